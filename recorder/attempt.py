@@ -1,0 +1,169 @@
+"""`meta.json` and `end.json`: what is known before an attempt's first tick and after its last."""
+
+from enum import Enum
+
+from pydantic import Field, model_validator
+
+from recorder.base import FORMAT_VERSION, FormatVersion, Model, Vector
+from recorder.ticks import LanePoint
+
+META_FILE = "meta.json"
+TICKS_FILE = "ticks.jsonl"
+ACTORS_FILE = "actors.jsonl"
+END_FILE = "end.json"
+
+
+class RouteInfo(Model):
+    """Which route this is."""
+
+    id: str
+    town: str
+    fingerprint: str
+    """Hash of the route's content in the route file, however that file is formatted."""
+    scenario_types: tuple[str, ...]
+
+
+class RoutePoint(Model):
+    location: Vector
+    """m."""
+    pitch: float
+    """Degrees."""
+    yaw: float
+    """Degrees."""
+    is_junction: bool
+    option: int
+    """The value of CARLA's `RoadOption`."""
+
+
+class Plan(Model):
+    """The dense route."""
+
+    points: tuple[RoutePoint, ...] = Field(min_length=2)
+    """About 1 m apart, with repeats. The first is raised by 0.5 m, as the official criteria see it."""
+    road_ids: tuple[int, ...]
+    """The OpenDRIVE roads on which a car that follows the route can be."""
+
+    @model_validator(mode="after")
+    def _has_length(self) -> "Plan":
+        if all(point.location == self.points[0].location for point in self.points):
+            raise ValueError("the route has no length")
+        return self
+
+
+class MapLane(LanePoint):
+    """A lane point that also says which lane it is on."""
+
+    road_id: int
+    lane_id: int
+    is_junction: bool
+
+
+class Light(Model):
+    id: int
+    """Actor id."""
+    location: Vector
+    """m."""
+    centre: Vector
+    """Centre of the trigger volume in the world, m."""
+    stop_lines: tuple[MapLane, ...]
+
+
+class StopSign(Model):
+    id: int
+    """Actor id."""
+    location: Vector
+    """m."""
+    centre: Vector
+    """Centre of the trigger volume in the world, m."""
+    extent: tuple[float, float]
+    """Half-extents x and y of the trigger volume, m."""
+
+
+class ScenarioInfo(Model):
+    name: str
+    type: str
+    skipped: str | None = None
+    """Why the route was driven without this scenario."""
+
+
+class EgoInfo(Model):
+    blueprint: str
+    extent: Vector
+    """Half of the length, width and height, m."""
+    spawn_lane: MapLane
+
+
+class ServerInfo(Model):
+    engine: str
+    """`ue4`, `ue5`, or `embedded` for Tachograph's own server, which is not Unreal."""
+    server_version: str
+    client_version: str
+
+
+class Setup(Model):
+    """The choices that hold for a whole run."""
+
+    route_file: str
+    """The file's name."""
+    route_set: str
+    """Hash of all the routes in that file."""
+    agent: str
+    seed: int
+    server: ServerInfo
+
+
+class Meta(Model):
+    format_version: FormatVersion = FORMAT_VERSION
+    tachograph_version: str
+    started: float
+    """Wall-clock seconds since the epoch."""
+    setup: Setup
+    route: RouteInfo
+    repetition: int
+    map_sha256: str
+    """Hash of the town's OpenDRIVE text."""
+    weather: dict[str, float]
+    """CARLA's weather parameters at the start."""
+    weather_id: str | None
+    """The matching preset in the `weather.xml` beside the route file."""
+    step: float = Field(gt=0)
+    """Seconds per tick."""
+    tick_cap: int | None
+    limits: str
+    """The rules by which the executor stopped driving."""
+    scenarios: tuple[ScenarioInfo, ...]
+    ego: EgoInfo
+    plan: Plan
+    lights: tuple[Light, ...]
+    """Those near the route, in the server's order."""
+    stop_signs: tuple[StopSign, ...]
+    """Those near the route, in the server's order."""
+
+
+class EndReason(str, Enum):
+    GOAL = "goal"
+    DEVIATED = "deviated"
+    BLOCKED = "blocked"
+    ROUTE_TIMEOUT = "route_timeout"
+    TICK_CAP = "tick_cap"
+    AGENT_SETUP_FAILED = "agent_setup_failed"
+    AGENT_CRASHED = "agent_crashed"
+    SIMULATION_CRASHED = "simulation_crashed"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the agent has had its chance, so that the route is not driven again."""
+        return self not in (EndReason.SIMULATION_CRASHED, EndReason.INTERRUPTED)
+
+
+class End(Model):
+    reason: EndReason
+    message: str | None = None
+    """The error, where there was one."""
+    ticks: int
+    """Lines in `ticks.jsonl`."""
+    sim_time: float
+    """Simulated seconds, including a last step that was not recorded."""
+    wall_time: float
+    """Wall-clock seconds of driving."""

@@ -1,0 +1,28 @@
+"""What all models of the log have in common."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+FORMAT_VERSION = 1
+
+
+def _known_version(version: int) -> int:
+    if version != FORMAT_VERSION:
+        raise ValueError(f"this Tachograph reads log format {FORMAT_VERSION}; upgrade it to read a later one")
+    return version
+
+
+FormatVersion = Annotated[int, AfterValidator(_known_version)]
+
+# Scoring holds every number as a double, which is exact for whole numbers in this range.
+Whole = Annotated[int, Field(ge=-(2**53), le=2**53)]
+
+Vector = tuple[float, float, float]
+"""x, y, z in CARLA's left-handed world frame: x forward, y right, z up."""
+
+
+class Model(BaseModel):
+    """Immutable, and free of NaN, which JSON cannot hold. Unknown fields are ignored."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)

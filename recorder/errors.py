@@ -1,0 +1,19 @@
+"""The error that every package raises for a user's mistake."""
+
+from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Something the user supplied cannot be used. The message is one line that names the cause."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """The first thing that pydantic found wrong, in a few words."""
+    problem = error.errors(include_url=False)[0]
+    if problem["type"] == "json_invalid":
+        return f"not JSON in UTF-8 ({problem['ctx']['error']})"
+    field = ".".join(str(part) for part in problem["loc"])
+    text = problem["msg"].removeprefix("Value error, ")
+    if isinstance(problem["input"], str | int | float):
+        text += f" (got {problem['input']!r:.60})"
+    return f"{field}: {text}" if field else text

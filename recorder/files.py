@@ -1,0 +1,45 @@
+"""Reading and writing whole files."""
+
+import codecs
+import os
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from recorder.errors import InputError, first_problem
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_JSON_MIB = 256
+
+
+def read_limited(path: Path, limit_mib: int) -> bytes:
+    """The file's bytes, without a UTF-8 byte-order mark."""
+    try:
+        if path.stat().st_size > limit_mib * 2**20:
+            raise InputError(f"{path}: larger than the limit of {limit_mib} MiB")
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def read_model(path: Path, model: type[M]) -> M:
+    try:
+        return model.model_validate_json(read_limited(path, MAX_JSON_MIB))
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error)}") from None
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Readers see the whole file or none of it, whenever the writer is killed."""
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

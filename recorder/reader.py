@@ -1,0 +1,129 @@
+"""Reads and validates tick files and attempts."""
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from recorder.attempt import END_FILE, META_FILE, TICKS_FILE, End, Meta
+from recorder.cache import Entry
+from recorder.errors import InputError, first_problem
+from recorder.files import read_limited, read_model
+from recorder.table import LAYOUT, TickTable, tabulate
+from recorder.ticks import CORE_FIELDS, TickRecord
+
+MAX_TICKS_MIB = 1024
+MAX_LINE_MIB = 1
+
+
+@dataclass(frozen=True)
+class Log:
+    """An attempt, or a bare tick file, which has neither `meta` nor `end`."""
+
+    tick_file: Path
+    ticks: TickTable
+    meta: Meta | None = None
+    end: End | None = None
+    notices: tuple[str, ...] = ()
+
+
+def read_attempt(folder: Path) -> Log:
+    meta = read_model(folder / META_FILE, Meta)
+    end = read_end(folder)
+    path = folder / TICKS_FILE
+    data, notices = _content(path, finished=end is not None)
+    ticks = _table(data, path)
+    wrong = np.flatnonzero((ticks["tick"] != np.arange(1, len(ticks) + 1)) | np.isnan(ticks["lane_width"]))
+    if wrong.size:
+        line = int(ticks["line"][wrong[0]])
+        raise InputError(f"{path}, line {line}: expected tick {wrong[0] + 1}, with its detail")
+    if end is not None and end.ticks != len(ticks):
+        raise InputError(f"{path}: holds {len(ticks)} ticks, but {END_FILE} says that there were {end.ticks}")
+    return Log(path, ticks, meta, end, notices)
+
+
+def read_end(folder: Path) -> End | None:
+    """None if the attempt was cut off, or is still being driven."""
+    return read_model(folder / END_FILE, End) if (folder / END_FILE).exists() else None
+
+
+def read_tick_file(path: Path) -> Log:
+    """A bare tick file, from any harness."""
+    data, notices = _content(path, finished=False)
+    ticks = _table(data, path)
+    if notices and not len(ticks):
+        raise InputError(f"{path}, line 1: not JSON in UTF-8")
+    return Log(path, ticks, notices=notices)
+
+
+def read_records(path: Path) -> Iterator[TickRecord]:
+    """Every tick of a tick file, with all its fields."""
+    data, _ = _content(path, finished=path.with_name(END_FILE).exists())
+    return (tick for _, tick in _parse(data, path))
+
+
+def in_order(lines: Iterable[tuple[int, TickRecord]], source: object) -> Iterator[tuple[int, TickRecord]]:
+    """Passes numbered ticks through, and refuses those that repeat or run backwards."""
+    last = None
+    for line, tick in lines:
+        if last is not None and tick.tick <= last.tick:
+            raise InputError(f"{source}, line {line}: tick {tick.tick} follows tick {last.tick}")
+        if last is not None and tick.sim_time < last.sim_time:
+            raise InputError(f"{source}, line {line}: sim_time {tick.sim_time} follows {last.sim_time}")
+        last = tick
+        yield line, tick
+
+
+def _content(path: Path, finished: bool) -> tuple[bytes, tuple[str, ...]]:
+    """The file's bytes, less the last line of an unfinished log if a kill tore it."""
+    data = read_limited(path, MAX_TICKS_MIB)
+    if finished:
+        return data, ()
+    start = data.rfind(b"\n", 0, len(data.rstrip())) + 1
+    last = data[start:]
+    if last.strip() and len(last) <= MAX_LINE_MIB * 2**20 and not _is_json(last):
+        line = data.count(b"\n", 0, start) + 1
+        return data[:start], (f"{path}, line {line}: dropped this last line, which is incomplete",)
+    return data, ()
+
+
+def _is_json(text: bytes) -> bool:
+    try:
+        TickRecord.model_validate_json(text)
+    except ValidationError as error:
+        return error.errors()[0]["type"] != "json_invalid"
+    return True
+
+
+def _table(data: bytes, path: Path) -> TickTable:
+    """Parsing is most of the cost of scoring, so the columns are cached by the content of the file."""
+    entry = Entry("ticks", LAYOUT, data)
+    if cached := entry.load():
+        return TickTable.from_bytes(cached)
+    table = tabulate(_parse(data, path))
+    entry.store(table.to_bytes())
+    return table
+
+
+def _parse(data: bytes, path: Path) -> Iterator[tuple[int, TickRecord]]:
+    return in_order(_validate_lines(data, path), path)
+
+
+def _validate_lines(data: bytes, path: Path) -> Iterator[tuple[int, TickRecord]]:
+    validate = TickRecord.__pydantic_validator__.validate_json
+    for line, text in enumerate(io.BytesIO(data), start=1):
+        if len(text) > MAX_LINE_MIB * 2**20:
+            raise InputError(f"{path}, line {line}: longer than the limit of {MAX_LINE_MIB} MiB")
+        if text.isspace():
+            continue
+        try:
+            tick = validate(text)
+        except ValidationError as error:
+            raise InputError(f"{path}, line {line}: {first_problem(error)}") from None
+        # A default must not stand in for a misspelt field: a lost `collision_impulse` would raise the score.
+        if not CORE_FIELDS.issubset(tick.model_fields_set):
+            raise InputError(f"{path}, line {line}: lacks {', '.join(sorted(CORE_FIELDS - tick.model_fields_set))}")
+        yield line, tick

@@ -1,0 +1,66 @@
+"""A run folder: `run.json`, and under it one folder per route and repetition, holding its attempts."""
+
+import hashlib
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import Field
+
+from recorder.attempt import META_FILE, TICKS_FILE, RouteInfo, Setup
+from recorder.base import FORMAT_VERSION, FormatVersion, Model
+from recorder.reader import read_end
+
+RUN_FILE = "run.json"
+_ATTEMPT = "attempt_"
+_LONGEST_NAME = 120
+
+
+class Run(Model):
+    """What the run set out to do. Its route list is the denominator of its scores."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    setup: Setup
+    repetitions: int = Field(ge=1, le=1000)
+    routes: tuple[RouteInfo, ...]
+
+
+def route_name(route_id: str, repetition: int) -> str:
+    """The leaderboard's name for one repetition of a route."""
+    return f"RouteScenario_{route_id}_rep{repetition}"
+
+
+def file_name(text: str) -> str:
+    """A name that is one harmless path component, and different for different texts."""
+    name = quote(text, safe="")
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[:_LONGEST_NAME]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+
+
+def route_folder(run: Path, route_id: str, repetition: int) -> Path:
+    return run / file_name(route_name(route_id, repetition))
+
+
+def next_attempt(route: Path) -> Path:
+    return route / f"{_ATTEMPT}{max(_attempts(route), default=0) + 1:03d}"
+
+
+def counted_attempt(route: Path) -> Path | None:
+    """The first attempt that came to a final end; failing that, the latest that began."""
+    begun = [folder for _, folder in sorted(_attempts(route).items()) if _began(folder)]
+    return next((folder for folder in begun if is_final(folder)), begun[-1] if begun else None)
+
+
+def is_final(attempt: Path) -> bool:
+    end = read_end(attempt)
+    return end is not None and end.reason.is_final
+
+
+def _attempts(route: Path) -> dict[int, Path]:
+    numbered = {folder.name.removeprefix(_ATTEMPT): folder for folder in route.glob(f"{_ATTEMPT}*")}
+    return {int(number): folder for number, folder in numbered.items() if number.isdecimal()}
+
+
+def _began(attempt: Path) -> bool:
+    ticks = attempt / TICKS_FILE
+    return (attempt / META_FILE).exists() or (ticks.exists() and ticks.stat().st_size > 0)
