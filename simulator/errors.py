@@ -1,0 +1,2 @@
+class Refusal(Exception):
+    """A request that cannot be carried out. The message goes to whoever asked."""

@@ -1,0 +1,66 @@
+"""Finds and reads OpenDRIVE files."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from simulator.errors import Refusal
+
+BUNDLED_TOWN = "Tachoville"
+MAX_MAP_MIB = 1024
+
+_SUFFIXES = (".xodr", ".xodr.gz")
+_LAYERED = "_Opt"
+
+
+class MapLibrary:
+    """The bundled town, and every map at any depth under a folder such as a CARLA installation.
+
+    A name is only ever looked up among the files found here. It never becomes part of a path.
+    """
+
+    def __init__(self, folder: Path | None = None) -> None:
+        files = _map_files(Path(__file__).parent / "towns")
+        if folder is not None:
+            found = _map_files(folder)
+            if not found:
+                raise Refusal(f"{folder}: holds no .xodr or .xodr.gz file")
+            files |= found
+        # CARLA's layered form of a town has the same roads, so either file serves for both names.
+        twins = {_twin(name): path for name, path in files.items() if name != BUNDLED_TOWN}
+        self._files = twins | files
+
+    def names(self) -> list[str]:
+        return sorted(self._files)
+
+    def find(self, name: str) -> Path:
+        """Takes a bare name or, as CARLA does, an asset path."""
+        try:
+            return self._files[name.rpartition("/")[2]]
+        except KeyError:
+            raise Refusal(f"map not found: {name}") from None
+
+
+def read_map(path: Path) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_MAP_MIB * 2**20 + 1)
+    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
+        raise Refusal(f"{path}: {error}") from None
+    if len(text) > MAX_MAP_MIB * 2**20:
+        raise Refusal(f"{path}: larger than the limit of {MAX_MAP_MIB} MiB")
+    return text
+
+
+def _map_files(folder: Path) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in sorted(folder.rglob("*.[xX][oO][dD][rR]*"), key=lambda path: (len(path.parts), path)):
+        for suffix in _SUFFIXES:
+            if path.name.lower().endswith(suffix) and not path.name.startswith("."):
+                files.setdefault(path.name[: -len(suffix)], path)
+    return files
+
+
+def _twin(name: str) -> str:
+    return name.removesuffix(_LAYERED) if name.endswith(_LAYERED) else name + _LAYERED

@@ -1,0 +1,150 @@
+"""Calls about actors. Each public method is the server function of that name."""
+
+from simulator.errors import Refusal
+from simulator.protocol import structs
+from simulator.protocol.frames import Frames
+from simulator.protocol.rpc import Bare, enveloped
+from simulator.protocol.streams import Streams
+from simulator.protocol.structs import Encoder, Wire
+from simulator.world.actors import ZERO, Actor, Body, Vehicle, Walker
+from simulator.world.episode import Episode
+from simulator.world.lights import GREEN, RED, UNKNOWN, YELLOW
+from simulator.world.simulation import Simulation
+
+_SPAWN = 0
+
+
+class ActorCalls:
+    def __init__(self, simulation: Simulation, encoder: Encoder, streams: Streams, frames: Frames) -> None:
+        self._simulation = simulation
+        self._encoder = encoder
+        self._streams = streams
+        self._frames = frames
+        self._commands: dict[int, Wire] = {
+            1: self.destroy_actor,
+            2: self.apply_control_to_vehicle,
+            4: self.apply_control_to_walker,
+            6: self.set_actor_transform,
+            8: self.set_actor_target_velocity,
+            14: self.set_actor_simulate_physics,
+            15: self.set_actor_enable_gravity,
+            18: lambda actor_id, mask: self.set_vehicle_light_state(actor_id, [mask]),
+            19: self.set_actor_location,
+            21: self.set_traffic_light_state,
+        }
+
+    @property
+    def _episode(self) -> Episode:
+        return self._simulation.episode
+
+    def get_spectator(self) -> Wire:
+        return self._encoder.actor(self._episode.spectator)
+
+    def get_actors_by_id(self, ids: list[int]) -> Wire:
+        return [self._encoder.actor(actor) for actor in map(self._episode.find, ids) if actor is not None]
+
+    def get_actor_bounding_box(self, actor_id: int) -> Wire:
+        return structs.encode_box(self._episode.find(actor_id))
+
+    def spawn_actor(self, description: Wire, transform: Wire) -> Wire:
+        return self._encoder.actor(self._spawn(description, transform, None))
+
+    def spawn_actor_with_parent(self, description: Wire, transform: Wire, parent: int, *_attachment: Wire) -> Wire:
+        return self._encoder.actor(self._spawn(description, transform, parent))
+
+    def destroy_actor(self, actor_id: int) -> bool:
+        self._episode.destroy(actor_id)
+        self._streams.forget(actor_id)
+        return True
+
+    def set_actor_transform(self, actor_id: int, transform: Wire) -> None:
+        self._episode.teleport(actor_id, structs.pose(transform))
+
+    def set_actor_location(self, actor_id: int, location: Wire) -> None:
+        self.set_actor_transform(actor_id, [location, self._episode.get(actor_id, Actor).pose[3:]])
+
+    def set_actor_target_velocity(self, actor_id: int, velocity: Wire) -> None:
+        body = self._episode.get(actor_id, Body)
+        if body.physics:
+            body.velocity = structs.vector(velocity)
+
+    def enable_actor_constant_velocity(self, actor_id: int, velocity: Wire) -> None:
+        self._episode.get(actor_id, Vehicle).constant_velocity = structs.vector(velocity)
+
+    def disable_actor_constant_velocity(self, actor_id: int) -> None:
+        self._episode.get(actor_id, Vehicle).constant_velocity = None
+
+    def set_actor_simulate_physics(self, actor_id: int, on: bool) -> None:
+        body = self._episode.get(actor_id, Body)
+        body.physics = bool(on)
+        if not on:
+            body.velocity, body.acceleration, body.yaw_rate = ZERO, ZERO, 0.0
+
+    def set_actor_collisions(self, actor_id: int, on: bool) -> None:
+        self._episode.get(actor_id, Body).collides = bool(on)
+
+    def set_actor_enable_gravity(self, actor_id: int, on: bool) -> None:
+        self._episode.get(actor_id, Body).gravity = bool(on)
+
+    def apply_control_to_vehicle(self, actor_id: int, control: Wire) -> None:
+        self._episode.get(actor_id, Vehicle).control = structs.vehicle_control(control)
+
+    def apply_control_to_walker(self, actor_id: int, control: Wire) -> None:
+        self._episode.get(actor_id, Walker).control = structs.walker_control(control)
+
+    def get_vehicle_light_state(self, actor_id: int) -> Wire:
+        return [self._episode.get(actor_id, Vehicle).lamps]
+
+    def set_vehicle_light_state(self, actor_id: int, state: Wire) -> None:
+        self._episode.get(actor_id, Vehicle).lamps = int(state[0])
+
+    def set_traffic_light_state(self, actor_id: int, state: int) -> None:
+        if state not in range(UNKNOWN + 1):
+            raise Refusal(f"there is no light state {state}")
+        self._episode.lights.states[self._episode.light_index(actor_id)] = state
+
+    def set_traffic_light_green_time(self, actor_id: int, seconds: float) -> None:
+        self._episode.lights.set_duration(self._episode.light_index(actor_id), GREEN, structs.number(seconds))
+
+    def set_traffic_light_yellow_time(self, actor_id: int, seconds: float) -> None:
+        self._episode.lights.set_duration(self._episode.light_index(actor_id), YELLOW, structs.number(seconds))
+
+    def set_traffic_light_red_time(self, actor_id: int, seconds: float) -> None:
+        self._episode.lights.set_duration(self._episode.light_index(actor_id), RED, structs.number(seconds))
+
+    def freeze_all_traffic_lights(self, frozen: bool) -> None:
+        self._episode.lights.frozen = bool(frozen)
+
+    def reset_all_traffic_lights(self) -> None:
+        self._episode.lights.reset_all()
+
+    def reset_traffic_light_group(self, actor_id: int) -> None:
+        self._episode.lights.reset_group_of(self._episode.light_index(actor_id))
+
+    def get_group_traffic_lights(self, actor_id: int) -> Wire:
+        group = self._episode.lights.group_of(self._episode.light_index(actor_id))
+        return [self._episode.signals[index].id for index in group]
+
+    def apply_batch(self, commands: Wire, tick: bool) -> Bare:
+        results = [enveloped(self._command, command) for [command] in commands]
+        if tick:
+            self._frames.step()
+        return Bare(results)
+
+    def _command(self, number: int, fields: Wire) -> int:
+        """Returns the id of the actor that it was about."""
+        if number == _SPAWN:
+            description, transform, parent, *_, follow_ups = fields
+            actor = self._spawn(description, transform, structs.optional(parent))
+            for [[follow_up, [_, *arguments]]] in follow_ups:
+                enveloped(self._command, [follow_up, [actor.id, *arguments]])
+            return actor.id
+        if number not in self._commands:
+            raise Refusal(f"the embedded server has no batch command {number}")
+        self._commands[number](*fields)
+        return int(fields[0])
+
+    def _spawn(self, description: Wire, transform: Wire, parent: int | None) -> Actor:
+        _, blueprint, attributes = description
+        values = {str(name): str(value) for name, _, value in attributes}
+        return self._episode.spawn(blueprint, values, structs.pose(transform), parent)

@@ -1,0 +1,76 @@
+"""Calls about the episode as a whole. Each public method is the server function of that name."""
+
+from simulator.errors import Refusal
+from simulator.protocol import structs
+from simulator.protocol.frames import Frames
+from simulator.protocol.streams import EPISODE_STREAM, Streams
+from simulator.protocol.structs import Encoder, Wire
+from simulator.world.catalogue import BLUEPRINTS
+from simulator.world.simulation import Settings, Simulation
+
+
+class EpisodeCalls:
+    def __init__(self, simulation: Simulation, encoder: Encoder, streams: Streams, frames: Frames) -> None:
+        self._simulation = simulation
+        self._encoder = encoder
+        self._streams = streams
+        self._frames = frames
+
+    def version(self) -> str:
+        return self._encoder.dialect.version
+
+    def get_episode_info(self) -> Wire:
+        return [self._simulation.episode_id, [self._encoder.token(EPISODE_STREAM)]]
+
+    def get_sensor_token(self, stream: int) -> Wire:
+        if stream != EPISODE_STREAM and stream not in self._simulation.episode.actors:
+            raise Refusal(f"there is no stream {stream}")
+        self._streams.expect(stream)
+        return [self._encoder.token(stream)]
+
+    def get_episode_settings(self) -> Wire:
+        return structs.encode_settings(self._simulation.settings)
+
+    def set_episode_settings(self, settings: Wire) -> int:
+        self._simulation.settings = structs.settings(settings)
+        return self._simulation.frame
+
+    def tick_cue(self) -> int:
+        self._frames.step()
+        return self._simulation.frame
+
+    def load_new_episode(self, name: str, reset_settings: bool, _layers: int) -> None:
+        old_actors = self._simulation.episode.actors
+        self._simulation.load(name or self._simulation.map_name)
+        for actor_id in old_actors.keys() - {EPISODE_STREAM}:
+            self._streams.forget(actor_id)
+        if reset_settings:
+            self._simulation.settings = Settings()
+        self._frames.step()
+
+    def get_available_maps(self) -> Wire:
+        return [f"/Game/Carla/Maps/{name}" for name in self._simulation.maps.names()]
+
+    def get_map_info(self) -> Wire:
+        points = self._simulation.episode.town.spawn_points
+        return [f"Carla/Maps/{self._simulation.map_name}", [structs.encode_pose(point) for point in points]]
+
+    def get_map_data(self) -> str:
+        return self._simulation.episode.town.opendrive
+
+    def get_required_files(self, _folder: str) -> Wire:
+        """None. A client would cache them under real CARLA's paths, and use them with the real server."""
+        return []
+
+    def query_lights_state(self, _client: str) -> Wire:
+        """There are no street lamps."""
+        return []
+
+    def get_actor_definitions(self) -> Wire:
+        return [self._encoder.definition(blueprint) for blueprint in BLUEPRINTS.values()]
+
+    def get_weather_parameters(self) -> Wire:
+        return self._simulation.weather
+
+    def set_weather_parameters(self, weather: Wire) -> None:
+        self._simulation.weather = tuple(map(structs.number, weather))

@@ -1,0 +1,102 @@
+"""The structs that calls take and return. On the wire a struct is the list of its fields."""
+
+import struct
+from typing import Any
+
+from simulator.errors import Refusal
+from simulator.protocol.dialects import Dialect
+from simulator.world.actors import Actor, VehicleControl, WalkerControl
+from simulator.world.catalogue import BLUEPRINTS, AttributeType, Blueprint, Kind
+from simulator.world.geometry import Pose, Vector
+from simulator.world.simulation import Settings
+
+Wire = Any
+"""A decoded MessagePack value."""
+
+_LARGEST = 1e9
+_UIDS = {name: uid for uid, name in enumerate(BLUEPRINTS, start=1)}
+
+
+def number(wire: Wire) -> float:
+    """One NaN would spread through the whole world, so none gets in."""
+    if not -_LARGEST < wire < _LARGEST:
+        raise Refusal(f"{wire} is not a usable number")
+    return float(wire)
+
+
+def vector(wire: Wire) -> Vector:
+    return number(wire[0]), number(wire[1]), number(wire[2])
+
+
+def pose(wire: Wire) -> Pose:
+    return Pose(*vector(wire[0]), *vector(wire[1]))
+
+
+def vehicle_control(wire: Wire) -> VehicleControl:
+    return VehicleControl(*vector(wire), bool(wire[3]), bool(wire[4]), bool(wire[5]), int(number(wire[6])))
+
+
+def walker_control(wire: Wire) -> WalkerControl:
+    return WalkerControl(vector(wire[0]), number(wire[1]), bool(wire[2]))
+
+
+def optional(wire: Wire) -> Wire:
+    return wire[1] if wire[0] else None
+
+
+def settings(wire: Wire) -> Settings:
+    step = number(optional(wire[2]) or 0.0)
+    if step and not 1e-4 <= step <= 1.0:
+        raise Refusal("fixed_delta_seconds must lie between 0.0001 and 1")
+    return Settings(*wire)._replace(fixed_delta_seconds=step or None)
+
+
+def encode_settings(value: Settings) -> Wire:
+    step = value.fixed_delta_seconds
+    return [*value[:2], [False] if step is None else [True, step], *value[3:]]
+
+
+def encode_pose(value: Pose) -> Wire:
+    return [value[:3], value[3:]]
+
+
+def encode_box(actor: Actor | None) -> Wire:
+    zero = (0.0, 0.0, 0.0)
+    return [zero, zero, zero] if actor is None else [actor.centre, actor.extent, zero]
+
+
+class Encoder:
+    """The structs whose encoding depends on the dialect or on the stream port."""
+
+    def __init__(self, dialect: Dialect, stream_port: int) -> None:
+        self.dialect = dialect
+        self._stream_port = stream_port
+
+    def token(self, stream_id: int) -> bytes:
+        """TCP, to whichever host the client already talks to."""
+        return struct.pack("<IHBB16x", stream_id, self._stream_port, 1, 0)
+
+    def definition(self, blueprint: Blueprint) -> Wire:
+        attributes = [
+            [name, self._code(a.type), a.value, a.recommended or [a.value], a.modifiable, False]
+            for name, a in blueprint.attributes.items()
+        ]
+        return [_UIDS[blueprint.id], blueprint.id, blueprint.id.replace(".", ","), attributes]
+
+    def actor(self, actor: Actor) -> Wire:
+        blueprint = actor.blueprint
+        attributes = [
+            [name, self._code(attribute.type), actor.attributes.get(name, attribute.value)]
+            for name, attribute in blueprint.attributes.items()
+        ]
+        return [
+            actor.id,
+            actor.parent.id if actor.parent else 0,
+            [_UIDS.get(blueprint.id, 0), blueprint.id, attributes],
+            encode_box(actor),
+            bytes([blueprint.tag] if blueprint.tag else []),
+            self.token(actor.id) if blueprint.kind is Kind.SENSOR else b"",
+        ]
+
+    def _code(self, kind: AttributeType) -> int:
+        return self.dialect.first_attribute_code + kind

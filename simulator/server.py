@@ -1,0 +1,97 @@
+"""Listens on CARLA's two ports. Run it in a process of its own: some client calls hold the GIL."""
+
+import asyncio
+import contextlib
+import importlib.metadata
+import inspect
+import socket
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from simulator.errors import Refusal
+from simulator.maps import MapLibrary
+from simulator.protocol.actor_calls import ActorCalls
+from simulator.protocol.dialects import DIALECTS
+from simulator.protocol.episode_calls import EpisodeCalls
+from simulator.protocol.frames import Frames
+from simulator.protocol.rpc import RpcConnection
+from simulator.protocol.streams import StreamConnection, Streams
+from simulator.protocol.structs import Encoder
+from simulator.world.motion import Handling
+from simulator.world.simulation import FREE_RUNNING_STEP_S, Simulation
+
+_PORT_TRIES = 50
+
+
+@dataclass(frozen=True)
+class Options:
+    port: int = 0
+    """For calls; streams use the next one. 0 picks a free pair."""
+    host: str = "127.0.0.1"
+    maps: Path | None = None
+    carla_version: str | None = None
+    """The dialect. By default, that of the installed client."""
+    collision_delay: int = 0
+    """Frames by which collision events are held back, as they can be with a real server."""
+    handling: Handling = field(default_factory=Handling)
+
+
+def serve(options: Options, on_ready: Callable[[int], None]) -> None:
+    """Serves until the process ends. `on_ready` gets the port once clients can connect."""
+    version = options.carla_version or importlib.metadata.version("carla")
+    if version not in DIALECTS:
+        raise Refusal(f"the embedded server speaks {' and '.join(DIALECTS)}, not {version}")
+    simulation = Simulation(MapLibrary(options.maps), options.handling)
+    call_socket, stream_socket = _bind(options.host, options.port)
+    encoder = Encoder(DIALECTS[version], stream_socket.getsockname()[1])
+    streams = Streams()
+    frames = Frames(simulation, encoder, streams, options.collision_delay)
+    functions = {
+        name: method
+        for calls in (EpisodeCalls, ActorCalls)
+        for name, method in inspect.getmembers(calls(simulation, encoder, streams, frames), inspect.ismethod)
+        if not name.startswith("_")
+    }
+
+    async def listen() -> None:
+        loop = asyncio.get_running_loop()
+        await loop.create_server(lambda: RpcConnection(functions), sock=call_socket)
+        await loop.create_server(lambda: StreamConnection(streams), sock=stream_socket)
+        frames.step()
+        on_ready(call_socket.getsockname()[1])
+        while True:
+            await asyncio.sleep(FREE_RUNNING_STEP_S)
+            if not simulation.settings.synchronous_mode:
+                frames.step()
+
+    asyncio.run(listen())
+
+
+def serve_as_child(pipe: Connection, maps: Path | None) -> None:
+    """Sends its parent the port or, if it cannot start, the reason."""
+    try:
+        serve(Options(maps=maps), pipe.send)
+    except Refusal as refusal:
+        pipe.send(str(refusal))
+
+
+def _bind(host: str, port: int) -> tuple[socket.socket, socket.socket]:
+    for _ in range(1 if port else _PORT_TRIES):
+        try:
+            with contextlib.ExitStack() as stack:
+                calls = stack.enter_context(_listener(host, port))
+                streams = _listener(host, calls.getsockname()[1] + 1)
+                stack.pop_all()
+                return calls, streams
+        except (OSError, OverflowError) as error:
+            problem = error
+    raise Refusal(f"cannot listen on {host}, ports {port} and {port + 1}: {problem}")
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    listener = socket.create_server((host, port))
+    # Accepted sockets inherit this. Without it a client gets about 40 ticks a second.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,90 @@
+"""The state of the things in a world."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from simulator.world.catalogue import Blueprint
+from simulator.world.geometry import Box, Pose, Vector
+
+ZERO = (0.0, 0.0, 0.0)
+DEFAULT_SPEED_LIMIT_KMH = 30.0
+
+
+class VehicleControl(NamedTuple):
+    throttle: float = 0.0
+    steer: float = 0.0
+    brake: float = 0.0
+    hand_brake: bool = False
+    reverse: bool = False
+    manual_gear_shift: bool = False
+    gear: int = 0
+
+
+class WalkerControl(NamedTuple):
+    direction: Vector = (1.0, 0.0, 0.0)
+    speed: float = 0.0
+    jump: bool = False
+
+
+@dataclass(eq=False)
+class Actor:
+    id: int
+    blueprint: Blueprint
+    pose: Pose
+    attributes: dict[str, str] = field(default_factory=dict)
+    centre: Vector = ZERO
+    """Of the bounding box, in the actor's frame."""
+    extent: Vector = ZERO
+    parent: "Actor | None" = None
+    mount: Pose = field(default_factory=Pose)
+    """The pose relative to the parent."""
+    velocity: Vector = ZERO
+    acceleration: Vector = ZERO
+    yaw_rate: float = 0.0
+    """Degrees per second."""
+
+
+@dataclass(eq=False)
+class Body(Actor):
+    """Something solid: a prop, unless it is one of the subclasses."""
+
+    physics: bool = False
+    gravity: bool = True
+    collides: bool = True
+    grounded: bool = False
+    constant_velocity: Vector | None = None
+    """In the actor's frame."""
+
+    def box(self) -> Box:
+        x, y, z, _, yaw, _ = self.pose
+        return Box.at((x, y, z + self.centre[2]), yaw, self.extent)
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(self.velocity[0], self.velocity[1])
+
+
+@dataclass(eq=False)
+class Vehicle(Body):
+    control: VehicleControl = field(default_factory=VehicleControl)
+    wheel_angle: float = 0.0
+    """Radians."""
+    lamps: int = 0
+    speed_limit: float = DEFAULT_SPEED_LIMIT_KMH
+    light: int | None = None
+    """Index of the traffic light whose trigger box the vehicle is in."""
+    stop_wait: float = 0.0
+    """Seconds for which a stop sign still shows it red."""
+    triggers: frozenset[int] = frozenset()
+    """The trigger boxes that it touched on the last frame."""
+
+    @property
+    def mass(self) -> float:
+        """kg, from the size: 1700 for the Lincoln."""
+        return 1016.0 * self.extent[0] * self.extent[1] * self.extent[2]
+
+
+@dataclass(eq=False)
+class Walker(Body):
+    control: WalkerControl = field(default_factory=WalkerControl)

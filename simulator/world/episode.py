@@ -1,0 +1,147 @@
+"""One town with its actors, from a map load to the next."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from simulator.errors import Refusal
+from simulator.world import contacts, motion
+from simulator.world.actors import ZERO, Actor, Body, Vehicle, Walker
+from simulator.world.catalogue import BLUEPRINTS, SPECTATOR, Blueprint, Kind
+from simulator.world.geometry import Box, Pose
+from simulator.world.lights import GREEN, RED, Lights
+from simulator.world.signals import LIGHT, SPEED_LIMIT, STOP
+from simulator.world.town import Town
+
+A = TypeVar("A", bound=Actor)
+
+STOP_SIGN_WAIT_S = 2.0
+_CLASSES: dict[Kind, type[Body]] = {Kind.VEHICLE: Vehicle, Kind.WALKER: Walker, Kind.PROP: Body}
+
+
+class Episode:
+    def __init__(self, town: Town, ids: Iterator[int], handling: motion.Handling) -> None:
+        self.town = town
+        self.elapsed = 0.0
+        self.lights = Lights(len(town.signals.lights), town.signals.groups)
+        self._ids = ids
+        self._handling = handling
+        self.spectator = Actor(next(ids), SPECTATOR, Pose())
+        self.signals = [
+            Actor(
+                next(ids),
+                Blueprint(signal.type_id, Kind.FIXTURE, tag=7 if signal.kind == LIGHT else 8),
+                signal.pose,
+                centre=signal.centre,
+                extent=signal.extent,
+            )
+            for signal in town.signals.all
+        ]
+        """The actors of `town.signals.all`, with consecutive ids."""
+        self.actors = {self.spectator.id: self.spectator}
+        """All the others."""
+
+    def find(self, actor_id: int) -> Actor | None:
+        index = actor_id - self.spectator.id - 1
+        return self.signals[index] if 0 <= index < len(self.signals) else self.actors.get(actor_id)
+
+    def get(self, actor_id: int, kind: type[A]) -> A:
+        actor = self.actors.get(actor_id)
+        if not isinstance(actor, kind):
+            problem = "was not found" if self.find(actor_id) is None else "does not support this"
+            raise Refusal(f"actor {actor_id} {problem}")
+        return actor
+
+    def light_index(self, actor_id: int) -> int:
+        index = actor_id - self.spectator.id - 1
+        if not 0 <= index < len(self.town.signals.lights):
+            raise Refusal(f"actor {actor_id} is not a traffic light")
+        return index
+
+    def spawn(self, blueprint_id: str, attributes: dict[str, str], pose: Pose, parent_id: int | None) -> Actor:
+        blueprint = BLUEPRINTS.get(blueprint_id)
+        if blueprint is None:
+            raise Refusal(f"the embedded server has no blueprint {blueprint_id}")
+        if blueprint.kind is Kind.SENSOR:
+            actor = Actor(0, blueprint, pose, attributes, mount=pose)
+            if parent_id is not None:
+                actor.parent = self.get(parent_id, Actor)
+                _follow_parent(actor)
+        elif parent_id is not None:
+            raise Refusal("the embedded server attaches only sensors")
+        else:
+            # A walker's origin is its middle; the others stand on theirs.
+            centre = ZERO if blueprint.kind is Kind.WALKER else (0.0, 0.0, blueprint.extent[2])
+            actor = _CLASSES[blueprint.kind](0, blueprint, pose, attributes, centre, blueprint.extent)
+            actor.physics = blueprint.kind is not Kind.PROP
+            box = actor.box()
+            if actor.physics and any(box.touches(other) for other in self._solid_boxes().values()):
+                raise Refusal("Spawn failed because of collision at spawn position")
+        actor.id = next(self._ids)
+        self.actors[actor.id] = actor
+        return actor
+
+    def destroy(self, actor_id: int) -> None:
+        if self.get(actor_id, Actor) is self.spectator:
+            raise Refusal("the spectator cannot be destroyed")
+        del self.actors[actor_id]
+
+    def teleport(self, actor_id: int, pose: Pose) -> None:
+        actor = self.get(actor_id, Actor)
+        actor.pose = actor.mount = pose
+        if isinstance(actor, Body):
+            actor.grounded = False
+
+    def step(self, dt: float) -> list[contacts.Contact]:
+        self.elapsed += dt
+        self.lights.step(dt)
+        before = self._solid_boxes()
+        moving = {body: body.velocity for body in self.actors.values() if isinstance(body, Body) and body.physics}
+        for body in moving:
+            if isinstance(body, Vehicle):
+                motion.drive(body, self._handling, dt)
+            elif isinstance(body, Walker):
+                motion.walk(body)
+            else:
+                body.velocity = (0.0, 0.0, body.velocity[2])
+            motion.move(body, self.town, dt)
+        touching = contacts.resolve(before, dt)
+        for body, (vx, vy, vz) in moving.items():
+            now = body.velocity
+            body.acceleration = ((now[0] - vx) / dt, (now[1] - vy) / dt, (now[2] - vz) / dt)
+        for actor in self.actors.values():
+            if isinstance(actor, Vehicle):
+                self._meet_signals(actor, dt)
+            elif actor.parent is not None:
+                _follow_parent(actor)
+        return touching
+
+    def light_seen_by(self, vehicle: Vehicle) -> int:
+        """As in CARLA: green, unless the vehicle is in a light's box or has just met a stop sign."""
+        if vehicle.light is not None:
+            return int(self.lights.states[vehicle.light])
+        return RED if vehicle.stop_wait > 0 else GREEN
+
+    def _meet_signals(self, vehicle: Vehicle, dt: float) -> None:
+        touched = self.town.signals.touched_by(vehicle.box())
+        vehicle.light = None
+        vehicle.stop_wait -= dt
+        for trigger in touched:
+            signal = self.town.signals.all[trigger.signal]
+            entering = trigger.number not in vehicle.triggers
+            if signal.kind == LIGHT:
+                vehicle.light = trigger.signal
+            elif signal.kind == STOP and entering:
+                vehicle.stop_wait = STOP_SIGN_WAIT_S
+            elif signal.kind == SPEED_LIMIT and entering:
+                vehicle.speed_limit = signal.value
+        vehicle.triggers = frozenset(trigger.number for trigger in touched)
+
+    def _solid_boxes(self) -> dict[Body, Box]:
+        return {b: b.box() for b in self.actors.values() if isinstance(b, Body) and contacts.is_solid(b)}
+
+
+def _follow_parent(actor: Actor) -> None:
+    assert actor.parent is not None
+    parent, mount = actor.parent.pose, actor.mount
+    place = parent.to_world((mount.x, mount.y, mount.z))
+    actor.pose = Pose(*place, parent.pitch + mount.pitch, parent.yaw + mount.yaw, mount.roll)

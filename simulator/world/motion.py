@@ -1,0 +1,108 @@
+"""How bodies move when nothing is in their way."""
+
+import math
+from dataclasses import dataclass
+
+from simulator.world.actors import Body, Vehicle, Walker
+from simulator.world.geometry import Pose, wrap_degrees
+from simulator.world.town import Town
+
+GRAVITY = 9.81
+WHEELBASE_SHARE = 0.585
+"""Of a vehicle's length: 2.86 m for the Lincoln."""
+STEP_UP_M = 1.5
+"""A body this far under the road climbs onto it. Scenarios park actors much deeper, and those stay there."""
+STEP_DOWN_M = 0.5
+
+
+@dataclass(frozen=True)
+class Handling:
+    """A kinematic bicycle with limited grip. Accelerations are in m/s²."""
+
+    traction: float = 5.0
+    power_w_per_kg: float = 70.0
+    braking: float = 8.0
+    grip: float = 9.0
+    rolling: float = 0.15
+    engine_braking: float = 0.9
+    drag_per_m: float = 0.0006
+    full_lock_rad: float = 0.8
+    steering_rate_rad_s: float = 4.0
+
+
+def drive(vehicle: Vehicle, handling: Handling, dt: float) -> None:
+    """Turns the control into a velocity and a yaw rate."""
+    control = vehicle.control
+    wheelbase = 2 * vehicle.extent[0] * WHEELBASE_SHARE
+    course = math.radians(vehicle.pose.yaw) + _slip(vehicle.wheel_angle)
+    vx, vy, vz = vehicle.velocity
+    speed = vx * math.cos(course) + vy * math.sin(course)
+    slide = _towards_zero(vy * math.cos(course) - vx * math.sin(course), handling.grip * dt)
+
+    throttle, brake = (
+        _clamp(control.throttle, 0, 1),
+        1.0 if control.hand_brake else _clamp(control.brake, 0, 1),
+    )
+    push = throttle * min(handling.traction, handling.power_w_per_kg / max(abs(speed), 1.0))
+    resistance = handling.rolling + handling.drag_per_m * speed**2 + brake * handling.braking
+    resistance += handling.engine_braking * (1 - throttle) * min(abs(speed) / 5.0, 1.0)
+    speed = _towards_zero(speed + (-push if control.reverse else push) * dt, resistance * dt)
+
+    within_grip = math.atan(handling.grip * wheelbase / max(speed**2, 1.0))
+    wanted = _clamp(_clamp(control.steer, -1, 1) * handling.full_lock_rad, -within_grip, within_grip)
+    turn = handling.steering_rate_rad_s * dt
+    vehicle.wheel_angle += _clamp(wanted - vehicle.wheel_angle, -turn, turn)
+
+    slip = _slip(vehicle.wheel_angle)
+    vehicle.yaw_rate = math.degrees(speed * math.sin(slip) / (wheelbase / 2))
+    course = math.radians(vehicle.pose.yaw + vehicle.yaw_rate * dt) + slip
+    cos, sin = math.cos(course), math.sin(course)
+    vehicle.velocity = (speed * cos - slide * sin, speed * sin + slide * cos, vz)
+
+
+def walk(walker: Walker) -> None:
+    (dx, dy, _), speed, _ = walker.control
+    scale = speed / max(math.hypot(dx, dy), 1.0)
+    walker.velocity = (dx * scale, dy * scale, walker.velocity[2])
+    if speed and (dx or dy):
+        walker.pose = walker.pose._replace(yaw=math.degrees(math.atan2(dy, dx)))
+
+
+def move(body: Body, town: Town, dt: float) -> None:
+    """Carries the body along its velocity, and keeps it on the ground or lets it fall."""
+    if body.constant_velocity is not None:
+        vx, vy, _ = Pose(yaw=body.pose.yaw).to_world(body.constant_velocity)
+        body.velocity = (vx, vy, body.velocity[2])
+    x, y, z, pitch, yaw, roll = body.pose
+    vx, vy, vz = body.velocity
+    if body.grounded and not (vx or vy):
+        body.velocity = (0.0, 0.0, 0.0)
+        return
+    x, y, yaw = x + vx * dt, y + vy * dt, wrap_degrees(yaw + body.yaw_rate * dt)
+    if body.gravity:
+        sole = body.centre[2] - body.extent[2]
+        ground, slope = town.ground(x, y, z + sole, yaw)
+        height = z + sole - ground
+        vz -= GRAVITY * dt
+        if -STEP_UP_M < height <= (STEP_DOWN_M if body.grounded else -vz * dt):
+            body.grounded = True
+            vz = math.hypot(vx, vy) * math.tan(math.radians(slope))
+            z, pitch = ground - sole, 0.0 if isinstance(body, Walker) else slope
+        else:
+            body.grounded = False
+            z += vz * dt
+    body.pose = Pose(x, y, z, pitch, yaw, roll)
+    body.velocity = (vx, vy, vz)
+
+
+def _slip(wheel_angle: float) -> float:
+    """The angle between the heading and the path of a centre that lies midway between the axles."""
+    return math.atan(math.tan(wheel_angle) / 2)
+
+
+def _clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+def _towards_zero(value: float, amount: float) -> float:
+    return value - _clamp(value, -amount, amount)

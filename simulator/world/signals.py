@@ -1,0 +1,165 @@
+"""Builds lights, signs and their trigger boxes from a map's signals, as CARLA does for a level that has none."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import carla
+
+from simulator.world.geometry import Box, Pose, Vector
+
+LIGHT, STOP, YIELD, SPEED_LIMIT = (
+    "traffic.traffic_light",
+    "traffic.stop",
+    "traffic.yield",
+    "traffic.speed_limit",
+)
+
+_KINDS = {
+    **dict.fromkeys(["1000001", "1000002", *map(str, range(1000007, 1000021)), "F", "W", "A"], LIGHT),
+    "206": STOP,
+    "205": YIELD,
+    "274": SPEED_LIMIT,
+}
+_SETBACK_M = 3.0
+_HALF_LENGTH_M = 1.5
+_CELL_M = 20.0
+_LONGEST_REACH_M = 8.0
+"""From the centre of a vehicle to the centre of a box that it touches."""
+
+
+class Controller(NamedTuple):
+    signal_ids: list[str]
+    group: str
+
+
+@dataclass(frozen=True)
+class Signal:
+    id: str
+    kind: str
+    value: float
+    pose: Pose
+    boxes: list[Box]
+    centre: Vector
+    """Of the trigger volume, in the signal's frame."""
+    extent: Vector
+
+    @property
+    def type_id(self) -> str:
+        return f"{self.kind}.{self.value:.0f}" if self.kind == SPEED_LIMIT else self.kind
+
+
+class Trigger(NamedTuple):
+    number: int
+    box: Box
+    signal: int
+    """Index into `Signals.all`."""
+
+
+class Signals:
+    def __init__(self, lights: list[Signal], signs: list[Signal], groups: list[list[list[int]]]) -> None:
+        self.lights = lights
+        self.all = lights + signs
+        self.groups = groups
+        """Per junction, per controller, the indices of its lights. A light may have no controller."""
+        self._cells: dict[tuple[int, int], list[Trigger]] = defaultdict(list)
+        boxes = ((box, index) for index, signal in enumerate(self.all) for box in signal.boxes)
+        for number, (box, index) in enumerate(boxes):
+            offsets = (-_LONGEST_REACH_M, _LONGEST_REACH_M)
+            for cell in {_cell(box.x + dx, box.y + dy) for dx in offsets for dy in offsets}:
+                self._cells[cell].append(Trigger(number, box, index))
+
+    def touched_by(self, box: Box) -> list[Trigger]:
+        near = box.half_length + box.half_width + 2 * _HALF_LENGTH_M
+        return [
+            trigger
+            for trigger in self._cells.get(_cell(box.x, box.y), ())
+            if math.hypot(trigger.box.x - box.x, trigger.box.y - box.y) < near and trigger.box.touches(box)
+        ]
+
+
+def build_signals(road_map: carla.Map, controllers: list[Controller]) -> Signals:
+    references = defaultdict(list)
+    for landmark in road_map.get_all_landmarks():
+        if landmark.type in _KINDS and landmark.name != "Stencil_STOP":
+            references[landmark.id].append(landmark)
+    signals = [_signal(road_map, landmarks) for _, landmarks in sorted(references.items())]
+    signals = [signal for signal in signals if signal.boxes]
+    lights = [signal for signal in signals if signal.kind == LIGHT]
+
+    unassigned = {light.id: index for index, light in enumerate(lights)}
+    groups = defaultdict(list)
+    for controller in controllers:
+        if members := [unassigned.pop(name) for name in controller.signal_ids if name in unassigned]:
+            groups[controller.group].append(members)
+    return Signals(lights, [signal for signal in signals if signal.kind != LIGHT], list(groups.values()))
+
+
+def _signal(road_map: carla.Map, landmarks: list[carla.Landmark]) -> Signal:
+    first = landmarks[0]
+    kind = _KINDS[first.type]
+    lanes = [lane for landmark in landmarks for lane in _lanes(road_map, landmark)]
+    if kind != SPEED_LIMIT:
+        lanes = [_set_back(lane) for lane in lanes]
+    boxes = [_box(lane) for lane in {(lane.road_id, lane.lane_id): lane for lane in lanes}.values()]
+    # Consumers find a light's lanes by sampling its volume along the actor's x axis, so that axis crosses
+    # them. They take a sign's extents to be along the world's axes.
+    yaw = lanes[0].transform.rotation.yaw if lanes and kind == LIGHT else first.transform.rotation.yaw
+    place = first.transform.location
+    pose = Pose(place.x, place.y, place.z, yaw=yaw + 90.0)
+    centre, extent = _enclose(boxes, pose.yaw if kind == LIGHT else 0.0) if boxes else (pose[:3], (0.0, 0.0, 0.0))
+    return Signal(first.id, kind, first.value, pose, boxes, pose.to_local(centre), extent)
+
+
+def _lanes(road_map: carla.Map, landmark: carla.Landmark) -> Iterator[carla.Waypoint]:
+    for ends in landmark.get_lane_validities():
+        for lane_id in range(min(ends), max(ends) + 1):
+            # The lookup refuses an s at the very end of the road.
+            for s in (landmark.s, landmark.s - 1e-3) if lane_id else ():
+                lane = road_map.get_waypoint_xodr(landmark.road_id, lane_id, s)
+                if lane is not None:
+                    if lane.lane_type == carla.LaneType.Driving:
+                        yield lane
+                    break
+
+
+def _set_back(lane: carla.Waypoint) -> carla.Waypoint:
+    """Where the box of a light or sign goes: a little before it, and before the junction if possible."""
+    if lane.is_junction:
+        entry = _back(lane, math.inf).previous(0.2)
+        if len(entry) == 1 and not entry[0].is_junction:
+            lane = entry[0]
+    return _back(lane, _SETBACK_M)
+
+
+def _back(lane: carla.Waypoint, distance: float) -> carla.Waypoint:
+    """Up to `distance` back, without leaving the road."""
+    start = lane.s
+    while abs(lane.s - start) < distance - 0.05:
+        previous = lane.previous(0.1)
+        if not previous or previous[0].road_id != lane.road_id or abs(previous[0].s - lane.s) > 0.2:
+            break
+        lane = previous[0]
+    return lane
+
+
+def _box(lane: carla.Waypoint) -> Box:
+    place, yaw = lane.transform.location, lane.transform.rotation.yaw
+    return Box.at((place.x, place.y, place.z), yaw, (_HALF_LENGTH_M, max(lane.lane_width / 4, 0.01), 1.0))
+
+
+def _enclose(boxes: list[Box], yaw: float) -> tuple[Vector, Vector]:
+    """World centre and half-extents of the smallest box with this yaw around all the others."""
+    frame = Box.at((0.0, 0.0, 0.0), yaw, (0.0, 0.0, 0.0))
+    spans = [[(b.x * ux + b.y * uy, b.reach(ux, uy)) for b in boxes] for ux, uy in frame.axes()]
+    spans.append([(b.z, b.half_height) for b in boxes])
+    bounds = [(min(c - r for c, r in span), max(c + r for c, r in span)) for span in spans]
+    x, y, z = ((low + high) / 2 for low, high in bounds)
+    length, width, height = ((high - low) / 2 for low, high in bounds)
+    return Pose(yaw=yaw).to_world((x, y, z)), (length, width, height)
+
+
+def _cell(x: float, y: float) -> tuple[int, int]:
+    return math.floor(x / _CELL_M), math.floor(y / _CELL_M)

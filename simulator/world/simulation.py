@@ -1,0 +1,55 @@
+"""What outlives an episode: the frame counter, the actor ids, the settings and the maps."""
+
+import itertools
+from typing import NamedTuple
+
+from simulator.maps import BUNDLED_TOWN, MapLibrary
+from simulator.world.contacts import Contact
+from simulator.world.episode import Episode
+from simulator.world.motion import Handling
+from simulator.world.town import load_town
+
+FREE_RUNNING_STEP_S = 0.05
+_CLEAR_NOON = (5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0)
+
+
+class Settings(NamedTuple):
+    """CARLA's episode settings. Only the mode and the step have an effect; the rest are kept for clients."""
+
+    synchronous_mode: bool = False
+    no_rendering_mode: bool = False
+    fixed_delta_seconds: float | None = None
+    substepping: bool = True
+    max_substep_delta_time: float = 0.01
+    max_substeps: int = 10
+    max_culling_distance: float = 0.0
+    deterministic_ragdolls: bool = True
+    tile_stream_distance: float = 3000.0
+    actor_active_distance: float = 2000.0
+    spectator_as_ego: bool = True
+
+
+class Simulation:
+    def __init__(self, maps: MapLibrary, handling: Handling) -> None:
+        self.maps = maps
+        self.frame = 0
+        self.episode_id = 0
+        self.settings = Settings()
+        self._handling = handling
+        # Clients remember what an id was, even across a map load, so none is ever used twice.
+        self._ids = itertools.count(1)
+        self.load(BUNDLED_TOWN)
+
+    @property
+    def dt(self) -> float:
+        return self.settings.fixed_delta_seconds or FREE_RUNNING_STEP_S
+
+    def load(self, name: str) -> None:
+        self.episode = Episode(load_town(self.maps.find(name)), self._ids, self._handling)
+        self.episode_id += 1
+        self.map_name = name.rpartition("/")[2]
+        self.weather: tuple[float, ...] = _CLEAR_NOON
+
+    def step(self) -> list[Contact]:
+        self.frame += 1
+        return self.episode.step(self.dt)

@@ -1,0 +1,75 @@
+"""A road network, and what stands in it in every episode."""
+
+import functools
+import io
+import math
+from pathlib import Path
+
+import carla
+from lxml import etree
+
+from simulator.errors import Refusal
+from simulator.maps import read_map
+from simulator.world.geometry import Pose
+from simulator.world.signals import Controller, Signals, build_signals
+
+_SPAWN_HEIGHT_M = 0.5
+_SPAWN_SETBACK_M = 3.0
+
+
+class Town:
+    def __init__(self, path: Path) -> None:
+        self.opendrive = read_map(path)
+        # The client library crashes on some malformed text, so a real XML parser sees it first.
+        controllers = _read_controllers(self.opendrive, path)
+        try:
+            self._map = carla.Map(path.name, self.opendrive)
+        except RuntimeError as error:
+            raise Refusal(f"{path}: not a usable OpenDRIVE map ({error})") from None
+        if self._map.get_waypoint(carla.Location()) is None:
+            raise Refusal(f"{path}: has no driving lane")
+        self.signals: Signals = build_signals(self._map, controllers)
+
+    def ground(self, x: float, y: float, z: float, yaw: float) -> tuple[float, float]:
+        """Height of the ground near a point, and its slope in degrees along a heading.
+
+        OpenDRIVE has no terrain, so the nearest driving lane's level extends sideways without end.
+        """
+        lane = self._map.get_waypoint(carla.Location(x, y, z)).transform
+        rotation = lane.rotation
+        pitch = (rotation.pitch + 180.0) % 360.0 - 180.0
+        return lane.location.z, pitch * math.cos(math.radians(yaw - rotation.yaw))
+
+    @functools.cached_property
+    def spawn_points(self) -> list[Pose]:
+        """One near the start of each driving lane outside the junctions."""
+        starts = {start.id: start for start, _ in self._map.get_topology() if not start.is_junction}
+        points = [point for start in starts.values() for point in start.next(_SPAWN_SETBACK_M)]
+        poses = [point.transform for point in points if not point.is_junction]
+        return [Pose(p.location.x, p.location.y, p.location.z + _SPAWN_HEIGHT_M, yaw=p.rotation.yaw) for p in poses]
+
+
+@functools.lru_cache(maxsize=2)  # a large town takes seconds to build and most of a gigabyte to keep
+def load_town(path: Path) -> Town:
+    return Town(path)
+
+
+def _read_controllers(opendrive: str, path: Path) -> list[Controller]:
+    """The client library does not expose which lights switch together."""
+    signals: dict[str, list[str]] = {}
+    junctions: dict[str, str] = {}
+    elements = etree.iterparse(
+        io.BytesIO(opendrive.encode()), tag=("road", "controller", "junction"), resolve_entities=False
+    )
+    try:
+        for _, element in elements:
+            if element.tag == "junction":
+                for controller in element.iterfind("controller"):
+                    junctions.setdefault(controller.get("id"), element.get("id"))
+            elif element.tag == "road":
+                element.clear()
+            elif controls := element.findall("control"):
+                signals[element.get("id")] = [control.get("signalId") for control in controls]
+    except etree.XMLSyntaxError as error:
+        raise Refusal(f"{path}: not well-formed XML ({error.msg})") from None
+    return [Controller(ids, junctions.get(name, f"controller {name}")) for name, ids in signals.items()]
