@@ -1,0 +1,1 @@
+"""Route files and route planning."""

@@ -1,0 +1,177 @@
+"""Joins a route's keypoints into the dense route that the official evaluator would drive."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import carla
+import numpy as np
+
+from recorder import InputError
+from recorder.attempt import Plan, RoutePoint
+from recorder.base import Vector
+from recorder.cache import Entry
+from scenarios.lane_graph import STEP_M, Edge, LaneGraph, Node, RoadOption, Segment, lane_key, position
+from scenarios.route_file import Route
+
+SPAWN_RAISE_M = 0.5
+FARTHEST_KEYPOINT_M = 10.0
+
+_CACHE_VERSION = b"1"
+"""Change it whenever the same map and keypoints would give another plan."""
+_LANE_CHANGE_SAMPLES = 5
+_STRAIGHT_RAD = math.radians(35)
+_OVERHANG_M = 3.0
+"""How far before its first point, or past its last, a car that follows the route can be."""
+
+Step = tuple[carla.Waypoint, RoadOption]
+
+
+class Planner:
+    """Plans in one town. Without `road_map`, the text is parsed when a route is not in the cache."""
+
+    def __init__(self, opendrive: str, road_map: carla.Map | None = None) -> None:
+        self.map_sha256 = hashlib.sha256(opendrive.encode()).hexdigest()
+        self._source = road_map or opendrive
+
+    @cached_property
+    def _map(self) -> carla.Map:
+        return carla.Map("town", self._source) if isinstance(self._source, str) else self._source
+
+    @cached_property
+    def _graph(self) -> LaneGraph:
+        return LaneGraph(self._map)
+
+    def plan(self, route: Route) -> Plan:
+        entry = Entry("plans", _CACHE_VERSION, self.map_sha256.encode(), repr(route.keypoints).encode())
+        if cached := entry.load():
+            return Plan.model_validate_json(cached)
+        try:
+            plan = self._plan(route.keypoints)
+        except InputError as error:
+            raise InputError(f"route {route.id} in {route.town}: {error}") from None
+        entry.store(plan.model_dump_json().encode())
+        return plan
+
+    def _plan(self, keypoints: tuple[Vector, ...]) -> Plan:
+        turns = _Turns(self._graph)
+        steps = [step for pair in itertools.pairwise(keypoints) for step in self._join(*pair, turns)]
+        waypoints = [waypoint for waypoint, _ in steps]
+        if len({position(waypoint) for waypoint in waypoints}) < 2:
+            raise InputError("its keypoints are too close together to make a route")
+        reaches = [STEP_M * n for n in range(1, int(_OVERHANG_M / STEP_M) + 1)]
+        overhang = [w for reach in reaches for w in (*waypoints[0].previous(reach), *waypoints[-1].next(reach))]
+        return Plan(
+            points=tuple(_point(*step, SPAWN_RAISE_M if index == 0 else 0.0) for index, step in enumerate(steps)),
+            road_ids=tuple(sorted({waypoint.road_id for waypoint in waypoints + overhang})),
+        )
+
+    def _join(self, origin: Vector, destination: Vector, turns: "_Turns") -> Iterator[Step]:
+        current, goal = self._snap(origin), self._snap(destination)
+        first, last = self._graph.lane_ends(current), self._graph.lane_ends(goal)
+        nodes = first and last and self._graph.search(first[0], last[0])
+        if not (last and nodes):
+            raise InputError(f"no lanes lead from {origin} to {destination}")
+        nodes = [*nodes, last[1]]
+        edges = [self._graph.edges_from(start)[end] for start, end in itertools.pairwise(nodes)]
+        for index, edge in enumerate(edges):
+            option = turns.option(index, nodes, edges)
+            if not isinstance(edge, Segment):
+                yield current, option
+                current = self._after_lane_change(current, edge.target)
+                yield current, option
+                continue
+            lane = [edge.entry, *edge.samples, edge.exit]
+            begin = _closest(lane, current)
+            for current in lane[begin:]:
+                yield current, option
+                if index == len(edges) - 1 and (
+                    current.transform.location.distance(carla.Location(*destination)) < 2 * STEP_M
+                    or (lane_key(current) == lane_key(goal) and begin > _closest(lane, goal))
+                ):
+                    break
+
+    def _snap(self, point: Vector) -> carla.Waypoint:
+        waypoint = self._map.get_waypoint(carla.Location(*point))
+        if waypoint is None or math.dist(position(waypoint)[:2], point[:2]) > FARTHEST_KEYPOINT_M:
+            raise InputError(f"{point} is more than {FARTHEST_KEYPOINT_M:.0f} m from any lane; is the town right?")
+        return waypoint
+
+    def _after_lane_change(self, current: carla.Waypoint, target: carla.Waypoint) -> carla.Waypoint:
+        ends = self._graph.lane_ends(target)
+        lane = ends and self._graph.edges_from(ends[0])[ends[1]]
+        if not isinstance(lane, Segment):
+            return target
+        if not lane.samples:
+            return lane.exit
+        return lane.samples[min(_closest(lane.samples, current) + _LANE_CHANGE_SAMPLES, len(lane.samples) - 1)]
+
+
+class _Turns:
+    """Gives each edge its road option. As in CARLA's planner, the state carries over between keypoints."""
+
+    def __init__(self, graph: LaneGraph) -> None:
+        self._graph = graph
+        self._last = RoadOption.LANEFOLLOW
+        self._junction_end: Node | None = None
+
+    def option(self, index: int, nodes: list[Node], edges: list[Edge]) -> RoadOption:
+        edge = edges[index]
+        if index and _in_junction(edge) and self._junction_end not in (None, nodes[index - 1]):
+            return self._last
+        self._last = RoadOption.LANEFOLLOW if isinstance(edge, Segment) else edge.option
+        if index:
+            self._junction_end = None
+            approach = edges[index - 1]
+            if _in_junction(edge) and isinstance(approach, Segment) and not _in_junction(approach):
+                *_, through = itertools.takewhile(_in_junction, edges[index:])
+                assert isinstance(through, Segment)
+                others = self._graph.edges_from(nodes[index]).values()
+                branches = [other for other in others if isinstance(other, Segment) and other is not edge]
+                self._junction_end = through.end
+                self._last = _turn(approach, through, branches)
+        return self._last
+
+
+def _in_junction(edge: Edge) -> bool:
+    return isinstance(edge, Segment) and bool(edge.entry.is_junction)
+
+
+def _turn(approach: Segment, through: Segment, other_branches: list[Segment]) -> RoadOption:
+    before, after = _heading(approach.exit), _heading(through.exit)
+    if math.acos(np.clip(np.dot(before, after), -1, 1)) < _STRAIGHT_RAD:
+        return RoadOption.STRAIGHT
+
+    def rightness(direction: Vector) -> float:
+        return (before[0] * direction[1] - before[1] * direction[0]) / (math.hypot(*direction) or 1.0)
+
+    chords = [np.subtract(position(branch.exit), position(branch.entry)) for branch in other_branches]
+    others = [rightness(tuple(chord)) for chord in chords] or [0.0]
+    ours = rightness(after)
+    if min(others) <= ours <= max(others):
+        return RoadOption.LEFT if ours < 0 else RoadOption.RIGHT
+    return RoadOption.LEFT if ours < min(others) else RoadOption.RIGHT
+
+
+def _heading(waypoint: carla.Waypoint) -> Vector:
+    forward = waypoint.transform.get_forward_vector()
+    return forward.x, forward.y, forward.z
+
+
+def _closest(waypoints: list[carla.Waypoint], to: carla.Waypoint) -> int:
+    location = to.transform.location
+    return int(np.argmin([waypoint.transform.location.distance(location) for waypoint in waypoints]))
+
+
+def _point(waypoint: carla.Waypoint, option: RoadOption, raised: float) -> RoutePoint:
+    transform = waypoint.transform
+    location = transform.location + carla.Location(z=raised)
+    return RoutePoint(
+        location=(location.x, location.y, location.z),
+        pitch=transform.rotation.pitch,
+        yaw=transform.rotation.yaw,
+        is_junction=waypoint.is_junction,
+        option=option,
+    )

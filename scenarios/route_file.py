@@ -1,0 +1,121 @@
+"""Bench2Drive and Leaderboard 2 route files."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from recorder import InputError
+from recorder.attempt import RouteInfo
+from recorder.base import Vector
+from scenarios.weather import Keyframe, read_keyframes, read_presets, weather_id
+from scenarios.xml import Node, read_xml
+
+_FARTHEST_M = 1e6
+
+
+@dataclass(frozen=True)
+class ScenarioSpec:
+    name: str
+    type: str
+    trigger: Vector
+    trigger_yaw: float
+    parameters: dict[str, dict[str, str]]
+    """The attributes of each further child element, by its tag."""
+
+
+@dataclass(frozen=True)
+class Route:
+    id: str
+    town: str
+    keypoints: tuple[Vector, ...]
+    scenarios: tuple[ScenarioSpec, ...]
+    weathers: tuple[Keyframe, ...]
+    weather_id: str | None
+
+    def info(self) -> RouteInfo:
+        scenarios = [(s.name, s.type, s.trigger, s.trigger_yaw, s.parameters) for s in self.scenarios]
+        return RouteInfo(
+            id=self.id,
+            town=self.town,
+            fingerprint=_fingerprint([self.id, self.town.casefold(), self.keypoints, scenarios, self.weathers]),
+            scenario_types=tuple(scenario.type for scenario in self.scenarios),
+        )
+
+
+@dataclass(frozen=True)
+class RouteFile:
+    path: Path
+    routes: tuple[Route, ...]
+
+    def fingerprint(self) -> str:
+        return _fingerprint(sorted(route.info().fingerprint for route in self.routes))
+
+    def subset(self, selection: str | None) -> tuple[Route, ...]:
+        """Takes ids and `a-b` ranges, separated by commas. A range follows the order of the file."""
+        if not selection:
+            return self.routes
+        places = {route.id: place for place, route in enumerate(self.routes)}
+        chosen: set[int] = set()
+        for item in map(str.strip, selection.split(",")):
+            ends = [item] if item in places else [end.strip() for end in item.split("-", 1)]
+            if unknown := [end for end in ends if end not in places]:
+                raise InputError(f"{self.path}: has no route with the id {unknown[0]!r}")
+            span = range(places[ends[0]], places[ends[-1]] + 1)
+            if not span:
+                raise InputError(f"{self.path}: route {ends[-1]} comes before route {ends[0]}, so {item} is empty")
+            if repeated := chosen.intersection(span):
+                raise InputError(f"--routes-subset names route {self.routes[min(repeated)].id} twice")
+            chosen.update(span)
+        return tuple(self.routes[place] for place in sorted(chosen))
+
+
+def read_route_file(path: Path) -> RouteFile:
+    root = read_xml(path)
+    nodes = root.children("route")
+    if not nodes:
+        raise InputError(f"{path}: holds no <route> under its <{root.tag}>, so it is not a route file")
+    presets = read_presets(path)
+    routes: dict[str, Route] = {}
+    for node in nodes:
+        route = _route(node, presets)
+        if routes.setdefault(route.id, route) is not route:
+            raise node.error(f"a second route has the id {route.id}")
+    return RouteFile(path, tuple(routes.values()))
+
+
+def _route(node: Node, presets: dict[str, dict[str, float]]) -> Route:
+    if node.children("waypoint"):
+        raise node.error(
+            "this is a Leaderboard 1.0 route; Tachograph reads the format of Leaderboard 2 and Bench2Drive"
+        )
+    keypoints = tuple(_point(position) for position in node.within("waypoints", "position"))
+    if len(keypoints) < 2:
+        raise node.error(f"route {node.text('id')} needs at least two <position>s in its <waypoints>")
+    weathers = read_keyframes(node)
+    scenarios = tuple(_scenario(scenario) for scenario in node.within("scenarios", "scenario"))
+    preset = weather_id(weathers[0].weather, presets)
+    return Route(node.text("id"), node.text("town"), keypoints, scenarios, weathers, preset)
+
+
+def _scenario(node: Node) -> ScenarioSpec:
+    triggers = node.children("trigger_point")
+    if not triggers:
+        raise node.error("<scenario> has no <trigger_point>")
+    parameters = {
+        child.tag: child.attributes for child in node.children() if child.tag not in ("trigger_point", "other_actor")
+    }
+    return ScenarioSpec(
+        node.text("name"), node.text("type"), _point(triggers[0]), triggers[0].number("yaw"), parameters
+    )
+
+
+def _point(node: Node) -> Vector:
+    point = node.number("x"), node.number("y"), node.number("z")
+    if max(map(abs, point)) > _FARTHEST_M:
+        raise node.error(f"<{node.tag}> lies beyond the limit of {_FARTHEST_M / 1000:.0f} km from the origin")
+    return point
+
+
+def _fingerprint(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,54 @@
+"""A route's weather keyframes, and the presets that give a result its weather id."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from scenarios.xml import Node, read_xml
+
+PRESET_FILE = "weather.xml"
+
+DEFAULT_WEATHER = {
+    "cloudiness": 50.0,
+    "precipitation": 0.0,
+    "precipitation_deposits": 0.0,
+    "wind_intensity": 0.0,
+    "sun_azimuth_angle": 0.0,
+    "sun_altitude_angle": 70.0,
+    "fog_density": 0.0,
+    "fog_distance": 0.0,
+    "fog_falloff": 0.0,
+    "wetness": 0.0,
+    "scattering_intensity": 0.0,
+    "mie_scattering_scale": 0.0,
+    "rayleigh_scattering_scale": 0.0331,
+    "dust_storm": 0.0,
+}
+"""Every field of `carla.WeatherParameters`, with the value it has where a route file gives none."""
+
+
+class Keyframe(NamedTuple):
+    percentage: float
+    weather: dict[str, float]
+
+
+def read_keyframes(route: Node) -> tuple[Keyframe, ...]:
+    keyframes = [
+        Keyframe(node.number("route_percentage"), DEFAULT_WEATHER | _given(node))
+        for node in route.within("weathers", "weather")
+    ]
+    return tuple(sorted(keyframes, key=lambda keyframe: keyframe.percentage)) or (Keyframe(0, DEFAULT_WEATHER),)
+
+
+def read_presets(route_file: Path) -> dict[str, dict[str, float]]:
+    """By weather id. Empty unless a preset file lies beside the route file."""
+    path = route_file.with_name(PRESET_FILE)
+    cases = read_xml(path).children("case") if path.exists() else []
+    return {case.text("weather_id"): _given(node) for case in cases for node in case.children("weather")[:1]}
+
+
+def weather_id(weather: dict[str, float], presets: dict[str, dict[str, float]]) -> str | None:
+    return next((name for name, preset in presets.items() if preset.items() <= weather.items()), None)
+
+
+def _given(node: Node) -> dict[str, float]:
+    return {name: node.number(name) for name in DEFAULT_WEATHER if name in node.attributes}

@@ -1,0 +1,64 @@
+"""Reads XML that users wrote, with errors that name the line."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from lxml import etree
+
+from recorder import InputError
+from recorder.files import read_limited
+
+MAX_XML_MIB = 64
+
+
+@dataclass(frozen=True)
+class Node:
+    """An element. Names are matched in any letter case, and values lose their surrounding spaces."""
+
+    path: Path
+    element: etree._Element
+
+    @property
+    def tag(self) -> str:
+        return str(self.element.tag).rpartition("}")[2].lower()
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        return {str(name).lower(): str(value).strip() for name, value in self.element.attrib.items()}
+
+    def children(self, tag: str | None = None) -> list["Node"]:
+        nodes = (Node(self.path, child) for child in self.element)
+        return [node for node in nodes if tag in (None, node.tag)]
+
+    def within(self, parent_tag: str, tag: str) -> list["Node"]:
+        return [node for parent in self.children(parent_tag) for node in parent.children(tag)]
+
+    def text(self, name: str) -> str:
+        if value := self.attributes.get(name):
+            return value
+        raise self.error(f"<{self.tag}> has no {name}")
+
+    def number(self, name: str) -> float:
+        text = self.text(name)
+        try:
+            if math.isfinite(value := float(text)):
+                return value
+        except ValueError:
+            pass
+        raise self.error(f"{name}={text!r} in <{self.tag}> is not a number")
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.element.sourceline}: {problem}")
+
+
+def read_xml(path: Path) -> Node:
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    try:
+        root = etree.fromstring(read_limited(path, MAX_XML_MIB), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{path}: not well-formed XML: {error.msg}") from None
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():  # type: ignore[union-attr]
+        raise InputError(f"{path}: declares XML entities, which are not supported")
+    return Node(path, root)
