@@ -1,0 +1,83 @@
+"""Applies all the `bench2drive` rules to one attempt."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from recorder import EndReason, Meta
+from recorder.table import TickTable
+from scoring.bench2drive.collisions import collisions
+from scoring.bench2drive.endings import Referee
+from scoring.bench2drive.lanes import outside_route_lanes
+from scoring.bench2drive.red_lights import red_lights_run
+from scoring.bench2drive.route import RouteLine
+from scoring.bench2drive.scenarios import failures_to_yield, scenario_timeouts
+from scoring.bench2drive.speed import speed_checkpoints
+from scoring.bench2drive.stop_signs import stop_signs_run
+from scoring.rule_sets import Bench2DriveThresholds, RuleSet
+from scoring.score import Infraction, RouteScore, make_score, place
+
+
+@dataclass
+class _Progress:
+    """Per tick up to the route's end, the route points that two of the referee's rules had reached."""
+
+    completion_indices: list[int]
+    budget_indices: list[int]
+    reasons: list[EndReason]
+
+
+def judge(ticks: TickTable, rules: RuleSet, meta: Meta, recorded_end: EndReason | None) -> RouteScore:
+    limits = rules.thresholds
+    assert isinstance(limits, Bench2DriveThresholds)
+    if limits.tick_cap is not None and len(ticks) > limits.tick_cap:
+        ticks, recorded_end = ticks.head(limits.tick_cap), EndReason.TICK_CAP
+    line = RouteLine(meta.plan)
+    referee = Referee(line, limits)
+    progress = _replay(ticks, referee)
+    ticks = ticks.head(len(progress.completion_indices))
+    found = [
+        *outside_route_lanes(ticks, line, progress.budget_indices, meta.ego.spawn_lane, limits.lane_margin_m),
+        *collisions(ticks, limits),
+        *red_lights_run(ticks, meta.lights, meta.ego.extent[0], limits.red_light_distance_m),
+        *stop_signs_run(ticks, meta.stop_signs, limits.stop_speed_mps),
+        *speed_checkpoints(ticks, line, progress.completion_indices, ended_by_rule=bool(progress.reasons)),
+        *_ending_infractions(ticks, referee, progress.reasons),
+        *failures_to_yield(ticks),
+        *scenario_timeouts(ticks),
+    ]
+    percent = referee.completion.percent
+    reason = progress.reasons[0] if progress.reasons else recorded_end
+    return make_score(rules, percent, found, completed=percent >= 100, end_reason=reason, ticks_scored=len(ticks))
+
+
+def _replay(ticks: TickTable, referee: Referee) -> _Progress:
+    switches = defaultdict(list)
+    for row, switch in ticks.events.switches:
+        if switch.check == "blocked":
+            switches[row].append(switch.on)
+    progress = _Progress([], [], [])
+    columns = ticks["sim_time"], *ticks["location"].T, ticks["speed"], ticks["speed_limit"]
+    for row, values in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+        if row in switches:
+            referee.blocked.switch(switches[row][-1], values[0])
+        reasons = referee.step(*values)
+        progress.completion_indices.append(referee.completion.index)
+        progress.budget_indices.append(referee.budget.index)
+        if reasons:
+            progress.reasons = reasons
+            break
+    return progress
+
+
+def _ending_infractions(ticks: TickTable, referee: Referee, reasons: list[EndReason]) -> Iterator[Infraction]:
+    if EndReason.DEVIATED in reasons:
+        message = f"Agent deviated from the route at {place(ticks['location'][-1])}"
+        values = {"distance_m": referee.deviation.distance_m, "strayed_m": referee.deviation.strayed_m}
+        yield Infraction.at(ticks, -1, "route_dev", message, **values)
+    if EndReason.BLOCKED in reasons:
+        message = f"Agent got blocked at {place(ticks['location'][-1])}"
+        stood_s = float(ticks["sim_time"][-1]) - referee.blocked.since
+        yield Infraction.at(ticks, -1, "vehicle_blocked", message, stood_s=stood_s)
+    if EndReason.ROUTE_TIMEOUT in reasons:
+        yield Infraction.at(ticks, -1, "route_timeout", "Route timeout.", budget_s=referee.budget.seconds)

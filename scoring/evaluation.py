@@ -1,0 +1,146 @@
+"""Scores everything under some paths as one evaluation, and refuses to pool what does not belong together."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from recorder import InputError
+from recorder.attempt import RouteInfo, Setup
+from scoring.bench2drive.abilities import ABILITIES, TRAFFIC_SIGNS
+from scoring.records import Record, read_result_file
+from scoring.results import Result, result_of_log, result_of_record
+from scoring.rule_sets import BENCH2DRIVE, CORE, RuleSet
+from scoring.sources import Sources, find_sources
+
+JunctionThresholds = Callable[[Sequence[str]], Mapping[str, float]]
+"""Gives `abilities.junction_threshold` by route id. Result files do not hold it; it takes routes and maps."""
+
+
+@dataclass
+class Evaluation:
+    rule_sets: list[RuleSet]
+    results: dict[str, list[Result]]
+    """By the name of the rule set."""
+    routes: dict[str, RouteInfo] | None = None
+    """All the routes that were to be driven, by id, if that is known."""
+    repetitions: int = 1
+    setup: Setup | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+def evaluate(
+    paths: Sequence[Path],
+    rule_sets: Sequence[RuleSet] = (),
+    routes: Sequence[RouteInfo] | None = None,
+    junction_thresholds: JunctionThresholds | None = None,
+) -> Evaluation:
+    """Without `rule_sets`, uses every built-in one that the input supports."""
+    sources = find_sources(paths)
+    supported = [BENCH2DRIVE] if sources.result_files else [CORE] if sources.tick_files else [CORE, BENCH2DRIVE]
+    chosen = list({rules.name: rules for rules in rule_sets or supported}.values())
+    pool = _Pool(Evaluation(chosen, {rules.name: [] for rules in chosen}), routes)
+    for folder, run in sources.runs.items():
+        pool.admit_setup(run.setup, folder)
+        pool.evaluation.repetitions = max(pool.evaluation.repetitions, run.repetitions)
+    if routes is None and sources.runs and not sources.loose_attempts:
+        pool.evaluation.routes = {route.id: route for run in sources.runs.values() for route in run.routes}
+    _add_logs(pool, sources)
+    _add_result_files(pool, sources)
+    if sources.result_files and len({path if path.is_dir() else path.parent for path in paths}) > 1:
+        pool.evaluation.notices.append(
+            "Pooled result files from several folders. They do not say which agent, server or route set made them."
+        )
+    if junction_thresholds is not None:
+        _add_junction_thresholds(pool.evaluation, junction_thresholds)
+    return pool.evaluation
+
+
+class _Pool:
+    def __init__(self, evaluation: Evaluation, routes: Sequence[RouteInfo] | None) -> None:
+        self.evaluation = evaluation
+        self._given = evaluation.routes = None if routes is None else {route.id: route for route in routes}
+        self._first_source: Path | None = None
+        self._seen: dict[tuple[str, int], tuple[Record, Path]] = {}
+
+    def admit_setup(self, setup: Setup | None, source: Path) -> None:
+        if self._first_source is None:
+            self.evaluation.setup, self._first_source = setup, source
+        ours, theirs = self._describe(self.evaluation.setup), self._describe(setup)
+        for aspect in ours:
+            if ours[aspect] != theirs[aspect]:
+                raise InputError(
+                    f"{self._first_source} and {source} differ in their {aspect} "
+                    f"({ours[aspect]} against {theirs[aspect]}); score them separately"
+                )
+
+    def admit_route(self, route: str, source: Path, fingerprint: str | None = None) -> None:
+        if self._given is None:
+            return
+        if route not in self._given:
+            raise InputError(f"{source}: route {route} is not in the route file")
+        if fingerprint not in (None, self._given[route].fingerprint):
+            raise InputError(f"{source}: route {route} is not the same as the one of that id in the route file")
+
+    def is_new(self, record: Record, source: Path) -> bool:
+        """False for a copy of an earlier record. Two different ones for one route cannot both count."""
+        first, first_source = self._seen.setdefault(record.route_and_repetition(), (record, source))
+        if first != record:
+            raise InputError(f"{first_source} and {source} hold different results for {record.route_id}")
+        return first is record
+
+    def add(self, results: list[Result]) -> None:
+        for rules, result in zip(self.evaluation.rule_sets, results, strict=True):
+            if self._given is not None:
+                result = replace(result, scenario_type=next(iter(self._given[result.route].scenario_types), None))
+            self.evaluation.results[rules.name].append(result)
+        self.evaluation.repetitions = max(self.evaluation.repetitions, results[0].repetition + 1)
+
+    def _describe(self, setup: Setup | None) -> dict[str, str]:
+        if setup is None:
+            return dict.fromkeys(("server", "agent", "route set"), "unknown")
+        return {
+            "server": f"{setup.server.engine} {setup.server.server_version}",
+            "agent": setup.agent,
+            # Given a route file, each route is checked against it, so shards may come from files of their own.
+            "route set": setup.route_set if self._given is None else "given",
+        }
+
+
+def _add_logs(pool: _Pool, sources: Sources) -> None:
+    stems = Counter(path.stem for path in sources.tick_files)
+    for log in sources.logs():
+        path = log.tick_file
+        name = path.stem if stems[path.stem] == 1 else str(path.with_suffix(""))
+        results = [result_of_log(log, rules, name) for rules in pool.evaluation.rule_sets]
+        source = results[0].source
+        pool.admit_setup(log.meta.setup if log.meta else None, source)
+        pool.admit_route(results[0].route, source, log.meta.route.fingerprint if log.meta else None)
+        if pool.is_new(results[0].record, source):
+            pool.add(results)
+            pool.evaluation.notices += log.notices
+
+
+def _add_result_files(pool: _Pool, sources: Sources) -> None:
+    files = [(path, read_result_file(path)) for path in sources.result_files]
+    # The official merge tool drops our label, so a file without one conflicts only if it adds a record.
+    for path, file in sorted(files, key=lambda item: item[1].tachograph is None):
+        new = [record for record in file.checkpoint.records if pool.is_new(record, path)]
+        if file.tachograph or new:
+            pool.admit_setup(file.tachograph, path)
+        for record in new:
+            pool.admit_route(record.route_and_repetition()[0], path)
+            metric_file = sources.metric_files.get(record.save_name or "")
+            pool.add([result_of_record(record, path, rules, metric_file) for rules in pool.evaluation.rule_sets])
+
+
+def _add_junction_thresholds(evaluation: Evaluation, find: JunctionThresholds) -> None:
+    wanted = {
+        result.route
+        for rules in evaluation.rule_sets
+        for result in evaluation.results[rules.name]
+        if not rules.is_core and result.junction_threshold is None and result.scenario_type in ABILITIES[TRAFFIC_SIGNS]
+    }
+    found = find(sorted(wanted)) if wanted else {}
+    for results in evaluation.results.values():
+        results[:] = [replace(r, junction_threshold=found[r.route]) if r.route in found else r for r in results]

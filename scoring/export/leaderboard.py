@@ -1,0 +1,122 @@
+"""Result files and `metric_info.json` files, as the official evaluator and the baseline agents write them."""
+
+import json
+import shutil
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+
+from recorder import EndReason, read_attempt
+from scoring.bench2drive.comfort import FEWEST_SAMPLES, Motion
+from scoring.evaluation import Evaluation
+from scoring.records import METRIC_FILE, Record
+from scoring.results import Result
+from scoring.score import COMPLETED, DECIMALS, FAILED, FAILURES, PERFECT
+from scoring.summary import infractions_per_km
+
+RESULT_FILE = "results.json"
+
+_SCORE_LABELS = {
+    "score_composed": "Avg. driving score",
+    "score_route": "Avg. route completion",
+    "score_penalty": "Avg. infraction penalty",
+}
+_INFRACTION_LABELS = {
+    "collisions_pedestrian": "Collisions with pedestrians",
+    "collisions_vehicle": "Collisions with vehicles",
+    "collisions_layout": "Collisions with layout",
+    "red_light": "Red lights infractions",
+    "stop_infraction": "Stop sign infractions",
+    "outside_route_lanes": "Off-road infractions",
+    "route_dev": "Route deviations",
+    "route_timeout": "Route timeouts",
+    "vehicle_blocked": "Agent blocked",
+    "yield_emergency_vehicle_infractions": "Yield emergency vehicles infractions",
+    "scenario_timeouts": "Scenario timeouts",
+    "min_speed_infractions": "Min speed infractions",
+}
+
+
+def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
+    """Returns notices. The official tools add repetitions up, so each gets a folder of its own."""
+    (results,) = evaluation.results.values()
+    repetitions = sorted({result.repetition for result in results}) or [0]
+    for repetition in repetitions:
+        chosen = [result for result in results if result.repetition == repetition]
+        target = folder / f"rep{repetition}" if len(repetitions) > 1 else folder
+        target.mkdir(exist_ok=True)
+        content = _result_file(chosen, len(evaluation.routes or chosen))
+        if evaluation.setup:
+            content["tachograph"] = evaluation.setup.model_dump()
+        (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
+        for result in chosen:
+            if result.motion_source:
+                _write_metrics(result.motion_source, target / str(result.record.save_name) / METRIC_FILE)
+    short = [result.record.route_id for result in results if result.comfort is None]
+    problem = f"The official efficiency tool fails on routes with under {FEWEST_SAMPLES} samples of motion"
+    return [f"{problem}, of which there are {len(short)}, such as {short[0]}."] if short else []
+
+
+def _result_file(results: Sequence[Result], expected: int) -> dict[str, object]:
+    records = [result.record for result in results]
+    finished = bool(records) and len(records) == expected
+    per_km = infractions_per_km(results) or {}
+    means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS if finished}
+    crashed = any(FAILURES[EndReason.SIMULATION_CRASHED] in record.status for record in records)
+    status = "Started" if not finished else "Crashed" if crashed else "Finished"
+    return {
+        "_checkpoint": {
+            "global_record": _global_record(records, means, per_km) if finished else {},
+            "progress": [len(records), expected],
+            "records": [{"index": index, **record.model_dump()} for index, record in enumerate(records)],
+        },
+        "entry_status": status,
+        "eligible": status == "Finished",
+        "sensors": [],
+        "values": [
+            *map(str, means.values()),
+            *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS if finished),
+        ],
+        "labels": [*_SCORE_LABELS.values(), *_INFRACTION_LABELS.values()] if finished else [],
+    }
+
+
+def _global_record(records: list[Record], means: dict[str, float], per_km: dict[str, float]) -> dict[str, object]:
+    failed = [(r.route_id, index, r.status) for index, r in enumerate(records) if r.status.startswith(FAILED)]
+    perfect = all(record.status == PERFECT for record in records)
+    return {
+        "index": -1,
+        "route_id": -1,
+        "status": FAILED if failed else PERFECT if perfect else COMPLETED,
+        "infractions": per_km,
+        "scores_mean": means,
+        "scores_std_dev": {
+            key: round(statistics.stdev(_scores(records, key)), 3) if len(records) > 1 else 0 for key in means
+        },
+        "meta": {
+            "total_length": sum(record.meta.route_length or 0.0 for record in records),
+            "duration_game": sum(record.meta.duration_game for record in records),
+            "duration_system": sum(record.meta.duration_system for record in records),
+            "exceptions": failed,
+        },
+    }
+
+
+def _scores(records: list[Record], key: str) -> list[float]:
+    return [getattr(record.scores, key) for record in records]
+
+
+def _write_metrics(source: Path, target: Path) -> None:
+    """From an attempt's folder, or from the metric file that came with an imported record."""
+    target.parent.mkdir()
+    if source.is_file():
+        shutil.copyfile(source, target)
+        return
+    ticks = read_attempt(source).ticks
+    columns = Motion.of(ticks)._asdict() | {
+        "location": ticks["location"],
+        "rotation": ticks["rotation"][:, [2, 0, 1]],
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    samples = {step: dict(zip(columns, row, strict=True)) for step, row in enumerate(rows)}
+    target.write_text(json.dumps(samples), encoding="utf-8")

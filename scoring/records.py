@@ -1,0 +1,101 @@
+"""Route records in the leaderboard's shape, and the files that hold them."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from recorder import InputError
+from recorder.attempt import Setup
+from recorder.base import Model, Vector
+from recorder.errors import first_problem
+from recorder.files import MAX_JSON_MIB, read_limited, read_model
+from scoring.bench2drive.comfort import Motion
+
+METRIC_FILE = "metric_info.json"
+
+_ROUTE_NAME = re.compile(r"RouteScenario_(?P<id>.+?)(?:_rep(?P<repetition>\d{1,6}))?", re.DOTALL)
+
+
+class Scores(Model):
+    score_route: Annotated[float, Field(ge=0, le=100)]
+    score_penalty: Annotated[float, Field(ge=0, le=1)]
+    score_composed: Annotated[float, Field(ge=0, le=100)]
+
+
+class RecordMeta(Model):
+    route_length: float | None
+    """m."""
+    duration_game: float
+    """Simulated seconds."""
+    duration_system: float
+    """Wall-clock seconds."""
+
+
+class Record(Model):
+    """Without the leaderboard's `index`, which only says where in a file the record stood."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    route_id: str
+    scenario_name: str | None = None
+    weather_id: str | None = None
+    save_name: str | None = None
+    status: str
+    num_infractions: int = 0
+    infractions: dict[str, list[str]]
+    scores: Scores
+    meta: RecordMeta
+    town_name: str | None = None
+
+    def route_and_repetition(self) -> tuple[str, int]:
+        match = _ROUTE_NAME.fullmatch(self.route_id)
+        return (match["id"], int(match["repetition"] or 0)) if match else (self.route_id, 0)
+
+
+class Checkpoint(Model):
+    records: list[Record]
+
+
+class ResultFile(Model):
+    checkpoint: Checkpoint = Field(alias="_checkpoint")
+    tachograph: Setup | None = None
+    """Only in our own exports, so that scores from the embedded server never lose that label."""
+
+
+class _AnyJson(BaseModel):
+    checkpoint: Any = Field(alias="_checkpoint", default=None)
+
+
+def is_result_file(path: Path) -> bool:
+    """Ability files and agents' output lie among the results. Broken JSON could be a shard, so it is an error."""
+    try:
+        return _AnyJson.model_validate_json(read_limited(path, MAX_JSON_MIB)).checkpoint is not None
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            raise InputError(f"{path}: {first_problem(error)}") from None
+        return False
+
+
+def read_result_file(path: Path) -> ResultFile:
+    if not is_result_file(path):
+        raise InputError(f"{path}: not a leaderboard result file, since it has no _checkpoint")
+    return read_model(path, ResultFile)
+
+
+class _Sample(Model):
+    acceleration: Vector
+    angular_velocity: Vector
+    forward_vector: Vector
+    right_vector: Vector
+
+
+def read_metric_file(path: Path) -> Motion:
+    """Samples count in file order, whatever their keys."""
+    try:
+        samples = TypeAdapter(dict[str, _Sample]).validate_json(read_limited(path, MAX_JSON_MIB)).values()
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error)}") from None
+    return Motion(*(np.array([getattr(s, name) for s in samples]).reshape(-1, 3) for name in Motion._fields))
