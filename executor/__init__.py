@@ -1,0 +1,1 @@
+"""Drives routes on a CARLA server and records them."""

@@ -1,0 +1,24 @@
+"""From CARLA's objects to the log's."""
+
+import carla
+
+from recorder.attempt import MapLane
+from recorder.base import Vector
+from recorder.ticks import LanePoint
+
+
+def vector(value: carla.Vector3D) -> Vector:
+    return value.x, value.y, value.z
+
+
+def lane_point(waypoint: carla.Waypoint) -> LanePoint:
+    transform = waypoint.transform
+    rotation = transform.rotation
+    return LanePoint(
+        location=vector(transform.location), pitch=rotation.pitch, yaw=rotation.yaw, width=waypoint.lane_width
+    )
+
+
+def map_lane(waypoint: carla.Waypoint) -> MapLane:
+    ids = {"road_id": waypoint.road_id, "lane_id": waypoint.lane_id, "is_junction": waypoint.is_junction}
+    return MapLane(**dict(lane_point(waypoint)), **ids)

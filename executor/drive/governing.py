@@ -1,0 +1,86 @@
+"""Picks the one traffic light that governs the ego."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import carla
+
+from executor.drive.survey import SurveyedLight
+from recorder import LightState
+from recorder.attempt import MapLane
+from recorder.ticks import EgoState
+from scenarios.lane_graph import LaneKey, lane_key
+
+REACH_M = 50.0
+_STEP_M = 0.5
+_OWN_LINE_M = 20.0
+"""A trigger volume can spill onto the opposite lane, whose stop line is then at some other junction."""
+
+
+class _Approach(NamedTuple):
+    """A lane that leads to a stop line."""
+
+    light: int
+    line: MapLane
+    s: float
+    distance: float
+    """From that `s` on the lane to the line."""
+
+
+class GoverningLight:
+    def __init__(self, lights: Sequence[SurveyedLight]) -> None:
+        self._approaches: dict[LaneKey, list[_Approach]] = defaultdict(list)
+        for light in lights:
+            for waypoint, line in zip(light.stop_lines, light.record.stop_lines, strict=True):
+                if math.dist(line.location, light.record.centre) <= _OWN_LINE_M:
+                    for key, s, distance in _lanes_before(waypoint):
+                        self._approaches[key].append(_Approach(light.record.id, line, s, distance))
+        self._current: _Approach | None = None
+        self._kept: LightState | None = None
+        self._been_inside = False
+
+    def step(
+        self, ego: EgoState, lane: carla.Waypoint, states: Mapping[int, LightState]
+    ) -> tuple[int | None, LightState]:
+        """The light's id and the state that counts for the ego."""
+        crossed = self._current is not None and self._is_beyond(self._current.line, ego, lane)
+        if not crossed:
+            self._current, self._kept, self._been_inside = self._next_on(lane, ego), None, False
+        if self._current is None:
+            return None, LightState.UNKNOWN
+        state = self._kept or states[self._current.light]
+        if crossed:
+            self._been_inside |= lane.is_junction
+            # Red follows the live light, so that a car that overshot can still wait for green.
+            self._kept = None if state is LightState.RED else state
+        return self._current.light, state
+
+    def _is_beyond(self, line: MapLane, ego: EgoState, lane: carla.Waypoint) -> bool:
+        """Past the line, and not yet out of the junction."""
+        if lane.is_junction:
+            return True
+        dx, dy = ego.location[0] - line.location[0], ego.location[1] - line.location[1]
+        past = dx * math.cos(math.radians(line.yaw)) + dy * math.sin(math.radians(line.yaw)) > 0
+        return past and not self._been_inside and math.hypot(dx, dy) < 2 * line.width
+
+    def _next_on(self, lane: carla.Waypoint, ego: EgoState) -> _Approach | None:
+        approaches = self._approaches.get(lane_key(lane))
+        if not approaches or math.cos(math.radians(ego.rotation[1] - lane.transform.rotation.yaw)) <= 0:
+            return None
+        nearest = min(approaches, key=lambda approach: approach.distance + abs(lane.s - approach.s))
+        return nearest if nearest.distance + abs(lane.s - nearest.s) <= REACH_M else None
+
+
+def _lanes_before(line: carla.Waypoint) -> Iterator[tuple[LaneKey, float, float]]:
+    """Back to the previous junction, inside which no later light may govern."""
+    seen = set()
+    frontier = [line]
+    for step in range(int(REACH_M / _STEP_M) + 1):
+        for waypoint in frontier:
+            if not waypoint.is_junction and lane_key(waypoint) not in seen:
+                seen.add(lane_key(waypoint))
+                yield lane_key(waypoint), waypoint.s, step * _STEP_M
+        # A line that lies inside its junction is approached through it.
+        frontier = [w for waypoint in frontier for w in waypoint.previous(_STEP_M) if not (seen and w.is_junction)]

@@ -1,0 +1,105 @@
+"""The tick loop. It observes and records; its only verdict is when to stop."""
+
+import itertools
+import time
+import traceback
+from collections.abc import Callable
+
+import carla
+
+from executor.agents.interface import Agent
+from executor.drive.observer import Observer
+from executor.drive.open_lines import OpenLines
+from recorder import AttemptWriter, Control, EndReason, Meta, TickDetail, TickRecord
+from recorder.ticks import ActorsRecord, Timings
+from scoring.bench2drive.endings import Referee
+from scoring.bench2drive.route import RouteLine
+from scoring.rule_sets import Bench2DriveThresholds
+
+OnTick = Callable[[TickRecord], bool]
+"""Is shown each tick, and says whether to go on."""
+
+
+class TickLoop:
+    def __init__(
+        self, world: carla.World, ego: carla.Vehicle, meta: Meta, observer: Observer, writer: AttemptWriter
+    ) -> None:
+        self._world = world
+        self._ego = ego
+        self._observer = observer
+        self._writer = writer
+        self._tick_cap = meta.tick_cap
+        self._referee = Referee(RouteLine(meta.plan), Bench2DriveThresholds())
+        self.lines = OpenLines(writer.write_tick)
+        self.sim_time = 0.0
+
+    def run(self, agent: Agent, on_tick: OnTick) -> tuple[EndReason, str | None]:
+        """Drives to the route's end. Returns the reason, and the agent's traceback if it raised."""
+        for number in itertools.count(1):
+            clock = _Stopwatch()
+            self._world.tick()
+            snapshot = self._world.get_snapshot()
+            self.sim_time += snapshot.timestamp.delta_seconds
+            if self._tick_cap is not None and number > self._tick_cap:
+                return EndReason.TICK_CAP, None
+            clock.lap("server")
+
+            # Before the agent runs, so that a kill loses no more than this tick and the one before.
+            self.lines.write_all_but(1)
+            clock.lap("record")
+
+            seen = self._observer.observe(snapshot)
+            clock.lap("observe")
+
+            try:
+                requested = agent.step(seen.ego, self.sim_time)
+            except Exception:
+                return EndReason.AGENT_CRASHED, traceback.format_exc()
+            clock.lap("agent")
+
+            applied = _within_range(requested)
+            self._ego.apply_control(carla.VehicleControl(**dict(applied)))
+            clock.lap("control")
+
+            reasons = self._referee.step(self.sim_time, *seen.ego.location, seen.speed, seen.ego.speed_limit)
+            self._writer.write_actors(ActorsRecord(tick=number, actors=tuple(seen.actors)))
+            clock.lap("record")
+            tick = TickRecord(
+                tick=number,
+                sim_time=self.sim_time,
+                timestamp=time.time(),
+                ego_speed=seen.speed,
+                route_completion=100.0 if self._referee.completion.at_goal else seen.completion,
+                **seen.core,
+                detail=TickDetail(
+                    ego=seen.ego,
+                    **seen.detail,
+                    requested_control=requested,
+                    applied_control=applied,
+                    timings_us=Timings(**clock.laps),
+                ),
+            )
+            self.lines.add(snapshot.frame, tick)
+            if reasons:
+                return reasons[0], None
+            if not on_tick(tick):
+                break
+        return EndReason.INTERRUPTED, None
+
+
+def _within_range(control: Control) -> Control:
+    throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
+    return control.model_copy(
+        update={"throttle": throttle, "steer": min(max(control.steer, -1.0), 1.0), "brake": brake}
+    )
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.laps = dict.fromkeys(Timings.model_fields, 0)
+        self._last = time.perf_counter_ns()
+
+    def lap(self, phase: str) -> None:
+        now = time.perf_counter_ns()
+        self.laps[phase] += (now - self._last) // 1000
+        self._last = now

@@ -1,0 +1,114 @@
+"""What `tachograph score` prints for people: the rule sets side by side."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich.table import Table
+
+from scoring.bench2drive.abilities import FORMULAS, TRAFFIC_SIGNS
+from scoring.evaluation import Evaluation
+from scoring.results import Result
+from tachograph.terminal import show, table
+
+Summaries = Mapping[str, Mapping[str, Any]]
+
+EMBEDDED_NOTE = "Driven on the embedded server, which is not Unreal: these are not benchmark results."
+
+
+def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
+    show(_routes(evaluation), "", _summary(summaries), "", *_notes(evaluation, summaries))
+
+
+def _routes(evaluation: Evaluation) -> Table:
+    headers = ["Route", "Scenario"]
+    for name in evaluation.results:
+        headers += [f"{name}\nscore", "\nstatus"]
+    rows = []
+    for results in zip(*evaluation.results.values(), strict=True):
+        first = results[0]
+        row = [
+            f"{first.route} rep{first.repetition}" if evaluation.repetitions > 1 else first.route,
+            _scenarios(first),
+        ]
+        for result in results:
+            row += [f"{result.record.scores.score_composed:.2f}", _status(result)]
+        rows.append(row)
+    return table(headers, rows, numeric=range(2, len(headers), 2))
+
+
+def _scenarios(result: Result) -> str:
+    if len(result.scenarios) > 1:
+        outcomes = [outcome for _, outcome in result.scenarios]
+        return ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(outcomes))
+    return "".join(f"{kind} ({outcome})" for kind, outcome in result.scenarios) or result.scenario_type or ""
+
+
+def _status(result: Result) -> str:
+    counts = {kind: len(found) for kind, found in result.record.infractions.items() if kind != "min_speed_infractions"}
+    faults = ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items() if count)
+    return f"{result.record.status}: {faults}" if faults else result.record.status
+
+
+def _summary(summaries: Summaries) -> Table:
+    columns = [dict(_figures(summary)) for summary in summaries.values()]
+    labels = dict.fromkeys(label for column in sorted(columns, key=len, reverse=True) for label in column)
+    rows = [[label, *(_format(column[label]) if label in column else "" for column in columns)] for label in labels]
+    first = next(iter(summaries.values()))
+    scope = "present" if first["over"] == "routes present" else f"({first['routes_scored']} scored)"
+    routes = "route" if first["routes_expected"] == 1 else "routes"
+    heading = f"Over the {first['routes_expected']} {routes} {scope}"
+    return table([heading, *summaries], rows, numeric=range(1, len(summaries) + 1))
+
+
+def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
+    yield "Driving score", summary["driving_score"]
+    yield "  standard deviation between routes", summary["driving_score_std"]
+    yield "Success rate, %", summary["success_rate"]
+    if summary["routes_missing"]:
+        yield "Driving score over the routes present", summary["driving_score_present"]
+        yield "Success rate over the routes present, %", summary["success_rate_present"]
+    yield "Route completion, %", summary["route_completion"]
+    yield "Infraction penalty", summary["penalty"]
+    if "abilities" in summary:
+        yield "Efficiency, %", summary["efficiency"]
+        yield "Comfort (official), %", summary["comfort"]
+        yield "Comfort (corrected), %", summary["comfort_corrected"]
+        for name, value in summary["abilities"].items():
+            if name not in (TRAFFIC_SIGNS, "mean"):
+                yield f"{name}, %", value
+        for formula in FORMULAS:
+            yield (
+                f"{TRAFFIC_SIGNS} ({formula} formula), %",
+                summary["abilities_by_formula"][formula][TRAFFIC_SIGNS],
+            )
+        yield f"Mean ability ({FORMULAS[0]} formula), %", summary["abilities"]["mean"]
+    for kind, value in (summary["infractions_per_km"] or {}).items():
+        if value and kind != "min_speed_infractions":
+            yield f"{kind}, km" if kind == "outside_route_lanes" else f"{kind} per km", value
+
+
+def _format(value: float | None) -> str:
+    return "unavailable" if value is None else f"{value:.2f}"
+
+
+def _notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
+    summary = next(iter(summaries.values()))
+    for key, label in (
+        ("routes_missing", "Missing, and scored 0"),
+        ("routes_lost", "Lost to a simulator crash, and scored as far as they got"),
+        ("routes_unfinished", "Cut off, and scored as far as they got"),
+        ("repetitions_missing", "Repetitions missing, and left out of their route's mean"),
+    ):
+        if summary[key]:
+            yield f"{label} ({len(summary[key])}): {', '.join(summary[key])}"
+    results = next(iter(evaluation.results.values()))
+    if idle := [r.route for r in results if any(outcome in ("skipped", "not_triggered") for _, outcome in r.scenarios)]:
+        yield f"A hazard never ran on {len(set(idle))} of the routes; see the Scenario column."
+    if summary["over"] == "routes present":
+        yield "The full route list is unknown, so missing routes are not counted; --routes gives it."
+    if any(result.source.suffix.lower() == ".json" for result in results):
+        yield "Result files hold no ticks, so core is unavailable."
+        if any(result.junction_threshold is None for result in results) and summary["abilities"][TRAFFIC_SIGNS] is None:
+            yield f"For result files, {TRAFFIC_SIGNS} needs --routes and --maps."
+    if summary["engine"] == "embedded":
+        yield EMBEDDED_NOTE

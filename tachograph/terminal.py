@@ -1,0 +1,42 @@
+"""Printing. Names from users' files are shown as they are: never as markup, nor as control codes."""
+
+import sys
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_PIPE_WIDTH = 1000
+
+errors = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: object) -> Text:
+    return Text("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text)))
+
+
+def tell(message: str) -> None:
+    """One line on standard error."""
+    errors.print(plain(message), soft_wrap=True)
+
+
+def show(*parts: Table | str) -> None:
+    """On standard output. A table that goes to a file or a pipe is not squeezed."""
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
+    for part in parts:
+        if isinstance(part, Table):
+            console.print(part)
+        else:
+            console.print(plain(part), soft_wrap=True)
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[object]], numeric: Iterable[int] = ()) -> Table:
+    result, right = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), set(numeric)
+    for index, header in enumerate(headers):
+        heading = Text("\n").join(map(plain, header.split("\n")))
+        result.add_column(heading, justify="right" if index in right else "left", overflow="fold")
+    for row in rows:
+        result.add_row(*map(plain, row))
+    return result
