@@ -11,15 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from recorder.ticks import (
-    MAX_PROBES,
-    EmergencyVehicle,
-    LightState,
-    ScenarioEvent,
-    Switch,
-    TickDetail,
-    TickRecord,
-)
+from recorder.ticks import MAX_PROBES, EmergencyVehicle, LightState, ScenarioEvent, Switch, TickDetail, TickRecord
 
 Floats = NDArray[np.float64]
 

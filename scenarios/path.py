@@ -40,11 +40,7 @@ class Path:
         index = self._segment(distance)
         (x, y, z), (ux, uy), rest = self.points[index], self._directions[index], distance - self.along[index]
         share = min(max(rest / (self.along[index + 1] - self.along[index]), 0.0), 1.0)
-        return (
-            x + rest * ux - right * uy,
-            y + rest * uy + right * ux,
-            z + share * (self.points[index + 1][2] - z),
-        )
+        return (x + rest * ux - right * uy, y + rest * uy + right * ux, z + share * (self.points[index + 1][2] - z))
 
     def yaw(self, distance: float) -> float:
         """Degrees."""

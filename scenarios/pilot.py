@@ -23,11 +23,7 @@ def lookahead(speed: float) -> float:
 
 def steer_towards(target: Vector, x: float, y: float, yaw: float, half_length: float) -> float:
     """Pure pursuit, from the rear axle."""
-    wheelbase, cos, sin = (
-        _WHEELBASE_SHARE * half_length,
-        math.cos(math.radians(yaw)),
-        math.sin(math.radians(yaw)),
-    )
+    wheelbase, cos, sin = (_WHEELBASE_SHARE * half_length, math.cos(math.radians(yaw)), math.sin(math.radians(yaw)))
     dx, dy = target[0] - x + cos * wheelbase / 2, target[1] - y + sin * wheelbase / 2
     curvature = 2 * (dy * cos - dx * sin) / max(dx * dx + dy * dy, 0.01)
     return min(max(math.atan(wheelbase * curvature) / _FULL_LOCK_RAD, -1.0), 1.0)

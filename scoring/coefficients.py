@@ -10,10 +10,7 @@ PENALTY_VALUE_DICT = {
     "yield_emergency": 0.7,
 }
 
-PENALTY_PERC_DICT = {
-    "outside_route_lanes": (0.0, "increases"),
-    "min_speed": (0.7, "unused"),
-}
+PENALTY_PERC_DICT = {"outside_route_lanes": (0.0, "increases"), "min_speed": (0.7, "unused")}
 """The factor at 100 % of the infraction, and whether it applies. Only `bench2drive` uses the first."""
 
 COEFFICIENT_OF = {

@@ -111,11 +111,7 @@ def blocked(ticks: TickTable, limits: CoreThresholds) -> tuple[int, EndReason, I
     too_long = stood_s >= limits.blocked_s - _CLOCK_NOISE_S
     for row in np.flatnonzero(still & too_long & (ticks["completion"][since] < limits.completed_percent))[:1].tolist():
         values = {"since_tick": int(ticks["tick"][since[row]]), "stood_s": float(stood_s[row])}
-        return (
-            row,
-            EndReason.BLOCKED,
-            Infraction.at(ticks, row, "vehicle_blocked", "Stood still too long", **values),
-        )
+        return (row, EndReason.BLOCKED, Infraction.at(ticks, row, "vehicle_blocked", "Stood still too long", **values))
     return None
 
 
@@ -129,11 +125,7 @@ def deviation(
     for first in np.flatnonzero(sliding_window_view(off, limits.deviation_ticks).all(axis=1))[:1].tolist():
         row = first + limits.deviation_ticks - 1
         road = None if np.isnan(ticks["road_id"][row]) else int(ticks["road_id"][row])
-        return (
-            row,
-            EndReason.DEVIATED,
-            Infraction.at(ticks, row, "route_dev", "Left the route's roads", road_id=road),
-        )
+        return (row, EndReason.DEVIATED, Infraction.at(ticks, row, "route_dev", "Left the route's roads", road_id=road))
     return None
 
 

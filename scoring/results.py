@@ -127,9 +127,7 @@ def _record(log: Log, score: RouteScore, name: str) -> Record:
         num_infractions=sum(map(len, score.infractions.values())),
         infractions={kind: [each.message for each in found] for kind, found in score.infractions.items()},
         scores=Scores(
-            score_route=score.score_route,
-            score_penalty=score.score_penalty,
-            score_composed=score.score_composed,
+            score_route=score.score_route, score_penalty=score.score_penalty, score_composed=score.score_composed
         ),
         meta=RecordMeta(
             route_length=round(RouteLine(meta.plan).length, 3) if meta else None,

@@ -62,11 +62,7 @@ class RouteScore:
 def compose(completion: float, factors: Iterable[float]) -> tuple[float, float, float]:
     """The route score, the penalty and their product."""
     penalty = math.prod(factors, start=1.0)
-    return (
-        round(completion, DECIMALS),
-        round(penalty, DECIMALS),
-        round(max(completion * penalty, 0.0), DECIMALS),
-    )
+    return (round(completion, DECIMALS), round(penalty, DECIMALS), round(max(completion * penalty, 0.0), DECIMALS))
 
 
 def make_score(

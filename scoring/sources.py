@@ -37,9 +37,9 @@ def find_sources(paths: Iterable[Path]) -> Sources:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        before, known = len(search.found), path.resolve() in search.seen
+        before = len(search.found), search.revisits
         search.visit(path, named=True)
-        if len(search.found) == before and not known:
+        if (len(search.found), search.revisits) == before:
             raise InputError(f"{path}: holds no run, attempt, .jsonl tick file or leaderboard result file")
     found = search.found
     if found.result_files and (found.runs or found.attempts or found.tick_files):
@@ -54,7 +54,8 @@ def find_sources(paths: Iterable[Path]) -> Sources:
 class _Search:
     def __init__(self) -> None:
         self.found = Sources()
-        self.seen: set[Path] = set()
+        self.revisits = 0
+        self._seen: set[Path] = set()
 
     def visit(self, path: Path, named: bool) -> None:
         if path.name == RUN_FILE or (path.name in (TICKS_FILE, META_FILE, END_FILE) and _is_attempt(path.parent)):
@@ -87,8 +88,9 @@ class _Search:
 
     def _is_new(self, path: Path) -> bool:
         resolved = path.resolve()
-        new = resolved not in self.seen
-        self.seen.add(resolved)
+        new = resolved not in self._seen
+        self._seen.add(resolved)
+        self.revisits += not new
         return new
 
 

@@ -63,8 +63,7 @@ def serve(options: Options, on_ready: Callable[[int], None]) -> None:
         on_ready(call_socket.getsockname()[1])
         while True:
             await asyncio.sleep(FREE_RUNNING_STEP_S)
-            if not simulation.settings.synchronous_mode:
-                frames.step()
+            frames.step_if_free_running()
 
     asyncio.run(listen())
 

@@ -108,10 +108,7 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
 @_maps
 @click.option("--carla-version", help="The client version to speak.  [default: the installed one]")
 @click.option(
-    "--collision-delay",
-    type=click.IntRange(0),
-    default=0,
-    help="Send collision events this many frames late.",
+    "--collision-delay", type=click.IntRange(0), default=0, help="Send collision events this many frames late."
 )
 def serve(**options: Any) -> None:
     """Run the embedded server alone. It also listens on the next port."""

@@ -26,10 +26,7 @@ def _routes(evaluation: Evaluation) -> Table:
     rows = []
     for results in zip(*evaluation.results.values(), strict=True):
         first = results[0]
-        row = [
-            f"{first.route} rep{first.repetition}" if evaluation.repetitions > 1 else first.route,
-            _scenarios(first),
-        ]
+        row = [f"{first.route} rep{first.repetition}" if evaluation.repetitions > 1 else first.route, _scenarios(first)]
         for result in results:
             row += [f"{result.record.scores.score_composed:.2f}", _status(result)]
         rows.append(row)
@@ -77,10 +74,7 @@ def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
             if name not in (TRAFFIC_SIGNS, "mean"):
                 yield f"{name}, %", value
         for formula in FORMULAS:
-            yield (
-                f"{TRAFFIC_SIGNS} ({formula} formula), %",
-                summary["abilities_by_formula"][formula][TRAFFIC_SIGNS],
-            )
+            yield (f"{TRAFFIC_SIGNS} ({formula} formula), %", summary["abilities_by_formula"][formula][TRAFFIC_SIGNS])
         yield f"Mean ability ({FORMULAS[0]} formula), %", summary["abilities"]["mean"]
     for kind, value in (summary["infractions_per_km"] or {}).items():
         if value and kind != "min_speed_infractions":

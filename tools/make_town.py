@@ -79,18 +79,8 @@ def main() -> None:
     south = road(4, 1, xodr.Line(300))
     north = road(5, 1, xodr.Line(60), xodr.Arc(1 / 60, angle=math.pi / 2), xodr.Line(120))
     lower, upper = road(6, 1, xodr.Line(150)), road(7, 1, xodr.Line(150))
-    lit = [
-        (west, 2, "successor"),
-        (south, 1, "successor"),
-        (middle, 2, "predecessor"),
-        (north, 1, "predecessor"),
-    ]
-    signed = [
-        (middle, 2, "successor"),
-        (lower, 1, "successor"),
-        (east, 2, "predecessor"),
-        (upper, 1, "predecessor"),
-    ]
+    lit = [(west, 2, "successor"), (south, 1, "successor"), (middle, 2, "predecessor"), (north, 1, "predecessor")]
+    signed = [(middle, 2, "successor"), (lower, 1, "successor"), (east, 2, "predecessor"), (upper, 1, "predecessor")]
 
     town = xodr.OpenDrive("Tachoville", geo_reference="+proj=tmerc +lat_0=0 +lon_0=0 +datum=WGS84 +units=m")
     for way in west, middle, east, south, north, lower, upper:

@@ -99,12 +99,7 @@ def _ego(session: Session, task: Task, plan: Plan) -> Iterator[tuple[carla.Vehic
 
 
 def _meta(
-    task: Task,
-    town: Town,
-    plan: Plan,
-    ego: carla.Vehicle,
-    lights: list[SurveyedLight],
-    stop_signs: list[StopSign],
+    task: Task, town: Town, plan: Plan, ego: carla.Vehicle, lights: list[SurveyedLight], stop_signs: list[StopSign]
 ) -> Meta:
     route, spawn_lane = task.route, map_lane(town.road_map.get_waypoint(ego.get_location()))
     return Meta(

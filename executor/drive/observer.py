@@ -34,12 +34,7 @@ class Observation:
 
 class Observer:
     def __init__(
-        self,
-        world: carla.World,
-        road_map: carla.Map,
-        ego: carla.Vehicle,
-        meta: Meta,
-        lights: list[SurveyedLight],
+        self, world: carla.World, road_map: carla.Map, ego: carla.Vehicle, meta: Meta, lights: list[SurveyedLight]
     ) -> None:
         self._map = road_map
         self._ego = ego

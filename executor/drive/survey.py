@@ -65,8 +65,5 @@ def _stop_sign(actor: carla.TrafficSign) -> StopSign:
     pose, volume = actor.get_transform(), actor.trigger_volume
     extent = volume.extent.x, volume.extent.y
     return StopSign(
-        id=actor.id,
-        location=vector(pose.location),
-        centre=vector(pose.transform(volume.location)),
-        extent=extent,
+        id=actor.id, location=vector(pose.location), centre=vector(pose.transform(volume.location)), extent=extent
     )

@@ -36,20 +36,13 @@ def outside_route_lanes(
             f"Agent went outside its route lanes for about {round(outside_m, 3)} meters "
             f"({round(percent, 2)}% of the completed route)"
         )
-        values = {
-            "outside_m": outside_m,
-            "passed_m": passed_m,
-            "last_tick": int(ticks["tick"][rows[outside][-1]]),
-        }
+        values = {"outside_m": outside_m, "passed_m": passed_m, "last_tick": int(ticks["tick"][rows[outside][-1]])}
         infraction = Infraction.at(ticks, int(rows[outside][0]), "outside_route_lanes", message, **values)
         yield replace(infraction, percent=min(percent, 100.0))
 
 
 def _off_road(ticks: TickTable, margin_m: float) -> NDArray[np.bool_]:
-    driving, parking = (
-        distances(ticks["location"], ticks["lane"]),
-        distances(ticks["location"], ticks["parking"]),
-    )
+    driving, parking = (distances(ticks["location"], ticks["lane"]), distances(ticks["location"], ticks["parking"]))
     return np.where(
         parking <= driving,
         parking > ticks["parking_width"] / 2 + margin_m,

@@ -49,10 +49,7 @@ def _rows_crossing(ticks: TickTable, line: MapLane, half_length: float) -> NDArr
         return rows
     pitch, yaw, _ = ticks["rotation"][rows].T
     centre, heading = ticks["location"][rows, :2], forward(0 * yaw, yaw)[:, :2]
-    near, far = (
-        centre - _TAIL_START * half_length * heading,
-        centre - (half_length + TAIL_OVERHANG_M) * heading,
-    )
+    near, far = (centre - _TAIL_START * half_length * heading, centre - (half_length + TAIL_OVERHANG_M) * heading)
     across = _LINE_REACH * line.width * forward(0, line.yaw + 90)[:2]
     left, right = line.location[:2] - across, line.location[:2] + across
     touching = (_side(left, right, near) * _side(left, right, far) <= 0) & (

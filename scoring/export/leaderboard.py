@@ -73,10 +73,7 @@ def _result_file(results: Sequence[Result], expected: int) -> dict[str, object]:
         "entry_status": status,
         "eligible": status == "Finished",
         "sensors": [],
-        "values": [
-            *map(str, means.values()),
-            *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS if finished),
-        ],
+        "values": [*map(str, means.values()), *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS if finished)],
         "labels": [*_SCORE_LABELS.values(), *_INFRACTION_LABELS.values()] if finished else [],
     }
 
@@ -113,10 +110,7 @@ def _write_metrics(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
         return
     ticks = read_attempt(source).ticks
-    columns = Motion.of(ticks)._asdict() | {
-        "location": ticks["location"],
-        "rotation": ticks["rotation"][:, [2, 0, 1]],
-    }
+    columns = Motion.of(ticks)._asdict() | {"location": ticks["location"], "rotation": ticks["rotation"][:, [2, 0, 1]]}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     samples = {step: dict(zip(columns, row, strict=True)) for step, row in enumerate(rows)}
     target.write_text(json.dumps(samples), encoding="utf-8")

@@ -67,6 +67,8 @@ class ActorCalls:
         body = self._episode.get(actor_id, Body)
         if body.physics:
             body.velocity = structs.vector(velocity)
+            if isinstance(body, Vehicle):
+                body.parked = False
 
     def enable_actor_constant_velocity(self, actor_id: int, velocity: Wire) -> None:
         self._episode.get(actor_id, Vehicle).constant_velocity = structs.vector(velocity)

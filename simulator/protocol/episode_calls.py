@@ -40,13 +40,10 @@ class EpisodeCalls:
         return self._simulation.frame
 
     def load_new_episode(self, name: str, reset_settings: bool, _layers: int) -> None:
-        old_actors = self._simulation.episode.actors
         self._simulation.load(name or self._simulation.map_name)
-        for actor_id in old_actors.keys() - {EPISODE_STREAM}:
-            self._streams.forget(actor_id)
+        self._frames.begin_episode()
         if reset_settings:
             self._simulation.settings = Settings()
-        self._frames.step()
 
     def get_available_maps(self) -> Wire:
         return [f"/Game/Carla/Maps/{name}" for name in self._simulation.maps.names()]

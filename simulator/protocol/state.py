@@ -32,7 +32,7 @@ class StateEncoder:
     """For one episode. Lights and signs never move, so their records are packed once and then patched."""
 
     def __init__(self, episode: Episode, episode_id: int) -> None:
-        self.episode = episode
+        self._episode = episode
         self._episode_id = episode_id
         self._flags = _MAP_CHANGED
         self._signals = np.zeros(len(episode.signals), _SIGNAL)
@@ -42,21 +42,21 @@ class StateEncoder:
         self._lights["pole_index"] = episode.lights.pole_indices
 
     def encode(self, dt: float) -> bytes:
-        lights = self.episode.lights
+        lights = self._episode.lights
         self._lights["durations"] = lights.durations()
         self._lights["elapsed"] = lights.elapsed()
         self._lights["frozen"] = lights.frozen
         self._lights["state"] = lights.states
         parts = [_PREFIX.pack(self._episode_id, time.monotonic(), dt, self._flags), self._signals.tobytes()]
         self._flags = 0
-        for actor in self.episode.actors.values():
+        for actor in self._episode.actors.values():
             parts += _common(actor), self._particular(actor)
         return b"".join(parts)
 
     def _particular(self, actor: Actor) -> bytes:
         if isinstance(actor, Vehicle):
-            light_id = 0 if actor.light is None else self.episode.signals[actor.light].id
-            seen = self.episode.light_seen_by(actor)
+            light_id = 0 if actor.light is None else self._episode.signals[actor.light].id
+            seen = self._episode.light_seen_by(actor)
             return _VEHICLE.pack(*actor.control, actor.speed_limit, seen, bool(light_id), light_id, 0)
         if isinstance(actor, Walker):
             return _WALKER.pack(*actor.control.direction, actor.control.speed, actor.control.jump)

@@ -22,7 +22,11 @@ def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: b
 class Streams:
     def __init__(self) -> None:
         self._subscribers: dict[int, list[asyncio.Transport]] = {}
-        self._backlogs: dict[int, deque[bytes]] = {EPISODE_STREAM: deque(maxlen=1)}
+        self._backlogs: dict[int, deque[bytes]] = {}
+
+    def begin_episode(self) -> None:
+        """A new subscriber to the episode stream gets the latest state, but never one of an earlier episode."""
+        self._backlogs = {EPISODE_STREAM: deque(maxlen=1)}
 
     def expect(self, stream: int) -> None:
         """`listen()` returns before its connection exists, so keep what is sent until it does."""

@@ -68,6 +68,8 @@ class Body(Actor):
 @dataclass(eq=False)
 class Vehicle(Body):
     control: VehicleControl = field(default_factory=VehicleControl)
+    parked: bool = True
+    """From its spawn until something first sets it moving, its brakes are on."""
     wheel_angle: float = 0.0
     """Radians."""
     lamps: int = 0

@@ -46,10 +46,7 @@ class Lights:
             controller, stage = self._running[group], self._stage[group] + 1
             if stage == len(STAGES):
                 controllers = self._controllers[group]
-                controller, stage = (
-                    controller + 1 if controller + 1 < controllers.stop else controllers.start,
-                    0,
-                )
+                controller, stage = (controller + 1 if controller + 1 < controllers.stop else controllers.start, 0)
             self._enter(group, controller, stage)
 
     def reset_all(self) -> None:

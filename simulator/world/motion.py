@@ -39,10 +39,9 @@ def drive(vehicle: Vehicle, handling: Handling, dt: float) -> None:
     speed = vx * math.cos(course) + vy * math.sin(course)
     slide = _towards_zero(vy * math.cos(course) - vx * math.sin(course), handling.grip * dt)
 
-    throttle, brake = (
-        _clamp(control.throttle, 0, 1),
-        1.0 if control.hand_brake else _clamp(control.brake, 0, 1),
-    )
+    throttle = _clamp(control.throttle, 0, 1)
+    vehicle.parked &= not throttle and vehicle.constant_velocity is None
+    brake = 1.0 if control.hand_brake or vehicle.parked else _clamp(control.brake, 0, 1)
     push = throttle * min(handling.traction, handling.power_w_per_kg / max(abs(speed), 1.0))
     resistance = handling.rolling + handling.drag_per_m * speed**2 + brake * handling.braking
     resistance += handling.engine_braking * (1 - throttle) * min(abs(speed) / 5.0, 1.0)

@@ -10,12 +10,7 @@ import carla
 
 from simulator.world.geometry import Box, Pose, Vector
 
-LIGHT, STOP, YIELD, SPEED_LIMIT = (
-    "traffic.traffic_light",
-    "traffic.stop",
-    "traffic.yield",
-    "traffic.speed_limit",
-)
+LIGHT, STOP, YIELD, SPEED_LIMIT = ("traffic.traffic_light", "traffic.stop", "traffic.yield", "traffic.speed_limit")
 
 _KINDS = {
     **dict.fromkeys(["1000001", "1000002", *map(str, range(1000007, 1000021)), "F", "W", "A"], LIGHT),

@@ -81,10 +81,4 @@ def _row(log: Log, infraction: Infraction) -> list[object]:
     )
     line = "" if infraction.line is None else f"{log.tick_file.name}:{infraction.line}"
     why = f"{infraction.message} [{values}]" if values else infraction.message
-    return [
-        "" if infraction.tick is None else infraction.tick,
-        line,
-        infraction.kind,
-        f"{infraction.factor:.6g}",
-        why,
-    ]
+    return ["" if infraction.tick is None else infraction.tick, line, infraction.kind, f"{infraction.factor:.6g}", why]

@@ -30,8 +30,7 @@ def score(
         results = evaluation.results
         print(
             json.dumps(
-                {name: {"summary": summaries[name], "routes": _records(results[name])} for name in results},
-                indent=2,
+                {name: {"summary": summaries[name], "routes": _records(results[name])} for name in results}, indent=2
             )
         )
     else:

@@ -1,0 +1,162 @@
+import json
+import os
+import signal
+import socket
+from pathlib import Path
+
+import carla
+import pytest
+
+from executor.fleet.run_folder import claimed
+from recorder import read_attempt
+from tests.support.commands import embedded_server, refusal, scores, started, succeeds, tachograph, wait_until
+
+SHORT = '<position x="40" y="5.25" z="0"/><position x="70" y="5.25" z="0"/>'
+LONG = '<position x="-310" y="5.25" z="0"/><position x="450" y="5.25" z="0"/>'
+
+
+def route_file(folder, *routes, town="Tachoville", name="routes.xml"):
+    """Takes (id, positions) pairs."""
+    weather = '<weathers><weather route_percentage="0" precipitation="40"/></weathers>'
+    text = "".join(f'<route id="{n}" town="{town}"><waypoints>{p}</waypoints>{weather}</route>' for n, p in routes)
+    (folder / name).write_text(f"<routes>{text}</routes>")
+    return folder / name
+
+
+def run(routes, out, *options, port=None):
+    server = ["--server", f"127.0.0.1:{port}"] if port else ["--embedded"]
+    return "run", routes, "--agent", "blind", "--out", out, *server, *options
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wait_for_ticks(out):
+    path = out / "RouteScenario_1_rep0/attempt_001/ticks.jsonl"
+    wait_until(lambda: path.exists() and path.stat().st_size > 100_000)
+    return path.parent
+
+
+def group_is_gone(group):
+    stats = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            stats.append(path.read_text().rpartition(")")[2].split())
+        except OSError:
+            continue
+    return not any(int(stat[2]) == group and stat[0] != "Z" for stat in stats)
+
+
+def test_the_demo_drives_and_scores(tmp_path):
+    table = succeeds("demo", "--out", tmp_path / "demo run")
+    assert all(text in table for text in ("core", "bench2drive", "Driving score", "not Unreal"))
+    summary = scores(tmp_path / "demo run")["core"]["summary"]
+    assert summary["routes_scored"] == summary["routes_expected"] >= 4
+    assert summary["success_rate"] == 100
+
+
+def test_a_finished_run_is_left_alone_and_a_different_one_is_refused(tmp_path):
+    routes, out = route_file(tmp_path, (1, SHORT), ("../[b]:smile:", SHORT)), tmp_path / "run"
+    succeeds(*run(routes, out, "--repetitions", 2))
+    assert "../[b]:smile: rep1" in succeeds("score", out)
+    before = contents(out)
+    assert len([path for path in before if path.name == "end.json"]) == 4
+    assert "4 of 4 routes are done" in tachograph(*run(routes, out, "--repetitions", 2)).stderr
+    assert "different seed (0, not 1)" in refusal(*run(routes, out, "--repetitions", 2, "--seed", 1))
+    assert "different selection" in refusal(*run(routes, out, "--repetitions", 2, "--routes-subset", 1))
+    assert "different route file" in refusal(*run(route_file(tmp_path, (1, LONG)), out, "--repetitions", 2))
+    assert contents(out) == before
+
+
+def test_after_kill_9_all_but_two_ticks_are_on_disk_and_the_run_resumes(tmp_path):
+    routes, out = route_file(tmp_path, (1, LONG), (2, SHORT)), tmp_path / "run"
+    with embedded_server() as server:
+        with started(*run(routes, out, port=server.port)) as process:
+            attempt = wait_for_ticks(out)
+            os.killpg(process.pid, signal.SIGKILL)
+        last_frame = carla.Client("127.0.0.1", server.port).get_world().tick() - 1
+        lines = (attempt / "ticks.jsonl").read_text().splitlines()
+        lost = last_frame - json.loads(lines[-1])["detail"]["frame"]
+        # The third is a frame that the server had made, but that had not yet reached the client.
+        assert 0 <= lost <= 3
+        assert len((attempt / "actors.jsonl").read_text().splitlines()) - len(lines) <= 2
+        (cut_off,) = scores(out)["core"]["routes"]
+        assert (cut_off["status"], cut_off["scores"]["score_route"] > 0) == ("Failed", True)
+
+        before = contents(attempt)
+        succeeds(*run(routes, out, port=server.port))
+    assert contents(attempt) == before
+    assert [Path(route["source"]).name for route in scores(out)["core"]["routes"]] == ["attempt_002", "attempt_001"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_borrowed_server_is_restored_when_the_supervisor_is_stopped(tmp_path, how):
+    with embedded_server() as server:
+        client = carla.Client("127.0.0.1", server.port)
+        client.get_world().apply_settings(carla.WorldSettings(fixed_delta_seconds=0.1))
+        found = client.get_world().get_settings(), client.get_world().get_weather()
+        with started(*run(route_file(tmp_path, (1, LONG)), tmp_path / "run", port=server.port)) as process:
+            attempt = wait_for_ticks(tmp_path / "run")
+            assert client.get_world().get_weather().precipitation == 40
+            process.send_signal(how)
+            wait_until(lambda: group_is_gone(process.pid))
+            assert "Traceback" not in process.stderr.read()
+        world = client.get_world()
+        world.wait_for_tick()
+        assert (world.get_settings(), world.get_weather()) == found
+        assert not [actor for actor in world.get_actors() if actor.type_id.startswith(("vehicle", "sensor"))]
+    assert read_attempt(attempt).end.reason == "interrupted"
+
+
+def test_the_embedded_server_does_not_outlive_a_killed_run(tmp_path):
+    with started(*run(route_file(tmp_path, (1, LONG)), tmp_path / "run")) as process:
+        attempt = wait_for_ticks(tmp_path / "run")
+        process.kill()
+        wait_until(lambda: group_is_gone(process.pid))
+    assert len(read_attempt(attempt).ticks) > 50
+
+
+def test_a_server_that_dies_ends_the_run_with_one_line_and_a_whole_log(tmp_path):
+    routes, out = route_file(tmp_path, (1, LONG)), tmp_path / "run"
+    with embedded_server() as server, started(*run(routes, out, "--timeout", 2, port=server.port)) as process:
+        wait_for_ticks(out)
+        server.process.kill()
+        assert process.wait(60) == 1
+        assert "the same command resumes" in process.stderr.read().splitlines()[-1]
+    assert scores(out)["core"]["summary"]["routes_lost"] == ["RouteScenario_1_rep0"]
+
+
+def test_two_runs_cannot_record_into_one_folder(tmp_path):
+    with claimed(tmp_path / "run"):
+        assert "another run is recording" in refusal(*run(route_file(tmp_path, (1, SHORT)), tmp_path / "run"))
+
+
+def test_a_server_of_another_version_is_refused_before_it_can_crash_the_client(tmp_path):
+    ours = carla.Client("127.0.0.1", 1).get_client_version()
+    other = "0.9.15" if ours == "0.9.16" else "0.9.16"
+    with embedded_server("--carla-version", other) as server:
+        line = refusal(*run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", port=server.port))
+    assert f"is CARLA {other}, but the installed client is {ours}" in line
+
+
+def test_bad_input_gets_one_line_before_any_driving(tmp_path):
+    good, out = route_file(tmp_path, (1, SHORT)), tmp_path / "run"
+    (tmp_path / "torn.xml").write_text("<routes><route")
+    nowhere = route_file(tmp_path, (1, SHORT), town="Atlantis", name="nowhere.xml")
+    impossible = route_file(tmp_path, (1, SHORT), (2, SHORT.replace('"70" y="', '"70" y="-')), name="wrong.xml")
+    assert "torn.xml: not well-formed" in refusal(*run(tmp_path / "torn.xml", out))
+    assert "absent.xml: No such file" in refusal(*run(tmp_path / "absent.xml", out))
+    assert "nowhere.xml: route 1: the server has no town Atlantis" in refusal(*run(nowhere, out))
+    assert "wrong.xml: route 2 in Tachoville: no lanes lead" in refusal(*run(impossible, out))
+    assert "no route with the id '7'" in refusal(*run(good, out, "--routes-subset", 7))
+    assert "holds no .xodr" in refusal(*run(good, out, "--maps", tmp_path))
+    assert "nobody: not an agent" in refusal("run", good, "--agent", "nobody", "--out", out, "--embedded")
+    assert "--server HOST:PORT or --embedded" in refusal("run", good, "--agent", "blind", "--out", out)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        port = ours.getsockname()[1]
+        assert f"cannot reach a server at 127.0.0.1:{port}" in refusal(*run(good, out, port=port))
+        ours.listen()
+        assert "no CARLA server answers" in refusal(*run(good, out, "--timeout", 1, port=port))
+    assert not out.exists()

@@ -1,0 +1,99 @@
+import carla
+import pytest
+
+from recorder import Control, EndReason
+from tests.support.commands import embedded_server
+from tests.support.driving import MID_BLOCK, counts, drive, spawn
+
+
+def obstacle(blueprint, z=0.0):
+    """Stands in the ego's lane until the ego has hit it."""
+
+    def script(stage):
+        actors = [spawn(stage.world, blueprint, 80, 5.25, z)]
+
+        def each_tick(ego, time, control):
+            if ego.acceleration[0] < -20 and actors:
+                actors.pop().destroy()
+
+        return each_tick
+
+    return script
+
+
+def contacts(result):
+    return [(tick, event) for tick in result.ticks for event in tick.detail.collisions]
+
+
+def impact_tick(result):
+    return min(result.ticks, key=lambda tick: tick.detail.ego.acceleration[0])
+
+
+@pytest.mark.parametrize(
+    ("blueprint", "z", "kind", "score"),
+    [
+        ("vehicle.audi.tt", 0, "collisions_vehicle", 60),
+        ("walker.pedestrian.0001", 1, "collisions_pedestrian", 50),
+        ("static.prop.container", 0, "collisions_layout", 65),
+    ],
+)
+def test_a_hit_is_recorded_once_with_its_frame(port, tmp_path, blueprint, z, kind, score):
+    result = drive(port, tmp_path, MID_BLOCK, obstacle(blueprint, z))
+    ((tick, event),) = contacts(result)
+    assert event.frame == impact_tick(result).detail.frame
+    assert (tick.collision_actor, tick.collision_impulse) == (blueprint, event.impulse)
+    for verdict in result.core, result.bench2drive:
+        assert (counts(verdict), verdict.score_composed) == ({kind: 1}, score)
+        assert verdict.infractions[kind][0].tick == impact_tick(result).tick
+
+
+def test_a_long_scrape_counts_once(port, tmp_path):
+    def script(stage):
+        spawn(stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
+
+        def each_tick(ego, time, control):
+            return Control(throttle=0.12, steer=0.02) if 55 < ego.location[0] < 63 else None
+
+        return each_tick
+
+    result = drive(port, tmp_path, ((50, 5.25, 0), (100, 5.25, 0)), script)
+    assert len(contacts(result)) >= 15
+    assert (counts(result.core), result.core.score_composed) == ({"collisions_vehicle": 1}, 60)
+
+
+def test_the_core_fields_hold_the_gravest_of_a_ticks_collisions(port, tmp_path):
+    def script(stage):
+        spawn(stage.world, "static.prop.constructioncone", 60.172, 4.8)
+        spawn(stage.world, "walker.pedestrian.0001", 60.188 - 0.002, 5.8, 1)
+
+    result = drive(port, tmp_path, MID_BLOCK, script, tick_cap=120)
+    both = [tick for tick in result.ticks if len(tick.detail.collisions) == 2]
+    assert {tick.collision_actor for tick in both} == {"walker.pedestrian.0001"}
+    assert counts(result.core) == {"collisions_layout": 1, "collisions_pedestrian": 1, "route_timeout": 1}
+
+
+@pytest.mark.parametrize("delay", [1, 6])
+def test_a_late_event_keeps_its_own_frame(tmp_path, delay):
+    with embedded_server("--collision-delay", delay) as server:
+        result = drive(server.port, tmp_path, MID_BLOCK, obstacle("vehicle.audi.tt"))
+    ((tick, event),) = contacts(result)
+    assert event.frame == impact_tick(result).detail.frame
+    assert tick.tick - impact_tick(result).tick >= delay - 2
+    assert result.core.infractions["collisions_vehicle"][0].tick == impact_tick(result).tick
+
+
+@pytest.mark.parametrize("delay", [0, 6])
+def test_a_collision_on_the_last_tick_is_kept_and_later_ones_are_not(tmp_path, delay):
+    def script(stage):
+        prop = spawn(stage.world, "static.prop.container", 0, 0)
+
+        def each_tick(ego, time, control):
+            if round(time * 20) == 29:
+                prop.set_location(carla.Location(ego.location[0] + 3.4, 5.25))
+
+        return each_tick
+
+    with embedded_server("--collision-delay", delay) as server:
+        result = drive(server.port, tmp_path, MID_BLOCK, script, tick_cap=30)
+    assert result.end.reason is EndReason.TICK_CAP
+    assert [(tick.tick, event.frame - tick.detail.frame) for tick, event in contacts(result)] == [(30, 0)]

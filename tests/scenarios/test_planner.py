@@ -1,0 +1,64 @@
+import itertools
+
+import pytest
+
+from recorder import InputError
+from scenarios.lane_graph import RoadOption
+from scenarios.path import Path
+from scenarios.planner import Planner
+from simulator.maps import BUNDLED_TOWN, MapLibrary, read_map
+from tests.support.driving import MID_BLOCK, make_route
+
+OPENDRIVE = read_map(MapLibrary().find(BUNDLED_TOWN))
+
+
+def plan(*keypoints, opendrive=OPENDRIVE):
+    return Planner(opendrive).plan(make_route(keypoints))
+
+
+def test_a_straight_route_has_a_point_every_metre_and_its_first_raised():
+    points = plan(*MID_BLOCK).points
+    assert [round(point.location[0], 3) for point in points] == list(range(40, 140))
+    assert [point.location[2] for point in points[:2]] == [0.5, 0]
+
+
+@pytest.mark.parametrize(
+    ("start", "goal", "manoeuvre"),
+    [
+        ((1.75, 60, 0), (-60, -1.75, 0), RoadOption.LEFT),
+        ((1.75, 60, 0), (60, 5.25, 0), RoadOption.RIGHT),
+        ((1.75, 60, 0), (1.75, -60, 0), RoadOption.STRAIGHT),
+        ((40, 5.25, 0), (140, 1.75, 0), RoadOption.CHANGELANELEFT),
+        ((40, 1.75, 0), (140, 5.25, 0), RoadOption.CHANGELANERIGHT),
+    ],
+)
+def test_each_manoeuvre_has_its_option(start, goal, manoeuvre):
+    options = [option for option, _ in itertools.groupby(point.option for point in plan(start, goal).points)]
+    assert [option for option in options if option != RoadOption.LANEFOLLOW] == [manoeuvre]
+
+
+@pytest.mark.parametrize(
+    ("goal", "problem"),
+    [((140, -5.25, 0), "no lanes lead from"), ((140, 90, 0), "is the town right"), ((40.2, 5.25, 0), "too close")],
+)
+def test_an_impossible_route_is_refused(goal, problem):
+    with pytest.raises(InputError, match=f"route 1 in Tachoville: .*{problem}"):
+        plan((40, 5.25, 0), goal)
+
+
+def test_a_plan_is_cached_for_its_map_and_keypoints(tmp_path, monkeypatch):
+    monkeypatch.setenv("TACHOGRAPH_CACHE", str(tmp_path))
+    first, planner = plan(*MID_BLOCK), Planner(OPENDRIVE)
+    assert planner.plan(make_route(MID_BLOCK)) == first
+    assert "_map" not in vars(planner)
+    assert plan(*MID_BLOCK, opendrive=OPENDRIVE.replace('a="3.5"', 'a="3.6"')) != first
+
+
+def test_progress_does_not_jump_where_a_path_passes_itself():
+    path = Path([*((x, 0, 0) for x in range(51)), *((x, 4, 0) for x in range(50, -1, -1))])
+    assert path.locate(10, 3, near=9) == (10, 3)
+    assert path.locate(10, 3, near=90) == (94, 1)
+
+
+def test_a_path_ignores_repeats_and_steps_back():
+    assert Path([(0, 0, 0), (2, 0, 0), (2, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0)]).length == 3

@@ -1,0 +1,149 @@
+"""One small drive per rule. `tests/reference` checks the same code against the official criteria."""
+
+import numpy as np
+import pytest
+
+from recorder import EndReason, read_attempt
+from recorder.attempt import Light, StopSign
+from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
+from scoring.bench2drive.speed import efficiency
+from scoring.results import judge_log
+from scoring.rule_sets import BENCH2DRIVE, CORE
+from tests.support.logs import hit, lane_at, make_meta, straight_drive, write_attempt
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def judge(speeds=None, changes=None, reason=EndReason.GOAL, rules=BENCH2DRIVE, **meta):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        write_attempt(folder, straight_drive(speeds, changes), make_meta(**meta), reason)
+        return judge_log(read_attempt(folder), rules)
+
+    return judge
+
+
+def ticks_of(score, kind):
+    return [infraction.tick for infraction in score.infractions[kind]]
+
+
+def events(*names):
+    return {"scenario_events": [{"scenario": 0, "event": name} for name in names]}
+
+
+def test_the_route_ends_one_tick_after_the_goal_and_repeats_its_last_speed_message(judge):
+    score = judge([5.0] * 500)
+    assert (score.status, score.score_composed, score.ticks_scored) == ("Completed", 100, 402)
+    assert ticks_of(score, "min_speed_infractions")[-3:] == [385, 402, 402]
+
+
+def test_the_tick_cap_costs_nothing(judge):
+    score = judge([5.0] * 201, reason=EndReason.TICK_CAP)
+    assert (score.status, score.score_composed) == ("Failed - TickRuntime", 50)
+
+
+def test_passing_the_end_from_afar_completes_the_route_and_deviates_too(judge):
+    score = judge([5.0] * 600, {tick: {"y": 12.0} for tick in range(398, 601)}, reason=EndReason.DEVIATED)
+    assert (score.status, score.score_route, ticks_of(score, "route_dev")) == ("Completed", 100, [510])
+
+
+@pytest.mark.parametrize(
+    ("hits", "penalised"),
+    [
+        ([hit(10), hit(30, actor_id=8)], [10]),
+        ([hit(10), hit(31, actor_id=8)], [10, 31]),
+        ([hit(10), hit(100)], [10]),
+        ([hit(10), hit(120)], [10, 120]),
+        ([hit(10, "static.sidewalk", 0), hit(20)], []),
+    ],
+)
+def test_collisions_nearby_or_with_the_same_actor_are_hidden(judge, hits, penalised):
+    score = judge(changes={event["frame"] - 1000: {"collisions": [event]} for event in hits})
+    assert ticks_of(score, "collisions_vehicle") == penalised
+    assert score.score_penalty == round(0.6 ** len(penalised), 6)
+
+
+def test_a_collision_while_standing_is_free(judge):
+    assert judge([0.0] * 20, {10: {"collisions": [hit(10)]}}).score_penalty == 1
+
+
+def test_a_late_collision_is_judged_on_its_own_tick_and_traced_to_its_line(judge):
+    score = judge([5.0] * 10 + [0.0] * 20, {15: {"collisions": [hit(10)]}})
+    (infraction,) = score.infractions["collisions_vehicle"]
+    assert (infraction.tick, infraction.line) == (10, 15)
+    assert infraction.message.endswith("type=vehicle.audi.tt and id=7 at (x=2.5, y=0.0, z=0.0)")
+
+
+@pytest.mark.parametrize(("red_from", "expected"), [(1, [168]), (172, [172]), (175, [])])
+def test_the_colour_that_counts_is_the_one_when_the_tail_crosses(judge, red_from, expected):
+    light = Light(id=5, location=(40, 5, 0), centre=(37, 0, 0), stop_lines=[lane_at(40)])
+    changes = {1: {"light_changes": [(5, "Yellow")]}} | {red_from: {"light_changes": [(5, "Red")]}}
+    assert ticks_of(judge(changes=changes, lights=[light]), "red_light") == expected
+
+
+@pytest.mark.parametrize("rules", [CORE, BENCH2DRIVE])
+def test_a_stop_sign_needs_a_full_stop(judge, rules):
+    signs = [StopSign(id=6, location=(40, 5, 0), centre=(37, 0, 0), extent=(1.5, 1))]
+    assert judge(stop_signs=signs, rules=rules).score_penalty == 0.8
+    assert judge([5.0] * 140 + [0.05] + [5.0] * 262, stop_signs=signs, rules=rules).score_penalty == 1
+
+
+def test_driving_off_the_road_costs_its_share_of_the_route(judge):
+    score = judge(changes={tick: {"y": 2.3} for tick in range(101, 201)})
+    assert score.score_composed == 75
+    assert "about 25.0 meters (25.0% of" in score.infractions["outside_route_lanes"][0].message
+
+
+def test_a_scenario_suspends_the_blocked_check(judge):
+    switch = {tick: {"switches": [{"check": "blocked", "on": on}]} for tick, on in ((5, False), (1500, True))}
+    assert ticks_of(judge([0.0] * 3000), "vehicle_blocked") == [1201]
+    assert ticks_of(judge([0.0] * 3000, switch), "vehicle_blocked") == [2701]
+
+
+def test_speed_is_measured_against_the_background(judge):
+    score = judge(changes={tick: {"background_count": 2, "background_speed": 4.0} for tick in range(1, 403)})
+    assert efficiency([infraction.message for infraction in score.infractions["min_speed_infractions"]]) == 125
+
+
+def test_efficiency_drops_implausible_percentages():
+    assert efficiency(["is 50.5% of", "is 100% of", "is 1000.01% of"]) == 75.25
+    assert efficiency(["is 2000% of"]) is None
+
+
+@pytest.mark.parametrize("rules", [CORE, BENCH2DRIVE])
+@pytest.mark.parametrize(("last_x", "penalty"), [(0, 0.7), (90, 1)])
+def test_only_the_last_position_of_an_emergency_vehicle_counts(judge, rules, last_x, penalty):
+    def behind(x):
+        return {"emergency_vehicles": [{"scenario": 0, "location": (x, 0, 0), "pitch": 0, "yaw": 0}]}
+
+    changes = {10: events("triggered") | behind(-20), 200: events("finished") | behind(last_x), 201: behind(0)}
+    assert judge(changes=changes, rules=rules).score_penalty == penalty
+
+
+@pytest.mark.parametrize("rules", [CORE, BENCH2DRIVE])
+def test_a_scenario_timeout_costs_once(judge, rules):
+    assert judge(changes={10: events("timed_out"), 11: events("timed_out")}, rules=rules).score_penalty == 0.7
+
+
+def motion(ax=0.0, yaw_rate=0.0):
+    zero = np.zeros(20)
+    columns = [(ax + zero, zero, zero), (zero, zero, yaw_rate + zero), (zero + 1, zero, zero), (zero, zero + 1, zero)]
+    return Motion(*(np.stack(column, axis=1) for column in columns))
+
+
+TIME = np.arange(20) * 0.05
+
+
+@pytest.mark.parametrize(
+    ("drive", "official", "corrected"),
+    [
+        (motion(), 1, 1),
+        (motion(ax=2.41), 0, 0),
+        (motion(yaw_rate=20.0), 0, 1),
+        (motion(yaw_rate=55.0), 0, 0),
+        (motion(ax=-4 + 6 * TIME), 1, 0),
+        (motion(yaw_rate=np.clip(120 * TIME, 0, 50)), 0, 0),
+        (motion(yaw_rate=np.clip(100 * TIME, 0, 50)), 0, 1),
+    ],
+)
+def test_comfort_as_published_and_corrected(drive, official, corrected):
+    assert (official_comfort(drive), corrected_comfort(drive, 0.05)) == (official, corrected)

@@ -1,0 +1,75 @@
+"""Drives routes in the bundled town through the real client."""
+
+from types import SimpleNamespace
+
+import carla
+
+from executor.agents.blind import Blind
+from executor.drive.attempt import drive_attempt
+from executor.drive.session import Session
+from executor.task import Task
+from recorder import read_attempt, read_records
+from scenarios.route_file import Route
+from scenarios.weather import DEFAULT_WEATHER, Keyframe
+from scoring.results import judge_log
+from scoring.rule_sets import BENCH2DRIVE, CORE
+from tests.support.logs import SETUP
+
+MID_BLOCK = ((40, 5.25, 0), (140, 5.25, 0))
+"""Eastwards in the avenue's right lane, between the two junctions."""
+THROUGH_LIGHTS = ((-60, 5.25, 0), (60, 5.25, 0))
+"""The stop line is at x = -18, and the junction ends at x = 18."""
+PAST_STOP_SIGN = ((241.75, 60, 0), (300, 5.25, 0))
+
+
+def make_route(keypoints, scenarios=(), town="Tachoville"):
+    return Route("1", town, tuple(keypoints), tuple(scenarios), (Keyframe(0, DEFAULT_WEATHER),), None)
+
+
+def drive(port, folder, keypoints, script=None, **task):
+    """`script(stage)` runs before the first tick. It may return `each_tick(ego, time, control)`, which may
+    return a control to replace that of the blind agent."""
+
+    def make_agent(briefing):
+        blind, each_tick = Blind(briefing), script(briefing) if script else None
+
+        def step(ego, time):
+            control = blind.step(ego, time)
+            return (each_tick and each_tick(ego, time, control)) or control
+
+        return SimpleNamespace(step=step)
+
+    return drive_task(port, Task(make_route(keypoints), 0, SETUP, folder / "attempt", **task), make_agent)
+
+
+def drive_task(port, task, make_agent):
+    with Session("127.0.0.1", port, 30) as session:
+        end = drive_attempt(session, task, make_agent, lambda tick: True)
+    log = read_attempt(task.folder)
+    return SimpleNamespace(
+        end=end,
+        log=log,
+        folder=task.folder,
+        ticks=list(read_records(log.tick_file)),
+        core=judge_log(log, CORE),
+        bench2drive=judge_log(log, BENCH2DRIVE),
+    )
+
+
+def spawn(world, blueprint, x, y, z=0.0, yaw=0.0, role=None):
+    blueprint = world.get_blueprint_library().find(blueprint)
+    if role:
+        blueprint.set_attribute("role_name", role)
+    return world.spawn_actor(blueprint, carla.Transform(carla.Location(x, y, z), carla.Rotation(yaw=yaw)))
+
+
+def light_near(world, x, y):
+    """The light whose trigger volume is closest to the point."""
+    return min(
+        world.get_actors().filter("traffic.traffic_light"),
+        key=lambda light: carla.Location(x, y).distance(light.get_transform().transform(light.trigger_volume.location)),
+    )
+
+
+def counts(score):
+    return {kind: len(found) for kind, found in score.infractions.items() if found and kind != "min_speed_infractions"}
