@@ -52,11 +52,11 @@ def read_end(folder: Path) -> End | None:
 
 def read_tick_file(path: Path) -> Log:
     """A bare tick file, from any harness."""
-    data, notices = _content(path, finished=False)
+    data, notices = _content(path, finished=None)
     ticks = _table(data, path)
     if notices and not len(ticks):
         raise InputError(f"{path}, line 1: not JSON in UTF-8")
-    return Log(path, ticks, notices=notices)
+    return Log(path, ticks, notices=notices if len(ticks) else (f"{path}: holds no ticks, and scores 0",))
 
 
 def read_records(path: Path) -> Iterator[TickRecord]:
@@ -77,10 +77,13 @@ def in_order(lines: Iterable[tuple[int, TickRecord]], source: object) -> Iterato
         yield line, tick
 
 
-def _content(path: Path, finished: bool) -> tuple[bytes, tuple[str, ...]]:
-    """The file's bytes, less the last line of an unfinished log if a kill tore it."""
+def _content(path: Path, finished: bool | None) -> tuple[bytes, tuple[str, ...]]:
+    """The file's bytes, less the last line of an unfinished log if a kill tore it.
+
+    Where nothing says whether the log is finished, a final newline does.
+    """
     data = read_limited(path, MAX_TICKS_MIB)
-    if finished:
+    if data.endswith(b"\n") if finished is None else finished:
         return data, ()
     start = data.rfind(b"\n", 0, len(data.rstrip())) + 1
     last = data[start:]

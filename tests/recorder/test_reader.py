@@ -116,6 +116,15 @@ def test_a_bad_line_is_named(bare, old, new, problem):
         read_tick_file(bare)
 
 
+def test_only_a_last_line_without_its_newline_can_be_a_torn_one(bare):
+    whole = bare.read_bytes()
+    bare.write_bytes(whole[:-9])
+    assert len(read_tick_file(bare).ticks) == 3
+    bare.write_bytes(whole[:-2] + b",}\n")
+    with pytest.raises(InputError, match="line 4: not JSON"):
+        read_tick_file(bare)
+
+
 def test_utf_16_is_refused_by_name(bare):
     bare.write_text(bare.read_text(), encoding="utf-16")
     with pytest.raises(InputError, match="not JSON in UTF-8"):

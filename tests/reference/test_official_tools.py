@@ -1,0 +1,60 @@
+"""Bench2Drive's own tools must read our export and agree with our summary.
+
+`TACHOGRAPH_BENCH2DRIVE` names a checkout of release 0.0.4. `TACHOGRAPH_BENCH2DRIVE_PYTHON` names an
+interpreter that has what its tools import: scipy, carla, and CARLA's `agents` package with its dependencies.
+`TACHOGRAPH_REFERENCE_RUN` may name a run of `bench2drive220.xml`; otherwise one is driven.
+"""
+
+import gzip
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.reference.data import need
+from tests.support.commands import scores, succeeds
+
+CHECKOUT = os.environ.get("TACHOGRAPH_BENCH2DRIVE")
+pytestmark = pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout")
+
+
+def tool(name, *arguments, **environment):
+    python = os.environ.get("TACHOGRAPH_BENCH2DRIVE_PYTHON", sys.executable)
+    command = [python, Path(CHECKOUT, "tools", name), *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | environment).stdout
+
+
+def test_the_official_tools_agree_with_our_summary(tmp_path):
+    routes, export = need("routes/bench2drive220.xml"), tmp_path / "export"
+    if not (run := os.environ.get("TACHOGRAPH_REFERENCE_RUN")):
+        run = tmp_path / "run"
+        succeeds("run", routes, "--agent", "blind", "--embedded", "--maps", need("maps"), "--out", run)
+    ours = scores(run)["bench2drive"]["summary"]
+    succeeds("export", run, "--format", "leaderboard", "--out", export)
+
+    tool("merge_route_json.py", "-f", export)
+    merged = json.loads((export / "merged.json").read_text())
+    assert merged["eval num"] == 220
+    assert merged["driving score"] == pytest.approx(ours["driving_score"], abs=1e-9)
+    assert merged["success rate"] * 100 == pytest.approx(ours["success_rate"], abs=1e-9)
+
+    output = tool("efficiency_smoothness_benchmark.py", "-f", export / "merged.json", "-m", export)
+    efficiency, smoothness = map(float, re.findall(r"=(.*)", output))
+    assert (efficiency, smoothness * 100) == pytest.approx((ours["efficiency"], ours["comfort"]), abs=1e-9)
+
+    maps = tmp_path / "CarlaUE4/Content/Carla/Maps/OpenDrive"
+    maps.mkdir(parents=True)
+    for town in need("maps").glob("*.xodr.gz"):
+        (maps / town.stem).write_bytes(gzip.decompress(town.read_bytes()))
+    tool("ability_benchmark.py", "-f", routes, "-r", export / "merged.json", CARLA_ROOT=str(tmp_path))
+    abilities = json.loads((export / "merged_ability.json").read_text())
+    assert abilities.pop("crashed") == []
+    assert {name: 100 * v for name, v in abilities.items()} == pytest.approx(ours["abilities_by_formula"]["0.0.4"])
+
+    assert scores(export, "--routes", routes, "--maps", need("maps"))["bench2drive"]["summary"] == ours | {
+        "routes_unfinished": []
+    }
