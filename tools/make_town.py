@@ -1,7 +1,8 @@
 """Writes Tachoville, the bundled town: `pip install -e '.[town]' && python tools/make_town.py`.
 
 An avenue with two lanes each way runs along the x axis. Two streets with one lane each way cross it:
-at x = 0 under traffic lights, and at x = 240 with stop signs. Every road has parking lanes and sidewalks.
+at x = 0 under traffic lights, and at x = 240 with stop signs. Every road has parking lanes and sidewalks,
+and a cycle lane leads to the second junction from the east.
 """
 
 import itertools
@@ -12,7 +13,7 @@ from pathlib import Path
 from scenariogeneration import xodr
 
 OUT = Path(__file__).parent.parent / "simulator" / "towns" / "Tachoville.xodr"
-LANE_M, PARKING_M, SIDEWALK_M = 3.5, 2.5, 2.5
+LANE_M, PARKING_M, SIDEWALK_M, CYCLE_M = 3.5, 2.5, 2.5, 1.5
 JUNCTION_RADIUS_M = 18.0
 
 Arm = tuple[xodr.Road, int, str]
@@ -23,7 +24,7 @@ def mark(kind: xodr.RoadMarkType, change: xodr.LaneChange = xodr.LaneChange.none
     return xodr.RoadMark(kind, 0.15, laneChange=change)
 
 
-def road(number: int, lanes: int, *geometry: xodr.Line | xodr.Arc) -> xodr.Road:
+def road(number: int, lanes: int, *geometry: xodr.Line | xodr.Arc, cycle_lane: bool = False) -> xodr.Road:
     plan = xodr.PlanView()
     for piece in geometry:
         plan.add_geometry(piece)
@@ -34,6 +35,8 @@ def road(number: int, lanes: int, *geometry: xodr.Line | xodr.Arc) -> xodr.Road:
         add(xodr.Lane(a=LANE_M).add_roadmark(mark(xodr.RoadMarkType.solid)))
         add(xodr.Lane(xodr.LaneType.parking, a=PARKING_M).add_roadmark(mark(xodr.RoadMarkType.curb)))
         add(xodr.Lane(xodr.LaneType.sidewalk, a=SIDEWALK_M).add_roadmark(mark(xodr.RoadMarkType.none)))
+    if cycle_lane:
+        section.add_left_lane(xodr.Lane(xodr.LaneType.biking, a=CYCLE_M).add_roadmark(mark(xodr.RoadMarkType.none)))
     return xodr.Road(number, plan, xodr.Lanes().add_lanesection(section))
 
 
@@ -75,7 +78,11 @@ def signal(arm: Arm, kind: str, name: str, before: float = 0.1, value: float | N
 
 
 def main() -> None:
-    west, middle, east = road(1, 2, xodr.Line(300)), road(2, 2, xodr.Line(204)), road(3, 2, xodr.Line(200))
+    west, middle, east = (
+        road(1, 2, xodr.Line(300)),
+        road(2, 2, xodr.Line(204)),
+        road(3, 2, xodr.Line(200), cycle_lane=True),
+    )
     south = road(4, 1, xodr.Line(300))
     north = road(5, 1, xodr.Line(60), xodr.Arc(1 / 60, angle=math.pi / 2), xodr.Line(120))
     lower, upper = road(6, 1, xodr.Line(150)), road(7, 1, xodr.Line(150))

@@ -6,12 +6,13 @@ from simulator.protocol.frames import Frames
 from simulator.protocol.rpc import Bare, enveloped
 from simulator.protocol.streams import Streams
 from simulator.protocol.structs import Encoder, Wire
-from simulator.world.actors import ZERO, Actor, Body, Vehicle, Walker
+from simulator.world.actors import ZERO, Actor, Body, Door, Vehicle, Walker
 from simulator.world.episode import Episode
 from simulator.world.lights import GREEN, RED, UNKNOWN, YELLOW
 from simulator.world.simulation import Simulation
 
 _SPAWN = 0
+_ALL_DOORS = 6
 
 
 class ActorCalls:
@@ -99,6 +100,16 @@ class ActorCalls:
 
     def set_vehicle_light_state(self, actor_id: int, state: Wire) -> None:
         self._episode.get(actor_id, Vehicle).lamps = int(state[0])
+
+    def open_vehicle_door(self, actor_id: int, door: int) -> None:
+        vehicle = self._episode.get(actor_id, Vehicle)
+        if vehicle.blueprint.attributes["has_dynamic_doors"].value != "true":
+            raise Refusal(f"the doors of {vehicle.blueprint.id} do not open")
+        vehicle.doors |= {number: Door.of(vehicle, number) for number in range(4) if door in (number, _ALL_DOORS)}
+
+    def close_vehicle_door(self, actor_id: int, door: int) -> None:
+        vehicle = self._episode.get(actor_id, Vehicle)
+        vehicle.doors = {number: kept for number, kept in vehicle.doors.items() if door not in (number, _ALL_DOORS)}
 
     def set_traffic_light_state(self, actor_id: int, state: int) -> None:
         if state not in range(UNKNOWN + 1):

@@ -8,6 +8,8 @@ from simulator.protocol.structs import Encoder, Wire
 from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.simulation import Settings, Simulation
 
+_STREET_GROUP = 2
+
 
 class EpisodeCalls:
     def __init__(self, simulation: Simulation, encoder: Encoder, streams: Streams, frames: Frames) -> None:
@@ -60,8 +62,16 @@ class EpisodeCalls:
         return []
 
     def query_lights_state(self, _client: str) -> Wire:
-        """There are no street lamps."""
-        return []
+        episode = self._simulation.episode
+        lamps = enumerate(zip(episode.town.signals.lights, episode.street_lamps, strict=True))
+        return [[number, pole.pose[:3], 1.0, _STREET_GROUP, [255, 255, 255], on] for number, (pole, on) in lamps]
+
+    def update_lights_state(self, _client: str, lamps: Wire, _discard_client: bool) -> None:
+        for number, *_, on in lamps:
+            self._simulation.episode.street_lamps[number] = bool(on)
+
+    def update_day_night_cycle(self, _client: str, _active: bool) -> None:
+        """The lamps here are never switched by the sun, so there is nothing to turn off."""
 
     def get_actor_definitions(self) -> Wire:
         return [self._encoder.definition(blueprint) for blueprint in BLUEPRINTS.values()]

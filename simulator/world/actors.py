@@ -1,6 +1,7 @@
 """The state of the things in a world."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from simulator.world.geometry import Box, Pose, Vector
 
 ZERO = (0.0, 0.0, 0.0)
 DEFAULT_SPEED_LIMIT_KMH = 30.0
+DOOR_M = 1.1
 
 
 class VehicleControl(NamedTuple):
@@ -53,8 +55,6 @@ class Body(Actor):
     gravity: bool = True
     collides: bool = True
     grounded: bool = False
-    constant_velocity: Vector | None = None
-    """In the actor's frame."""
 
     def box(self) -> Box:
         x, y, z, _, yaw, _ = self.pose
@@ -68,6 +68,12 @@ class Body(Actor):
 @dataclass(eq=False)
 class Vehicle(Body):
     control: VehicleControl = field(default_factory=VehicleControl)
+    pending: deque[VehicleControl] = field(default_factory=deque)
+    """Controls that have not taken effect yet."""
+    constant_velocity: Vector | None = None
+    """In the actor's frame."""
+    doors: dict[int, "Door"] = field(default_factory=dict)
+    """The open ones, by CARLA's number."""
     parked: bool = True
     """From its spawn until something first sets it moving, its brakes are on."""
     wheel_angle: float = 0.0
@@ -85,6 +91,19 @@ class Vehicle(Body):
     def mass(self) -> float:
         """kg, from the size: 1700 for the Lincoln."""
         return 1016.0 * self.extent[0] * self.extent[1] * self.extent[2]
+
+
+@dataclass(eq=False)
+class Door(Body):
+    """Stands out from the side of its parent. To touch it is to touch the parent."""
+
+    @classmethod
+    def of(cls, vehicle: Vehicle, number: int) -> "Door":
+        """CARLA numbers them front left, front right, rear left, rear right."""
+        length, width, height = vehicle.extent
+        mount = Pose(length * (-0.2 if number > 1 else 0.2), (width + DOOR_M / 2 + 0.02) * (1 if number % 2 else -1))
+        extent = (0.15, DOOR_M / 2, height)
+        return cls(vehicle.id, vehicle.blueprint, vehicle.pose, {}, vehicle.centre, extent, vehicle, mount)
 
 
 @dataclass(eq=False)

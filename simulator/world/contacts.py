@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from simulator.world.actors import Body, Vehicle
+from simulator.world.actors import Actor, Body, Vehicle
 from simulator.world.geometry import Box, Vector
 
 SKIN_M = 0.01
@@ -19,8 +19,8 @@ WALKER_KG = 80.0
 
 
 class Contact(NamedTuple):
-    first: Body
-    second: Body
+    first: Actor
+    second: Actor
     impulse: Vector
     """On `second`, in N s."""
 
@@ -34,7 +34,7 @@ def resolve(before: dict[Body, Box], dt: float) -> list[Contact]:
     contacts = []
     for first, second in _neighbours(list(before)):
         box, other = first.box(), second.box()
-        if not box.touches(other, SKIN_M):
+        if first.id == second.id or not box.touches(other, SKIN_M):
             continue
         # They met across the axis that parted them best before they moved.
         axes = zip((*box.axes(), *other.axes()), (*before[first].axes(), *before[second].axes()), strict=True)
@@ -44,7 +44,7 @@ def resolve(before: dict[Body, Box], dt: float) -> list[Contact]:
         depth = box.reach(nx, ny) + other.reach(nx, ny) - (other.x - box.x) * nx - (other.y - box.y) * ny
         _separate(first, second, nx, ny, max(depth, 0.0))
         impulse = _exchange_momentum(first, second, nx, ny, dt)
-        contacts.append(Contact(first, second, (impulse * nx, impulse * ny, 0.0)))
+        contacts.append(Contact(first.parent or first, second.parent or second, (impulse * nx, impulse * ny, 0.0)))
     return contacts
 
 

@@ -39,6 +39,8 @@ class Episode:
         """The actors of `town.signals.all`, with consecutive ids."""
         self.actors = {self.spectator.id: self.spectator}
         """All the others."""
+        self.street_lamps = [False] * len(town.signals.lights)
+        """Whether each is on. There is one on the pole of every traffic light."""
 
     def find(self, actor_id: int) -> Actor | None:
         index = actor_id - self.spectator.id - 1
@@ -137,7 +139,11 @@ class Episode:
         vehicle.triggers = frozenset(trigger.number for trigger in touched)
 
     def _solid_boxes(self) -> dict[Body, Box]:
-        return {b: b.box() for b in self.actors.values() if isinstance(b, Body) and contacts.is_solid(b)}
+        bodies = [body for body in self.actors.values() if isinstance(body, Body) and contacts.is_solid(body)]
+        doors = [door for body in bodies if isinstance(body, Vehicle) for door in body.doors.values()]
+        for door in doors:
+            _follow_parent(door)
+        return {body: body.box() for body in (*bodies, *doors)}
 
 
 def _follow_parent(actor: Actor) -> None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from simulator.world.actors import Body, Vehicle, Walker
+from simulator.world.actors import Body, Vehicle, VehicleControl, Walker
 from simulator.world.geometry import Pose, wrap_degrees
 from simulator.world.town import Town
 
@@ -19,6 +19,11 @@ STEP_DOWN_M = 0.5
 class Handling:
     """A kinematic bicycle with limited grip. Accelerations are in m/s²."""
 
+    throttle_gain: float = 1.0
+    brake_gain: float = 1.0
+    steering_gain: float = 1.0
+    control_delay: int = 0
+    """Frames."""
     traction: float = 5.0
     power_w_per_kg: float = 70.0
     braking: float = 8.0
@@ -32,7 +37,8 @@ class Handling:
 
 def drive(vehicle: Vehicle, handling: Handling, dt: float) -> None:
     """Turns the control into a velocity and a yaw rate."""
-    control = vehicle.control
+    vehicle.pending.append(vehicle.control)
+    control = vehicle.pending.popleft() if len(vehicle.pending) > handling.control_delay else VehicleControl()
     wheelbase = 2 * vehicle.extent[0] * WHEELBASE_SHARE
     course = math.radians(vehicle.pose.yaw) + _slip(vehicle.wheel_angle)
     vx, vy, vz = vehicle.velocity
@@ -42,13 +48,17 @@ def drive(vehicle: Vehicle, handling: Handling, dt: float) -> None:
     throttle = _clamp(control.throttle, 0, 1)
     vehicle.parked &= not throttle and vehicle.constant_velocity is None
     brake = 1.0 if control.hand_brake or vehicle.parked else _clamp(control.brake, 0, 1)
-    push = throttle * min(handling.traction, handling.power_w_per_kg / max(abs(speed), 1.0))
-    resistance = handling.rolling + handling.drag_per_m * speed**2 + brake * handling.braking
+    push = handling.throttle_gain * throttle * min(handling.traction, handling.power_w_per_kg / max(abs(speed), 1.0))
+    resistance = handling.rolling + handling.drag_per_m * speed**2 + brake * handling.brake_gain * handling.braking
     resistance += handling.engine_braking * (1 - throttle) * min(abs(speed) / 5.0, 1.0)
     speed = _towards_zero(speed + (-push if control.reverse else push) * dt, resistance * dt)
 
     within_grip = math.atan(handling.grip * wheelbase / max(speed**2, 1.0))
-    wanted = _clamp(_clamp(control.steer, -1, 1) * handling.full_lock_rad, -within_grip, within_grip)
+    wanted = _clamp(control.steer, -1, 1) * handling.steering_gain * handling.full_lock_rad
+    if vehicle.constant_velocity is None:
+        wanted = _clamp(wanted, -within_grip, within_grip)
+    else:
+        speed, slide = vehicle.constant_velocity[:2]  # it is carried along, and its tyres hold nothing
     turn = handling.steering_rate_rad_s * dt
     vehicle.wheel_angle += _clamp(wanted - vehicle.wheel_angle, -turn, turn)
 
@@ -69,9 +79,6 @@ def walk(walker: Walker) -> None:
 
 def move(body: Body, town: Town, dt: float) -> None:
     """Carries the body along its velocity, and keeps it on the ground or lets it fall."""
-    if body.constant_velocity is not None:
-        vx, vy, _ = Pose(yaw=body.pose.yaw).to_world(body.constant_velocity)
-        body.velocity = (vx, vy, body.velocity[2])
     x, y, z, pitch, yaw, roll = body.pose
     vx, vy, vz = body.velocity
     if body.grounded and not (vx or vy):
