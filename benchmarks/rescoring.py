@@ -40,8 +40,12 @@ def record_one(folder: Path) -> Path:
     (folder / "route.xml").write_text(ROUTE)
     (route,) = read_route_file(folder / "route.xml").routes
     with Embedded().running() as address, Session(address.host, address.port, 60) as session:
-        setup = Setup(route_file="route.xml", route_set="benchmark", agent="crawler", seed=0, server=session.info)
-        end = drive_attempt(session, Task(route, 0, setup, folder / "original"), Crawler, lambda tick: True)
+        setup = Setup(
+            route_file="route.xml", route_set="benchmark", agent="crawler", seed=0, tick_cap=4000, server=session.info
+        )
+        end = drive_attempt(
+            session, Task(route, 0, setup, folder / "original", background=False), Crawler, lambda tick: True
+        )
     assert end.ticks == 4000, end
     return folder / "original"
 
@@ -67,35 +71,36 @@ def parse_only(run: Path) -> float:
     return time.perf_counter() - started
 
 
-def score(run: Path, cache: Path) -> tuple[float, float, bytes]:
-    """Seconds and peak megabytes of the whole command, start-up included, and what it printed."""
+def score(run: Path, cache: Path) -> tuple[float, float, float, bytes]:
+    """Seconds, processor seconds and peak megabytes of the whole command, start-up included, and what it printed."""
     command = [sys.executable, "-m", "tachograph", "score", str(run), "--json"]
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"TACHOGRAPH_CACHE": str(cache)})
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--routes", type=int, nargs="+", default=[220, 2200], help="each takes 8 MB of disk")
-    for count in parser.parse_args().routes:
-        with tempfile.TemporaryDirectory() as scratch:
-            run, cache = Path(scratch, "run"), Path(scratch, "cache")
-            multiply(record_one(Path(scratch)), run, count)
+def measure(count: int, with_baseline: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        run, cache = Path(scratch, "run"), Path(scratch, "cache")
+        multiply(record_one(Path(scratch)), run, count)
+        os.sync()
+        print(f"{count} routes of 4000 ticks")
+        if with_baseline:
+            print(f"  json.loads alone {parse_only(run):6.1f} s", flush=True)
+        outputs = set()
+        for name in "no cache", "cached", "cached":
+            seconds, busy, megabytes, output = score(run, cache)
+            outputs.add(output)
+            print(f"  {name:16} {seconds:6.1f} s {busy:6.1f} s of CPU {megabytes:5.0f} MB", flush=True)
             os.sync()
-            baseline = parse_only(run)
-            print(f"{count} routes of 4000 ticks\n  json.loads alone  {baseline:6.1f} s", flush=True)
-            outputs = set()
-            for name in "no cache", "cached":
-                seconds, megabytes, output = score(run, cache)
-                outputs.add(output)
-                print(f"  {name:17} {seconds:6.1f} s  {seconds / baseline:.2f} x  {megabytes:.0f} MB", flush=True)
-                os.sync()
-            assert len(outputs) == 1, "the cache changed the result"
+        assert len(outputs) == 1, "the cache changed the result"
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--routes", type=int, nargs="+", default=[220, 2200], help="each takes 8 MB of disk")
+    for index, count in enumerate(parser.parse_args().routes):
+        measure(count, with_baseline=index == 0)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from recorder import InputError, Log, read_attempt, read_tick_file
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE
-from recorder.files import read_model
+from recorder.files import read_ahead, read_model
 from recorder.run import RUN_FILE, Run, counted_attempt, route_folder
 from scoring.records import METRIC_FILE, is_result_file
+
+_READ_AHEAD = 2
 
 
 @dataclass
@@ -28,7 +30,10 @@ class Sources:
 
     def logs(self) -> Iterable[Log]:
         """One at a time, so that memory does not grow with their number."""
-        yield from map(read_attempt, self.attempts)
+        for index, attempt in enumerate(self.attempts):
+            for later in self.attempts[index + _READ_AHEAD : index + _READ_AHEAD + 1]:
+                read_ahead(later / TICKS_FILE)
+            yield read_attempt(attempt)
         yield from map(read_tick_file, self.tick_files)
 
 
