@@ -29,7 +29,7 @@ services:
     command:
       - run
       - /work/routes.xml
-      - --agent=${AGENT:-blind}
+      - --agent=${AGENT:-expert}
       - --server=carla:2000
       - --routes-subset=${ROUTES_SUBSET:-}
       - --out=/work/runs/${RUN:-run}

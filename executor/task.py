@@ -5,7 +5,6 @@ from pathlib import Path
 
 from recorder.attempt import Setup
 from scenarios.route_file import Route
-from scoring.bench2drive.endings import TICK_CAP
 
 
 @dataclass(frozen=True)
@@ -15,4 +14,4 @@ class Task:
     setup: Setup
     folder: Path
     """Of the attempt. It does not exist yet."""
-    tick_cap: int | None = TICK_CAP
+    background: bool = True

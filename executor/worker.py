@@ -16,6 +16,8 @@ from executor.task import Task
 from recorder import End, InputError, TickRecord
 from recorder.attempt import ServerInfo
 from scenarios.route_file import Route
+from scenarios.script.director import check_scenarios
+from scenarios.stage.models import Models
 
 _PROGRESS_EVERY_S = 0.2
 
@@ -53,16 +55,19 @@ class _Worker:
         self.session = Session(host, port, timeout_s)
         return self.session.info
 
-    def check_towns(self, routes: Sequence[Route]) -> None:
+    def check(self, routes: Sequence[Route]) -> None:
+        """Whatever can be checked without loading a town."""
+        models = Models(self.session.world)
         for route in routes:
             try:
                 self.session.town_name(route.town)
+                check_scenarios(route.scenarios, models)
             except InputError as error:
                 raise InputError(f"route {route.id}: {error}") from None
 
     def plan(self, routes: Sequence[Route]) -> None:
         """They are all in one town."""
-        planner = self.session.load(routes[0].town).planner
+        planner = self.session.load(routes[0].town)
         for route in routes:
             planner.plan(route)
 

@@ -82,8 +82,6 @@ class StopSign(Model):
 class ScenarioInfo(Model):
     name: str
     type: str
-    skipped: str | None = None
-    """Why the route was driven without this scenario."""
 
 
 class EgoInfo(Model):
@@ -109,6 +107,7 @@ class Setup(Model):
     """Hash of all the routes in that file."""
     agent: str
     seed: int
+    tick_cap: int | None
     server: ServerInfo
 
 
@@ -128,7 +127,6 @@ class Meta(Model):
     """The matching preset in the `weather.xml` beside the route file."""
     step: float = Field(gt=0)
     """Seconds per tick."""
-    tick_cap: int | None
     limits: str
     """The rules by which the executor stopped driving."""
     scenarios: tuple[ScenarioInfo, ...]

@@ -113,7 +113,7 @@ class Timings(Model):
     record: int
     observe: int
     agent: int
-    control: int
+    scenarios: int
 
 
 class TickDetail(Model):

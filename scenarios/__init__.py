@@ -1,1 +1,1 @@
-"""Route files and route planning."""
+"""Route files, route planning, scenario scripts and background traffic."""

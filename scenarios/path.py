@@ -21,10 +21,11 @@ class Path:
         self.points: list[Vector] = []
         self._directions: list[tuple[float, float]] = []
         self.along = [0.0]
+        self.distances: list[float] = []
+        """Of each point that was given, dropped or not."""
         for point in points:
             if not self.points:
                 self.points.append(point)
-                continue
             dx, dy = point[0] - self.points[-1][0], point[1] - self.points[-1][1]
             step = math.hypot(dx, dy)
             backwards = self._directions and dx * self._directions[-1][0] + dy * self._directions[-1][1] < -step / 2
@@ -32,6 +33,7 @@ class Path:
                 self.points.append(point)
                 self._directions.append((dx / step, dy / step))
                 self.along.append(self.along[-1] + step)
+            self.distances.append(self.along[-1])
         if not self._directions:
             raise ValueError("a path needs two points that lie apart")
         self.length = self.along[-1]

@@ -37,12 +37,12 @@ class Planner:
         self._source = road_map or opendrive
 
     @cached_property
-    def _map(self) -> carla.Map:
+    def road_map(self) -> carla.Map:
         return carla.Map("town", self._source) if isinstance(self._source, str) else self._source
 
     @cached_property
     def _graph(self) -> LaneGraph:
-        return LaneGraph(self._map)
+        return LaneGraph(self.road_map)
 
     def plan(self, route: Route) -> Plan:
         entry = Entry("plans", _CACHE_VERSION, self.map_sha256.encode(), repr(route.keypoints).encode())
@@ -54,6 +54,9 @@ class Planner:
             raise InputError(f"route {route.id} in {route.town}: {error}") from None
         entry.store(plan.model_dump_json().encode())
         return plan
+
+    def lanes_between(self, origin: Vector, destination: Vector) -> list[carla.Waypoint]:
+        return [waypoint for waypoint, _ in self._join(origin, destination, _Turns(self._graph))]
 
     def _plan(self, keypoints: tuple[Vector, ...]) -> Plan:
         turns = _Turns(self._graph)
@@ -94,7 +97,7 @@ class Planner:
                     break
 
     def _snap(self, point: Vector) -> carla.Waypoint:
-        waypoint = self._map.get_waypoint(carla.Location(*point))
+        waypoint = self.road_map.get_waypoint(carla.Location(*point))
         if waypoint is None or math.dist(position(waypoint)[:2], point[:2]) > FARTHEST_KEYPOINT_M:
             raise InputError(f"{point} is more than {FARTHEST_KEYPOINT_M:.0f} m from any lane; is the town right?")
         return waypoint

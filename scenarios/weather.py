@@ -1,5 +1,7 @@
 """A route's weather keyframes, and the presets that give a result its weather id."""
 
+import bisect
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +39,21 @@ def read_keyframes(route: Node) -> tuple[Keyframe, ...]:
         for node in route.within("weathers", "weather")
     ]
     return tuple(sorted(keyframes, key=lambda keyframe: keyframe.percentage)) or (Keyframe(0, DEFAULT_WEATHER),)
+
+
+def weather_at(keyframes: Sequence[Keyframe], percentage: float) -> dict[str, float]:
+    """Linear between the keyframes, and constant beyond the first and the last."""
+    index = bisect.bisect_right([keyframe.percentage for keyframe in keyframes], percentage)
+    (start, before), (end, after) = keyframes[max(index - 1, 0)], keyframes[min(index, len(keyframes) - 1)]
+    share = (percentage - start) / (end - start) if end > start else 0.0
+    return {name: value + share * (after[name] - value) for name, value in before.items()}
+
+
+def is_night(weather: dict[str, float]) -> bool:
+    """Dark enough for lamps: by the sun, clouds or fog alone, or by two of them together."""
+    altitude = weather["sun_altitude_angle"]
+    margins = min(altitude - 15, 165 - altitude), 80 - weather["cloudiness"], 40 - weather["fog_density"]
+    return min(margins) < 0 or sum(margin < 10 for margin in margins) >= 2
 
 
 def read_presets(route_file: Path) -> dict[str, dict[str, float]]:

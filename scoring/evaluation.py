@@ -98,10 +98,11 @@ class _Pool:
 
     def _describe(self, setup: Setup | None) -> dict[str, str]:
         if setup is None:
-            return dict.fromkeys(("server", "agent", "route set"), "unknown")
+            return dict.fromkeys(("server", "agent", "tick cap", "route set"), "unknown")
         return {
             "server": f"{setup.server.engine} {setup.server.server_version}",
             "agent": setup.agent,
+            "tick cap": str(setup.tick_cap),
             # Given a route file, each route is checked against it, so shards may come from files of their own.
             "route set": setup.route_set if self._given is None else "given",
         }

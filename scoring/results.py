@@ -64,7 +64,7 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         repetition,
         _is_success(record, rules),
         scenario_type=types[0] if types else None,
-        scenarios=tuple(zip(types, outcomes(log.ticks, meta.scenarios), strict=True)),
+        scenarios=tuple(zip(types, outcomes(log.ticks, len(types)), strict=True)),
         unfinished=log.end is None or log.end.reason is EndReason.INTERRUPTED,
         junction_threshold=junction_threshold(meta.plan),
         motion_source=motion and log.tick_file.parent,

@@ -39,14 +39,16 @@ def demo(out: Path | None) -> None:
 
 @cli.command()
 @click.argument("routes", type=_PATH)
-@click.option("--agent", required=True, help="A built-in agent: blind.")
+@click.option("--agent", required=True, help="A built-in agent: expert or blind.")
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Run folder.")
 @click.option("--server", metavar="HOST:PORT", help="Use a running CARLA server.")
 @click.option("--embedded", is_flag=True, help="Use Tachograph's own server, which is not Unreal.")
 @_maps
 @click.option("--routes-subset", metavar="IDS", help="Ids and ranges in file order, such as 1711,1790-1825.")
 @click.option("--repetitions", type=click.IntRange(1, 1000), default=1, show_default=True)
-@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--seed", type=int, default=0, show_default=True, help="Decides the traffic.")
+@click.option("--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="Routes to drive at once.")
+@click.option("--tick-cap", type=click.IntRange(0), default=4000, show_default=True, help="0 lifts it.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0.1, 1e6),
@@ -60,6 +62,8 @@ def run(routes: Path, server: str | None, embedded: bool, maps: Path | None, **o
         raise click.UsageError("give either --server HOST:PORT or --embedded")
     if maps and not embedded:
         raise click.UsageError("--maps goes with --embedded; another server has its own towns")
+    if options["workers"] > 1 and not embedded:
+        raise click.UsageError("--workers goes with --embedded, since each worker needs a server of its own")
     from tachograph.commands.run import run
 
     run(routes, server, maps, **options)
@@ -109,6 +113,15 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
 @click.option("--carla-version", help="The client version to speak.  [default: the installed one]")
 @click.option(
     "--collision-delay", type=click.IntRange(0), default=0, help="Send collision events this many frames late."
+)
+@click.option("--control-delay", type=click.IntRange(0, 100), default=0, help="Apply controls this many frames late.")
+@click.option(
+    "--gains",
+    type=click.FloatRange(0.1, 10),
+    nargs=3,
+    default=(1.0, 1.0, 1.0),
+    metavar="THROTTLE BRAKE STEER",
+    help="Scale how vehicles respond.",
 )
 def serve(**options: Any) -> None:
     """Run the embedded server alone. It also listens on the next port."""

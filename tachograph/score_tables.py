@@ -1,5 +1,6 @@
 """What `tachograph score` prints for people: the rule sets side by side."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -38,6 +39,11 @@ def _scenarios(result: Result) -> str:
         outcomes = [outcome for _, outcome in result.scenarios]
         return ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(outcomes))
     return "".join(f"{kind} ({outcome})" for kind, outcome in result.scenarios) or result.scenario_type or ""
+
+
+def _idle_hazards(result: Result) -> str:
+    idle = Counter(pair for pair in result.scenarios if pair[1] in ("skipped", "not_triggered"))
+    return ", ".join(f"{kind} {outcome}" + f" {n} times" * (n > 1) for (kind, outcome), n in idle.items())
 
 
 def _status(result: Result) -> str:
@@ -96,8 +102,9 @@ def _notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
         if summary[key]:
             yield f"{label} ({len(summary[key])}): {', '.join(summary[key])}"
     results = next(iter(evaluation.results.values()))
-    if idle := [r.route for r in results if any(outcome in ("skipped", "not_triggered") for _, outcome in r.scenarios)]:
-        yield f"A hazard never ran on {len(set(idle))} of the routes; see the Scenario column."
+    if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
+        listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
+        yield f"A hazard never ran on {len(idle)} of the routes: {listed}"
     if summary["over"] == "routes present":
         yield "The full route list is unknown, so missing routes are not counted; --routes gives it."
     if any(result.source.suffix.lower() == ".json" for result in results):

@@ -1,14 +1,18 @@
 """The manual must keep up with the product."""
 
+import os
 import re
 from pathlib import Path
 
 import pytest
+import tomli
 
 from recorder import End, EndReason, Meta, TickRecord
 from recorder.run import Run
 from recorder.ticks import ActorsRecord
+from scenarios.catalogue import TYPES
 from scoring.rule_sets import Bench2DriveThresholds, CoreThresholds, read_rule_file
+from tests.support.commands import refusal, scores, succeeds
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -27,6 +31,7 @@ def fields(model):
     [
         ("log-format.md", set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run)))),
         ("log-format.md", {reason.value for reason in EndReason}),
+        ("scenarios.md", set(TYPES)),
         ("rules.md", fields(CoreThresholds) | fields(Bench2DriveThresholds)),
     ],
 )
@@ -43,3 +48,19 @@ def test_the_python_example_runs():
 def test_the_example_rule_file_is_valid(tmp_path):
     (tmp_path / "rules.toml").write_text(blocks("scoring.md", "toml")[0])
     assert read_rule_file(tmp_path / "rules.toml").factor("collisions_vehicle") == 0.8
+
+
+def test_the_example_scenario_is_found_through_its_entry_point_and_played(tmp_path):
+    (tmp_path / "stalled_car.py").write_text(blocks("scenarios.md", "python")[0])
+    (tmp_path / "routes.xml").write_text(blocks("scenarios.md", "xml")[0])
+    command = "run", tmp_path / "routes.xml", "--agent", "expert", "--embedded", "--out", tmp_path / "run"
+    assert "route 1: there is no scenario type StalledCar" in refusal(*command)
+
+    # What pip would write for the example's pyproject.toml.
+    ((group, entries),) = tomli.loads(blocks("scenarios.md", "toml")[0])["project"]["entry-points"].items()
+    (info := tmp_path / "stalled_car-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: stalled-car\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in entries.items()))
+    succeeds(*command, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    (route,) = scores(tmp_path / "run")["core"]["routes"]
+    assert (route["status"], route["scenarios"]) == ("Perfect", [{"type": "StalledCar", "outcome": "finished"}])

@@ -2,7 +2,7 @@
 
 from recorder import InputError
 
-BUILT_IN = {"blind": "executor.agents.blind:Blind"}
+BUILT_IN = {"blind": "executor.agents.blind:Blind", "expert": "executor.agents.expert:Expert"}
 
 
 def agent_class_path(name: str) -> str:

@@ -4,19 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import carla
-
 from recorder import Control, Meta
 from recorder.ticks import EgoState
+from scenarios.stage.stage import Stage
 
 
 @dataclass(frozen=True)
 class Briefing:
     """What an agent is given before the first tick."""
 
-    world: carla.World
-    road_map: carla.Map
-    ego: carla.Vehicle
+    stage: Stage
+    """The live world, for an agent that is privileged."""
     meta: Meta
 
 

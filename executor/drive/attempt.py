@@ -10,17 +10,17 @@ import carla
 from pydantic import ValidationError
 
 from executor.agents.interface import AgentFactory, Briefing
-from executor.drive.convert import map_lane, vector
 from executor.drive.loop import OnTick, TickLoop
-from executor.drive.observer import Observer
-from executor.drive.session import Session, Town
-from executor.drive.survey import SurveyedLight, survey
+from executor.drive.session import Session
 from executor.errors import ServerError
 from executor.task import Task
 from recorder import AttemptWriter, End, EndReason, InputError, Meta
-from recorder.attempt import EgoInfo, Plan, ScenarioInfo, StopSign
+from recorder.attempt import EgoInfo, Plan, ScenarioInfo
 from recorder.errors import first_problem
 from scenarios.pilot import STEP_S
+from scenarios.script.director import Director
+from scenarios.stage.convert import map_lane
+from scenarios.stage.stage import Stage
 
 EGO_BLUEPRINT = "vehicle.lincoln.mkz_2020"
 WARM_UP_TICKS = 10
@@ -33,30 +33,31 @@ _SPAWN_CLEARANCE_M = 0.2
 
 
 def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, on_tick: OnTick) -> End:
-    town = session.load(task.route.town)
-    world, plan = session.world, town.planner.plan(task.route)
-    world.set_weather(carla.WeatherParameters(**task.route.weathers[0].weather))
-    with _ego(session, task, plan) as (ego, sensor):
-        lights, stop_signs = survey(world, town.road_map, plan)
-        meta = _meta(task, town, plan, ego, lights, stop_signs)
-        with AttemptWriter(task.folder, meta) as writer:
-            loop = TickLoop(world, ego, meta, Observer(world, town.road_map, ego, meta, lights), writer)
-            started = time.monotonic()
-            try:
-                sensor.listen(loop.lines.on_collision)
-                reason, message = _drive(loop, Briefing(world, town.road_map, ego, meta), make_agent, on_tick)
-            except (RuntimeError, ServerError) as error:
-                reason, message = EndReason.SIMULATION_CRASHED, str(error)
-            except ValidationError as error:
-                reason, message = EndReason.SIMULATION_CRASHED, f"the server reported {first_problem(error)}"
-            wall_time = time.monotonic() - started
-            if reason is not EndReason.SIMULATION_CRASHED:
-                with session.cleaning_up():
-                    for _ in range(SETTLING_TICKS):
-                        world.tick()
-            time.sleep(_SETTLING_S)
-            loop.lines.write_all_but(0)
-            return writer.finish(reason, loop.sim_time, wall_time, message)
+    planner = session.load(task.route.town)
+    plan = planner.plan(task.route)
+    with _ego(session, task, plan) as (ego, sensor), contextlib.ExitStack() as stack:
+        # Not the route's id: the same route must give the same traffic under any name.
+        seed = f"{task.setup.seed} {task.repetition} {task.route.keypoints[0]} {task.route.keypoints[-1]}"
+        stage = Stage(session.client, session.world, planner, plan, ego, seed)
+        director = Director(stage, task.route, task.background)
+        stack.callback(session.clean_up, director.close)
+        meta = _meta(task, stage)
+        writer = stack.enter_context(AttemptWriter(task.folder, meta))
+        loop = TickLoop(stage, director, meta, writer)
+        started = time.monotonic()
+        try:
+            sensor.listen(loop.lines.on_collision)
+            director.set_up()
+            reason, message = _drive(loop, Briefing(stage, meta), make_agent, on_tick)
+        except (RuntimeError, ServerError) as error:
+            reason, message = EndReason.SIMULATION_CRASHED, str(error)
+        except ValidationError as error:
+            reason, message = EndReason.SIMULATION_CRASHED, f"the server reported {first_problem(error)}"
+        wall_time = time.monotonic() - started
+        session.clean_up(lambda: _idle(stage.world, SETTLING_TICKS))
+        time.sleep(_SETTLING_S)
+        loop.lines.write_all_but(0)
+        return writer.finish(reason, loop.sim_time, wall_time, message)
 
 
 def _drive(
@@ -66,9 +67,13 @@ def _drive(
         agent = make_agent(briefing)
     except Exception:
         return EndReason.AGENT_SETUP_FAILED, traceback.format_exc()
-    for _ in range(WARM_UP_TICKS):
-        briefing.world.tick()
+    _idle(briefing.stage.world, WARM_UP_TICKS)
     return loop.run(agent, on_tick)
+
+
+def _idle(world: carla.World, ticks: int) -> None:
+    for _ in range(ticks):
+        world.tick()
 
 
 @contextlib.contextmanager
@@ -90,36 +95,30 @@ def _ego(session: Session, task: Task, plan: Plan) -> Iterator[tuple[carla.Vehic
         world.tick()
         yield ego, sensor
     finally:
-        with session.cleaning_up():
-            if sensor is not None:
-                sensor.stop()
-                sensor.destroy()
-            ego.destroy()
-            world.tick()
+        if sensor is not None:
+            sensor.stop()
+            session.clean_up(sensor.destroy)
+        session.clean_up(ego.destroy)
+        session.clean_up(world.tick)
 
 
-def _meta(
-    task: Task, town: Town, plan: Plan, ego: carla.Vehicle, lights: list[SurveyedLight], stop_signs: list[StopSign]
-) -> Meta:
-    route, spawn_lane = task.route, map_lane(town.road_map.get_waypoint(ego.get_location()))
+def _meta(task: Task, stage: Stage) -> Meta:
+    route, ego = task.route, stage.ego
+    spawn_lane = map_lane(stage.road_map.get_waypoint(ego.actor.get_location()))
     return Meta(
         tachograph_version=importlib.metadata.version("carla-tachograph"),
         started=time.time(),
         setup=task.setup,
         route=route.info(),
         repetition=task.repetition,
-        map_sha256=town.planner.map_sha256,
+        map_sha256=stage.planner.map_sha256,
         weather=route.weathers[0].weather,
         weather_id=route.weather_id,
         step=STEP_S,
-        tick_cap=task.tick_cap,
         limits="bench2drive 0.0.4",
-        scenarios=tuple(
-            ScenarioInfo(name=s.name, type=s.type, skipped="Tachograph does not play scenarios yet")
-            for s in route.scenarios
-        ),
-        ego=EgoInfo(blueprint=ego.type_id, extent=vector(ego.bounding_box.extent), spawn_lane=spawn_lane),
-        plan=plan,
-        lights=tuple(light.record for light in lights),
-        stop_signs=tuple(stop_signs),
+        scenarios=tuple(ScenarioInfo(name=scenario.name, type=scenario.type) for scenario in route.scenarios),
+        ego=EgoInfo(blueprint=ego.type_id, extent=ego.extent, spawn_lane=spawn_lane),
+        plan=stage.route.plan,
+        lights=tuple(light.record for light in stage.signals.lights),
+        stop_signs=tuple(stage.signals.stop_signs),
     )

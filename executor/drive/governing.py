@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import carla
 
-from executor.drive.survey import SurveyedLight
 from recorder import LightState
 from recorder.attempt import MapLane
 from recorder.ticks import EgoState
 from scenarios.lane_graph import LaneKey, lane_key
+from scenarios.stage.survey import SurveyedLight
 
 REACH_M = 50.0
 _STEP_M = 0.5
-_OWN_LINE_M = 20.0
-"""A trigger volume can spill onto the opposite lane, whose stop line is then at some other junction."""
 
 
 class _Approach(NamedTuple):
@@ -33,10 +31,9 @@ class GoverningLight:
     def __init__(self, lights: Sequence[SurveyedLight]) -> None:
         self._approaches: dict[LaneKey, list[_Approach]] = defaultdict(list)
         for light in lights:
-            for waypoint, line in zip(light.stop_lines, light.record.stop_lines, strict=True):
-                if math.dist(line.location, light.record.centre) <= _OWN_LINE_M:
-                    for key, s, distance in _lanes_before(waypoint):
-                        self._approaches[key].append(_Approach(light.record.id, line, s, distance))
+            for line, waypoint in light.own_lines():
+                for key, s, distance in _lanes_before(waypoint):
+                    self._approaches[key].append(_Approach(light.record.id, line, s, distance))
         self._current: _Approach | None = None
         self._kept: LightState | None = None
         self._been_inside = False

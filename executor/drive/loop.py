@@ -5,13 +5,13 @@ import time
 import traceback
 from collections.abc import Callable
 
-import carla
-
 from executor.agents.interface import Agent
 from executor.drive.observer import Observer
 from executor.drive.open_lines import OpenLines
-from recorder import AttemptWriter, Control, EndReason, Meta, TickDetail, TickRecord
+from recorder import AttemptWriter, EndReason, Meta, TickDetail, TickRecord
 from recorder.ticks import ActorsRecord, Timings
+from scenarios.script.director import Director
+from scenarios.stage.stage import Stage
 from scoring.bench2drive.endings import Referee
 from scoring.bench2drive.route import RouteLine
 from scoring.rule_sets import Bench2DriveThresholds
@@ -21,14 +21,12 @@ OnTick = Callable[[TickRecord], bool]
 
 
 class TickLoop:
-    def __init__(
-        self, world: carla.World, ego: carla.Vehicle, meta: Meta, observer: Observer, writer: AttemptWriter
-    ) -> None:
-        self._world = world
-        self._ego = ego
-        self._observer = observer
+    def __init__(self, stage: Stage, director: Director, meta: Meta, writer: AttemptWriter) -> None:
+        self._world = stage.world
+        self._director = director
+        self._observer = Observer(stage)
         self._writer = writer
-        self._tick_cap = meta.tick_cap
+        self._tick_cap = meta.setup.tick_cap
         self._referee = Referee(RouteLine(meta.plan), Bench2DriveThresholds())
         self.lines = OpenLines(writer.write_tick)
         self.sim_time = 0.0
@@ -48,7 +46,7 @@ class TickLoop:
             self.lines.write_all_but(1)
             clock.lap("record")
 
-            seen = self._observer.observe(snapshot)
+            seen = self._observer.observe(snapshot, self.sim_time)
             clock.lap("observe")
 
             try:
@@ -57,10 +55,12 @@ class TickLoop:
                 return EndReason.AGENT_CRASHED, traceback.format_exc()
             clock.lap("agent")
 
-            applied = _within_range(requested)
-            self._ego.apply_control(carla.VehicleControl(**dict(applied)))
-            clock.lap("control")
+            cues = self._director.step(requested)
+            clock.lap("scenarios")
 
+            for switch in cues.switches:
+                if switch.check == "blocked":
+                    self._referee.blocked.switch(switch.on, self.sim_time)
             reasons = self._referee.step(self.sim_time, *seen.ego.location, seen.speed, seen.ego.speed_limit)
             self._writer.write_actors(ActorsRecord(tick=number, actors=tuple(seen.actors)))
             clock.lap("record")
@@ -74,8 +74,11 @@ class TickLoop:
                 detail=TickDetail(
                     ego=seen.ego,
                     **seen.detail,
+                    switches=tuple(cues.switches),
+                    scenario_events=tuple(cues.scenario_events),
+                    emergency_vehicles=tuple(cues.emergency_vehicles),
                     requested_control=requested,
-                    applied_control=applied,
+                    applied_control=cues.control,
                     timings_us=Timings(**clock.laps),
                 ),
             )
@@ -85,13 +88,6 @@ class TickLoop:
             if not on_tick(tick):
                 break
         return EndReason.INTERRUPTED, None
-
-
-def _within_range(control: Control) -> Control:
-    throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
-    return control.model_copy(
-        update={"throttle": throttle, "steer": min(max(control.steer, -1.0), 1.0), "brake": brake}
-    )
 
 
 class _Stopwatch:

@@ -1,23 +1,24 @@
 """Reads from the world what the rules will need to know about one tick."""
 
 import math
+import statistics
 from dataclasses import dataclass
 from typing import Any
 
 import carla
 
-from executor.drive.convert import lane_point, vector
 from executor.drive.governing import GoverningLight
-from executor.drive.surroundings import Surroundings
-from executor.drive.survey import SurveyedLight
 from executor.errors import ServerError
-from recorder import LightState, Meta
+from recorder import LightState
 from recorder.ticks import MAX_PROBES, EgoState, NearbyActor
-from scenarios.path import Path
+from scenarios.stage.convert import lane_point, vector
+from scenarios.stage.scene import Thing
+from scenarios.stage.stage import Stage
+from scenarios.traffic.fleet import ROLE as BACKGROUND
 from scoring.bench2drive.red_lights import TAIL_OVERHANG_M
 from scoring.bench2drive.stop_signs import PROBE_STEP_M
 
-_STATES = {getattr(carla.TrafficLightState, state.value): state for state in LightState}
+NEARBY_M = 60.0
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,19 @@ class Observation:
 
 
 class Observer:
-    def __init__(
-        self, world: carla.World, road_map: carla.Map, ego: carla.Vehicle, meta: Meta, lights: list[SurveyedLight]
-    ) -> None:
-        self._map = road_map
-        self._ego = ego
-        self._tail_m = meta.ego.extent[0] + TAIL_OVERHANG_M
-        self._lights = {light.record.id: light.actor for light in lights}
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._map = stage.road_map
+        self._ego = stage.ego.actor
+        self._tail_m = stage.ego.extent[0] + TAIL_OVERHANG_M
         self._light_states: dict[int, LightState] = {}
-        self._governing = GoverningLight(lights)
-        self._surroundings = Surroundings(world, ego.id)
-        self._path = Path(point.location for point in meta.plan.points)
-        self._distance = 0.0
+        self._governing = GoverningLight(stage.signals.lights)
         # In a town without parking lanes, each search for one would go through the whole map.
-        self._has_parking = road_map.get_waypoint(ego.get_location(), lane_type=carla.LaneType.Parking) is not None
+        self._has_parking = self._map.get_waypoint(carla.Location(), lane_type=carla.LaneType.Parking) is not None
 
-    def observe(self, snapshot: carla.WorldSnapshot) -> Observation:
-        ego = self._ego_state(snapshot)
+    def observe(self, snapshot: carla.WorldSnapshot, sim_time: float) -> Observation:
+        stage, ego = self._stage, self._ego_state(snapshot)
+        stage.refresh(snapshot, sim_time)
         x, y, z = ego.location
         location, yaw = carla.Location(x, y, z), math.radians(ego.rotation[1])
         lane = self._map.get_waypoint(location)
@@ -58,17 +55,18 @@ class Observer:
             carla.Location(x - self._tail_m * math.cos(yaw), y - self._tail_m * math.sin(yaw), z)
         )
 
-        states = {light_id: _STATES[actor.state] for light_id, actor in self._lights.items()}
+        states = stage.signals.states
         changes = [item for item in states.items() if self._light_states.get(item[0]) is not item[1]]
         self._light_states = states
         light_id, light_state = self._governing.step(ego, lane, states)
 
-        actors, background_count, background_speed = self._surroundings.step(snapshot, ego.location)
-        self._distance, _ = self._path.locate(x, y, self._distance)
+        others = stage.scene.others()
+        background = [thing.speed for thing in others if thing.role == BACKGROUND and thing.is_vehicle]
+        done = (stage.progress - stage.route.start) / (stage.route.end - stage.route.start)
         return Observation(
             ego,
             speed=math.hypot(ego.velocity[0], ego.velocity[1]),
-            completion=100 * min(max(self._distance / self._path.length, 0.0), 1.0),
+            completion=100 * min(max(done, 0.0), 1.0),
             core={
                 "traffic_light_state": light_state,
                 "road_id": lane.road_id,
@@ -83,10 +81,10 @@ class Observer:
                 "tail_lane": (tail.road_id, tail.lane_id),
                 "governing_light": light_id,
                 "light_changes": changes,
-                "background_count": background_count,
-                "background_speed": background_speed,
+                "background_count": len(background),
+                "background_speed": statistics.fmean(background) if background else None,
             },
-            actors=actors,
+            actors=[_nearby(thing) for thing in others if thing.distance(stage.ego) <= NEARBY_M],
         )
 
     def _ego_state(self, snapshot: carla.WorldSnapshot) -> EgoState:
@@ -103,6 +101,18 @@ class Observer:
             angular_velocity=vector(state.get_angular_velocity()),
             speed_limit=self._ego.get_speed_limit(),
         )
+
+
+def _nearby(thing: Thing) -> NearbyActor:
+    return NearbyActor(
+        id=thing.id,
+        type_id=thing.type_id,
+        role=thing.role,
+        location=(thing.x, thing.y, thing.z),
+        yaw=thing.yaw,
+        speed=thing.speed,
+        extent=thing.extent,
+    )
 
 
 def _probes(lane: carla.Waypoint) -> list[tuple[float, float]]:

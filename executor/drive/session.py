@@ -1,9 +1,7 @@
 """A connection to one server, which it holds in synchronous mode and hands back as it found it."""
 
-import contextlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import carla
 
@@ -16,13 +14,6 @@ from scenarios.planner import Planner
 _HANDSHAKE_S = 10.0
 _CLEAN_UP_S = 5.0
 _STREAMING_DISTANCE_M = 650.0
-
-
-@dataclass(frozen=True)
-class Town:
-    name: str
-    road_map: carla.Map
-    planner: Planner
 
 
 class Session:
@@ -43,7 +34,8 @@ class Session:
         self.client.set_timeout(timeout_s)
         self.world = self.client.get_world()
         self._found_as: tuple[carla.WorldSettings, carla.WeatherParameters] | None = None
-        self._town: Town | None = None
+        self._planners: dict[str, Planner] = {}
+        self._server_is_dead = False
         engine = self.world.get_spectator().attributes.get("engine", "ue4" if server.startswith("0.9.") else "ue5")
         self.info = ServerInfo(engine=engine, server_version=server, client_version=client)
         self._towns = sorted({path.rpartition("/")[2] for path in self.client.get_available_maps()})
@@ -53,18 +45,26 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         if self._found_as is not None:
-            with self.cleaning_up():
-                world = self.client.get_world()
-                world.set_weather(self._found_as[1])
-                world.apply_settings(self._found_as[0])
+            settings, weather = self._found_as
+            self.clean_up(lambda: self.client.get_world().set_weather(weather))
+            self.clean_up(lambda: self.client.get_world().apply_settings(settings))
 
-    @contextlib.contextmanager
-    def cleaning_up(self) -> Iterator[None]:
+    def clean_up(self, action: Callable[[], object]) -> None:
         """A server that has died must not cost the full time-out again, nor hide the first error."""
+        if self._server_is_dead:
+            return
         self.client.set_timeout(min(self._timeout_s, _CLEAN_UP_S))
-        with contextlib.suppress(RuntimeError):
-            yield
+        try:
+            action()
+        except RuntimeError:
+            self._server_is_dead = not self._answers()
         self.client.set_timeout(self._timeout_s)
+
+    def _answers(self) -> bool:
+        try:
+            return bool(self.client.get_server_version())
+        except RuntimeError:
+            return False
 
     def town_name(self, wanted: str) -> str:
         """As the server spells it."""
@@ -73,7 +73,7 @@ class Session:
             raise InputError(f"the server has no town {wanted}; it has {', '.join(self._towns)}")
         return wanted if wanted in matches else matches[0]
 
-    def load(self, town: str) -> Town:
+    def load(self, town: str) -> Planner:
         """Starts a fresh episode, even in the same town, so that no route inherits anything from the last."""
         name = self.town_name(town)
         if self._found_as is None:
@@ -84,11 +84,11 @@ class Session:
         self._apply_settings()
         self.world.reset_all_traffic_lights()
         self.world.tick()
-        if self._town is None or self._town.name != name:
-            self._town = None  # two large towns at once would double the memory
+        if name not in self._planners:
+            self._planners.clear()  # a large town takes most of a gigabyte
             road_map = self.world.get_map()
-            self._town = Town(name, road_map, Planner(road_map.to_opendrive(), road_map))
-        return self._town
+            self._planners[name] = Planner(road_map.to_opendrive(), road_map)
+        return self._planners[name]
 
     def _apply_settings(self) -> None:
         settings = self.world.get_settings()

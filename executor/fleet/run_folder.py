@@ -51,6 +51,7 @@ def _choices(run: Run) -> dict[str, object]:
     return {
         "agent": run.setup.agent,
         "seed": run.setup.seed,
+        "tick cap": run.setup.tick_cap,
         "number of repetitions": run.repetitions,
         "server": f"{run.setup.server.engine} {run.setup.server.server_version}",
         "route file": (run.setup.route_set,),

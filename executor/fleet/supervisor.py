@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import itertools
+from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -18,6 +20,7 @@ from recorder import End, EndReason, InputError
 from recorder.attempt import Setup
 from recorder.run import Run, next_attempt, route_folder
 from scenarios.route_file import Route, RouteFile
+from scoring.bench2drive.endings import TICK_CAP
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,13 @@ class Request:
     repetitions: int = 1
     seed: int = 0
     timeout_s: float = 300.0
+    tick_cap: int | None = TICK_CAP
+    workers: int = 1
 
 
 class Listener(Protocol):
+    """The last three are called from one thread per worker."""
+
     def planning(self, town: str) -> None: ...
     def starting(self, done: int, total: int) -> None: ...
     def driving(self, task: Task, completion: float) -> None: ...
@@ -45,6 +52,8 @@ def run_routes(request: Request, listener: Listener) -> int:
     agent_class_path(request.agent)
     routes, out = request.route_file.subset(request.subset), request.out
     with contextlib.ExitStack() as stack:
+        # Entered first, so that on the way out the workers are stopped before their threads are waited for.
+        threads = stack.enter_context(ThreadPoolExecutor(request.workers))
         # A new folder is not made until the input has passed its checks.
         if existed := out.exists():
             stack.enter_context(run_folder.claimed(out))
@@ -59,8 +68,22 @@ def run_routes(request: Request, listener: Listener) -> int:
         run_folder.begin(out, run)
 
         listener.starting(len(everything) - len(pending), len(everything))
-        tasks = (Task(route, n, run.setup, next_attempt(route_folder(out, route.id, n))) for route, n in pending)
-        return sum(not _drive(slot, task, listener) for task in tasks)
+        tasks = deque(Task(route, n, run.setup, next_attempt(route_folder(out, route.id, n))) for route, n in pending)
+        more = range(1, min(request.workers, len(tasks)))
+        slots = [slot, *(stack.enter_context(open_slot(request.server, request.timeout_s)) for _ in more)]
+        stack.callback(tasks.clear)
+        return sum(done.result() for done in as_completed([threads.submit(_work, s, tasks, listener) for s in slots]))
+
+
+def _work(slot: Slot, tasks: deque[Task], listener: Listener) -> int:
+    """Takes routes from the shared queue until it is empty. Returns how many could not be started."""
+    refused = 0
+    while True:
+        try:
+            task = tasks.popleft()
+        except IndexError:
+            return refused
+        refused += not _drive(slot, task, listener)
 
 
 def _describe(request: Request, routes: Sequence[Route], slot: Slot) -> Run:
@@ -70,6 +93,7 @@ def _describe(request: Request, routes: Sequence[Route], slot: Slot) -> Run:
         route_set=file.fingerprint(),
         agent=request.agent,
         seed=request.seed,
+        tick_cap=request.tick_cap,
         server=slot.info,
     )
     return Run(setup=setup, repetitions=request.repetitions, routes=tuple(route.info() for route in routes))
@@ -78,7 +102,7 @@ def _describe(request: Request, routes: Sequence[Route], slot: Slot) -> Run:
 def _check(slot: Slot, routes: Sequence[Route], path: Path, listener: Listener) -> None:
     """Plans every route before any is driven. The town that is driven first comes last, and stays loaded."""
     try:
-        slot.call("check_towns", routes)
+        slot.call("check", routes)
         for _, group in itertools.groupby(reversed(routes), key=_town):
             in_town = list(group)
             listener.planning(in_town[0].town)

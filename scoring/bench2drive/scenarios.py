@@ -1,9 +1,8 @@
 """The criteria that belong to a scenario, and what became of each scenario."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
-from recorder.attempt import ScenarioInfo
 from recorder.table import TickTable
 from scoring.bench2drive.route import forward
 from scoring.score import Infraction
@@ -31,13 +30,11 @@ def failures_to_yield(ticks: TickTable) -> Iterator[Infraction]:
             yield Infraction.at(ticks, row, "yield_emergency_vehicle_infractions", message, ahead_m=ahead_m)
 
 
-def outcomes(ticks: TickTable, scenarios: Sequence[ScenarioInfo]) -> list[Outcome]:
+def outcomes(ticks: TickTable, count: int) -> list[Outcome]:
+    """Of each of the route's scenarios."""
     stages: tuple[Outcome, ...] = ("skipped", "finished", "triggered")
     reached = {stage: _first_rows(ticks, stage) for stage in stages}
-    return [
-        "skipped" if scenario.skipped else next((stage for stage in stages if index in reached[stage]), "not_triggered")
-        for index, scenario in enumerate(scenarios)
-    ]
+    return [next((stage for stage in stages if index in reached[stage]), "not_triggered") for index in range(count)]
 
 
 def _first_rows(ticks: TickTable, name: str) -> dict[int, int]:

@@ -6,7 +6,6 @@ from rich.table import Table
 from recorder import EndReason, InputError, Log
 from recorder.run import route_name
 from scoring import Infraction, RouteScore
-from scoring.bench2drive.scenarios import outcomes
 from scoring.results import judge_log
 from scoring.rule_sets import BENCH2DRIVE, CORE, find_rule_set
 from scoring.sources import find_sources
@@ -47,8 +46,13 @@ def explain(path: Path, rules: Sequence[str]) -> None:
 def _heading(log: Log) -> Iterator[str]:
     if meta := log.meta:
         yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.agent}"
-        for scenario, outcome in zip(meta.scenarios, outcomes(log.ticks, meta.scenarios), strict=True):
-            yield f"Scenario {scenario.name}: {outcome}" + (f" ({scenario.skipped})" if scenario.skipped else "")
+        for index, scenario in enumerate(meta.scenarios):
+            life = [
+                f"{event.event} at tick {row + 1}" + (f" ({event.reason})" if event.reason else "")
+                for row, event in log.ticks.events.scenario_events
+                if event.scenario == index
+            ]
+            yield f"Scenario {scenario.name}: {', '.join(life) or 'never built'}"
         if meta.setup.server.engine == "embedded":
             yield EMBEDDED_NOTE
     yield f"Log: {log.tick_file}, {len(log.ticks)} ticks"

@@ -1,4 +1,5 @@
 import shlex
+import threading
 from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -18,7 +19,7 @@ DEMO_ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
 
 
 def demo(out: Path) -> None:
-    _drive(Request(read_route_file(DEMO_ROUTES), "blind", out, Embedded()))
+    _drive(Request(read_route_file(DEMO_ROUTES), "expert", out, Embedded()))
     score([out])
     tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(min(out.glob('RouteScenario_*'))))}")
 
@@ -34,9 +35,12 @@ def run(
     repetitions: int,
     seed: int,
     timeout: float,
+    tick_cap: int,
+    workers: int,
 ) -> None:
     server = Embedded(maps) if address is None else Borrowed.parse(address)
-    _drive(Request(read_route_file(routes), agent, out, server, routes_subset, repetitions, seed, timeout))
+    file = read_route_file(routes)
+    _drive(Request(file, agent, out, server, routes_subset, repetitions, seed, timeout, tick_cap or None, workers))
     tell(f"Recorded. To score it: tachograph score {shlex.quote(str(out))}")
 
 
@@ -56,6 +60,7 @@ class _Display:
         self._progress = progress
         self._bar = progress.add_task("Starting", total=None)
         self._done = self._total = 0
+        self._lock = threading.Lock()
 
     def planning(self, town: str) -> None:
         self._progress.update(self._bar, description=str(plain(f"Planning in {town}")))
@@ -77,6 +82,7 @@ class _Display:
         self._count(str(error))
 
     def _count(self, line: str) -> None:
-        self._done += 1
-        self._progress.update(self._bar, completed=self._done)
-        tell(f"[{self._done}/{self._total}] {line}")
+        with self._lock:
+            self._done += 1
+            self._progress.update(self._bar, completed=self._done)
+            tell(f"[{self._done}/{self._total}] {line}")

@@ -8,7 +8,7 @@ import carla
 import pytest
 
 from executor.fleet.run_folder import claimed
-from recorder import read_attempt
+from recorder import read_attempt, read_records
 from tests.support.commands import embedded_server, refusal, scores, started, succeeds, tachograph, wait_until
 
 SHORT = '<position x="40" y="5.25" z="0"/><position x="70" y="5.25" z="0"/>'
@@ -51,9 +51,41 @@ def group_is_gone(group):
 def test_the_demo_drives_and_scores(tmp_path):
     table = succeeds("demo", "--out", tmp_path / "demo run")
     assert all(text in table for text in ("core", "bench2drive", "Driving score", "not Unreal"))
-    summary = scores(tmp_path / "demo run")["core"]["summary"]
-    assert summary["routes_scored"] == summary["routes_expected"] >= 4
-    assert summary["success_rate"] == 100
+    output = scores(tmp_path / "demo run")["bench2drive"]
+    hazards = {(each["type"], each["outcome"]) for route in output["routes"] for each in route["scenarios"]}
+    assert (len(hazards), {outcome for _, outcome in hazards}) == (6, {"finished"})
+    assert output["summary"]["success_rate"] == 100
+
+
+def test_several_workers_record_what_one_would(tmp_path):
+    routes = route_file(tmp_path, *((n, SHORT.replace('"70"', f'"{70 + n}"')) for n in range(5)))
+    drives = []
+    for workers in 1, 3:
+        succeeds(*run(routes, tmp_path / str(workers), "--workers", workers))
+        logs = sorted((tmp_path / str(workers)).glob("*/*/ticks.jsonl"))
+        drives.append([[(t.detail.ego, t.detail.background_speed) for t in read_records(log)] for log in logs])
+    assert len(drives[0]) == 5
+    assert drives[0] == drives[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "child", "problem"),
+    [
+        ("Acident", "", "there is no scenario type Acident"),
+        ("Accident", '<distance value="far"/>', "scenario S: distance: Input should be a valid number"),
+        ("Accident", '<direction value="up"/>', "scenario S: direction: expected left or right"),
+        ("HighwayCutIn", "", "scenario S: other_actor_location: Field required"),
+        ("DynamicObjectCrossing", '<blocker_model value="static.prop.ufo"/>', "has no blueprint static.prop.ufo"),
+    ],
+)
+def test_a_scenario_that_cannot_be_played_is_refused_before_driving(tmp_path, port, kind, child, problem):
+    routes = route_file(tmp_path, (1, SHORT))
+    scenario = f'<scenario name="S" type="{kind}"><trigger_point x="45" y="5" z="0" yaw="0"/>{child}</scenario>'
+    routes.write_text(routes.read_text().replace("</route>", f"<scenarios>{scenario}</scenarios></route>"))
+    line = refusal(*run(routes, tmp_path / "run", port=port))
+    assert "routes.xml: route 1: " in line
+    assert problem in line
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_finished_run_is_left_alone_and_a_different_one_is_refused(tmp_path):
@@ -64,6 +96,7 @@ def test_a_finished_run_is_left_alone_and_a_different_one_is_refused(tmp_path):
     assert len([path for path in before if path.name == "end.json"]) == 4
     assert "4 of 4 routes are done" in tachograph(*run(routes, out, "--repetitions", 2)).stderr
     assert "different seed (0, not 1)" in refusal(*run(routes, out, "--repetitions", 2, "--seed", 1))
+    assert "different tick cap (4000, not None)" in refusal(*run(routes, out, "--repetitions", 2, "--tick-cap", 0))
     assert "different selection" in refusal(*run(routes, out, "--repetitions", 2, "--routes-subset", 1))
     assert "different route file" in refusal(*run(route_file(tmp_path, (1, LONG)), out, "--repetitions", 2))
     assert contents(out) == before

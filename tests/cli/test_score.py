@@ -5,19 +5,19 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-from recorder.attempt import ScenarioInfo
 from tests.support.commands import refusal, scores, succeeds
 from tests.support.logs import core_ticks, hit, make_meta, record, straight_drive, write_bare, write_results, write_run
 
 
 @pytest.fixture
 def run(tmp_path):
-    skipped = make_meta("1", "Accident", scenarios=[ScenarioInfo(name="A", type="Accident", skipped="no room")])
-    crash = straight_drive(changes={10: {"collisions": [hit(10)]}, 20: {"scenario_events": [TRIGGERED]}})
-    return write_run(tmp_path / "run", [{"meta": skipped}, {"meta": make_meta("2", "T_Junction"), "ticks": crash}])
-
-
-TRIGGERED = {"scenario": 0, "event": "triggered"}
+    skipped = straight_drive(
+        changes={1: {"scenario_events": [{"scenario": 0, "event": "skipped", "reason": "no room"}]}}
+    )
+    triggered = {"scenario_events": [{"scenario": 0, "event": "triggered"}]}
+    crash = straight_drive(changes={10: {"collisions": [hit(10)]}, 20: triggered})
+    attempts = [(make_meta("1", "Accident"), skipped), (make_meta("2", "T_Junction"), crash)]
+    return write_run(tmp_path / "run", [{"meta": meta, "ticks": ticks} for meta, ticks in attempts])
 
 
 def test_json_is_keyed_by_rule_set(run):
@@ -41,7 +41,9 @@ def test_the_table_labels_its_rule_sets_and_its_server(run):
     assert "Over the 2 routes (2 scored) core bench2drive" in lines
     assert "Success rate, % 100.00 50.00" in lines
     assert "1 Accident (skipped) 100.00 Perfect 100.00 Completed" in lines
+    assert "A hazard never ran on 1 of the routes: 1 (Accident skipped)" in lines
     assert "not Unreal" in lines[-1]
+    assert "Scenario Accident_1: skipped at tick 1 (no room)" in succeeds("explain", run / "RouteScenario_1_rep0")
 
 
 def test_a_bare_file_is_scored_under_core_alone(tmp_path):

@@ -9,8 +9,8 @@ from tests.support.driving import MID_BLOCK, counts, drive, spawn
 def obstacle(blueprint, z=0.0):
     """Stands in the ego's lane until the ego has hit it."""
 
-    def script(stage):
-        actors = [spawn(stage.world, blueprint, 80, 5.25, z)]
+    def script(briefing):
+        actors = [spawn(briefing.stage.world, blueprint, 80, 5.25, z)]
 
         def each_tick(ego, time, control):
             if ego.acceleration[0] < -20 and actors:
@@ -48,8 +48,8 @@ def test_a_hit_is_recorded_once_with_its_frame(port, tmp_path, blueprint, z, kin
 
 
 def test_a_long_scrape_counts_once(port, tmp_path):
-    def script(stage):
-        spawn(stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
+    def script(briefing):
+        spawn(briefing.stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
 
         def each_tick(ego, time, control):
             return Control(throttle=0.12, steer=0.02) if 55 < ego.location[0] < 63 else None
@@ -62,9 +62,9 @@ def test_a_long_scrape_counts_once(port, tmp_path):
 
 
 def test_the_core_fields_hold_the_gravest_of_a_ticks_collisions(port, tmp_path):
-    def script(stage):
-        spawn(stage.world, "static.prop.constructioncone", 60.172, 4.8)
-        spawn(stage.world, "walker.pedestrian.0001", 60.188 - 0.002, 5.8, 1)
+    def script(briefing):
+        spawn(briefing.stage.world, "static.prop.constructioncone", 60.172, 4.8)
+        spawn(briefing.stage.world, "walker.pedestrian.0001", 60.188 - 0.002, 5.8, 1)
 
     result = drive(port, tmp_path, MID_BLOCK, script, tick_cap=120)
     both = [tick for tick in result.ticks if len(tick.detail.collisions) == 2]
@@ -84,8 +84,8 @@ def test_a_late_event_keeps_its_own_frame(tmp_path, delay):
 
 @pytest.mark.parametrize("delay", [0, 6])
 def test_a_collision_on_the_last_tick_is_kept_and_later_ones_are_not(tmp_path, delay):
-    def script(stage):
-        prop = spawn(stage.world, "static.prop.container", 0, 0)
+    def script(briefing):
+        prop = spawn(briefing.stage.world, "static.prop.container", 0, 0)
 
         def each_tick(ego, time, control):
             if round(time * 20) == 29:

@@ -29,7 +29,6 @@ def meta(header):
     points = [RoutePoint(location=p[:3], pitch=p[3], yaw=p[4], is_junction=False, option=4) for p in header["route"]]
     return make_meta(
         scenario_type="YieldToEmergencyVehicle",
-        tick_cap=header["tick_cap"],
         plan=Plan(points=points, road_ids=()),
         ego=EgoInfo(blueprint="ego", extent=(header["half_length"], 1, 1), spawn_lane=lane(header["initial_lane"])),
         lights=[

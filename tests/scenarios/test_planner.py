@@ -50,7 +50,7 @@ def test_a_plan_is_cached_for_its_map_and_keypoints(tmp_path, monkeypatch):
     monkeypatch.setenv("TACHOGRAPH_CACHE", str(tmp_path))
     first, planner = plan(*MID_BLOCK), Planner(OPENDRIVE)
     assert planner.plan(make_route(MID_BLOCK)) == first
-    assert "_map" not in vars(planner)
+    assert "road_map" not in vars(planner)
     assert plan(*MID_BLOCK, opendrive=OPENDRIVE.replace('a="3.5"', 'a="3.6"')) != first
 
 

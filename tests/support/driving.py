@@ -22,12 +22,13 @@ THROUGH_LIGHTS = ((-60, 5.25, 0), (60, 5.25, 0))
 PAST_STOP_SIGN = ((241.75, 60, 0), (300, 5.25, 0))
 
 
-def make_route(keypoints, scenarios=(), town="Tachoville"):
-    return Route("1", town, tuple(keypoints), tuple(scenarios), (Keyframe(0, DEFAULT_WEATHER),), None)
+def make_route(keypoints, scenarios=(), weathers=None):
+    weathers = weathers or [Keyframe(0, DEFAULT_WEATHER)]
+    return Route("1", "Tachoville", tuple(keypoints), tuple(scenarios), tuple(weathers), None)
 
 
-def drive(port, folder, keypoints, script=None, **task):
-    """`script(stage)` runs before the first tick. It may return `each_tick(ego, time, control)`, which may
+def drive(port, folder, keypoints, script=None, weathers=None, **options):
+    """`script(briefing)` runs before the first tick. It may return `each_tick(ego, time, control)`, which may
     return a control to replace that of the blind agent."""
 
     def make_agent(briefing):
@@ -39,10 +40,11 @@ def drive(port, folder, keypoints, script=None, **task):
 
         return SimpleNamespace(step=step)
 
-    return drive_task(port, Task(make_route(keypoints), 0, SETUP, folder / "attempt", **task), make_agent)
+    return drive_route(port, folder, make_route(keypoints, weathers=weathers), make_agent, **options)
 
 
-def drive_task(port, task, make_agent):
+def drive_route(port, folder, route, make_agent, background=False, **setup):
+    task = Task(route, 0, SETUP.model_copy(update=setup), folder / "attempt", background)
     with Session("127.0.0.1", port, 30) as session:
         end = drive_attempt(session, task, make_agent, lambda tick: True)
     log = read_attempt(task.folder)

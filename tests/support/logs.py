@@ -13,6 +13,7 @@ SETUP = Setup(
     route_set="set",
     agent="blind",
     seed=0,
+    tick_cap=4000,
     server=ServerInfo(engine="embedded", server_version="0.9.16", client_version="0.9.16"),
 )
 
@@ -61,7 +62,6 @@ def make_meta(route_id="1", scenario_type=None, length=100, **changes):
         "weather": {},
         "weather_id": None,
         "step": 0.05,
-        "tick_cap": 4000,
         "limits": "bench2drive 0.0.4",
         "scenarios": [ScenarioInfo(name=f"{name}_1", type=name) for name in types],
         "ego": EgoInfo(blueprint="vehicle.car", extent=(2.5, 1, 0.75), spawn_lane=lane_at(0)),

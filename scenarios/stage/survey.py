@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import carla
 import numpy as np
 
-from executor.drive.convert import map_lane, vector
-from recorder.attempt import Light, Plan, StopSign
+from recorder.attempt import Light, MapLane, Plan, StopSign
+from scenarios.stage.convert import map_lane, vector
 
 NEAR_M = 120.0
 """The ego stays within 30 m of the route, a light governs from 50 m, and its pole may stand across the junction."""
 
 _WALK_STEP_M = 0.5
 _LONGEST_WALK_M = 200.0
+_OWN_LINE_M = 20.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class SurveyedLight:
     actor: carla.TrafficLight
     record: Light
     stop_lines: list[carla.Waypoint]
+
+    def own_lines(self) -> list[tuple[MapLane, carla.Waypoint]]:
+        """A trigger volume can spill onto the opposite lane, whose stop line is then at some other junction."""
+        lines = zip(self.record.stop_lines, self.stop_lines, strict=True)
+        return [pair for pair in lines if math.dist(pair[0].location, self.record.centre) <= _OWN_LINE_M]
 
 
 def survey(world: carla.World, road_map: carla.Map, plan: Plan) -> tuple[list[SurveyedLight], list[StopSign]]:

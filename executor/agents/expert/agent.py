@@ -1,0 +1,133 @@
+"""Puts the expert's parts together, and turns their plan into a control."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+
+from executor.agents.expert.detours import Detours, Wish
+from executor.agents.expert.forecast import MOVING_MPS, TIMES, Forecaster
+from executor.agents.expert.line import Line, Stretch
+from executor.agents.expert.occupancy import occupancy
+from executor.agents.expert.pace import Pace, Plan, Wishes, choose_pace
+from executor.agents.interface import Briefing
+from recorder import Control, LightState
+from recorder.ticks import EgoState
+from scenarios.pilot import STEP_S, Pedals, Wheel, lookahead
+from scenarios.stage.lanes import turn_between
+from scenarios.stage.scene import Thing
+
+_THINK_EVERY_TICKS = 4
+_SLOWEST_CRUISE_MPS, _FASTEST_CRUISE_MPS = 30 / 3.6, 50 / 3.6
+_LINE_M = 150
+_LOOK_BEFORE_OVERTAKING_S = 3.0
+
+
+class Expert:
+    def __init__(self, briefing: Briefing) -> None:
+        self._stage = stage = briefing.stage
+        self._line = Line(stage.route)
+        self._forecaster = Forecaster(stage.road_map)
+        self._detours = Detours(stage, self._forecaster.has_moved)
+        self._stops = [stop for stop in stage.signals.stops_on(stage.route) if stop.distance > stage.progress - 3]
+        self._pedals = Pedals()
+        self._wheel = Wheel(stage.ego.extent[0])
+        self._ticks = 0
+        self._plan: Plan | None = None
+        self._standing_s = self._wishing_s = 0.0
+
+    def step(self, ego: EgoState, sim_time: float) -> Control:
+        own = self._stage.ego
+        if self._ticks % _THINK_EVERY_TICKS == 0:
+            self._stretch, self._pace = self._think(_THINK_EVERY_TICKS * STEP_S)
+            self._plan = self._pace.plan
+        self._ticks += 1
+        stretch, pace = self._stretch, self._pace
+        index, share = divmod(self._stage.progress - stretch.start + lookahead(own.speed), 1.0)
+        index = max(int(index), 0)
+        x, y = (part[index] + share * (part[index + 1] - part[index]) for part in (stretch.x, stretch.y))
+        throttle, brake = self._pedals.accelerate(pace.acceleration) if pace.speed > 0.05 else (0.0, 1.0)
+        return Control(throttle=throttle, steer=self._wheel.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
+
+    def _think(self, seconds: float) -> tuple[Stretch, Pace]:
+        stage, own, detours = self._stage, self._stage.ego, self._detours
+        things = [t for t in stage.scene.others() if t.is_solid and t.distance(own) < 90 + t.speed * TIMES[-1] / 2]
+        self._forecaster.watch(things, stage.time)
+        self._standing_s = self._standing_s + seconds if own.speed < 3.1 else 0.0
+        wish = detours.step(things, seconds)
+        self._wishing_s = self._wishing_s + seconds if wish and wish.ready else 0.0
+        self._plan = self._plan and self._plan.later(seconds)
+        # A car that stands in traffic far ahead will probably have moved on. There is time to stop if it has not.
+        far = max(35.0, 10 + own.speed + own.speed**2 / 7)
+        things = [t for t in things if t.speed > MOVING_MPS or not t.is_vehicle or t.distance(own) < far]
+
+        if wish and wish.ready and not (wish.oncoming and self._wishing_s < _LOOK_BEFORE_OVERTAKING_S):
+            stretch, pace = self._try(things, wish._replace(wait_at=math.inf), self._follows)
+            if self._allows(wish, pace):
+                detours.commit(wish)
+                return stretch, pace
+        course = detours.current._replace(wait_at=wish.wait_at if wish else math.inf)
+        stretch, pace = self._try(things, course, self._follows)
+        if course.oncoming and not self._gets_through(course, pace):
+            # Somebody has appeared. If it is too late to drop back, they have to slow down too.
+            retreated = detours.retreat()
+            stretch, pace = self._try(
+                things, detours.current, lambda t: self._follows(t) or not (retreated or self._goes_our_way(t))
+            )
+        return stretch, pace
+
+    def _allows(self, wish: Wish, pace: Pace) -> bool:
+        sets_off = pace.speed > min(self._stage.ego.speed, 3.0)
+        return sets_off and self._gets_through(wish, pace) and (pace.is_roomy or self._wishing_s > 12 or wish.urgent)
+
+    def _gets_through(self, wish: Wish, pace: Pace) -> bool:
+        return pace.is_safe and self._stage.progress + pace.reach[-1] > wish.must_reach
+
+    def _try(self, things: list[Thing], course: Wish, will_brake: Callable[[Thing], bool]) -> tuple[Stretch, Pace]:
+        stage, own = self._stage, self._stage.ego
+        stretch = self._line.ahead(stage.progress, _LINE_M, course.detour, self._detours.nudge)
+        others = occupancy(stretch, [f for t in things for f in self._forecaster.futures(t, None)], own)
+        if others.swept.any() and any(map(will_brake, things)):
+            # They notice the ego once it has reached their lane.
+            metres = float(others.swept.argmax())
+            noticed = 0.4 + (math.sqrt(own.speed**2 + 2 * 3.0 * metres) - own.speed) / 3.0
+            futures = [f for t in things for f in self._forecaster.futures(t, noticed if will_brake(t) else None)]
+            others = dataclasses.replace(occupancy(stretch, futures, own), swept=others.swept, all_heed=others.all_heed)
+        # With its tail over a stop line, it would run the light merely by standing there when that turns red.
+        keep_clear = [(stop.distance - 1.5, stop.distance + 5) for stop in self._stops[:2] if stop.light]
+        if course.oncoming:
+            keep_clear.append((course.detour.knots[0][0] + 2, course.must_reach))
+        wishes = Wishes(
+            cruise=min(max(stage.speed_limit, _SLOWEST_CRUISE_MPS), _FASTEST_CRUISE_MPS) + 3 * course.oncoming,
+            stop_within=min(self._next_stop(), course.wait_at) - stage.progress,
+            keep_clear=tuple((start - stage.progress, end - stage.progress) for start, end in keep_clear),
+            other_speeds=[t.speed for t in sorted((t for t in things if t.speed > 3), key=own.distance)[:3]],
+            waited_s=max(self._standing_s, self._wishing_s),
+            must_cover=max(course.must_reach - stage.progress, 0.0),
+        )
+        return stretch, choose_pace(own.speed, stretch, others, wishes, self._plan)
+
+    def _goes_our_way(self, thing: Thing) -> bool:
+        return abs(turn_between(self._stage.ego.yaw, thing.yaw)) < 50
+
+    def _follows(self, thing: Thing) -> bool:
+        """It is behind, going the same way, and has been seen to mind the traffic."""
+        behind = self._stage.ego.spot.offset_of(thing.x, thing.y)[0] < -7
+        return behind and self._goes_our_way(thing) and self._forecaster.heeds_others(thing)
+
+    def _next_stop(self) -> float:
+        """Where on the route a light or a sign wants the ego's centre to stop."""
+        stage, own = self._stage, self._stage.ego
+        for stop in list(self._stops):
+            room = stop.distance - stage.progress
+            if room < -5 or (stop.light is None and room < 2.2 and own.speed < 0.05):
+                self._stops.remove(stop)
+            elif room > _LINE_M:
+                break
+            elif stop.light is None:
+                return stop.distance - 1.0
+            # A light is run when the tail crosses on red, so even a stop with the nose over the line avoids that.
+            elif stage.signals.must_stop(stop.light):
+                red = stage.signals.states[stop.light] is LightState.RED
+                if own.speed**2 < 2 * (7.5 if red else 4.0) * (room + 1.5):
+                    return stop.distance - own.extent[0] - 0.7
+        return math.inf

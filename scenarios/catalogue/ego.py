@@ -1,0 +1,70 @@
+"""Scenarios that act on the ego itself, or on the background."""
+
+from scenarios.catalogue.vehicles import park, parking_spot
+from scenarios.script.play import LIT, Play
+from scenarios.script.types import Direction, Metres, ScenarioType, Script, Spacing
+from scenarios.stage.lanes import Side
+from scenarios.stage.models import PARKED_CAR, Model
+
+PATCH = Model("static.prop.dirtdebris01")
+
+
+def parking_exit(
+    play: Play,
+    direction: Direction = Side.RIGHT,
+    front_vehicle_distance: Metres = 20,
+    behind_vehicle_distance: Metres = 10,
+    flow_distance: Spacing = 25,
+) -> Script:
+    park(play, PARKED_CAR, front_vehicle_distance, direction)
+    park(play, PARKED_CAR, -behind_vehicle_distance, direction)
+    play.stage.cast.teleport(play.ego, parking_spot(play, 0, direction))
+    passer = play.place(PARKED_CAR, play.spot(0), LIT)
+    play.traffic.road_spacing = flow_distance
+
+    def drive_off() -> Script:
+        play.drive(passer, play.route.stretch(play.start, play.start + 100), play.stage.speed_limit, lawful=True)
+        yield from play.driven(50, passer)
+        play.remove(passer)
+
+    yield from play.trigger()
+    play.meanwhile(drive_off())
+    yield from play.driven(front_vehicle_distance + 15)
+
+
+def control_loss(play: Play) -> Script:
+    """Friction is not changed: the agent's control is."""
+    places = [play.short_of_junction(ahead) for ahead in (14, 48, 74)]
+    patches = [play.place(PATCH, play.spot(ahead)) for ahead in dict.fromkeys(places)]
+
+    def disturb() -> Script:
+        for patch in patches:
+            throttle, steer = play.rng.choice((-0.03, 0.03)), play.rng.choice((-0.055, 0.055))
+            yield from play.near(patch, 2)
+            while play.ego.distance(patch) < 2:
+                cues = play.cues()
+                noisy = {
+                    "throttle": cues.control.throttle + play.rng.gauss(throttle, 0.01),
+                    "steer": cues.control.steer + play.rng.gauss(steer, 0.015),
+                }
+                cues.control = cues.control.model_copy(update=noisy)
+                yield
+
+    yield from play.trigger()
+    play.meanwhile(disturb())
+    yield from play.passed(min(110, places[-1] + 36))
+
+
+def hard_brake(play: Play) -> Script:
+    yield from play.trigger()
+    play.traffic.stop_ahead = True
+    yield from play.wait(10)
+    play.traffic.stop_ahead = False
+    yield from play.driven(15)
+
+
+TYPES = {
+    "ParkingExit": ScenarioType(parking_exit, timer=True, models=(PARKED_CAR,)),
+    "ControlLoss": ScenarioType(control_loss, models=(PATCH,)),
+    "HardBreakRoute": ScenarioType(hard_brake),
+}

@@ -1,0 +1,79 @@
+"""The ego turns across, or into, a stream that comes from another arm of the junction."""
+
+from collections.abc import Callable
+
+from scenarios.script.lights import JunctionLights
+from scenarios.script.play import Play
+from scenarios.script.streams import outside_junctions, stream
+from scenarios.script.types import Gaps, Range, ScenarioType, Script, Skip, Speed
+from scenarios.stage.course import Course
+from scenarios.stage.junctions import Arm, Crossing, Link
+from scenarios.stage.lanes import lead_up
+from scenarios.stage.models import TRAFFIC_CAR
+
+_GAPS = Range(25, 50)
+_EGO_RED_S = 5.0
+
+
+def junction_flow(
+    play: Play,
+    choose: Callable[[Play, Crossing], Link | None],
+    right_turn: bool,
+    signalized: bool,
+    flow_speed: Speed = 20,
+    source_dist_interval: Gaps = _GAPS,
+) -> Script:
+    junction = play.junction()
+    link = choose(play, junction)
+    if link is None:
+        raise Skip("the junction has no arm for the stream to come from")
+    before, after = (5 * flow_speed, 3 * flow_speed) if right_turn else (4 * flow_speed, 2.5 * flow_speed)
+    course, lights = link.course(before, after), JunctionLights(play, junction)
+
+    yield from play.trigger()
+    traffic = play.traffic
+    traffic.clear_junction = traffic.clear_approach = True
+    traffic.closed += [
+        course,
+        *(Course.along_lane(lead_up(other.entry, 50)) for other in junction.links_from(link.arm)),
+    ]
+    traffic.free_until = junction.exit + after + 20
+    traffic.no_oncoming = not right_turn
+    traffic.hold_entries = not signalized or lights.ego is None
+    prefill = outside_junctions(course) if right_turn else None
+    play.meanwhile(stream(play, course, flow_speed, source_dist_interval, prefill=prefill))
+    if signalized:
+        lights.green_only(lights.of(course))
+        yield from play.until(lambda: play.stage.progress > junction.exit + 10, at_most=_EGO_RED_S)
+        lights.green_only(lights.of(course), lights.ego)
+    yield from play.left(junction, beyond=10)
+
+
+def _oncoming_straight(play: Play, junction: Crossing) -> Link | None:
+    links = junction.straight_links_from(Arm.OPPOSITE)
+    straight = [link for link in links if abs(link.turn) < abs(links[0].turn) + 20]
+    return play.rng.choice(straight) if straight else None
+
+
+def _oncoming_into_exit(play: Play, junction: Crossing) -> Link | None:
+    links = [link for link in junction.links_from(Arm.OPPOSITE) if junction.joins_route(link)]
+    return play.rng.choice(links) if links else _oncoming_straight(play, junction)
+
+
+def _from_left_into_exit(play: Play, junction: Crossing) -> Link | None:
+    """From the rightmost lane, which is the one with the highest number."""
+    links = [link for link in junction.links_from(Arm.LEFT) if junction.joins_route(link)]
+    return max(links or junction.straight_links_from(Arm.LEFT), key=lambda link: abs(link.entry.lane_id), default=None)
+
+
+_STREAMS = {"LeftTurn": _oncoming_straight, "LeftTurnEnterFlow": _oncoming_into_exit, "RightTurn": _from_left_into_exit}
+TYPES = {
+    f"{signals}Junction{turn}": ScenarioType(
+        junction_flow,
+        timer=True,
+        models=(TRAFFIC_CAR,),
+        fixed={"choose": choose, "right_turn": turn == "RightTurn", "signalized": signals == "Signalized"},
+    )
+    for turn, choose in _STREAMS.items()
+    for signals in ("Signalized", "NonSignalized")
+}

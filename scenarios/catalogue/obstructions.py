@@ -1,0 +1,180 @@
+"""Something blocks the ego's lane, and it must pass in the next one, or against oncoming traffic."""
+
+from collections.abc import Callable
+
+import carla
+
+from scenarios.script.play import LIT, Play
+from scenarios.script.streams import stream
+from scenarios.script.types import Direction, Gaps, Metres, Range, ScenarioType, Script, Spacing, Speed
+from scenarios.stage.cast import BEACONS, HAZARD_LAMPS
+from scenarios.stage.course import Course
+from scenarios.stage.lanes import Side, Spot, follow, lead_up, oncoming_lanes
+from scenarios.stage.models import BICYCLE, CAR_HALF_WIDTH_M, CAR_WITH_DOORS, PARKED_CAR, TRAFFIC_CAR, Model
+from scenarios.stage.scene import Thing
+
+POLICE_CAR = Model("vehicle.dodge.charger_police_2020")
+ACCIDENT_SIGN = Model("static.prop.warningaccident")
+CONSTRUCTION_SIGN = Model("static.prop.warningconstruction")
+WARNING_TRAILER = Model("static.prop.trafficwarning")
+DEBRIS = Model("static.prop.dirtdebris02")
+CONE = Model("static.prop.constructioncone")
+
+_GAPS = Range(20, 100)
+_REACTION_S = 5.0
+_END_M = 50.0
+_SIGN_HALF_WIDTH_M = 0.7
+
+
+def accident(
+    play: Play,
+    two_ways: bool,
+    distance: Metres = 120,
+    direction: Direction = Side.RIGHT,
+    speed: Speed = 60,
+    frequency: Gaps = _GAPS,
+) -> Script:
+    distance = play.short_of_junction(distance, length=19)
+    _roadside_sign(play, ACCIDENT_SIGN, direction)
+    play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS)
+    middle = play.place(PARKED_CAR, _leaning(play.spot(distance + 10), 0.3 * direction))
+    play.place(PARKED_CAR, _leaning(play.spot(distance + 16), 0.3 * direction))
+
+    yield from play.trigger()
+    play.traffic.free_until = play.start + distance + 36
+    yield from play.near(middle, 50)
+    yield from _passing(play, distance + 16, two_ways, speed, frequency)
+
+
+def construction(
+    play: Play,
+    two_ways: bool,
+    distance: Metres = 100,
+    direction: Direction = Side.RIGHT,
+    speed: Speed = 60,
+    frequency: Gaps = _GAPS,
+) -> Script:
+    _roadside_sign(play, CONSTRUCTION_SIGN, direction)
+
+    yield from play.trigger()
+    play.traffic.closed.append(play.route.stretch(play.start - 30, play.start + distance + _END_M))
+    pieces = [(WARNING_TRAILER, play.spot(distance - 5).turned(90)), (DEBRIS, play.spot(distance + 2).turned(90))]
+    pieces += [(CONE, _leaning(play.spot(distance + ahead), -0.425 * direction)) for ahead in (2, 4, 6, 8)]
+    pieces += [(CONE, pieces[-1][1].moved(right=direction * across)) for across in (1, 2, 3)]
+    for model, spot in pieces:
+        piece = play.place(model, spot)
+        play.stage.cast.send(piece, carla.command.SetSimulatePhysics(piece.id, True))
+    yield from play.near(play.spot(distance), 30)
+    yield from _passing(play, distance, two_ways, speed, frequency)
+
+
+def parked_obstacle(
+    play: Play,
+    two_ways: bool,
+    distance: Metres = 120,
+    direction: Direction = Side.RIGHT,
+    speed: Speed = 60,
+    frequency: Gaps = _GAPS,
+) -> Script:
+    distance = play.short_of_junction(distance, length=3)
+    _roadside_sign(play, ACCIDENT_SIGN, direction)
+    car = play.place(PARKED_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS)
+
+    yield from play.trigger()
+    play.traffic.free_until = play.start + distance + 20
+    yield from play.near(car, 50)
+    yield from _passing(play, distance, two_ways, speed, frequency)
+
+
+def hazard_at_side_lane(
+    play: Play,
+    two_ways: bool,
+    distance: Metres = 100,
+    speed: Speed = 60,
+    bicycle_speed: Speed = 10,
+    bicycle_drive_distance: Metres = 50,
+    frequency: Spacing = 100,
+) -> Script:
+    """Speeds are in km/h. `frequency` is the spacing of the oncoming traffic, in metres."""
+    distance = play.short_of_junction(distance, length=10)
+    aside = 0.275 * play.spot(distance).width
+    starts = [play.start + distance, play.start + distance + 9]
+    rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT) for start in starts]
+
+    def ride(cyclist: Thing, start: float) -> Script:
+        course = play.route.stretch(start, start + bicycle_drive_distance + 10, aside)
+        driver = play.drive(cyclist, course, bicycle_speed / 3.6)
+        yield from play.driven(bicycle_drive_distance, cyclist)
+        driver.speed = 0.0
+
+    yield from play.trigger()
+    play.traffic.free_until = play.start + distance + 29
+    play.traffic.extra_space = 30
+    for cyclist, start in zip(cyclists, starts, strict=True):
+        play.meanwhile(ride(cyclist, start))
+    yield from play.near(rear, 50)
+    yield from play.wait(_REACTION_S)
+    if two_ways:
+        play.suspend("wrong_direction")
+        play.traffic.oncoming_spacing = frequency
+    else:
+        play.traffic.speed_cap = speed / 3.6
+    yield from play.until(lambda: front.spot.offset_of(play.ego.x, play.ego.y)[0] > 0 and play.ego.distance(front) < 15)
+    yield from play.driven(_END_M)
+
+
+def vehicle_opens_door(
+    play: Play, distance: Metres = 50, direction: Direction = Side.RIGHT, frequency: Gaps = _GAPS
+) -> Script:
+    lane = play.next_lane(distance, direction)
+    car = play.place(CAR_WITH_DOORS, lane.moved(right=-direction * (lane.width - CAR_HALF_WIDTH_M) / 4))
+
+    yield from play.trigger()
+    play.traffic.free_until = play.start + distance + 20
+    yield from play.release(play.spot(distance), seconds=3, metres=10)
+    car.open_door = Side(-direction)
+    car.actor.open_door(carla.VehicleDoor.FL if car.open_door is Side.LEFT else carla.VehicleDoor.FR)
+    play.traffic.stop_behind = True
+    yield from _passing(play, distance, True, 0.0, frequency)
+
+
+def _passing(play: Play, last: float, two_ways: bool, cap_kmh: float, gaps: Range) -> Script:
+    """The story from the ego's approach on. `last` is how far beyond the trigger the obstacle ends."""
+    yield from play.until(lambda: play.stage.progress > play.start + last + _END_M, at_most=_REACTION_S)
+    if two_ways:
+        play.suspend("wrong_direction")
+        play.traffic.no_oncoming = True
+        reach = 30 + 1.5 * 3.6 * play.stage.speed_limit
+        for beside in oncoming_lanes(play.stage.road_map, play.route.lane(play.start + last))[:1]:
+            lane = [*lead_up(beside, reach, to_junction=True), *follow(beside, reach, to_junction=True)]
+            play.meanwhile(stream(play, Course.along_lane(lane), play.stage.speed_limit, gaps, forced=False))
+    else:
+        play.traffic.speed_cap = cap_kmh / 3.6
+    yield from play.passed(last + _END_M)
+
+
+def _leaning(spot: Spot, lane_widths: float) -> Spot:
+    return spot.moved(right=lane_widths * spot.width)
+
+
+def _roadside_sign(play: Play, sign: Model, side: Side) -> None:
+    """In the first lane beyond those for driving and parking, if the road has one."""
+    road, own = (carla.LaneType.Driving, carla.LaneType.Parking), play.spot(0)
+    for lane in [lane for lane in play.lanes_beside(0, side) if lane.lane_type not in road][:1]:
+        _, centre = own.offset_of(*Spot.of(lane)[:2])
+        # On a narrow shoulder it would otherwise stand in the traffic.
+        aside = abs(centre) + max(0.3 * lane.lane_width, _SIGN_HALF_WIDTH_M - lane.lane_width / 2)
+        play.place(sign, own.moved(right=side * aside).turned(90))
+
+
+_MODELS: dict[str, tuple[Callable[..., Script], tuple[Model, ...]]] = {
+    "Accident": (accident, (ACCIDENT_SIGN, POLICE_CAR, PARKED_CAR)),
+    "ConstructionObstacle": (construction, (CONSTRUCTION_SIGN, WARNING_TRAILER, DEBRIS, CONE)),
+    "ParkedObstacle": (parked_obstacle, (ACCIDENT_SIGN, PARKED_CAR)),
+    "HazardAtSideLane": (hazard_at_side_lane, (BICYCLE,)),
+}
+TYPES = {
+    name + suffix: ScenarioType(script, timer=True, models=models, fixed={"two_ways": bool(suffix)})
+    for name, (script, models) in _MODELS.items()
+    for suffix in ("", "TwoWays")
+} | {"VehicleOpensDoorTwoWays": ScenarioType(vehicle_opens_door, timer=True, models=(CAR_WITH_DOORS, TRAFFIC_CAR))}

@@ -1,0 +1,177 @@
+"""One scripted vehicle does something sudden."""
+
+import math
+from typing import Annotated
+
+import carla
+from pydantic import BeforeValidator
+
+from recorder.ticks import EmergencyVehicle
+from scenarios.script.lights import JunctionLights
+from scenarios.script.play import LIT, UNLIT, Play
+from scenarios.script.types import Direction, Metres, Point, ScenarioType, Script, Skip
+from scenarios.stage.cast import BEACONS, BRAKE_LAMPS
+from scenarios.stage.course import Course
+from scenarios.stage.junctions import Arm, Crossing
+from scenarios.stage.lanes import Side, Spot, follow, turn_between
+from scenarios.stage.models import (
+    CAR_HALF_WIDTH_M,
+    EMERGENCY_VEHICLE,
+    LIT_CAR,
+    PARKED_CAR,
+    PRIVATE_CAR,
+    TRAFFIC_CAR,
+    Model,
+)
+from scenarios.stage.scene import Thing
+
+FromArm = Annotated[Arm, BeforeValidator(lambda name: name.lower())]
+
+
+def parking_cut_in(play: Play, direction: Direction = Side.RIGHT) -> Script:
+    park(play, PARKED_CAR, 28, direction)
+    adversary = park(play, PRIVATE_CAR, 35, direction, LIT)
+
+    yield from play.trigger()
+    play.traffic.free_until = play.start + 45
+    yield from play.release(play.spot(35), seconds=2.35, metres=10)
+    play.traffic.extra_space = 20
+    play.drive(adversary, _into_route(play, adversary, over=9, length=60), 20 / 3.6)
+    yield from play.driven(30, adversary)
+
+
+def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Side.RIGHT) -> Script:
+    places = [play.next_lane(distance + 11 * number, direction) for number in range(6)]
+
+    yield from play.trigger()
+    adversary = [play.place(LIT_CAR, spot, LIT) for spot in places][2]
+    play.traffic.free_until = play.start + distance + 66
+    yield from play.release(play.spot(distance + 22), seconds=2.7, metres=15)
+    play.traffic.extra_space = 30
+    _, aside = play.route.locate(adversary.x, adversary.y, play.start + distance + 22)
+    play.traffic.closed.append(play.route.stretch(play.start - 30, play.start + distance + 100, aside))
+    driver = play.drive(adversary, _into_route(play, adversary, over=8, length=70), max(play.ego.speed, 3.0))
+    deadline = play.stage.time + 30
+    yield from play.until(lambda: driver.distance > 15, at_most=30)
+    driver.speed = 60 / 3.6
+    yield from play.until(lambda: driver.arrived, at_most=deadline - play.stage.time)
+
+
+def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
+    ramp = Course.along_lane(follow(play.stage.road_map.get_waypoint(carla.Location(*other_actor_location)), 400))
+    if not ramp.passages:
+        raise Skip("the lane at other_actor_location leads to no junction")
+    merge_end, _ = play.route.nearest(*ramp.at(ramp.passages[0][1])[:2])
+    meeting = ramp.passages[0][1] + 10
+
+    yield from play.trigger()
+    play.traffic.clear_junction = True
+    play.traffic.closed.append(Course([ramp.at(step) for step in range(int(meeting) + 60)]))
+    play.traffic.free_until = merge_end + 170
+    car = play.place(LIT_CAR, ramp.spot(0), LIT)
+    driver = play.drive(car, ramp, 0.0, careful=False, forced=True)
+    while driver.distance < meeting - 5 and play.stage.progress < merge_end:
+        # It reaches its point just as the ego reaches the end of the junction.
+        ego_time = (merge_end - play.stage.progress) / max(play.ego.speed, 1e-3)
+        driver.speed = round(min((meeting - driver.distance) / ego_time, 40.0), 1)
+        yield
+    speed = max(0.8 * play.ego.speed, 2.0)
+    driver.forced, driver.careful, driver.speed, driver.distance = False, True, speed, 0.0
+    driver.course = _into_route(play, car, over=2.3 * max(car.speed, 4.0), length=6 * max(car.speed, 4.0))
+    yield from play.wait(5.3)
+
+
+def priority_taker(play: Play, signalized: bool, direction: FromArm = Arm.RIGHT) -> Script:
+    """An emergency vehicle races across the junction just as the ego gets there."""
+    junction = play.junction()
+    links = junction.straight_links_from(direction)
+    if not links:
+        raise Skip(f"the junction has no {direction.value} arm")
+    course, lights = links[0].course(before=30, after=10), JunctionLights(play, junction)
+    conflict = _conflict_point(play, junction, Spot.of(links[0].entry), course)
+
+    yield from play.trigger()
+    play.traffic.clear_junction = play.traffic.clear_approach = True
+    play.traffic.hold_entries = not signalized or lights.ego is None
+    play.traffic.closed.append(course)
+    if signalized:
+        lights.green_only(lights.ego)
+    vehicle = play.place(EMERGENCY_VEHICLE, course.spot(0), LIT, BEACONS)
+    yield from play.release(conflict, seconds=2.2, metres=12)
+    driver = play.drive(vehicle, course, 60 / 3.6, careful=False, forced=True)
+    yield from play.until(lambda: driver.arrived, at_most=course.length / driver.speed)
+    play.remove(vehicle)
+    yield from play.left(junction)
+
+
+def blocked_intersection(play: Play) -> Script:
+    beyond = play.junction().exit - play.start + 5
+
+    yield from play.trigger()
+    play.traffic.clear_junction = play.traffic.clear_approach = play.traffic.hold_entries = True
+    car = play.place(TRAFFIC_CAR, play.spot(beyond), LIT, BRAKE_LAMPS)
+    yield from play.near(car, 13)
+    yield from play.wait(10)
+
+
+def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
+    course = play.route.stretch(play.start - distance, play.start + 600)
+
+    yield from play.trigger()
+    play.traffic.closed.append(course)
+    vehicle = play.place(EMERGENCY_VEHICLE, course.spot(0), LIT, BEACONS)
+    driver = play.drive(vehicle, course, 0.0, forced=True, lawful=True)
+    driver.stops = [stop for stop in driver.stops if stop.light]
+    deadline, overtook_at = math.inf, math.inf
+    while True:
+        # It never overtakes, so it can go only as fast as the ego lets it.
+        driver.speed = round(play.ego.speed + 25, 1)
+        seen = EmergencyVehicle(scenario=play.index, location=vehicle.spot[:3], pitch=0.0, yaw=vehicle.yaw)
+        play.cues().emergency_vehicles.append(seen)
+        if play.ego.distance(vehicle) < 50:
+            deadline = min(deadline, play.stage.time + 10)
+        if vehicle.spot.offset_of(play.ego.x, play.ego.y)[0] < 0 and deadline < math.inf:
+            overtook_at = min(overtook_at, driver.distance)
+        if play.stage.time >= deadline or driver.distance > overtook_at + 50:
+            return
+        yield
+
+
+def park(play: Play, model: Model, ahead: float, side: Side, role: str = UNLIT) -> Thing:
+    return play.place(model, parking_spot(play, ahead, side), role)
+
+
+def parking_spot(play: Play, ahead: float, side: Side) -> Spot:
+    """In the adjacent lane, a little towards its outer edge."""
+    lane = play.next_lane(ahead, side)
+    return lane.moved(right=side * (lane.width - CAR_HALF_WIDTH_M) / 4)
+
+
+def _into_route(play: Play, thing: Thing, over: float, length: float) -> Course:
+    start, aside = play.route.locate(thing.x, thing.y, play.stage.progress + play.ego.distance(thing))
+    return play.route.joining(start, aside, over, length)
+
+
+def _conflict_point(play: Play, junction: Crossing, entry: Spot, course: Course) -> Spot:
+    """Where the two entry lanes would cross. If they are near parallel, where the two courses come closest."""
+    angle = math.radians(turn_between(junction.entry_spot.yaw, entry.yaw))
+    if abs(math.sin(angle)) > 0.5:
+        ahead, right = junction.entry_spot.offset_of(entry.x, entry.y)
+        return junction.entry_spot.moved(ahead - right / math.tan(angle))
+    inside = (play.route.spot(junction.entry + step) for step in range(int(junction.exit - junction.entry) + 1))
+    return min(inside, key=lambda spot: max(abs(course.nearest(spot.x, spot.y)[1]), 1.0))
+
+
+TYPES = {
+    "ParkingCutIn": ScenarioType(parking_cut_in, models=(PARKED_CAR, PRIVATE_CAR)),
+    "StaticCutIn": ScenarioType(static_cut_in, models=(LIT_CAR,)),
+    "HighwayCutIn": ScenarioType(highway_cut_in, models=(LIT_CAR,)),
+    "OppositeVehicleRunningRedLight": ScenarioType(
+        priority_taker, models=(EMERGENCY_VEHICLE,), fixed={"signalized": True}
+    ),
+    "OppositeVehicleTakingPriority": ScenarioType(
+        priority_taker, models=(EMERGENCY_VEHICLE,), fixed={"signalized": False}
+    ),
+    "BlockedIntersection": ScenarioType(blocked_intersection, timer=True, models=(TRAFFIC_CAR,)),
+    "YieldToEmergencyVehicle": ScenarioType(yield_to_emergency_vehicle, models=(EMERGENCY_VEHICLE,)),
+}

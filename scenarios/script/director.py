@@ -1,0 +1,145 @@
+"""Builds a route's scenarios as the ego nears them, steps them once a tick, and logs the life of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import carla
+
+from recorder import Control, InputError
+from recorder.ticks import ScenarioEvent
+from scenarios.ambience import Ambience
+from scenarios.route_file import Route, ScenarioSpec
+from scenarios.script.play import Cues, Play
+from scenarios.script.types import Script, Skip, find_type
+from scenarios.stage.models import TRAFFIC_CAR, Model, Models
+from scenarios.stage.stage import Stage
+from scenarios.traffic.background import Background
+
+BUILD_WITHIN_M = 500.0
+TIMER_S = 240.0
+
+
+def check_scenarios(specs: Sequence[ScenarioSpec], models: Models) -> None:
+    """Refuses an unknown type, a bad parameter or a missing blueprint."""
+    models.matching(TRAFFIC_CAR)
+    for spec in specs:
+        scenario_type = find_type(spec.type)
+        named = [value for value in scenario_type.arguments(spec).values() if isinstance(value, Model)]
+        for model in (*scenario_type.models, *named):
+            try:
+                models.matching(model)
+            except InputError as error:
+                raise InputError(f"scenario {spec.name}: {error}") from None
+
+
+@dataclass
+class _Running:
+    play: Play
+    script: Script
+    timer: bool
+    since: float | None = None
+    """The time of its trigger."""
+
+
+class Director:
+    def __init__(self, stage: Stage, route: Route, background: bool = True) -> None:
+        self._stage = stage
+        self._specs = route.scenarios
+        self._cues = Cues()
+        self._ambience = Ambience(stage, route.weathers)
+        self._background = Background(stage) if background else None
+        self._running: list[_Running] = []
+        self._unbuilt: dict[int, float] = {}
+        for index, spec in enumerate(self._specs):
+            start = stage.route.trigger_distance(spec.trigger, spec.trigger_yaw)
+            if start is None:
+                self._log(index, "skipped", "its trigger point is not on the route")
+            else:
+                self._unbuilt[index] = start
+
+    def set_up(self) -> None:
+        """Before the warm-up ticks. What happens here is logged with the first tick."""
+        self._build_near()
+        self._ambience.step()
+        self._stage.cast.flush()
+
+    def step(self, control: Control) -> Cues:
+        """Plays one tick, and sends every vehicle's control, the ego's included."""
+        stage, cues = self._stage, self._cues
+        cues.control = control
+        self._build_near()
+        self._running = [running for running in self._running if self._advance(running)]
+        if self._background:
+            self._background.step(running.play.traffic for running in self._running)
+        self._ambience.step()
+        cues.control = _within_range(cues.control)
+        ego_control = carla.VehicleControl(**dict(cues.control))
+        stage.cast.send(stage.ego, carla.command.ApplyVehicleControl(stage.ego.id, ego_control))
+        stage.act()
+        self._cues = Cues()
+        return cues
+
+    def close(self) -> None:
+        self._stage.cast.dismiss()
+        for running in self._running:
+            running.play.undo.close()
+        self._ambience.close()
+
+    def _build_near(self) -> None:
+        for index, start in list(self._unbuilt.items()):
+            if start - self._stage.progress < BUILD_WITHIN_M:
+                del self._unbuilt[index]
+                self._build(index, start)
+
+    def _build(self, index: int, start: float) -> None:
+        scenario_type = find_type(self._specs[index].type)
+        play = Play(self._stage, index, start, lambda: self._cues)
+        script = scenario_type.script(play, **scenario_type.arguments(self._specs[index]))
+        try:
+            _step(script)
+        except Skip as skip:
+            play.undo.close()
+            self._log(index, "skipped", str(skip))
+        else:
+            self._running.append(_Running(play, script, scenario_type.timer))
+            self._log(index, "built")
+
+    def _advance(self, running: _Running) -> bool:
+        """Whether the scenario goes on."""
+        play, now = running.play, self._stage.time
+        try:
+            goes_on = _step(running.script)
+            # A sideline may start another, which then takes its first step on this tick too.
+            play.sidelines = [script for script in play.sidelines if _step(script)]
+        except Skip as skip:
+            play.undo.close()
+            self._log(play.index, "skipped", str(skip))
+            return False
+        if play.triggered and running.since is None:
+            running.since = now
+            self._log(play.index, "triggered")
+            if running.timer:
+                play.suspend("blocked")
+        if goes_on and running.timer and running.since is not None and now - running.since > TIMER_S:
+            goes_on = False
+            self._log(play.index, "timed_out")
+        if not goes_on:
+            play.undo.close()
+            self._log(play.index, "finished")
+        return goes_on
+
+    def _log(self, index: int, event: str, reason: str | None = None) -> None:
+        self._cues.scenario_events.append(
+            ScenarioEvent.model_validate({"scenario": index, "event": event, "reason": reason})
+        )
+
+
+def _step(script: Script) -> bool:
+    return next(script, StopIteration) is not StopIteration
+
+
+def _within_range(control: Control) -> Control:
+    throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
+    return control.model_copy(
+        update={"throttle": throttle, "steer": min(max(control.steer, -1.0), 1.0), "brake": brake}
+    )

@@ -1,0 +1,46 @@
+"""Holds a junction's lights in the states that a scenario needs."""
+
+import carla
+
+from scenarios.script.play import Play
+from scenarios.stage.course import Course
+from scenarios.stage.junctions import Crossing
+
+_FOREVER_S = 1e6
+
+
+class JunctionLights:
+    """Does nothing at a junction without lights. The lights get their cycle back when the scenario ends."""
+
+    def __init__(self, play: Play, crossing: Crossing) -> None:
+        self._play = play
+        stops = play.stage.signals.stops_on(play.route)
+        self.ego = next((s.light for s in stops if s.light and abs(s.distance - crossing.entry) < 12), None)
+        """The id of the ego's light."""
+        self._held: list[carla.TrafficLight] = []
+
+    def of(self, course: Course) -> int | None:
+        return next((stop.light for stop in self._play.stage.signals.stops_on(course) if stop.light), None)
+
+    def green_only(self, *green: int | None) -> None:
+        """All the others show red."""
+        if self.ego is not None and not self._held:
+            self._take_over(self._play.stage.signals.actors[self.ego])
+        for light in self._held:
+            light.set_state(carla.TrafficLightState.Green if light.id in green else carla.TrafficLightState.Red)
+
+    def _take_over(self, own: carla.TrafficLight) -> None:
+        """Freezing one light would freeze the whole town's, so their stages are made endless instead."""
+        self._held = own.get_group_traffic_lights()
+        for light in self._held:
+            times = light.get_green_time(), light.get_yellow_time(), light.get_red_time()
+            self._play.undo.callback(_set, light, light.state, *times)
+        for light in self._held:
+            _set(light, light.state, _FOREVER_S, _FOREVER_S, _FOREVER_S)
+
+
+def _set(light: carla.TrafficLight, state: carla.TrafficLightState, green: float, yellow: float, red: float) -> None:
+    light.set_state(state)
+    light.set_green_time(green)
+    light.set_yellow_time(yellow)
+    light.set_red_time(red)

@@ -1,0 +1,191 @@
+"""What a scenario's script can do. Whatever it sets up is undone when it ends."""
+
+import contextlib
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import carla
+
+from recorder import Control
+from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
+from scenarios.script.types import Script, Skip
+from scenarios.stage.course import Course
+from scenarios.stage.driver import Driver
+from scenarios.stage.junctions import Crossing
+from scenarios.stage.lanes import Side, Spot, lanes_beside
+from scenarios.stage.models import Model
+from scenarios.stage.scene import Thing
+from scenarios.stage.stage import Stage
+from scenarios.traffic.fleet import ROLE as BACKGROUND
+from scenarios.traffic.orders import Orders
+
+LIT, UNLIT = "scenario", "scenario no lights"
+"""Roles. Only the first has its lamps on at night."""
+
+_TRIGGER_M = 2.0
+_SPAWN_TRIES, _SPAWN_STEP_M = 6, 0.4
+_JUNCTION_WITHIN_M = 250.0
+
+
+@dataclass
+class Cues:
+    """What the scenarios did on one tick, for the log."""
+
+    control: Control = field(default_factory=Control)
+    """The agent's, which a scenario may disturb."""
+    switches: list[Switch] = field(default_factory=list)
+    scenario_events: list[ScenarioEvent] = field(default_factory=list)
+    emergency_vehicles: list[EmergencyVehicle] = field(default_factory=list)
+
+
+class Play:
+    def __init__(self, stage: Stage, index: int, start: float, cues: Callable[[], Cues]) -> None:
+        self.stage = stage
+        self.ego = stage.ego
+        self.route = stage.route
+        self.index = index
+        self.start = start
+        """The trigger's distance along `route`."""
+        self.cues = cues
+        self.rng: random.Random = stage.random(f"scenario {index}")
+        self.traffic = Orders()
+        self.triggered = False
+        self.sidelines: list[Script] = []
+        self.undo = contextlib.ExitStack()
+
+    # Locating
+
+    def spot(self, ahead: float) -> Spot:
+        """The centre of the route's lane, that far beyond the trigger."""
+        return self.route.lane_spot(self.start + ahead)
+
+    def lanes_beside(self, ahead: float, side: Side) -> list[carla.Waypoint]:
+        return lanes_beside(self.stage.road_map, self.route.lane(self.start + ahead), side)
+
+    def next_lane(self, ahead: float, side: Side) -> Spot:
+        """The centre of the adjacent lane, of whatever type, heading the route's way."""
+        for lane in self.lanes_beside(ahead, side)[:1]:
+            return Spot.of(lane)._replace(yaw=self.spot(ahead).yaw)
+        raise Skip(f"there is no lane to the {side.name.lower()}")
+
+    def short_of_junction(self, ahead: float, length: float = 0.0) -> float:
+        """`ahead`, or less if something of that length would otherwise reach into the next junction."""
+        crossing = self.route.next_crossing(self.start)
+        room = crossing.entry - self.start - length - 1 if crossing else math.inf
+        return min(ahead, room) if room > 15 else ahead
+
+    def junction(self) -> Crossing:
+        crossing = self.route.next_crossing(self.start)
+        if crossing is None or crossing.entry > self.start + _JUNCTION_WITHIN_M:
+            raise Skip("there is no junction ahead")
+        return crossing
+
+    # Placing and moving
+
+    def place(self, model: Model, spot: Spot, role: str = UNLIT, lamps: int = 0, speed: float = 0.0) -> Thing:
+        """Background cars make way. A vehicle stands on its hand brake until it is driven."""
+        cast = self.stage.cast
+        for thing in list(cast.members):
+            ahead, right = spot.offset_of(thing.x, thing.y)
+            if thing.role == BACKGROUND and abs(right) < 2.6 and abs(ahead) < 8 + thing.speed:
+                cast.remove(thing)
+        for attempt in range(_SPAWN_TRIES):
+            if placed := self.try_place(model, spot.moved(attempt * _SPAWN_STEP_M), role, speed):
+                if placed.is_vehicle:
+                    cast.set_lamps(placed, lamps)
+                    cast.send(
+                        placed, carla.command.ApplyVehicleControl(placed.id, carla.VehicleControl(hand_brake=True))
+                    )
+                return placed
+        raise Skip(f"there is no room for {model} at x={spot.x:.1f}, y={spot.y:.1f}")
+
+    def try_place(self, model: Model, spot: Spot, role: str, speed: float) -> Thing | None:
+        thing = self.stage.cast.spawn(model, spot, role, self.rng, speed)
+        if thing:
+            self.undo.callback(self.remove, thing)
+        return thing
+
+    def remove(self, *things: Thing) -> None:
+        for thing in things:
+            self.stage.cast.remove(thing)
+
+    def drive(
+        self,
+        thing: Thing,
+        course: Course,
+        speed: float,
+        careful: bool = True,
+        forced: bool = False,
+        lawful: bool = False,
+    ) -> Driver:
+        """See `Driver`. A lawful one stops for lights and signs."""
+        distance, _ = course.nearest(thing.x, thing.y)
+        stops = [stop for stop in self.stage.signals.stops_on(course) if stop.distance > distance] if lawful else []
+        driver = self.stage.drivers[thing] = Driver(thing, course, speed, careful, forced, stops, distance=distance)
+        return driver
+
+    def move_straight(self, thing: Thing, speed: float, distance: float) -> Script:
+        """It reacts to nothing, and vanishes after that distance or the time that it should take."""
+        origin = thing.spot
+        if thing.is_vehicle:
+            self.drive(thing, Course.straight(origin, distance + 1), speed, careful=False, forced=True)
+        else:
+            heading = carla.Rotation(yaw=origin.yaw).get_forward_vector()
+            self.stage.cast.send(thing, carla.command.ApplyWalkerControl(thing.id, carla.WalkerControl(heading, speed)))
+        yield from self.until(lambda: thing.distance(origin) >= distance, at_most=distance / speed)
+        self.remove(thing)
+
+    def meanwhile(self, script: Script) -> None:
+        """Runs another script beside this one, until either ends."""
+        self.sidelines.append(script)
+
+    # Waiting
+
+    def trigger(self) -> Script:
+        """Ends the set-up. Every script waits here once."""
+        yield
+        yield from self.passed(-_TRIGGER_M)
+        self.triggered = True
+
+    def until(self, condition: Callable[[], object], at_most: float = math.inf) -> Script:
+        deadline = self.stage.time + at_most - 1e-6
+        while not condition() and self.stage.time < deadline:
+            yield
+
+    def wait(self, seconds: float) -> Script:
+        yield from self.until(lambda: False, at_most=seconds)
+
+    def passed(self, ahead: float) -> Script:
+        """Until the ego is that far beyond the trigger, along the route."""
+        yield from self.until(lambda: self.stage.progress >= self.start + ahead)
+
+    def near(self, target: Spot | Thing, metres: float) -> Script:
+        yield from self.until(lambda: self.ego.distance(target) < metres)
+
+    def release(self, conflict: Spot, seconds: float, metres: float) -> Script:
+        """Until the ego is that close to the point, in time or in distance."""
+        yield from self.until(lambda: self.ego.distance(conflict) < max(metres, seconds * self.ego.speed))
+
+    def driven(self, metres: float, thing: Thing | None = None) -> Script:
+        """Until the ego, or the thing, has covered that distance from now."""
+        thing = thing or self.ego
+        while metres > 0 and thing in self.stage.scene:
+            before = thing.spot
+            yield
+            metres -= thing.distance(before)
+
+    def left(self, crossing: Crossing, beyond: float = 0.0) -> Script:
+        yield from self.passed(crossing.exit + beyond - self.start)
+
+    # The ego's criteria
+
+    def switch(self, check: Literal["blocked", "wrong_direction"], on: bool) -> None:
+        self.cues().switches.append(Switch(check=check, on=on))
+
+    def suspend(self, check: Literal["blocked", "wrong_direction"]) -> None:
+        """Until the scenario ends."""
+        self.switch(check, False)
+        self.undo.callback(self.switch, check, True)

@@ -1,0 +1,105 @@
+"""The junctions on a route, and the ways through them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import carla
+
+from scenarios.lane_graph import lane_key
+from scenarios.stage.course import Course
+from scenarios.stage.lanes import STEP_M, Spot, follow, lead_up, straightest, turn_between, yaw_of
+
+_WIDEST_M = 100.0
+
+
+class Arm(str, Enum):
+    """Where traffic comes from, as the ego sees it."""
+
+    LEFT = "left"
+    OPPOSITE = "opposite"
+    RIGHT = "right"
+    OWN = "own"
+
+
+@dataclass(frozen=True)
+class Link:
+    """One way through a junction, from the last waypoint before it to the first after it."""
+
+    lane: list[carla.Waypoint]
+    arm: Arm
+
+    @property
+    def entry(self) -> carla.Waypoint:
+        return self.lane[0]
+
+    @property
+    def exit(self) -> carla.Waypoint:
+        return self.lane[-1]
+
+    @property
+    def turn(self) -> float:
+        """Degrees, positive to the right."""
+        return turn_between(yaw_of(self.entry), yaw_of(self.exit))
+
+    def course(self, before: float, after: float) -> Course:
+        """It begins no further back than the previous junction."""
+        return Course.along_lane(
+            [*lead_up(self.entry, before, to_junction=True), *self.lane[1:-1], *follow(self.exit, after)]
+        )
+
+
+@dataclass(eq=False)
+class Crossing:
+    """The stretch of the route inside a junction."""
+
+    entry: float
+    exit: float
+    entry_spot: Spot
+    exit_spot: Spot
+    junctions: Sequence[carla.Junction]
+
+    @cached_property
+    def links(self) -> list[Link]:
+        ends = [pair for junction in self.junctions for pair in junction.get_waypoints(carla.LaneType.Driving)]
+        lanes = [lane for start, _ in sorted(ends, key=lambda pair: lane_key(pair[0])) if (lane := _through(start))]
+        return [Link(lane, self._arm(lane[0])) for lane in lanes]
+
+    @cached_property
+    def is_real(self) -> bool:
+        """OpenDRIVE also calls it a junction where one road merely goes on as another."""
+        return len({waypoint.road_id for link in self.links for waypoint in (link.entry, link.exit)}) > 2
+
+    @property
+    def turn(self) -> float:
+        return turn_between(self.entry_spot.yaw, self.exit_spot.yaw)
+
+    def links_from(self, arm: Arm) -> list[Link]:
+        return [link for link in self.links if link.arm is arm]
+
+    def straight_links_from(self, arm: Arm) -> list[Link]:
+        """The straightest way on from each lane of the arm, the straightest of them first."""
+        links = sorted(self.links_from(arm), key=lambda link: abs(link.turn), reverse=True)
+        return sorted({lane_key(link.entry): link for link in links}.values(), key=lambda link: abs(link.turn))
+
+    def joins_route(self, link: Link) -> bool:
+        """Whether it leaves by the same road as the route."""
+        ahead, right = self.exit_spot.offset_of(*Spot.of(link.exit)[:2])
+        return abs(ahead) < 10 and abs(right) < 12 and abs(turn_between(self.exit_spot.yaw, yaw_of(link.exit))) < 30
+
+    def _arm(self, entry: carla.Waypoint) -> Arm:
+        angle = (yaw_of(entry) - self.entry_spot.yaw) % 360
+        if not 30 <= angle <= 330:
+            return Arm.OWN
+        return Arm.LEFT if angle < 135 else Arm.OPPOSITE if angle <= 225 else Arm.RIGHT
+
+
+def _through(start: carla.Waypoint) -> list[carla.Waypoint]:
+    """Extends a junction's lane both ways to the roads outside. Empty if it leads from or to nowhere."""
+    lane = [start]
+    while lane[0].is_junction and len(lane) * STEP_M < _WIDEST_M and (behind := lane[0].previous(STEP_M)):
+        lane.insert(0, straightest(lane[0], behind, back=True))
+    while lane[-1].is_junction and len(lane) * STEP_M < 2 * _WIDEST_M and (ahead := lane[-1].next(STEP_M)):
+        lane.append(straightest(lane[-1], ahead))
+    return [] if lane[0].is_junction or lane[-1].is_junction else lane

@@ -1,0 +1,120 @@
+"""Moving along and across the lanes of a map."""
+
+import math
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import carla
+
+STEP_M = 2.0
+_BRANCH_PROBE_M = 12.0
+
+Chooser = Callable[[carla.Waypoint, Sequence[carla.Waypoint]], carla.Waypoint]
+
+
+class Side(IntEnum):
+    LEFT = -1
+    RIGHT = 1
+
+
+class Spot(NamedTuple):
+    """A place and a heading, with the width of the lane that it was taken from."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float
+    width: float = 0.0
+
+    @classmethod
+    def of(cls, waypoint: carla.Waypoint) -> "Spot":
+        transform = waypoint.transform
+        location = transform.location
+        return cls(location.x, location.y, location.z, transform.rotation.yaw, waypoint.lane_width)
+
+    def moved(self, forward: float = 0.0, right: float = 0.0) -> "Spot":
+        cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
+        return self._replace(x=self.x + forward * cos - right * sin, y=self.y + forward * sin + right * cos)
+
+    def turned(self, degrees: float) -> "Spot":
+        """Positive is to the right."""
+        return self._replace(yaw=self.yaw + degrees)
+
+    def offset_of(self, x: float, y: float) -> tuple[float, float]:
+        """How far a point is ahead of this spot, and to its right."""
+        cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
+        return (x - self.x) * cos + (y - self.y) * sin, (y - self.y) * cos - (x - self.x) * sin
+
+
+def turn_between(first_yaw: float, second_yaw: float) -> float:
+    """Degrees, positive to the right."""
+    return math.remainder(second_yaw - first_yaw, 360.0)
+
+
+def yaw_of(waypoint: carla.Waypoint) -> float:
+    return float(waypoint.transform.rotation.yaw)
+
+
+def straightest(origin: carla.Waypoint, branches: Sequence[carla.Waypoint], back: bool = False) -> carla.Waypoint:
+    def bend(branch: carla.Waypoint) -> float:
+        further = (branch.previous if back else branch.next)(_BRANCH_PROBE_M) or [branch]
+        return min(abs(turn_between(yaw_of(origin), yaw_of(waypoint))) for waypoint in further)
+
+    return min(branches, key=bend)
+
+
+def follow(
+    start: carla.Waypoint, distance: float, choose: Chooser = straightest, to_junction: bool = False
+) -> list[carla.Waypoint]:
+    """From `start`, which is included, for that distance or until the lane ends."""
+    lane = [start]
+    while STEP_M * (len(lane) - 1) < distance and (ahead := lane[-1].next(STEP_M)):
+        waypoint = choose(lane[-1], ahead) if len(ahead) > 1 else ahead[0]
+        if to_junction and waypoint.is_junction and not lane[-1].is_junction:
+            break
+        lane.append(waypoint)
+    return lane
+
+
+def lead_up(end: carla.Waypoint, distance: float, to_junction: bool = False) -> list[carla.Waypoint]:
+    """The lane that leads to `end`, which is included, in driving order."""
+    lane = [end]
+    while STEP_M * (len(lane) - 1) < distance and (behind := lane[-1].previous(STEP_M)):
+        waypoint = straightest(lane[-1], behind, back=True) if len(behind) > 1 else behind[0]
+        if to_junction and waypoint.is_junction and not lane[-1].is_junction:
+            break
+        lane.append(waypoint)
+    return lane[::-1]
+
+
+def lanes_beside(road_map: carla.Map, waypoint: carla.Waypoint, side: Side) -> list[carla.Waypoint]:
+    """The road's other lanes on that side, of any type and direction, nearest first."""
+    step = side * (1 if waypoint.lane_id > 0 else -1)
+    s, lane_id, lanes = max(waypoint.s - 1e-3, 0.0), waypoint.lane_id, []
+    while lane := road_map.get_waypoint_xodr(waypoint.road_id, lane_id := lane_id + step or step, s):
+        if lane.lane_width > 0.05:
+            lanes.append(lane)
+    return lanes
+
+
+def is_drivable(lane: carla.Waypoint) -> bool:
+    """A driving lane that is wide enough for a car."""
+    return bool(lane.lane_type == carla.LaneType.Driving and lane.lane_width >= 2.25)
+
+
+def same_way(first: carla.Waypoint, second: carla.Waypoint) -> bool:
+    """For two lanes of one road."""
+    return bool(first.lane_id * second.lane_id > 0)
+
+
+def parallel_lanes(road_map: carla.Map, waypoint: carla.Waypoint) -> list[carla.Waypoint]:
+    """The driving lanes in the waypoint's direction, itself included, from left to right."""
+    left, right = lanes_beside(road_map, waypoint, Side.LEFT), lanes_beside(road_map, waypoint, Side.RIGHT)
+    return [lane for lane in (*left[::-1], waypoint, *right) if is_drivable(lane) and same_way(lane, waypoint)]
+
+
+def oncoming_lanes(road_map: carla.Map, waypoint: carla.Waypoint) -> list[carla.Waypoint]:
+    """Nearest first."""
+    left = lanes_beside(road_map, waypoint, Side.LEFT)
+    return [lane for lane in left if is_drivable(lane) and not same_way(lane, waypoint)]

@@ -1,0 +1,111 @@
+"""Every vehicle, walker and prop in the world, read once a tick."""
+
+import math
+from dataclasses import dataclass
+
+import carla
+
+from recorder.base import Vector
+from scenarios.stage.lanes import Side, Spot
+
+DOOR_REACH_M = 1.1
+_WATCHED = ("vehicle.", "walker.", "static.")
+_FLAT_M = 0.2
+
+
+@dataclass(eq=False, slots=True)
+class Thing:
+    """What anybody who looks can see of an actor."""
+
+    actor: carla.Actor
+    id: int
+    type_id: str
+    role: str
+    extent: Vector
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    yaw: float = 0.0
+    vx: float = 0.0
+    vy: float = 0.0
+    speed: float = 0.0
+    lamps: int = 0
+    """Bits of `carla.VehicleLightState`."""
+    open_door: Side | None = None
+
+    @classmethod
+    def of(cls, actor: carla.Actor) -> "Thing":
+        extent = actor.bounding_box.extent
+        return cls(
+            actor, actor.id, actor.type_id, actor.attributes.get("role_name", ""), (extent.x, extent.y, extent.z)
+        )
+
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.x, self.y, self.z, self.yaw)
+
+    @property
+    def is_vehicle(self) -> bool:
+        return self.type_id.startswith("vehicle.")
+
+    @property
+    def is_solid(self) -> bool:
+        """Debris is driven over."""
+        return 2 * self.extent[2] > _FLAT_M
+
+    def distance(self, other: "Thing | Spot") -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+    def reach(self, yaw: float) -> float:
+        """How far its outline extends from its centre in a direction."""
+        angle = math.radians(yaw - self.yaw)
+        return self.extent[0] * abs(math.cos(angle)) + self.extent[1] * abs(math.sin(angle))
+
+    def clearance(self, other: "Thing") -> float:
+        """Between the two outlines, in metres. Negative if they overlap."""
+        gaps = []
+        for yaw in self.yaw, self.yaw + 90, other.yaw, other.yaw + 90:
+            apart, _ = Spot(self.x, self.y, self.z, yaw).offset_of(other.x, other.y)
+            gaps.append(abs(apart) - self.reach(yaw) - other.reach(yaw))
+        return max(gaps)
+
+
+class Scene:
+    """A large town has thousands of lights and signs, so the whole list is read only when a stranger has appeared."""
+
+    def __init__(self, world: carla.World, ego: carla.Vehicle) -> None:
+        self._world = world
+        self._fixtures: set[int] = set()
+        self._unwatched: set[int] = set()
+        self.ego = Thing.of(ego)
+        self.things = {self.ego.id: self.ego}
+        """By id, oldest first."""
+
+    def __contains__(self, thing: Thing) -> bool:
+        return thing.id in self.things
+
+    def others(self) -> list[Thing]:
+        return [thing for thing in self.things.values() if thing is not self.ego]
+
+    def refresh(self, snapshot: carla.WorldSnapshot) -> None:
+        self.things = {actor_id: thing for actor_id, thing in self.things.items() if snapshot.has_actor(actor_id)}
+        self._unwatched = set(filter(snapshot.has_actor, self._unwatched))
+        if len(snapshot) != len(self._fixtures) + len(self._unwatched) + len(self.things):
+            self._meet_strangers(snapshot)
+        for thing in self.things.values():
+            state = snapshot.find(thing.id)
+            pose, velocity = state.get_transform(), state.get_velocity()
+            location = pose.location
+            thing.x, thing.y, thing.z, thing.yaw = location.x, location.y, location.z, pose.rotation.yaw
+            thing.vx, thing.vy = velocity.x, velocity.y
+            thing.speed = math.hypot(thing.vx, thing.vy)
+
+    def _meet_strangers(self, snapshot: carla.WorldSnapshot) -> None:
+        present = {state.id for state in snapshot}
+        self._fixtures &= present
+        strangers = self._world.get_actors(list(present - self._fixtures - self._unwatched - self.things.keys()))
+        for actor in sorted(strangers, key=lambda actor: actor.id):
+            if actor.type_id.startswith(_WATCHED):
+                self.things[actor.id] = Thing.of(actor)
+            else:
+                (self._fixtures if actor.type_id.startswith("traffic.") else self._unwatched).add(actor.id)

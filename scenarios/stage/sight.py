@@ -1,0 +1,52 @@
+"""What each driver sees in its way. All of them are worked out together, since that is many times quicker."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from scenarios.stage.course import SIGHT_SAMPLES
+from scenarios.stage.driver import Driver, Lead
+from scenarios.stage.lanes import STEP_M
+from scenarios.stage.scene import Thing
+
+_MARGIN_M = 0.25
+_SAME_LEVEL_M = 3.0
+
+
+def find_leads(drivers: Sequence[Driver], things: Sequence[Thing]) -> None:
+    if not drivers:
+        return
+    firsts = [min(max(int(d.distance / STEP_M) + 1, 0), len(d.course.samples) - SIGHT_SAMPLES) for d in drivers]
+    sight = np.stack([d.course.samples[n : n + SIGHT_SAMPLES] for d, n in zip(drivers, firsts, strict=True)])
+    x, y, z, yaw, length, width = np.array([(t.x, t.y, t.z, t.yaw, t.extent[0], t.extent[1]) for t in things]).T
+    dx, dy = sight[:, :, None, 0] - x, sight[:, :, None, 1] - y
+    # Few samples are anywhere near a thing, so the exact test is for those alone.
+    who, where, what = np.nonzero(dx * dx + dy * dy < (length + width + 2.0) ** 2)
+    dx, dy, cos, sin = (
+        dx[who, where, what],
+        dy[who, where, what],
+        np.cos(np.radians(yaw))[what],
+        np.sin(np.radians(yaw))[what],
+    )
+    room = np.array([driver.thing.extent[1] + _MARGIN_M for driver in drivers])[who]
+    blocked = (
+        (np.abs(dx * cos + dy * sin) < length[what] + room)
+        & (np.abs(dy * cos - dx * sin) < width[what] + room)
+        & (np.abs(sight[who, where, 2] - z[what]) < _SAME_LEVEL_M)
+    )
+    for driver in drivers:
+        driver.lead = None
+    for index, sample, other in zip(*(column[blocked].tolist() for column in (who, where, what)), strict=True):
+        driver = drivers[index]
+        if driver.lead is None and things[other] is not driver.thing:
+            driver.lead = _lead(driver, things[other], STEP_M * (firsts[index] + sample))
+
+
+def _lead(driver: Driver, other: Thing, near: float) -> Lead | None:
+    distance, _ = driver.course.locate(other.x, other.y, near)
+    if distance < driver.distance:
+        return None
+    yaw = driver.course.yaw(distance)
+    gap = distance - other.reach(yaw) - driver.distance - driver.thing.extent[0]
+    return Lead(gap, other.vx * math.cos(math.radians(yaw)) + other.vy * math.sin(math.radians(yaw)))

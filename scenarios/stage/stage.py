@@ -1,0 +1,68 @@
+"""Everything that lives for one attempt and is shared by the scenarios, the traffic and the executor."""
+
+import random
+
+import carla
+
+from recorder.attempt import Plan
+from scenarios.planner import Planner
+from scenarios.stage.cast import Cast
+from scenarios.stage.driver import Driver
+from scenarios.stage.itinerary import Itinerary
+from scenarios.stage.lanes import Spot
+from scenarios.stage.scene import Scene, Thing
+from scenarios.stage.sight import find_leads
+from scenarios.stage.signals import Signals
+
+
+class Stage:
+    def __init__(
+        self, client: carla.Client, world: carla.World, planner: Planner, plan: Plan, ego: carla.Vehicle, seed: str
+    ) -> None:
+        self.world = world
+        self.planner = planner
+        self.road_map = planner.road_map
+        self.route = Itinerary(self.road_map, plan)
+        self.signals = Signals(world, self.road_map, plan)
+        self.scene = Scene(world, ego)
+        self.ego = self.scene.ego
+        self.cast = Cast(client, world, self.scene)
+        self.drivers: dict[Thing, Driver] = {}
+        self.progress = self.route.start
+        """The ego's distance along `route`."""
+        self._seed = seed
+        self.refresh(world.get_snapshot(), 0.0)
+
+    def random(self, purpose: str) -> random.Random:
+        """A generator of its own for each purpose, so that what one draws does not shift what another gets."""
+        return random.Random(f"{self._seed} {purpose}")
+
+    def refresh(self, snapshot: carla.WorldSnapshot, time: float) -> None:
+        self.time = time
+        self.scene.refresh(snapshot)
+        self.signals.refresh()
+        self.progress, _ = self.route.locate(self.ego.x, self.ego.y, self.progress)
+        self.speed_limit: float = self.ego.actor.get_speed_limit() / 3.6
+        """The ego's, in m/s."""
+        self.drivers = {thing: driver for thing, driver in self.drivers.items() if thing in self.scene}
+        for thing, driver in self.drivers.items():
+            driver.distance, _ = driver.course.locate(thing.x, thing.y, driver.distance)
+
+    def is_free(self, spot: Spot, length: float) -> bool:
+        """Whether the lane is empty for that far ahead of the spot and behind it."""
+        for thing in self.scene.things.values():
+            if abs(thing.x - spot.x) < length + 5 and abs(thing.y - spot.y) < length + 5 and thing.is_solid:
+                ahead, right = spot.offset_of(thing.x, thing.y)
+                beside = abs(right) > 1.3 + thing.reach(spot.yaw + 90) or abs(thing.z - spot.z) > 3
+                if abs(ahead) < length + thing.reach(spot.yaw) and not beside:
+                    return False
+        return True
+
+    def act(self) -> None:
+        """Lets every driver drive, and sends the tick's commands."""
+        drivers = [driver for thing, driver in self.drivers.items() if thing in self.scene]
+        solid = [thing for thing in self.scene.things.values() if thing.is_solid]
+        find_leads([driver for driver in drivers if driver.careful], solid)
+        for driver in drivers:
+            driver.act(self.cast, self.signals)
+        self.cast.flush()

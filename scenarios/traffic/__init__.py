@@ -1,0 +1,1 @@
+"""Background traffic: a bubble of cars around the ego."""
