@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -15,3 +16,8 @@ def port():
     """Of an embedded server that the whole session shares. Every test loads its town afresh."""
     with embedded_server() as server:
         yield server.port
+
+
+def pytest_sessionstart():
+    """A shell's background job ignores SIGINT, and would pass that on to the commands that the tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
