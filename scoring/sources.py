@@ -31,8 +31,8 @@ class Sources:
     def logs(self) -> Iterable[Log]:
         """One at a time, so that memory does not grow with their number."""
         for index, attempt in enumerate(self.attempts):
-            for later in self.attempts[index + _READ_AHEAD : index + _READ_AHEAD + 1]:
-                read_ahead(later / TICKS_FILE)
+            if index + _READ_AHEAD < len(self.attempts):
+                read_ahead(self.attempts[index + _READ_AHEAD] / TICKS_FILE)
             yield read_attempt(attempt)
         yield from map(read_tick_file, self.tick_files)
 

@@ -10,7 +10,7 @@ from lxml import etree
 
 from simulator.errors import Refusal
 from simulator.maps import read_map
-from simulator.world.geometry import Pose
+from simulator.world.geometry import Pose, wrap_degrees
 from simulator.world.signals import Controller, Signals, build_signals
 
 _SPAWN_HEIGHT_M = 0.5
@@ -37,7 +37,7 @@ class Town:
         """
         lane = self._map.get_waypoint(carla.Location(x, y, z)).transform
         rotation = lane.rotation
-        pitch = (rotation.pitch + 180.0) % 360.0 - 180.0
+        pitch = wrap_degrees(rotation.pitch)
         return lane.location.z, pitch * math.cos(math.radians(yaw - rotation.yaw))
 
     @functools.cached_property
