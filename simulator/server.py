@@ -16,9 +16,11 @@ from simulator.protocol.actor_calls import ActorCalls
 from simulator.protocol.dialects import DIALECTS
 from simulator.protocol.episode_calls import EpisodeCalls
 from simulator.protocol.frames import Frames
+from simulator.protocol.outbox import Outbox
 from simulator.protocol.rpc import RpcConnection
 from simulator.protocol.streams import StreamConnection, Streams
 from simulator.protocol.structs import Encoder
+from simulator.world.faults import Fault
 from simulator.world.motion import Handling
 from simulator.world.simulation import FREE_RUNNING_STEP_S, Simulation
 
@@ -35,7 +37,10 @@ class Options:
     """The dialect. By default, that of the installed client."""
     collision_delay: int = 0
     """Frames by which collision events are held back, as they can be with a real server."""
+    sensor_delay_s: float = 0.0
+    """Each sensor message is held back for a random time up to this, so that they also change places."""
     handling: Handling = field(default_factory=Handling)
+    fault: Fault | None = None
 
 
 def serve(options: Options, on_ready: Callable[[int], None]) -> None:
@@ -43,11 +48,11 @@ def serve(options: Options, on_ready: Callable[[int], None]) -> None:
     version = options.carla_version or importlib.metadata.version("carla")
     if version not in DIALECTS:
         raise Refusal(f"the embedded server speaks {' and '.join(DIALECTS)}, not {version}")
-    simulation = Simulation(MapLibrary(options.maps), options.handling)
+    simulation = Simulation(MapLibrary(options.maps), options.handling, options.fault)
     call_socket, stream_socket = _bind(options.host, options.port)
     encoder = Encoder(DIALECTS[version], stream_socket.getsockname()[1])
     streams = Streams()
-    frames = Frames(simulation, encoder, streams, options.collision_delay)
+    frames = Frames(simulation, encoder, Outbox(streams, options.sensor_delay_s), options.collision_delay)
     functions = {
         name: method
         for calls in (EpisodeCalls, ActorCalls)

@@ -116,6 +116,10 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
 )
 @click.option("--control-delay", type=click.IntRange(0, 100), default=0, help="Apply controls this many frames late.")
 @click.option(
+    "--sensor-delay", type=click.FloatRange(0, 1e6), default=0, help="Delay each sensor message by up to this many ms."
+)
+@click.option("--fail", metavar="HOW@WHEN", help="Fail on purpose, as in exit@boot, freeze@load2, fall@100 or nan@100.")
+@click.option(
     "--gains",
     type=click.FloatRange(0.1, 10),
     nargs=3,

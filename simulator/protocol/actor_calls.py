@@ -3,6 +3,7 @@
 from simulator.errors import Refusal
 from simulator.protocol import structs
 from simulator.protocol.frames import Frames
+from simulator.protocol.physics import encode_physics
 from simulator.protocol.rpc import Bare, enveloped
 from simulator.protocol.streams import Streams
 from simulator.protocol.structs import Encoder, Wire
@@ -27,8 +28,10 @@ class ActorCalls:
             4: self.apply_control_to_walker,
             6: self.set_actor_transform,
             8: self.set_actor_target_velocity,
+            9: self.set_actor_target_angular_velocity,
             14: self.set_actor_simulate_physics,
             15: self.set_actor_enable_gravity,
+            16: lambda actor_id, _on: self._episode.get(actor_id, Vehicle),  # autopilots live in the client
             18: lambda actor_id, mask: self.set_vehicle_light_state(actor_id, [mask]),
             19: self.set_actor_location,
             21: self.set_traffic_light_state,
@@ -71,6 +74,9 @@ class ActorCalls:
             if isinstance(body, Vehicle):
                 body.parked = False
 
+    def set_actor_target_angular_velocity(self, actor_id: int, degrees: Wire) -> None:
+        self._episode.get(actor_id, Body).yaw_rate = structs.vector(degrees)[2]
+
     def enable_actor_constant_velocity(self, actor_id: int, velocity: Wire) -> None:
         self._episode.get(actor_id, Vehicle).constant_velocity = structs.vector(velocity)
 
@@ -100,6 +106,9 @@ class ActorCalls:
 
     def set_vehicle_light_state(self, actor_id: int, state: Wire) -> None:
         self._episode.get(actor_id, Vehicle).lamps = int(state[0])
+
+    def get_physics_control(self, actor_id: int) -> Wire:
+        return encode_physics(self._episode.get(actor_id, Vehicle), self._simulation.handling)
 
     def open_vehicle_door(self, actor_id: int, door: int) -> None:
         vehicle = self._episode.get(actor_id, Vehicle)

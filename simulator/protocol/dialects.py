@@ -9,12 +9,14 @@ class Dialect:
     episode_state_type: int
     """The sensor type id of the episode's own stream."""
     first_attribute_code: int
+    gnss_stretch: tuple[float, float] = (1.0, 1.0)
+    """What x and y are multiplied by on their way into a GNSS reading."""
 
 
 DIALECTS = {
     dialect.version: dialect
     for dialect in (
         Dialect("0.9.15", episode_state_type=16, first_attribute_code=0),
-        Dialect("0.9.16", episode_state_type=17, first_attribute_code=1),
+        Dialect("0.9.16", episode_state_type=17, first_attribute_code=1, gnss_stretch=(1.0004, -1.0004)),
     )
 }

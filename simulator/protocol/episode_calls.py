@@ -1,14 +1,20 @@
 """Calls about the episode as a whole. Each public method is the server function of that name."""
 
+import numpy as np
+
 from simulator.errors import Refusal
 from simulator.protocol import structs
 from simulator.protocol.frames import Frames
 from simulator.protocol.streams import EPISODE_STREAM, Streams
 from simulator.protocol.structs import Encoder, Wire
+from simulator.world.actors import Vehicle
 from simulator.world.catalogue import BLUEPRINTS
+from simulator.world.geometry import Pose
+from simulator.world.rays import cast
 from simulator.world.simulation import Settings, Simulation
 
 _STREET_GROUP = 2
+_ROAD_TAG = 1
 
 
 class EpisodeCalls:
@@ -17,6 +23,7 @@ class EpisodeCalls:
         self._encoder = encoder
         self._streams = streams
         self._frames = frames
+        self._traffic_managers: dict[int, Wire] = {}
 
     def version(self) -> str:
         return self._encoder.dialect.version
@@ -31,6 +38,7 @@ class EpisodeCalls:
         return [self._encoder.token(stream)]
 
     def get_episode_settings(self) -> Wire:
+        self._frames.outbox.traffic_manager_rests()
         return structs.encode_settings(self._simulation.settings)
 
     def set_episode_settings(self, settings: Wire) -> int:
@@ -75,6 +83,36 @@ class EpisodeCalls:
 
     def get_actor_definitions(self) -> Wire:
         return [self._encoder.definition(blueprint) for blueprint in BLUEPRINTS.values()]
+
+    def project_point(self, location: Wire, direction: Wire, distance: float) -> Wire:
+        origin, ray = Pose(*structs.vector(location)), np.array([structs.vector(direction)])
+        if not (length := np.linalg.norm(ray)):
+            raise Refusal("the direction has no length")
+        (reach,) = cast(self._simulation.episode.town, (), origin, ray / length, structs.number(distance)).distances
+        if np.isinf(reach):
+            return [False, [origin[:3], 0]]
+        return [True, [(origin[:3] + reach * ray[0] / length).tolist(), _ROAD_TAG]]
+
+    def draw_debug_shape(self, _shape: Wire) -> None:
+        """Nothing is rendered here."""
+
+    def is_traffic_manager_running(self, port: int) -> bool:
+        return port in self._traffic_managers
+
+    def add_traffic_manager_running(self, address: Wire) -> bool:
+        return self._traffic_managers.setdefault(int(address[1]), address) is address
+
+    def get_traffic_manager_running(self, port: int) -> Wire:
+        return self._traffic_managers[port]
+
+    def destroy_traffic_manager(self, port: int) -> bool:
+        return self._traffic_managers.pop(port, None) is not None
+
+    def get_vehicle_light_states(self) -> Wire:
+        """A Traffic Manager begins each of its steps with this call."""
+        self._frames.outbox.traffic_manager_works()
+        actors = self._simulation.episode.actors.values()
+        return [[actor.id, actor.lamps] for actor in actors if isinstance(actor, Vehicle)]
 
     def get_weather_parameters(self) -> Wire:
         return self._simulation.weather

@@ -1,13 +1,16 @@
-"""Steps the simulation and streams each frame, in the real server's order: collisions, then the state."""
+"""Steps the simulation and streams each frame, in the real server's order: collisions, the state, other sensors."""
 
 import time
 from collections import deque
 
 import msgpack
 
+from simulator.protocol.outbox import Outbox
+from simulator.protocol.readings import TYPE_IDS, reading
 from simulator.protocol.state import StateEncoder
-from simulator.protocol.streams import EPISODE_STREAM, Streams, message
+from simulator.protocol.streams import EPISODE_STREAM, Message, message
 from simulator.protocol.structs import Encoder
+from simulator.world.actors import Sensor
 from simulator.world.catalogue import COLLISION_SENSOR
 from simulator.world.contacts import Contact
 from simulator.world.geometry import Pose
@@ -19,17 +22,17 @@ _QUIET_AFTER_LOAD_S = 0.2
 
 
 class Frames:
-    def __init__(self, simulation: Simulation, encoder: Encoder, streams: Streams, collision_delay: int) -> None:
+    def __init__(self, simulation: Simulation, encoder: Encoder, outbox: Outbox, collision_delay: int) -> None:
         self._simulation = simulation
         self._encoder = encoder
-        self._streams = streams
+        self.outbox = outbox
         self._collision_delay = collision_delay
-        self._held: deque[tuple[int, int, bytes]] = deque()
+        self._held: deque[tuple[int, int, Message]] = deque()
         self.begin_episode()
 
     def begin_episode(self) -> None:
         self._state = StateEncoder(self._simulation.episode, self._simulation.episode_id)
-        self._streams.begin_episode()
+        self.outbox.begin_episode()
         self._quiet_until = time.monotonic() + _QUIET_AFTER_LOAD_S
 
     def step_if_free_running(self) -> None:
@@ -37,13 +40,18 @@ class Frames:
             self.step()
 
     def step(self) -> None:
-        simulation = self._simulation
+        simulation, dialect = self._simulation, self._encoder.dialect
         for contact in simulation.step():
             self._report(contact)
+        messages = []
         while self._held and self._held[0][0] + self._collision_delay <= simulation.frame:
-            self._streams.send(*self._held.popleft()[1:])
-        state = self._message(self._encoder.dialect.episode_state_type, Pose(), self._state.encode(simulation.dt))
-        self._streams.send(EPISODE_STREAM, state)
+            messages.append(self._held.popleft()[1:])
+        state = self._state.encode(simulation.dt)
+        self.outbox.post([*messages, (EPISODE_STREAM, self._message(dialect.episode_state_type, Pose(), state))])
+        for sensor in simulation.episode.actors.values():
+            if isinstance(sensor, Sensor) and sensor.blueprint.id in TYPE_IDS and self.outbox.is_heard(sensor.id):
+                data = self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, reading(sensor, simulation, dialect))
+                self.outbox.post([(sensor.id, data)])
 
     def _report(self, contact: Contact) -> None:
         first, second, impulse = contact
@@ -54,5 +62,5 @@ class Frames:
                 data = self._message(_COLLISION_TYPE, sensor.pose, msgpack.packb(event))
                 self._held.append((self._simulation.frame, sensor.id, data))
 
-    def _message(self, sensor_type: int, pose: Pose, payload: bytes) -> bytes:
+    def _message(self, sensor_type: int, pose: Pose, payload: bytes) -> Message:
         return message(sensor_type, self._simulation.frame, self._simulation.episode.elapsed, pose, payload)

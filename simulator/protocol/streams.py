@@ -10,19 +10,22 @@ from simulator.world.geometry import Pose
 EPISODE_STREAM = 1
 """A sensor's stream has the sensor's actor id. Id 1 is the first spectator's, so it is free."""
 
+Message = tuple[bytes, bytes]
+"""Header and payload. They stay apart, so that the frames of a camera can share one blank image."""
+
 _HEADER = struct.Struct("<IQQd6f")
 _BACKLOG_MESSAGES = 64
-_SLOW_READER_BYTES = 64 * 2**20
+"""Kept for a subscriber that has not connected yet, or that reads too slowly. The oldest are dropped."""
 
 
-def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes) -> bytes:
-    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose) + payload
+def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes) -> Message:
+    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose), payload
 
 
 class Streams:
     def __init__(self) -> None:
-        self._subscribers: dict[int, list[asyncio.Transport]] = {}
-        self._backlogs: dict[int, deque[bytes]] = {}
+        self._subscribers: dict[int, list[StreamConnection]] = {}
+        self._backlogs: dict[int, deque[Message]] = {}
 
     def begin_episode(self) -> None:
         """A new subscriber to the episode stream gets the latest state, but never one of an earlier episode."""
@@ -37,21 +40,24 @@ class Streams:
         """Connections stay open and silent: a client whose stream is closed reconnects without pause."""
         self._backlogs.pop(stream, None)
 
-    def send(self, stream: int, data: bytes) -> None:
+    def is_heard(self, stream: int) -> bool:
+        return stream in self._subscribers or stream in self._backlogs
+
+    def send(self, stream: int, data: Message) -> None:
         if stream in self._backlogs:
             self._backlogs[stream].append(data)
-        for transport in self._subscribers.get(stream, ()):
-            if not transport.is_closing() and transport.get_write_buffer_size() < _SLOW_READER_BYTES:
-                transport.write(data)
+        for subscriber in self._subscribers.get(stream, ()):
+            subscriber.send(data)
 
-    def subscribe(self, stream: int, transport: asyncio.Transport) -> None:
-        self._subscribers.setdefault(stream, []).append(transport)
-        transport.write(b"".join(self._backlogs.get(stream, ())))
+    def subscribe(self, stream: int, subscriber: "StreamConnection") -> None:
+        self._subscribers.setdefault(stream, []).append(subscriber)
+        for data in self._backlogs.get(stream, ()):
+            subscriber.send(data)
         if stream != EPISODE_STREAM:
             self.forget(stream)
 
-    def unsubscribe(self, stream: int, transport: asyncio.Transport) -> None:
-        self._subscribers[stream].remove(transport)
+    def unsubscribe(self, stream: int, subscriber: "StreamConnection") -> None:
+        self._subscribers[stream].remove(subscriber)
         if not self._subscribers[stream]:
             del self._subscribers[stream]
 
@@ -61,6 +67,8 @@ class StreamConnection(asyncio.Protocol):
         self._streams = streams
         self._received = b""
         self._stream: int | None = None
+        self._unsent: deque[Message] = deque(maxlen=_BACKLOG_MESSAGES)
+        self._is_full = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -71,8 +79,23 @@ class StreamConnection(asyncio.Protocol):
             self._transport.abort()
         elif len(self._received) == 4:
             self._stream = int.from_bytes(self._received, "little")
-            self._streams.subscribe(self._stream, self._transport)
+            self._streams.subscribe(self._stream, self)
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._stream is not None:
-            self._streams.unsubscribe(self._stream, self._transport)
+            self._streams.unsubscribe(self._stream, self)
+
+    def send(self, data: Message) -> None:
+        self._unsent.append(data)
+        self._flush()
+
+    def pause_writing(self) -> None:
+        self._is_full = True
+
+    def resume_writing(self) -> None:
+        self._is_full = False
+        self._flush()
+
+    def _flush(self) -> None:
+        while self._unsent and not self._is_full and not self._transport.is_closing():
+            self._transport.write(b"".join(self._unsent.popleft()))

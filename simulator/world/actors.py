@@ -5,6 +5,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from simulator.world.catalogue import Blueprint
 from simulator.world.geometry import Box, Pose, Vector
 
@@ -45,6 +47,20 @@ class Actor:
     acceleration: Vector = ZERO
     yaw_rate: float = 0.0
     """Degrees per second."""
+
+
+@dataclass(eq=False)
+class Sensor(Actor):
+    angle: float = 0.0
+    """How far round a lidar has turned, in radians."""
+
+    def __post_init__(self) -> None:
+        self.numbers = self.blueprint.numbers(self.attributes)
+        self.rng = np.random.default_rng(int(self.numbers.get("noise_seed", 0)))
+
+    def noise(self, deviation: str) -> float:
+        """Takes the name of an attribute."""
+        return self.rng.normal(0.0, self.numbers[deviation])
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
+from simulator.errors import Refusal
 from simulator.world.geometry import Vector
 
 
@@ -20,6 +21,8 @@ class Attribute(NamedTuple):
     value: str
     modifiable: bool = False
     recommended: tuple[str, ...] = ()
+    limits: tuple[float, float] | None = None
+    """Of a number that the simulation uses."""
 
 
 class Kind(Enum):
@@ -39,8 +42,28 @@ class Blueprint:
     """CARLA's semantic tag."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
 
+    def numbers(self, given: dict[str, str]) -> dict[str, float]:
+        numbers = {}
+        for name, attribute in self.attributes.items():
+            if attribute.limits:
+                low, high = attribute.limits
+                numbers[name] = float(given.get(name, attribute.value))
+                if not low <= numbers[name] <= high:
+                    raise Refusal(f"{name} of {self.id} must lie between {low:g} and {high:g}")
+        return numbers
+
+    def extent_with(self, given: dict[str, str]) -> Vector:
+        if self.id != MESH:
+            return self.extent
+        length, width, height = (self.numbers(given)["scale"] * half for half in self.extent)
+        return length, width, height
+
 
 COLLISION_SENSOR = "sensor.other.collision"
+CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
+GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
+MESH = "static.prop.mesh"
+"""Whatever its path, it has the size of the parked cars that the official evaluator makes of it."""
 
 _COLOURS = ("17,37,103", "180,180,180", "140,20,20", "20,20,20")
 _VEHICLE_TAGS = {"car": 14, "van": 14, "truck": 15, "bicycle": 19}
@@ -78,6 +101,51 @@ def _prop(name: str, extent: Vector) -> Blueprint:
     return Blueprint(f"static.prop.{name}", Kind.PROP, extent, 20, _ROLE)
 
 
+def _number(value: float, low: float, high: float) -> Attribute:
+    kind = AttributeType.INT if isinstance(value, int) else AttributeType.FLOAT
+    return Attribute(kind, str(value), modifiable=True, limits=(low, high))
+
+
+def _sensor(name: str, **attributes: Attribute) -> Blueprint:
+    return Blueprint(name, Kind.SENSOR, attributes=_ROLE | attributes)
+
+
+_SEED, _NOISE, _RANGE = _number(0, 0, 2**31), _number(0.0, 0, 1e6), _number(100.0, 0, 1e4)
+_SENSORS = (
+    _sensor(COLLISION_SENSOR),
+    _sensor(CAMERA, image_size_x=_number(800, 1, 8192), image_size_y=_number(600, 1, 8192), fov=_number(90.0, 0, 360)),
+    _sensor(
+        LIDAR,
+        channels=_number(32, 1, 1024),
+        range=_RANGE._replace(value="10.0"),
+        points_per_second=_number(56000, 0, 1e7),
+        rotation_frequency=_number(10.0, 0, 1000),
+        upper_fov=_number(10.0, -90, 90),
+        lower_fov=_number(-30.0, -90, 90),
+        atmosphere_attenuation_rate=_number(0.004, 0, 1),
+        dropoff_general_rate=_number(0.45, 0, 1),
+        dropoff_intensity_limit=_number(0.8, 0, 1),
+        dropoff_zero_intensity=_number(0.4, 0, 1),
+        noise_seed=_SEED,
+    ),
+    _sensor(
+        RADAR,
+        horizontal_fov=_number(30.0, 0, 360),
+        vertical_fov=_number(30.0, 0, 180),
+        range=_RANGE,
+        points_per_second=_number(1500, 0, 1e7),
+        noise_seed=_SEED,
+    ),
+    _sensor(
+        GNSS,
+        noise_seed=_SEED,
+        **{f"noise_{part}_stddev": _NOISE for part in ("lat", "lon", "alt")},
+        **{f"noise_{part}_bias": _number(0.0, -1e6, 1e6) for part in ("lat", "lon", "alt")},
+    ),
+    _sensor(IMU, noise_seed=_SEED, **{f"noise_{part}_stddev_{a}": _NOISE for part in ("accel", "gyro") for a in "xyz"}),
+)
+_MESH = _ROLE | {"mesh_path": Attribute(AttributeType.STRING, "", modifiable=True), "scale": _number(1.0, 0, 100)}
+
 BLUEPRINTS = {
     blueprint.id: blueprint
     for blueprint in (
@@ -114,7 +182,8 @@ BLUEPRINTS = {
         _prop("vendingmachine", (0.436, 0.551, 1.054)),
         _prop("warningaccident", (0.653, 0.528, 0.930)),
         _prop("warningconstruction", (0.653, 0.528, 0.930)),
-        Blueprint(COLLISION_SENSOR, Kind.SENSOR, attributes=_ROLE),
+        Blueprint(MESH, Kind.PROP, (2.446, 0.95, 0.8), 20, _MESH),
+        *_SENSORS,
     )
 }
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from simulator.errors import Refusal
 from simulator.world import contacts, motion
-from simulator.world.actors import ZERO, Actor, Body, Vehicle, Walker
+from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
 from simulator.world.catalogue import BLUEPRINTS, SPECTATOR, Blueprint, Kind
 from simulator.world.geometry import Box, Pose
 from simulator.world.lights import GREEN, RED, Lights
@@ -64,7 +64,7 @@ class Episode:
         if blueprint is None:
             raise Refusal(f"the embedded server has no blueprint {blueprint_id}")
         if blueprint.kind is Kind.SENSOR:
-            actor = Actor(0, blueprint, pose, attributes, mount=pose)
+            actor: Actor = Sensor(0, blueprint, pose, attributes, mount=pose)
             if parent_id is not None:
                 actor.parent = self.get(parent_id, Actor)
                 _follow_parent(actor)
@@ -72,8 +72,9 @@ class Episode:
             raise Refusal("the embedded server attaches only sensors")
         else:
             # A walker's origin is its middle; the others stand on theirs.
-            centre = ZERO if blueprint.kind is Kind.WALKER else (0.0, 0.0, blueprint.extent[2])
-            actor = _CLASSES[blueprint.kind](0, blueprint, pose, attributes, centre, blueprint.extent)
+            extent = blueprint.extent_with(attributes)
+            centre = ZERO if blueprint.kind is Kind.WALKER else (0.0, 0.0, extent[2])
+            actor = _CLASSES[blueprint.kind](0, blueprint, pose, attributes, centre, extent)
             actor.physics = blueprint.kind is not Kind.PROP
             box = actor.box()
             if actor.physics and any(box.touches(other) for other in self._solid_boxes().values()):

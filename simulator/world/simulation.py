@@ -6,6 +6,7 @@ from typing import NamedTuple
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from simulator.world.contacts import Contact
 from simulator.world.episode import Episode
+from simulator.world.faults import Fault
 from simulator.world.motion import Handling
 from simulator.world.town import load_town
 
@@ -30,12 +31,13 @@ class Settings(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, maps: MapLibrary, handling: Handling) -> None:
+    def __init__(self, maps: MapLibrary, handling: Handling, fault: Fault | None = None) -> None:
         self.maps = maps
         self.frame = 0
         self.episode_id = 0
         self.settings = Settings()
-        self._handling = handling
+        self.handling = handling
+        self._fault = fault
         # Clients remember what an id was, even across a map load, so none is ever used twice.
         self._ids = itertools.count(1)
         self.load(BUNDLED_TOWN)
@@ -45,11 +47,16 @@ class Simulation:
         return self.settings.fixed_delta_seconds or FREE_RUNNING_STEP_S
 
     def load(self, name: str) -> None:
-        self.episode = Episode(load_town(self.maps.find(name)), self._ids, self._handling)
+        if self._fault:
+            self._fault.on_load()
+        self.episode = Episode(load_town(self.maps.find(name)), self._ids, self.handling)
         self.episode_id += 1
         self.map_name = name.rpartition("/")[2]
         self.weather: tuple[float, ...] = _CLEAR_NOON
 
     def step(self) -> list[Contact]:
         self.frame += 1
-        return self.episode.step(self.dt)
+        contacts = self.episode.step(self.dt)
+        if self._fault:
+            self._fault.step(self.episode)
+        return contacts

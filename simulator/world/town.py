@@ -3,6 +3,7 @@
 import functools
 import io
 import math
+import re
 from pathlib import Path
 
 import carla
@@ -29,6 +30,9 @@ class Town:
         if self._map.get_waypoint(carla.Location()) is None:
             raise Refusal(f"{path}: has no driving lane")
         self.signals: Signals = build_signals(self._map, controllers)
+        header = self.opendrive[: self.opendrive.find("<road")]
+        origin = {name: float(value) for name, value in re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", header)}
+        self.geo_origin = origin.get("lat", 42.0), origin.get("lon", 2.0)
 
     def ground(self, x: float, y: float, z: float, yaw: float) -> tuple[float, float]:
         """Height of the ground near a point, and its slope in degrees along a heading.
