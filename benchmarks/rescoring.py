@@ -5,6 +5,7 @@ pass a red light on the way. Each route gets a copy with other timestamps, so no
 """
 
 import argparse
+import contextlib
 import json
 import os
 import subprocess
@@ -12,12 +13,15 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from executor.agents.blind import Blind
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
-from executor.servers import Embedded
-from executor.task import Task
+from executor.processes.transcript import Transcript
+from executor.servers.launched import Embedded
+from executor.servers.source import Boot
+from executor.task import Deadlines, Task
 from recorder import Meta
 from recorder.attempt import END_FILE, META_FILE, TICKS_FILE, Setup
 from recorder.files import read_model
@@ -39,13 +43,14 @@ class Crawler(Blind):
 def record_one(folder: Path) -> Path:
     (folder / "route.xml").write_text(ROUTE)
     (route,) = read_route_file(folder / "route.xml").routes
-    with Embedded().running() as address, Session(address.host, address.port, 60) as session:
+    with contextlib.ExitStack() as held:
+        server = Embedded().start(Boot(held, 60, Transcript()))
+        session = held.enter_context(Session(server.host, server.port, Deadlines()))
         setup = Setup(
             route_file="route.xml", route_set="benchmark", agent="crawler", seed=0, tick_cap=4000, server=session.info
         )
-        end = drive_attempt(
-            session, Task(route, 0, setup, folder / "original", background=False), Crawler, lambda tick: True
-        )
+        task = Task(route, 0, setup, folder / "original", background=False)
+        end = drive_attempt(session, task, Crawler, SimpleNamespace(pulse=lambda *_: None))
     assert end.ticks == 4000, end
     return folder / "original"
 

@@ -2,9 +2,32 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from executor.agents.spec import AgentFile
 from recorder.attempt import Setup
 from scenarios.route_file import Route
+
+Phase = Literal["boot", "load", "tick"]
+
+Found = tuple[dict[str, object], dict[str, object]]
+"""A server's settings and weather, in a form that passes between processes."""
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    boot_s: float = 180.0
+    load_s: float = 300.0
+    tick_s: float = 120.0
+    agent_s: float = 600.0
+
+    def of(self, phase: Phase) -> float:
+        return {"boot": self.boot_s, "load": self.load_s, "tick": self.tick_s}[phase]
+
+    @property
+    def longest_s(self) -> float:
+        """Of those for the server."""
+        return max(self.boot_s, self.load_s, self.tick_s)
 
 
 @dataclass(frozen=True)
@@ -13,5 +36,12 @@ class Task:
     repetition: int
     setup: Setup
     folder: Path
-    """Of the attempt. It does not exist yet."""
+    """Of the attempt."""
     background: bool = True
+    route_file: Path | None = None
+    agent: AgentFile | None = None
+    """Without it, `setup` names a built-in one."""
+    checkout: Path | None = None
+    """Of Bench2Drive, whose scenarios then replace ours."""
+    official_criteria: bool = False
+    traffic_manager_port: int = 0

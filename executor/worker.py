@@ -1,85 +1,113 @@
 """The process that holds a CARLA client. The library can abort it, which is why it is not the supervisor."""
 
+import contextlib
+import os
 import pkgutil
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from multiprocessing.connection import Connection
-from typing import Any
+from pathlib import Path
 
-from executor.agents import agent_class_path
+from executor.agents.leaderboard import check_agent, leaderboard_agent
+from executor.agents.spec import BUILT_IN
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
-from executor.errors import ServerError
-from executor.task import Task
-from recorder import End, InputError, TickRecord
+from executor.errors import Interrupted, ServerError
+from executor.task import Deadlines, Found, Phase, Task
+from recorder import End, InputError
 from recorder.attempt import ServerInfo
+from scenarios.official.checkout import import_checkout
 from scenarios.route_file import Route
 from scenarios.script.director import check_scenarios
 from scenarios.stage.models import Models
 
-_PROGRESS_EVERY_S = 0.2
+_PULSE_EVERY_S = 0.2
+_PING_EVERY_S = 2.0
 
 
-def main(pipe: Connection, host: str, port: int, timeout_s: float) -> None:
-    """Answers each `(method, arguments)` with any number of `progress` messages and a `result` or an `error`."""
+def main(fd: int) -> None:
+    """Answers each `(method, phase, arguments)` with any number of `pulse` messages and a `result` or an `error`."""
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    pipe = Connection(fd)
     worker = _Worker(pipe)
     signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
-    if not worker.answer(worker.connect, host, port, timeout_s):
-        return
-    with worker.session:
+    with worker.held, contextlib.suppress(EOFError, ConnectionError):
         while not worker.stopping.is_set():
-            if pipe.poll(_PROGRESS_EVERY_S):
-                method, arguments = pipe.recv()
-                worker.answer(getattr(worker, method), *arguments)
+            if pipe.poll(_PULSE_EVERY_S):
+                pipe.send(worker.answer(*pipe.recv()))
+    # An interpreter that has listened to a sensor sometimes aborts while shutting down.
+    os._exit(0)
 
 
 class _Worker:
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
-        self._reported = 0.0
+        self._phase: Phase = "boot"
+        self._pulsed = self._pinged = 0.0
         self.stopping = threading.Event()
+        self.held = contextlib.ExitStack()
 
-    def answer(self, method: Callable[..., Any], *arguments: Any) -> bool:
+    def answer(self, method: str, phase: Phase, arguments: tuple[object, ...]) -> tuple[str, object]:
+        self._phase = phase
         try:
-            reply = "result", method(*arguments)
-        except (InputError, ServerError, OSError) as error:
-            reply = "error", error
+            return "result", getattr(self, method)(*arguments)
+        except (InputError, ServerError, Interrupted, OSError) as error:
+            return "error", error
         except RuntimeError as error:
-            reply = "error", ServerError(f"the server failed: {error}")
-        self._pipe.send(reply)
-        return reply[0] == "result"
+            return "error", ServerError(f"the server failed: {error}")
 
-    def connect(self, host: str, port: int, timeout_s: float) -> ServerInfo:
-        self.session = Session(host, port, timeout_s)
-        return self.session.info
+    def connect(self, host: str, port: int, deadlines: Deadlines, found: Found | None) -> tuple[ServerInfo, Found]:
+        self._session = self.held.enter_context(Session(host, port, deadlines, found))
+        return self._session.info, self._session.found
 
-    def check(self, routes: Sequence[Route]) -> None:
-        """Whatever can be checked without loading a town."""
-        models = Models(self.session.world)
+    def problems(self, routes: Sequence[Route], checkout: Path | None) -> list[tuple[str, str]]:
+        """The ids of routes, each with what is wrong with it and can be found without loading a town."""
+        models, problems = Models(self._session.world), []
         for route in routes:
             try:
-                self.session.town_name(route.town)
-                check_scenarios(route.scenarios, models)
+                self._session.town_name(route.town)
+                if checkout is None:
+                    check_scenarios(route.scenarios, models)
             except InputError as error:
-                raise InputError(f"route {route.id}: {error}") from None
+                problems.append((route.id, str(error)))
+        return problems
+
+    def check_code(self, task: Task) -> None:
+        """The user's agent and scenarios, if any."""
+        if task.checkout:
+            import_checkout(task.checkout)
+        if task.agent:
+            check_agent(self._session, task, self._while_waiting)
 
     def plan(self, routes: Sequence[Route]) -> None:
         """They are all in one town."""
-        planner = self.session.load(routes[0].town)
+        planner = self._session.load(routes[0].town)
         for route in routes:
+            self.pulse()
             planner.plan(route)
 
     def drive(self, task: Task) -> End:
-        make_agent = pkgutil.resolve_name(agent_class_path(task.setup.agent))
-        return drive_attempt(self.session, task, make_agent, self._on_tick)
+        if task.agent is None:
+            return drive_attempt(self._session, task, pkgutil.resolve_name(BUILT_IN[task.setup.agent]), self)
+        with leaderboard_agent(self._session, task, self._while_waiting) as make_agent:
+            return drive_attempt(self._session, task, make_agent, self)
 
-    def _on_tick(self, tick: TickRecord) -> bool:
-        if time.monotonic() > self._reported + _PROGRESS_EVERY_S:
-            self._reported = time.monotonic()
+    def pulse(self, phase: Phase | None = None, completion: float | None = None) -> None:
+        if phase not in (None, self._phase) or time.monotonic() > self._pulsed + _PULSE_EVERY_S:
+            self._phase, self._pulsed = phase or self._phase, time.monotonic()
             try:
-                self._pipe.send(("progress", tick.route_completion))
+                self._pipe.send(("pulse", (self._phase, completion)))
             except ConnectionError:
                 self.stopping.set()
-        return not self.stopping.is_set()
+        if self.stopping.is_set():
+            raise Interrupted
+
+    def _while_waiting(self) -> None:
+        """For the agent, which may itself be waiting for a server that has frozen."""
+        self.pulse()
+        if time.monotonic() > self._pinged + _PING_EVERY_S:
+            self._session.ping()
+            self._pinged = time.monotonic()

@@ -11,6 +11,12 @@ META_FILE = "meta.json"
 TICKS_FILE = "ticks.jsonl"
 ACTORS_FILE = "actors.jsonl"
 END_FILE = "end.json"
+AGENT_FILE = "agent.json"
+AGENT_FOLDER = "agent"
+AGENT_LOG, CLIENT_LOG, SERVER_LOG = "agent.log", "client.log", "server.log"
+OFFICIAL_FILE = "official.json"
+
+OWN_SCENARIOS = "tachograph"
 
 
 class RouteInfo(Model):
@@ -98,6 +104,17 @@ class ServerInfo(Model):
     client_version: str
 
 
+class AgentFileInfo(Model):
+    """Of a leaderboard agent."""
+
+    config: str
+    track: str
+    fingerprint: str
+    """Hash of the agent's file, and of the files that `config` names."""
+    switches: dict[str, str]
+    """The environment variables that were set, of those known to change how agents drive."""
+
+
 class Setup(Model):
     """The choices that hold for a whole run."""
 
@@ -106,9 +123,28 @@ class Setup(Model):
     route_set: str
     """Hash of all the routes in that file."""
     agent: str
+    """A built-in one, or a file's name."""
+    agent_file: AgentFileInfo | None = None
+    scenario_source: str = OWN_SCENARIOS
+    """Or `bench2drive` and a hash of the checkout's code."""
     seed: int
     tick_cap: int | None
+    stop_on: str | None = None
+    """A rule set at whose endings driving stopped, besides Bench2Drive's."""
     server: ServerInfo
+    fresh_server: bool = False
+    """Whether each attempt had a newly launched server."""
+
+    def agent_traits(self) -> dict[str, object]:
+        """What must be equal for the agent to be the same, by the names that users see."""
+        file = self.agent_file
+        return {
+            "agent": self.agent,
+            "agent configuration": file and file.config,
+            "version of the agent's files": file and file.fingerprint,
+            "track": file and file.track,
+            "agent environment": file and file.switches,
+        }
 
 
 class Meta(Model):
@@ -144,6 +180,8 @@ class EndReason(str, Enum):
     BLOCKED = "blocked"
     ROUTE_TIMEOUT = "route_timeout"
     TICK_CAP = "tick_cap"
+    CUT_SHORT = "cut_short"
+    SENSORS_INVALID = "sensors_invalid"
     AGENT_SETUP_FAILED = "agent_setup_failed"
     AGENT_CRASHED = "agent_crashed"
     SIMULATION_CRASHED = "simulation_crashed"

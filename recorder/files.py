@@ -2,7 +2,9 @@
 
 import codecs
 import contextlib
+import errno
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +16,7 @@ from recorder.errors import InputError, first_problem
 M = TypeVar("M", bound=BaseModel)
 
 MAX_JSON_MIB = 256
+LEAST_FREE_MIB = 16
 
 
 def read_limited(path: Path, limit_mib: int) -> bytes:
@@ -38,6 +41,11 @@ def read_model(path: Path, model: type[M]) -> M:
         return model.model_validate_json(read_limited(path, MAX_JSON_MIB))
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
+
+
+def require_space(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < LEAST_FREE_MIB * 2**20:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:

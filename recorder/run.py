@@ -1,16 +1,18 @@
 """A run folder: `run.json`, and under it one folder per route and repetition, holding its attempts."""
 
 import hashlib
+import time
 from pathlib import Path
 from urllib.parse import quote
 
 from pydantic import Field
 
-from recorder.attempt import META_FILE, TICKS_FILE, RouteInfo, Setup
+from recorder.attempt import META_FILE, TICKS_FILE, Meta, RouteInfo, Setup
 from recorder.base import FORMAT_VERSION, FormatVersion, Model
 from recorder.reader import read_end
 
 RUN_FILE = "run.json"
+ATTEMPTS_FILE = "attempts.txt"
 _ATTEMPT = "attempt_"
 _LONGEST_NAME = 120
 
@@ -37,6 +39,14 @@ def file_name(text: str) -> str:
     return f"{name[:_LONGEST_NAME]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
 
+def save_name(meta: Meta) -> str:
+    """The leaderboard's name for what an agent saves of an attempt."""
+    scenario = meta.scenarios[0].name if meta.scenarios else None
+    started = time.strftime("%m_%d_%H_%M_%S", time.gmtime(meta.started))
+    name = route_name(meta.route.id, meta.repetition)
+    return file_name(f"{name}_{meta.route.town}_{scenario}_{meta.weather_id}_{started}")
+
+
 def route_folder(run: Path, route_id: str, repetition: int) -> Path:
     return run / file_name(route_name(route_id, repetition))
 
@@ -45,9 +55,14 @@ def next_attempt(route: Path) -> Path:
     return route / f"{_ATTEMPT}{max(_attempts(route), default=0) + 1:03d}"
 
 
+def attempts(route: Path) -> list[Path]:
+    """In order, with those that failed before their first tick."""
+    return [folder for _, folder in sorted(_attempts(route).items())]
+
+
 def counted_attempt(route: Path) -> Path | None:
     """The first attempt that came to a final end; failing that, the latest that began."""
-    begun = [folder for _, folder in sorted(_attempts(route).items()) if _began(folder)]
+    begun = list(filter(_began, attempts(route)))
     return next((folder for folder in begun if is_final(folder)), begun[-1] if begun else None)
 
 

@@ -112,6 +112,7 @@ class Timings(Model):
     server: int
     record: int
     observe: int
+    sensors: int = 0
     agent: int
     scenarios: int
 

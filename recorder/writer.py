@@ -7,14 +7,15 @@ from typing import BinaryIO
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, EndReason, Meta
 from recorder.base import Model
 from recorder.files import write_atomically
+from recorder.reader import read_attempt, read_end
 from recorder.ticks import ActorsRecord, TickRecord
 
 
 class AttemptWriter:
-    """Creates the folder, which must be new. Every line is handed to the kernel before its call returns."""
+    """The folder must hold no log yet. Every line is handed to the kernel before its call returns."""
 
     def __init__(self, folder: Path, meta: Meta) -> None:
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._ticks = (folder / TICKS_FILE).open("xb")
         self._actors = (folder / ACTORS_FILE).open("xb")
@@ -39,9 +40,29 @@ class AttemptWriter:
         # After a power cut, `end.json` must not promise lines that never reached the disk.
         os.fsync(self._ticks.fileno())
         os.fsync(self._actors.fileno())
-        end = End(reason=reason, message=message, ticks=self._count, sim_time=sim_time, wall_time=wall_time)
-        write_atomically(self._folder / END_FILE, end.model_dump_json(indent=2).encode())
+        return _write_end(
+            self._folder, End(reason=reason, message=message, ticks=self._count, sim_time=sim_time, wall_time=wall_time)
+        )
+
+
+def seal(folder: Path, reason: EndReason, message: str | None = None) -> End:
+    """Ends an attempt whose writer is dead, unless it did so itself. A line that it left torn is removed."""
+    if end := read_end(folder):
         return end
+    count, sim_time, wall_time = 0, 0.0, 0.0
+    for path in folder / TICKS_FILE, folder / ACTORS_FILE:
+        if path.exists():
+            with path.open("r+b") as file:
+                file.truncate(file.read().rfind(b"\n") + 1)
+                os.fsync(file.fileno())
+    if (folder / META_FILE).exists() and (count := len(ticks := read_attempt(folder).ticks)):
+        sim_time, wall_time = ticks["sim_time"][-1], ticks["timestamp"][-1] - ticks["timestamp"][0]
+    return _write_end(folder, End(reason=reason, message=message, ticks=count, sim_time=sim_time, wall_time=wall_time))
+
+
+def _write_end(folder: Path, end: End) -> End:
+    write_atomically(folder / END_FILE, end.model_dump_json(indent=2).encode())
+    return end
 
 
 def _append(file: BinaryIO, record: Model) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -35,6 +36,8 @@ class Planner:
     def __init__(self, opendrive: str, road_map: carla.Map | None = None) -> None:
         self.map_sha256 = hashlib.sha256(opendrive.encode()).hexdigest()
         self._source = road_map or opendrive
+        given = dict(re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", opendrive[: opendrive.find("<road")]))
+        self.geo_origin = float(given.get("lat", 42)), float(given.get("lon", 2))
 
     @cached_property
     def road_map(self) -> carla.Map:

@@ -129,6 +129,24 @@ def deviation(
     return None
 
 
+class LiveEndings:
+    """Applies `blocked` and `deviation` while a route is driven, to as few of the latest ticks as they need."""
+
+    def __init__(self, road_ids: Collection[int]) -> None:
+        assert isinstance(CORE.thresholds, CoreThresholds)
+        self._road_ids, self._limits = road_ids, CORE.thresholds
+        self._rows = tabulate([]).rows
+
+    def step(self, tick: TickRecord) -> bool:
+        """Whether the route ends on this tick."""
+        if tick.ego_speed >= self._limits.blocked_speed_mps:
+            self._rows = self._rows[-self._limits.deviation_ticks :]
+        latest = tabulate([(tick.tick, tick)])
+        self._rows = np.concatenate([self._rows, latest.rows])
+        ticks = TickTable(self._rows, latest.events)
+        return bool(blocked(ticks, self._limits) or deviation(ticks, self._road_ids, self._limits))
+
+
 def _validated(ticks: Iterable[TickRecord | Mapping[str, object]]) -> Iterator[tuple[int, TickRecord]]:
     for line, tick in enumerate(ticks, start=1):
         try:

@@ -96,13 +96,14 @@ class _Pool:
             self.evaluation.results[rules.name].append(result)
         self.evaluation.repetitions = max(self.evaluation.repetitions, results[0].repetition + 1)
 
-    def _describe(self, setup: Setup | None) -> dict[str, str]:
+    def _describe(self, setup: Setup | None) -> dict[str, object]:
         if setup is None:
-            return dict.fromkeys(("server", "agent", "tick cap", "route set"), "unknown")
+            return {"server": "unknown"}
         return {
             "server": f"{setup.server.engine} {setup.server.server_version}",
-            "agent": setup.agent,
-            "tick cap": str(setup.tick_cap),
+            **setup.agent_traits(),
+            "scenario source": setup.scenario_source,
+            "tick cap": setup.tick_cap,
             # Given a route file, each route is checked against it, so shards may come from files of their own.
             "route set": setup.route_set if self._given is None else "given",
         }

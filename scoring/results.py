@@ -1,12 +1,11 @@
 """One route's result under one rule set, from a log or from an imported record."""
 
 import re
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from recorder import EndReason, InputError, Log
-from recorder.run import file_name, route_name
+from recorder.run import route_name, save_name
 from scoring import core
 from scoring.bench2drive import judge as bench2drive
 from scoring.bench2drive.abilities import junction_threshold
@@ -138,7 +137,5 @@ def _record(log: Log, score: RouteScore, name: str) -> Record:
     if meta is None:
         return record
     scenario = meta.scenarios[0].name if meta.scenarios else None
-    started = time.strftime("%m_%d_%H_%M_%S", time.gmtime(meta.started))
-    save_name = file_name(f"{name}_{meta.route.town}_{scenario}_{meta.weather_id}_{started}")
     labels = {"scenario_name": scenario, "weather_id": meta.weather_id, "town_name": meta.route.town}
-    return record.model_copy(update=labels | {"save_name": save_name})
+    return record.model_copy(update=labels | {"save_name": save_name(meta)})

@@ -17,6 +17,8 @@ FAILURES = {
     EndReason.BLOCKED: "Agent got blocked",
     EndReason.ROUTE_TIMEOUT: "Agent timed out",
     EndReason.TICK_CAP: "TickRuntime",
+    EndReason.CUT_SHORT: "Cut short",
+    EndReason.SENSORS_INVALID: "Agent's sensors were invalid",
     EndReason.AGENT_SETUP_FAILED: "Agent couldn't be set up",
     EndReason.AGENT_CRASHED: "Agent crashed",
     EndReason.SIMULATION_CRASHED: "Simulation crashed",

@@ -63,6 +63,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
         "routes_lost": [
             r.record.route_id for r in results if FAILURES[EndReason.SIMULATION_CRASHED] in r.record.status
         ],
+        "routes_cut_short": [r.record.route_id for r in results if FAILURES[EndReason.CUT_SHORT] in r.record.status],
         "routes_unfinished": [result.record.route_id for result in results if result.unfinished],
         "repetitions": evaluation.repetitions,
         "repetitions_missing": [
@@ -73,6 +74,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
         ],
         "infractions_per_km": infractions_per_km(results),
         "engine": evaluation.setup.server.engine if evaluation.setup else None,
+        "scenario_source": evaluation.setup.scenario_source if evaluation.setup else None,
     }
     if not rules.is_core:
         by_formula = {formula: _abilities(results, formula) for formula in FORMULAS}

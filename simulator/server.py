@@ -7,7 +7,6 @@ import inspect
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 from simulator.errors import Refusal
@@ -71,14 +70,6 @@ def serve(options: Options, on_ready: Callable[[int], None]) -> None:
             frames.step_if_free_running()
 
     asyncio.run(listen())
-
-
-def serve_as_child(pipe: Connection, maps: Path | None) -> None:
-    """Sends its parent the port or, if it cannot start, the reason."""
-    try:
-        serve(Options(maps=maps), pipe.send)
-    except Refusal as refusal:
-        pipe.send(str(refusal))
 
 
 def _bind(host: str, port: int) -> tuple[socket.socket, socket.socket]:

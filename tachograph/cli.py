@@ -3,16 +3,14 @@
 import signal
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_PATH = click.Path(path_type=Path)
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from tachograph import options
+from tachograph.errors import reporting_errors
+from tachograph.options import PATH
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -21,15 +19,8 @@ def cli() -> None:
     """Drives routes in CARLA, records every tick, and scores afterwards."""
 
 
-_maps = click.option("--maps", type=_FOLDER, help="Folder with .xodr or .xodr.gz towns, or a CARLA installation.")
-_routes = click.option("--routes", type=_PATH, help="The full route list. Routes without a result score 0.")
-_rules = click.option(
-    "--rules", multiple=True, metavar="NAME", help="core, bench2drive or a TOML rule file. May be repeated."
-)
-
-
 @cli.command()
-@click.option("--out", type=_PATH, help="Run folder.  [default: a new one under runs/]")
+@click.option("--out", type=PATH, help="Run folder.  [default: a new one under runs/]")
 def demo(out: Path | None) -> None:
     """Drive the bundled routes in the bundled town, and score them."""
     from tachograph.commands.run import demo
@@ -38,43 +29,45 @@ def demo(out: Path | None) -> None:
 
 
 @cli.command()
-@click.argument("routes", type=_PATH)
-@click.option("--agent", required=True, help="A built-in agent: expert or blind.")
+@click.argument("routes", type=PATH)
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Run folder.")
-@click.option("--server", metavar="HOST:PORT", help="Use a running CARLA server.")
-@click.option("--embedded", is_flag=True, help="Use Tachograph's own server, which is not Unreal.")
-@_maps
+@options.agent
 @click.option("--routes-subset", metavar="IDS", help="Ids and ranges in file order, such as 1711,1790-1825.")
 @click.option("--repetitions", type=click.IntRange(1, 1000), default=1, show_default=True)
 @click.option("--seed", type=int, default=0, show_default=True, help="Decides the traffic.")
-@click.option("--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="Routes to drive at once.")
 @click.option("--tick-cap", type=click.IntRange(0), default=4000, show_default=True, help="0 lifts it.")
+@click.option("--stop-on", type=click.Choice(["core"]), help="Also end a route when these rules do.")
+@click.option("--bench2drive", type=options.FOLDER, help="Play this checkout's scenarios and traffic, not ours.")
+@click.option("--official-criteria", is_flag=True, help="Run the checkout's criteria too, and keep their record.")
 @click.option(
-    "--timeout",
-    type=click.FloatRange(0.1, 1e6),
-    default=300.0,
-    show_default=True,
-    help="Seconds to wait for the server.",
+    "--retries", type=click.IntRange(0), default=3, show_default=True, help="Of a route that the server lost."
 )
-def run(routes: Path, server: str | None, embedded: bool, maps: Path | None, **options: Any) -> None:
+@options.hosting
+@options.slurm
+def run(**given: Any) -> None:
     """Drive and record the routes of a file. The same command again resumes."""
-    if embedded == (server is not None):
-        raise click.UsageError("give either --server HOST:PORT or --embedded")
-    if maps and not embedded:
-        raise click.UsageError("--maps goes with --embedded; another server has its own towns")
-    if options["workers"] > 1 and not embedded:
-        raise click.UsageError("--workers goes with --embedded, since each worker needs a server of its own")
     from tachograph.commands.run import run
 
-    run(routes, server, maps, **options)
+    run(given)
 
 
 @cli.command()
-@click.argument("paths", nargs=-1, required=True, type=_PATH)
-@_rules
-@_routes
-@_maps
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, keyed by rule set.")
+@click.option("--routes", type=PATH, help="Check that the server has what this route file needs.")
+@click.option("--out", type=PATH, help="Where the run will go.  [default: here]")
+@options.hosting
+def doctor(**given: Any) -> None:
+    """Check this host and a server before a long run."""
+    from tachograph.commands.doctor import doctor
+
+    doctor(given)
+
+
+@cli.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+@options.rules
+@options.routes
+@options.maps
+@options.as_json
 def score(
     paths: tuple[Path, ...], rules: tuple[str, ...], routes: Path | None, maps: Path | None, as_json: bool
 ) -> None:
@@ -85,8 +78,8 @@ def score(
 
 
 @cli.command()
-@click.argument("attempt", type=_PATH)
-@_rules
+@click.argument("attempt", type=PATH)
+@options.rules
 def explain(attempt: Path, rules: tuple[str, ...]) -> None:
     """Show why a route ended, and trace each lost point to a line of its log."""
     from tachograph.commands.explain import explain
@@ -95,10 +88,10 @@ def explain(attempt: Path, rules: tuple[str, ...]) -> None:
 
 
 @cli.command()
-@click.argument("path", type=_PATH)
+@click.argument("path", type=PATH)
 @click.option("--format", "format_name", required=True, type=click.Choice(["leaderboard", "parquet"]))
-@click.option("--out", required=True, type=_PATH, help="A new or empty folder.")
-@_routes
+@click.option("--out", required=True, type=PATH, help="A new or empty folder.")
+@options.routes
 def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None:
     """Write results for the official tools, or tick and route tables."""
     from tachograph.commands.export import export
@@ -109,7 +102,7 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
 @cli.command()
 @click.option("--port", type=click.IntRange(0, 65534), default=2000, show_default=True, help="0 picks a free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The server has no authentication.")
-@_maps
+@options.maps
 @click.option("--carla-version", help="The client version to speak.  [default: the installed one]")
 @click.option(
     "--collision-delay", type=click.IntRange(0), default=0, help="Send collision events this many frames late."
@@ -127,38 +120,14 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
     metavar="THROTTLE BRAKE STEER",
     help="Scale how vehicles respond.",
 )
-def serve(**options: Any) -> None:
+def serve(**given: Any) -> None:
     """Run the embedded server alone. It also listens on the next port."""
     from tachograph.commands.serve import serve
 
-    serve(**options)
+    serve(**given)
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with reporting_errors():
         sys.exit(cli.main(prog_name="tachograph", standalone_mode=False))
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        sys.exit(error.exit_code)
-    except click.ClickException as error:
-        _fail(" ".join(error.format_message().split()), error.exit_code)
-    except click.Abort:
-        _fail("interrupted", 130)
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except Exception as error:
-        from executor.errors import ServerError
-        from recorder import InputError
-        from simulator.errors import Refusal
-
-        if not isinstance(error, InputError | ServerError | Refusal):
-            raise
-        _fail(str(error))
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
-    from tachograph.terminal import tell
-
-    tell(f"tachograph: {message}")
-    sys.exit(status)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
+from recorder.attempt import OWN_SCENARIOS
 from scoring.bench2drive.abilities import FORMULAS, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
 from scoring.results import Result
@@ -14,6 +15,12 @@ from tachograph.terminal import show, table
 Summaries = Mapping[str, Mapping[str, Any]]
 
 EMBEDDED_NOTE = "Driven on the embedded server, which is not Unreal: these are not benchmark results."
+
+
+def scenario_note(source: str) -> str:
+    if source == OWN_SCENARIOS:
+        return "Scenarios and traffic: Tachograph's own, so scores are not comparable with published ones."
+    return f"Scenarios and traffic: those of the checkout {source}."
 
 
 def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
@@ -101,6 +108,9 @@ def _notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     ):
         if summary[key]:
             yield f"{label} ({len(summary[key])}): {', '.join(summary[key])}"
+    for name, each in summaries.items():
+        if short := each["routes_cut_short"]:
+            yield f"Cut short by --stop-on, so their {name} scores are not official ({len(short)}): {', '.join(short)}"
     results = next(iter(evaluation.results.values()))
     if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
         listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
@@ -111,5 +121,7 @@ def _notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
         yield "Result files hold no ticks, so core is unavailable."
         if any(result.junction_threshold is None for result in results) and summary["abilities"][TRAFFIC_SIGNS] is None:
             yield f"For result files, {TRAFFIC_SIGNS} needs --routes and --maps."
+    if summary["scenario_source"]:
+        yield scenario_note(summary["scenario_source"])
     if summary["engine"] == "embedded":
         yield EMBEDDED_NOTE

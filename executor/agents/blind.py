@@ -2,7 +2,7 @@
 
 import math
 
-from executor.agents.interface import Briefing
+from executor.agents.interface import Agent, Briefing
 from recorder import Control
 from recorder.ticks import EgoState
 from scenarios.pilot import Pedals, Wheel, lookahead
@@ -10,7 +10,7 @@ from scenarios.pilot import Pedals, Wheel, lookahead
 CRUISE_MPS = 8.0
 
 
-class Blind:
+class Blind(Agent):
     def __init__(self, briefing: Briefing) -> None:
         self._stage = briefing.stage
         self._path = briefing.stage.route

@@ -1,8 +1,9 @@
 """What the tick loop expects of an agent."""
 
+import abc
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Protocol
 
 from recorder import Control, Meta
 from recorder.ticks import EgoState
@@ -16,9 +17,15 @@ class Briefing:
     stage: Stage
     """The live world, for an agent that is privileged."""
     meta: Meta
+    at_end: ExitStack
+    """Closed once the log is, while the ego is still there."""
 
 
-class Agent(Protocol):
+class Agent(abc.ABC):
+    def sense(self) -> None:  # noqa: B027
+        """Waits for the tick's sensor data, if the agent has sensors."""
+
+    @abc.abstractmethod
     def step(self, ego: EgoState, sim_time: float) -> Control: ...
 
 

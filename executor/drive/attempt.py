@@ -2,25 +2,29 @@
 
 import contextlib
 import importlib.metadata
+import json
 import time
-import traceback
 from collections.abc import Iterator
 
 import carla
 from pydantic import ValidationError
 
 from executor.agents.interface import AgentFactory, Briefing
-from executor.drive.loop import OnTick, TickLoop
+from executor.drive.loop import Scenarios, TickLoop
 from executor.drive.session import Session
-from executor.errors import ServerError
+from executor.drive.watch import Watch
+from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError, blaming_the_agent
 from executor.task import Task
 from recorder import AttemptWriter, End, EndReason, InputError, Meta
-from recorder.attempt import EgoInfo, Plan, ScenarioInfo
+from recorder.attempt import OFFICIAL_FILE, EgoInfo, Plan, ScenarioInfo
 from recorder.errors import first_problem
+from recorder.files import require_space, write_atomically
+from scenarios.official.director import OfficialDirector
 from scenarios.pilot import STEP_S
 from scenarios.script.director import Director
 from scenarios.stage.convert import map_lane
 from scenarios.stage.stage import Stage
+from scoring.score import FAILURES
 
 EGO_BLUEPRINT = "vehicle.lincoln.mkz_2020"
 WARM_UP_TICKS = 10
@@ -29,51 +33,93 @@ SETTLING_TICKS = 10
 """After the end, unrecorded, for the last ticks' collision events to arrive."""
 
 _SETTLING_S = 0.05
+_SIGNAL_LAG_S = 0.3
 _SPAWN_CLEARANCE_M = 0.2
 
 
-def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, on_tick: OnTick) -> End:
+def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, watch: Watch) -> End:
     planner = session.load(task.route.town)
+    watch.pulse("load")
     plan = planner.plan(task.route)
-    with _ego(session, task, plan) as (ego, sensor), contextlib.ExitStack() as stack:
+    with _ego(session, task, plan) as (ego, sensor), contextlib.ExitStack() as at_end:
         # Not the route's id: the same route must give the same traffic under any name.
         seed = f"{task.setup.seed} {task.repetition} {task.route.keypoints[0]} {task.route.keypoints[-1]}"
         stage = Stage(session.client, session.world, planner, plan, ego, seed)
-        director = Director(stage, task.route, task.background)
-        stack.callback(session.clean_up, director.close)
+        director = _director(stage, task)
+        at_end.callback(session.clean_up, director.close)
         meta = _meta(task, stage)
-        writer = stack.enter_context(AttemptWriter(task.folder, meta))
+        writer = at_end.enter_context(AttemptWriter(task.folder, meta))
         loop = TickLoop(stage, director, meta, writer)
-        started = time.monotonic()
+        started, message = time.monotonic(), None
         try:
             sensor.listen(loop.lines.on_collision)
             director.set_up()
-            reason, message = _drive(loop, Briefing(stage, meta), make_agent, on_tick)
+            watch.pulse("load")
+            reason, message = _drive(loop, Briefing(stage, meta, at_end), make_agent, watch)
+            if message:
+                _rule_out_other_causes(session, task, watch)
+        except Interrupted:
+            reason = EndReason.INTERRUPTED
         except (RuntimeError, ServerError) as error:
-            reason, message = EndReason.SIMULATION_CRASHED, str(error)
+            reason, message = _crash(str(error), watch)
         except ValidationError as error:
             reason, message = EndReason.SIMULATION_CRASHED, f"the server reported {first_problem(error)}"
         wall_time = time.monotonic() - started
-        session.clean_up(lambda: _idle(stage.world, SETTLING_TICKS))
+        if isinstance(director, OfficialDirector) and task.official_criteria and reason.is_final:
+            record = director.record(FAILURES.get(reason, "") if message or reason is EndReason.TICK_CAP else "")
+            write_atomically(task.folder / OFFICIAL_FILE, json.dumps(record, indent=2).encode())
+        session.clean_up(lambda: _idle(stage, SETTLING_TICKS))
         time.sleep(_SETTLING_S)
         loop.lines.write_all_but(0)
         return writer.finish(reason, loop.sim_time, wall_time, message)
 
 
-def _drive(
-    loop: TickLoop, briefing: Briefing, make_agent: AgentFactory, on_tick: OnTick
-) -> tuple[EndReason, str | None]:
+def _director(stage: Stage, task: Task) -> Scenarios:
+    if task.checkout is None:
+        return Director(stage, task.route, task.background)
+    return OfficialDirector(
+        stage, task.route, task.checkout, task.traffic_manager_port, task.setup.seed, task.official_criteria
+    )
+
+
+def _drive(loop: TickLoop, briefing: Briefing, make_agent: AgentFactory, watch: Watch) -> tuple[EndReason, str | None]:
+    """The message is the agent's failure, if any."""
     try:
-        agent = make_agent(briefing)
-    except Exception:
-        return EndReason.AGENT_SETUP_FAILED, traceback.format_exc()
-    _idle(briefing.stage.world, WARM_UP_TICKS)
-    return loop.run(agent, on_tick)
+        with blaming_the_agent():
+            agent = make_agent(briefing)
+    except InvalidSensors as error:
+        return EndReason.SENSORS_INVALID, str(error)
+    except AgentError as error:
+        return EndReason.AGENT_SETUP_FAILED, str(error)
+    _idle(briefing.stage, WARM_UP_TICKS)
+    watch.pulse("tick")
+    try:
+        return loop.run(agent, watch), None
+    except AgentError as error:
+        return EndReason.AGENT_CRASHED, str(error)
 
 
-def _idle(world: carla.World, ticks: int) -> None:
+def _rule_out_other_causes(session: Session, task: Task, watch: Watch) -> None:
+    """An agent also fails when its server has, when the disk is full, and when a scheduler signals the whole job."""
+    time.sleep(_SIGNAL_LAG_S)
+    watch.pulse()
+    session.ping()
+    require_space(task.folder)
+
+
+def _crash(message: str, watch: Watch) -> tuple[EndReason, str | None]:
+    """A server that is stopped together with the run has not crashed."""
+    time.sleep(_SIGNAL_LAG_S)
+    try:
+        watch.pulse()
+    except Interrupted:
+        return EndReason.INTERRUPTED, None
+    return EndReason.SIMULATION_CRASHED, message
+
+
+def _idle(stage: Stage, ticks: int) -> None:
     for _ in range(ticks):
-        world.tick()
+        stage.tick()
 
 
 @contextlib.contextmanager

@@ -2,44 +2,52 @@
 
 import itertools
 import time
-import traceback
-from collections.abc import Callable
+from typing import Protocol
 
 from executor.agents.interface import Agent
 from executor.drive.observer import Observer
 from executor.drive.open_lines import OpenLines
-from recorder import AttemptWriter, EndReason, Meta, TickDetail, TickRecord
+from executor.drive.watch import Watch
+from executor.errors import blaming_the_agent
+from recorder import AttemptWriter, Control, EndReason, Meta, TickDetail, TickRecord
 from recorder.ticks import ActorsRecord, Timings
-from scenarios.script.director import Director
+from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
 from scoring.bench2drive.endings import Referee
 from scoring.bench2drive.route import RouteLine
+from scoring.core import LiveEndings
 from scoring.rule_sets import Bench2DriveThresholds
 
-OnTick = Callable[[TickRecord], bool]
-"""Is shown each tick, and says whether to go on."""
+
+class Scenarios(Protocol):
+    """Ours, or the official ones."""
+
+    def set_up(self) -> None: ...
+    def step(self, control: Control) -> Cues: ...
+    def close(self) -> None: ...
 
 
 class TickLoop:
-    def __init__(self, stage: Stage, director: Director, meta: Meta, writer: AttemptWriter) -> None:
-        self._world = stage.world
+    def __init__(self, stage: Stage, director: Scenarios, meta: Meta, writer: AttemptWriter) -> None:
+        self._stage = stage
         self._director = director
         self._observer = Observer(stage)
         self._writer = writer
         self._tick_cap = meta.setup.tick_cap
         self._referee = Referee(RouteLine(meta.plan), Bench2DriveThresholds())
+        self._core = LiveEndings(meta.plan.road_ids) if meta.setup.stop_on else None
         self.lines = OpenLines(writer.write_tick)
         self.sim_time = 0.0
 
-    def run(self, agent: Agent, on_tick: OnTick) -> tuple[EndReason, str | None]:
-        """Drives to the route's end. Returns the reason, and the agent's traceback if it raised."""
+    def run(self, agent: Agent, watch: Watch) -> EndReason:
+        """Drives to the route's end."""
         for number in itertools.count(1):
             clock = _Stopwatch()
-            self._world.tick()
-            snapshot = self._world.get_snapshot()
+            self._stage.tick()
+            snapshot = self._stage.world.get_snapshot()
             self.sim_time += snapshot.timestamp.delta_seconds
             if self._tick_cap is not None and number > self._tick_cap:
-                return EndReason.TICK_CAP, None
+                return EndReason.TICK_CAP
             clock.lap("server")
 
             # Before the agent runs, so that a kill loses no more than this tick and the one before.
@@ -49,10 +57,11 @@ class TickLoop:
             seen = self._observer.observe(snapshot, self.sim_time)
             clock.lap("observe")
 
-            try:
+            agent.sense()
+            clock.lap("sensors")
+
+            with blaming_the_agent():
                 requested = agent.step(seen.ego, self.sim_time)
-            except Exception:
-                return EndReason.AGENT_CRASHED, traceback.format_exc()
             clock.lap("agent")
 
             cues = self._director.step(requested)
@@ -84,10 +93,11 @@ class TickLoop:
             )
             self.lines.add(snapshot.frame, tick)
             if reasons:
-                return reasons[0], None
-            if not on_tick(tick):
+                return reasons[0]
+            if self._core and self._core.step(tick):
                 break
-        return EndReason.INTERRUPTED, None
+            watch.pulse("tick", tick.route_completion)
+        return EndReason.CUT_SHORT
 
 
 class _Stopwatch:

@@ -19,6 +19,7 @@ from scoring.bench2drive.red_lights import TAIL_OVERHANG_M
 from scoring.bench2drive.stop_signs import PROBE_STEP_M
 
 NEARBY_M = 60.0
+_FALLEN_M = 10.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Observer:
         self._ego = stage.ego.actor
         self._tail_m = stage.ego.extent[0] + TAIL_OVERHANG_M
         self._light_states: dict[int, LightState] = {}
+        self._last_on_a_lane = True
         self._governing = GoverningLight(stage.signals.lights)
         # In a town without parking lanes, each search for one would go through the whole map.
         self._has_parking = self._map.get_waypoint(carla.Location(), lane_type=carla.LaneType.Parking) is not None
@@ -50,6 +52,7 @@ class Observer:
         x, y, z = ego.location
         location, yaw = carla.Location(x, y, z), math.radians(ego.rotation[1])
         lane = self._map.get_waypoint(location)
+        self._check_ground(ego, lane)
         parking = self._has_parking and self._map.get_waypoint(location, lane_type=carla.LaneType.Parking)
         tail = self._map.get_waypoint(
             carla.Location(x - self._tail_m * math.cos(yaw), y - self._tail_m * math.sin(yaw), z)
@@ -86,6 +89,14 @@ class Observer:
             },
             actors=[_nearby(thing) for thing in others if thing.distance(stage.ego) <= NEARBY_M],
         )
+
+    def _check_ground(self, ego: EgoState, lane: carla.Waypoint) -> None:
+        """To drive off a bridge is the agent's doing. To sink where there is a lane is the server's."""
+        *centre, level = vector(lane.transform.location)
+        if level - ego.location[2] < 1.0:
+            self._last_on_a_lane = math.dist(centre, ego.location[:2]) < lane.lane_width / 2
+        elif level - ego.location[2] > _FALLEN_M and self._last_on_a_lane:
+            raise ServerError("the ego fell through the map")
 
     def _ego_state(self, snapshot: carla.WorldSnapshot) -> EgoState:
         state = snapshot.find(self._ego.id)

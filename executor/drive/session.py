@@ -5,35 +5,36 @@ from collections.abc import Callable
 
 import carla
 
-from executor.errors import ServerError
+from executor.task import Deadlines, Found
 from recorder import InputError
 from recorder.attempt import ServerInfo
 from scenarios.pilot import STEP_S
 from scenarios.planner import Planner
+from scenarios.weather import DEFAULT_WEATHER
 
-_HANDSHAKE_S = 10.0
+_MARGIN_S = 10.0
 _CLEAN_UP_S = 5.0
 _STREAMING_DISTANCE_M = 650.0
 
 
 class Session:
-    def __init__(self, host: str, port: int, timeout_s: float) -> None:
+    def __init__(self, host: str, port: int, deadlines: Deadlines, found: Found | None = None) -> None:
+        """`found` is how an earlier session found the server, if that one could not hand it back."""
+        self.address, self.deadlines = (host, port), deadlines
+        self.timeout_s = deadlines.longest_s + _MARGIN_S
+        """The supervisor's deadlines come first, and say what took too long."""
         self.client = carla.Client(host, port)
-        self.client.set_timeout(min(timeout_s, _HANDSHAKE_S))
-        try:
-            server, client = self.client.get_server_version(), self.client.get_client_version()
-        except RuntimeError:
-            raise ServerError(f"no CARLA server answers at {host}:{port}") from None
+        self.client.set_timeout(self.timeout_s)
+        server, client = self.client.get_server_version(), self.client.get_client_version()
         # With a server of another release, the next call would crash this process.
-        if _release(server) != _release(client):
+        if release(server) != release(client):
             raise InputError(
                 f"the server at {host}:{port} is CARLA {server}, but the installed client is {client}; "
                 "install the carla package of the server's version"
             )
-        self._timeout_s = timeout_s
-        self.client.set_timeout(timeout_s)
         self.world = self.client.get_world()
-        self._found_as: tuple[carla.WorldSettings, carla.WeatherParameters] | None = None
+        self.found = found or _found(self.world)
+        self._is_held = False
         self._planners: dict[str, Planner] = {}
         self._server_is_dead = False
         engine = self.world.get_spectator().attributes.get("engine", "ue4" if server.startswith("0.9.") else "ue5")
@@ -44,8 +45,11 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._found_as is not None:
-            settings, weather = self._found_as
+        if self._is_held:
+            settings, weather = carla.WorldSettings(), carla.WeatherParameters()
+            for target, values in zip((settings, weather), self.found, strict=True):
+                for name, value in values.items():
+                    setattr(target, name, value)
             self.clean_up(lambda: self.client.get_world().set_weather(weather))
             self.clean_up(lambda: self.client.get_world().apply_settings(settings))
 
@@ -53,12 +57,16 @@ class Session:
         """A server that has died must not cost the full time-out again, nor hide the first error."""
         if self._server_is_dead:
             return
-        self.client.set_timeout(min(self._timeout_s, _CLEAN_UP_S))
+        self.client.set_timeout(_CLEAN_UP_S)
         try:
             action()
         except RuntimeError:
             self._server_is_dead = not self._answers()
-        self.client.set_timeout(self._timeout_s)
+        self.client.set_timeout(self.timeout_s)
+
+    def ping(self) -> None:
+        """A call that a real server answers on its game thread, unlike the one for its version."""
+        self.world.get_settings()
 
     def _answers(self) -> bool:
         try:
@@ -70,14 +78,15 @@ class Session:
         """As the server spells it."""
         matches = [name for name in self._towns if name.casefold() == wanted.casefold()]
         if not matches:
-            raise InputError(f"the server has no town {wanted}; it has {', '.join(self._towns)}")
+            remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's AdditionalMaps package"
+            raise InputError(f"the server has no town {wanted}; it has {', '.join(self._towns)}; for more, {remedy}")
         return wanted if wanted in matches else matches[0]
 
     def load(self, town: str) -> Planner:
         """Starts a fresh episode, even in the same town, so that no route inherits anything from the last."""
         name = self.town_name(town)
-        if self._found_as is None:
-            self._found_as = self.world.get_settings(), self.world.get_weather()
+        if not self._is_held:
+            self._is_held = True
             self._apply_settings()
         self.world = self.client.load_world(name, reset_settings=False)
         # A large map resets the streaming distances when it loads.
@@ -100,7 +109,13 @@ class Session:
         self.world.apply_settings(settings)
 
 
-def _release(version: str) -> str:
+def _found(world: carla.World) -> Found:
+    settings, weather = world.get_settings(), world.get_weather()
+    names = [name for name, member in vars(carla.WorldSettings).items() if isinstance(member, property)]
+    return {name: getattr(settings, name) for name in names}, {name: getattr(weather, name) for name in DEFAULT_WEATHER}
+
+
+def release(version: str) -> str:
     """Builds from source add a suffix, such as `0.9.15-dirty`."""
     match = re.match(r"\d+\.\d+\.\d+", version)
     return match[0] if match else version

@@ -1,52 +1,195 @@
-"""A server and the worker that drives on it, as the supervisor sees them."""
+"""A server and the worker that drives on it. Both are started when needed, watched, and replaced when they fail."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import dataclasses
+import os
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing import Pipe
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Any
 
-from executor.errors import ServerError
-from executor.processes import Child
-from executor.servers import Address, Server
-from recorder.attempt import ServerInfo
+from executor.errors import Interrupted, ServerError
+from executor.processes.child import Child, python_command
+from executor.processes.keeper import Order
+from executor.processes.transcript import Transcript
+from executor.servers.gpus import Gpu
+from executor.servers.leases import lease_ports
+from executor.servers.source import Boot, Running, Source
+from executor.task import Deadlines, Found, Phase, Task
+from recorder import End, EndReason, InputError
+from recorder.attempt import CLIENT_LOG, SERVER_LOG, ServerInfo
+from recorder.writer import seal
+
+_POLL_S = 0.2
+_GRACE_S = 15.0
+"""For a worker to close its log and hand the server back. Slurm allows 30 s."""
+_SIGNAL_LAG_S = 0.3
+"""A scheduler signals all of a job's processes, and ours need not be the first."""
+_LATE = {"boot": "the client did not connect", "load": "the town did not load", "tick": "no tick came"}
 
 
 class Slot:
-    def __init__(self, address: Address, worker: Child) -> None:
-        self._server = address.child
-        self.worker = worker
-        self.info: ServerInfo = self._reply(None)
+    def __init__(
+        self, source: Source, gpu: Gpu | None, deadlines: Deadlines, stop: threading.Event, warn: Callable[[str], None]
+    ) -> None:
+        self._source, self._gpu, self._deadlines = source, gpu, deadlines
+        self._stop, self._warn = stop, warn
+        self._server_held, self._worker_held = contextlib.ExitStack(), contextlib.ExitStack()
+        self._server_output, self._worker_output = Transcript(), Transcript()
+        self._server: Running | None = None
+        self._worker: Child | None = None
+        self._info: ServerInfo | None = None
+        self._found: Found | None = None
 
-    def call(self, method: str, *arguments: Any, on_progress: Callable[[float], None] | None = None) -> Any:
-        """Runs a method of the worker, and raises what it raises."""
-        with contextlib.suppress(ConnectionError):  # a dead worker is reported below
-            self.worker.pipe.send((method, arguments))
-        return self._reply(on_progress)
+    def __enter__(self) -> "Slot":
+        return self
 
-    def _reply(self, on_progress: Callable[[float], None] | None) -> Any:
-        watched = [self._server.process.sentinel] if self._server else []
-        while True:
-            if self.worker.pipe not in wait([self.worker.pipe, *watched]) and self._server:
-                # The client would only wait out its time-out.
-                self.worker.process.kill()
-                raise ServerError(f"the server {self._server.fate()}")
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The slot can be used again afterwards."""
+        self._server = None
+        with self._server_held:
+            self._end_worker()
+
+    def ready(self, tries: int | None = None) -> ServerInfo:
+        tries = tries or self._source.boot_tries
+        while self._worker is None:
             try:
-                kind, value = self.worker.pipe.recv()
-            except (EOFError, ConnectionError):
-                raise ServerError(f"the process of the CARLA client {self.worker.fate()}") from None
-            if kind == "result":
-                return value
-            if kind == "error":
-                raise value
-            if on_progress:
-                on_progress(value)
+                self._connect()
+            except ServerError as error:
+                self.close()
+                self._check_stop(_SIGNAL_LAG_S)
+                problem = f"{error}{self._server_output.last_words()}"
+                if not (tries := tries - 1):
+                    raise ServerError(problem) from None
+                self._warn(f"{problem}; starting another")
+        assert self._info is not None
+        return self._info
 
+    def ask(self, method: str, *arguments: object) -> Any:
+        """A call that may be repeated, on another server if need be."""
+        tries = self._source.boot_tries
+        while True:
+            self.ready()
+            try:
+                return self._call(method, "load", arguments)
+            except ServerError as error:
+                self.close()
+                self._check_stop(_SIGNAL_LAG_S)
+                if not (tries := tries - 1):
+                    raise
+                self._warn(f"{error}; starting another server")
 
-@contextlib.contextmanager
-def open_slot(server: Server, timeout_s: float) -> Iterator[Slot]:
-    with server.running() as address:
-        worker = Child("executor.worker:main", address.host, address.port, timeout_s)
+    def drive(self, task: Task, on_progress: Callable[[float], None]) -> End:
+        """Call `ready` first. The attempt gets its `end.json`, whoever dies."""
+        task.folder.mkdir()
+        self._file_output(task.folder)
+        reason, message, is_sound = EndReason.INTERRUPTED, None, False
         try:
-            yield Slot(address, worker)
+            task = dataclasses.replace(task, traffic_manager_port=self._traffic_manager_port)
+            is_sound = self._call("drive", "load", (task,), on_progress).reason.is_final
+        except ServerError as error:
+            self._check_stop(_SIGNAL_LAG_S)
+            reason, message = EndReason.SIMULATION_CRASHED, str(error)
+        except InputError as error:
+            reason, message = EndReason.SIMULATION_CRASHED, str(error)
+            raise
         finally:
-            worker.stop()
+            if self._source.is_fresh or not is_sound:
+                self.close()
+            elif task.checkout:
+                self._end_worker()
+            self._file_output(None)
+            end = seal(task.folder, reason, message)
+        return end
+
+    def refresh(self) -> None:
+        """After the checks, so that the first route finds its server as every other does."""
+        if self._source.is_fresh:
+            self.close()
+
+    def _connect(self) -> None:
+        if self._server is None:
+            is_first = self._info is None
+            boot = Boot(
+                self._server_held, self._deadlines.boot_s, self._server_output, self._gpu, is_first, self._check_stop
+            )
+            self._server = self._source.start(boot)
+        # A server remembers the port of a Traffic Manager whose process has died, so each worker gets another.
+        self._traffic_manager_port, leases = lease_ports(1, self._worker_held)
+        self._pipe, far_end = Pipe()
+        self._worker_held.enter_context(self._pipe)
+        placement = {"CUDA_VISIBLE_DEVICES": self._gpu.uuid} if self._gpu else {}
+        order = Order(
+            python_command("executor.worker", f"main({far_end.fileno()})"),
+            {**os.environ, **self._source.client_environment(), **placement},
+            fds=(far_end.fileno(), *leases, *self._server.leases),
+            grace_s=_GRACE_S,
+        )
+        with far_end, self._worker_output.pipe() as output:
+            self._worker = Child(order, output)
+        self._worker_held.callback(self._worker_output.drain)
+        self._worker_held.callback(self._worker.stop)
+        arguments = self._server.host, self._server.port, self._deadlines, self._found
+        self._info, self._found = self._call("connect", "boot", arguments)
+
+    def _end_worker(self) -> None:
+        self._worker = None
+        self._worker_held.close()
+
+    def _call(
+        self,
+        method: str,
+        phase: Phase,
+        arguments: tuple[object, ...],
+        on_progress: Callable[[float], None] | None = None,
+    ) -> Any:
+        """Runs a method of the worker, and raises what it raises."""
+        server, worker = self._server, self._worker
+        assert server is not None and worker is not None
+        with contextlib.suppress(ConnectionError):  # a dead worker is reported below
+            self._pipe.send((method, phase, arguments))
+        watched: list[Any] = [self._pipe, server.tripwire, *([server.child.sentinel] if server.child else [])]
+        silent_s = 0.0
+        while True:
+            self._check_stop()
+            began = time.monotonic()
+            if self._pipe in (readable := wait(watched, _POLL_S)):
+                kind, value = self._receive(worker)
+                if kind == "result":
+                    return value
+                if kind == "error":
+                    raise value
+                (phase, completion), silent_s = value, 0.0
+                if on_progress and completion is not None:
+                    on_progress(completion)
+                continue
+            # Time for which the whole job was suspended does not count.
+            silent_s += min(time.monotonic() - began, 5 * _POLL_S)
+            if readable or silent_s > self._deadlines.of(phase):
+                self._check_stop(_SIGNAL_LAG_S)
+                worker.stop(at_once=True)  # the client would only wait out its time-out
+                if readable:
+                    raise ServerError(f"the server {server.child.fate() if server.child else 'went away'}")
+                raise ServerError(f"{_LATE[phase]} within {self._deadlines.of(phase):g} s (--{phase}-timeout)")
+
+    def _receive(self, worker: Child) -> Any:
+        try:
+            return self._pipe.recv()
+        except (EOFError, OSError):
+            fate = worker.fate()
+            self._worker_output.drain()
+            raise ServerError(f"the CARLA client's process {fate}{self._worker_output.last_words()}") from None
+
+    def _check_stop(self, within_s: float = 0.0) -> None:
+        if self._stop.wait(within_s):
+            raise Interrupted
+
+    def _file_output(self, folder: Path | None) -> None:
+        self._server_output.file_in(folder and folder / SERVER_LOG)
+        self._worker_output.file_in(folder and folder / CLIENT_LOG)

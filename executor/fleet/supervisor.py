@@ -1,130 +1,152 @@
 """Drives every route of a run that is not done yet."""
 
 import contextlib
+import errno
 import functools
 import itertools
-from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
-from pathlib import Path
+import threading
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Protocol
 
-from executor.agents import agent_class_path
-from executor.errors import ServerError
+from executor.errors import Interrupted, ServerError
 from executor.fleet import run_folder
-from executor.fleet.slot import Slot, open_slot
-from executor.servers import Server
-from executor.task import Task
+from executor.fleet.queue import Entry, Queue, entries
+from executor.fleet.request import Request
+from executor.fleet.slot import Slot
 from recorder import End, EndReason, InputError
 from recorder.attempt import Setup
-from recorder.run import Run, next_attempt, route_folder
-from scenarios.route_file import Route, RouteFile
-from scoring.bench2drive.endings import TICK_CAP
+from recorder.files import require_space
+from recorder.run import next_attempt
 
-
-@dataclass(frozen=True)
-class Request:
-    route_file: RouteFile
-    agent: str
-    out: Path
-    server: Server
-    subset: str | None = None
-    repetitions: int = 1
-    seed: int = 0
-    timeout_s: float = 300.0
-    tick_cap: int | None = TICK_CAP
-    workers: int = 1
+_OTHERS_POLL_S = 1.0
+_RESUME = "the same command resumes the run"
 
 
 class Listener(Protocol):
-    """The last three are called from one thread per worker."""
+    """It is called from one thread per worker."""
 
+    def warn(self, message: str) -> None: ...
     def planning(self, town: str) -> None: ...
-    def starting(self, done: int, total: int) -> None: ...
-    def driving(self, task: Task, completion: float) -> None: ...
-    def ended(self, task: Task, end: End) -> None: ...
-    def refused(self, task: Task, error: InputError) -> None: ...
+    def starting(self, settled: list[Entry], total: int) -> None: ...
+    def driving(self, entry: Entry, completion: float) -> None: ...
+
+    def settled(self, entry: Entry, end: End | None) -> None:
+        """Without `end`, it was another run's doing, or the route could not be started."""
 
 
-def run_routes(request: Request, listener: Listener) -> int:
-    """Returns the number of routes that could not be started. Raises if the server fails."""
-    agent_class_path(request.agent)
-    routes, out = request.route_file.subset(request.subset), request.out
-    with contextlib.ExitStack() as stack:
-        # Entered first, so that on the way out the workers are stopped before their threads are waited for.
-        threads = stack.enter_context(ThreadPoolExecutor(request.workers))
-        # A new folder is not made until the input has passed its checks.
-        if existed := out.exists():
-            stack.enter_context(run_folder.claimed(out))
-        slot = stack.enter_context(open_slot(request.server, request.timeout_s))
-        run = _describe(request, routes, slot)
-        run_folder.check_resumable(out, run)
-        everything = [(route, n) for route in sorted(routes, key=_town) for n in range(request.repetitions)]
-        pending = [(route, n) for route, n in everything if not run_folder.is_done(out, route.id, n)]
-        _check(slot, [route for route, _ in pending], request.route_file.path, listener)
-        if not existed:
-            stack.enter_context(run_folder.claimed(out))
-        run_folder.begin(out, run)
-
-        listener.starting(len(everything) - len(pending), len(everything))
-        tasks = deque(Task(route, n, run.setup, next_attempt(route_folder(out, route.id, n))) for route, n in pending)
-        more = range(1, min(request.workers, len(tasks)))
-        slots = [slot, *(stack.enter_context(open_slot(request.server, request.timeout_s)) for _ in more)]
-        stack.callback(tasks.clear)
-        return sum(done.result() for done in as_completed([threads.submit(_work, s, tasks, listener) for s in slots]))
+def open_entries(request: Request) -> list[Entry]:
+    """Refuses a folder that holds another run, as far as that shows without a server."""
+    if recorded := run_folder.recorded_run(request.out):
+        run_folder.check_resumable(request.out, request.describe(recorded.setup.server))
+    return [entry for entry in entries(request) if entry.is_open()]
 
 
-def _work(slot: Slot, tasks: deque[Task], listener: Listener) -> int:
-    """Takes routes from the shared queue until it is empty. Returns how many could not be started."""
-    refused = 0
-    while True:
-        try:
-            task = tasks.popleft()
-        except IndexError:
-            return refused
-        refused += not _drive(slot, task, listener)
-
-
-def _describe(request: Request, routes: Sequence[Route], slot: Slot) -> Run:
-    file = request.route_file
-    setup = Setup(
-        route_file=file.path.name,
-        route_set=file.fingerprint(),
-        agent=request.agent,
-        seed=request.seed,
-        tick_cap=request.tick_cap,
-        server=slot.info,
-    )
-    return Run(setup=setup, repetitions=request.repetitions, routes=tuple(route.info() for route in routes))
-
-
-def _check(slot: Slot, routes: Sequence[Route], path: Path, listener: Listener) -> None:
-    """Plans every route before any is driven. The town that is driven first comes last, and stays loaded."""
+def run_routes(request: Request, waiting: list[Entry], listener: Listener, wait_for_others: bool = True) -> None:
+    """Returns when every route is done or lost, or else, without `wait_for_others`, being driven by another run."""
+    everything, names = entries(request), {entry.name for entry in waiting}
+    settled = [entry for entry in everything if entry.name not in names]
+    if not waiting:
+        listener.starting(settled, len(everything))
+        return
+    stop, deadlines = threading.Event(), request.hosting.deadlines
+    places = request.hosting.places()[: len(waiting)]
     try:
-        slot.call("check", routes)
-        for _, group in itertools.groupby(reversed(routes), key=_town):
+        with contextlib.ExitStack() as stack:
+            slots = [stack.enter_context(Slot(*place, deadlines, stop, listener.warn)) for place in places]
+            setup = _prepare(request, waiting, slots[0], listener)
+            listener.starting(settled, len(everything))
+            crew = _Crew(request, setup, Queue(waiting), listener, stop, wait_for_others)
+            threads = stack.enter_context(ThreadPoolExecutor(len(slots)))
+            stack.callback(stop.set)
+            for finished in wait([threads.submit(crew.work, slot) for slot in slots], None, FIRST_EXCEPTION).done:
+                finished.result()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(f"{request.out}: the disk is full; with more space, {_RESUME}") from None
+    crew.report()
+
+
+def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Listener) -> Setup:
+    """A new folder is not made until the input has passed its checks."""
+    run = request.describe(slot.ready())
+    run_folder.check_resumable(request.out, run)
+    routes = list({entry.route.id: entry.route for entry in waiting}.values())
+    if problems := slot.ask("problems", routes, request.checkout):
+        raise InputError(f"{request.route_file.path}: route {': '.join(problems[0])}")
+    slot.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
+    if run_folder.recorded_run(request.out) is None:
+        # The town that is driven first comes last, so that its lanes stay in memory.
+        for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
             in_town = list(group)
             listener.planning(in_town[0].town)
-            slot.call("plan", in_town)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+            try:
+                slot.ask("plan", in_town)
+            except InputError as error:
+                raise InputError(f"{request.route_file.path}: {error}") from None
+        slot.refresh()
+    run_folder.begin(request.out, run)
+    return run.setup
 
 
-def _drive(slot: Slot, task: Task, listener: Listener) -> bool:
-    try:
-        listener.driving(task, 0.0)
-        end: End = slot.call("drive", task, on_progress=functools.partial(listener.driving, task))
-        listener.ended(task, end)
-        if not end.reason.is_final:
-            raise ServerError(end.message if end.reason is EndReason.SIMULATION_CRASHED else "the worker was stopped")
-    except InputError as error:
-        listener.refused(task, error)
-        return False
-    except ServerError as error:
-        raise ServerError(f"route {task.route.id}: {error}; the same command resumes the run") from None
-    return True
+class _Crew:
+    """What the workers' threads share."""
 
+    def __init__(
+        self, request: Request, setup: Setup, queue: Queue, listener: Listener, stop: threading.Event, patient: bool
+    ) -> None:
+        self._request, self._setup, self._queue = request, setup, queue
+        self._listener, self._stop, self._patient = listener, stop, patient
+        self._refused: list[Entry] = []
+        self._failures: list[ServerError] = []
 
-def _town(route: Route) -> str:
-    return route.town.casefold()
+    def work(self, slot: Slot) -> None:
+        """A worker that cannot get a server retires, and leaves the routes to the others."""
+        try:
+            with slot:
+                while self._queue and not self._stop.is_set():
+                    with self._queue.take() as entry:
+                        if entry:
+                            self._settle(slot, entry)
+                            continue
+                    if not self._patient:
+                        return
+                    slot.close()
+                    self._stop.wait(_OTHERS_POLL_S)
+        except ServerError as error:
+            self._failures.append(error)
+            if len(self._request.hosting.sources) > 1:
+                self._listener.warn(f"A worker gives up: {error}")
+        except Interrupted:
+            return
+
+    def report(self) -> None:
+        if self._queue and self._failures:
+            raise ServerError(f"{self._failures[-1]}; {_RESUME}")
+        if self._refused:
+            raise ServerError(f"{len(self._refused)} of the routes could not be started; see {self._refused[0].folder}")
+
+    def _settle(self, slot: Slot, entry: Entry) -> None:
+        end = None
+        while entry.is_open():
+            server = slot.ready()
+            if server != self._setup.server:
+                raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
+            require_space(entry.folder)
+            task = self._request.task(entry.route, entry.repetition, self._setup, next_attempt(entry.folder))
+            self._listener.driving(entry, 0.0)
+            try:
+                end = slot.drive(task, functools.partial(self._listener.driving, entry))
+            except InputError as error:
+                self._listener.warn(str(error))
+                self._refused.append(entry)
+                end = None
+                break
+            finally:
+                with contextlib.suppress(OSError):
+                    entry.list_attempts()
+            if end.reason is EndReason.SENSORS_INVALID:
+                raise InputError(f"{self._setup.agent}: {end.message}")
+            if not end.reason.is_final:
+                self._listener.warn(f"{entry.name}, {task.folder.name}: {end.message or 'the worker was stopped'}")
+        self._listener.settled(entry, end)

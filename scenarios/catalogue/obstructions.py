@@ -36,9 +36,10 @@ def accident(
 ) -> Script:
     distance = play.short_of_junction(distance, length=19)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
-    play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS)
+    first = play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS)
     middle = play.place(PARKED_CAR, _leaning(play.spot(distance + 10), 0.3 * direction))
-    play.place(PARKED_CAR, _leaning(play.spot(distance + 16), 0.3 * direction))
+    last = play.place(PARKED_CAR, _leaning(play.spot(distance + 16), 0.3 * direction))
+    play.announce("Accident" + "TwoWays" * two_ways, first, last, direction)
 
     yield from play.trigger()
     play.traffic.free_until = play.start + distance + 36
@@ -61,9 +62,10 @@ def construction(
     pieces = [(WARNING_TRAILER, play.spot(distance - 5).turned(90)), (DEBRIS, play.spot(distance + 2).turned(90))]
     pieces += [(CONE, _leaning(play.spot(distance + ahead), -0.425 * direction)) for ahead in (2, 4, 6, 8)]
     pieces += [(CONE, pieces[-1][1].moved(right=direction * across)) for across in (1, 2, 3)]
-    for model, spot in pieces:
-        piece = play.place(model, spot)
+    placed = [play.place(model, spot) for model, spot in pieces]
+    for piece in placed:
         play.stage.cast.send(piece, carla.command.SetSimulatePhysics(piece.id, True))
+    play.announce("ConstructionObstacle" + _ways(play, distance, direction), placed[0], placed[-1], direction)
     yield from play.near(play.spot(distance), 30)
     yield from _passing(play, distance, two_ways, speed, frequency)
 
@@ -79,6 +81,7 @@ def parked_obstacle(
     distance = play.short_of_junction(distance, length=3)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
     car = play.place(PARKED_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS)
+    play.announce("ParkedObstacle" + _ways(play, distance, direction), car, None, direction)
 
     yield from play.trigger()
     play.traffic.free_until = play.start + distance + 20
@@ -100,6 +103,7 @@ def hazard_at_side_lane(
     aside = 0.275 * play.spot(distance).width
     starts = [play.start + distance, play.start + distance + 9]
     rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT) for start in starts]
+    play.announce("HazardAtSideLane" + "TwoWays" * two_ways, rear, front)
 
     def ride(cyclist: Thing, start: float) -> Script:
         course = play.route.stretch(start, start + bicycle_drive_distance + 10, aside)
@@ -128,6 +132,7 @@ def vehicle_opens_door(
 ) -> Script:
     lane = play.next_lane(distance, direction)
     car = play.place(CAR_WITH_DOORS, lane.moved(right=-direction * (lane.width - CAR_HALF_WIDTH_M) / 4))
+    play.announce("VehicleOpensDoorTwoWays", car, None, direction)
 
     yield from play.trigger()
     play.traffic.free_until = play.start + distance + 20
@@ -151,6 +156,12 @@ def _passing(play: Play, last: float, two_ways: bool, cap_kmh: float, gaps: Rang
     else:
         play.traffic.speed_cap = cap_kmh / 3.6
     yield from play.passed(last + _END_M)
+
+
+def _ways(play: Play, ahead: float, direction: Side) -> str:
+    """By the lane in which the ego must pass, since some routes are of the wrong type for their road."""
+    own = play.route.lane(play.start + ahead).lane_id
+    return "" if any(lane.lane_id * own > 0 for lane in play.lanes_beside(ahead, Side(-direction))[:1]) else "TwoWays"
 
 
 def _leaning(spot: Spot, lane_widths: float) -> Spot:

@@ -120,13 +120,15 @@ def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> S
     if not source:
         raise Skip("there is no oncoming lane")
     lane, width = follow(source[0], distance + 30), source[0].lane_width
-    course, centre = Course.along_lane(lane, right=-(width / 2 - 0.7 + offset)), Course.along_lane(lane)
+    aside = -(width / 2 - 0.7 + offset)
+    course, centre = Course.along_lane(lane, right=aside), Course.along_lane(lane)
 
     yield from play.trigger()
     play.traffic.closed += [play.route.stretch(play.start - 30, play.start + distance + 30), centre]
     play.traffic.no_oncoming = True
-    for ahead in range(15, 15 + int(distance / 2), 5):
-        play.place(CONE, centre.spot(ahead, right=0.4 * width))
+    cones = [play.place(CONE, centre.spot(ahead, right=0.4 * width)) for ahead in range(15, 15 + int(distance / 2), 5)]
+    if cones:
+        play.stage.announce("InvadingTurn", [cones[-1], cones[0], aside])
     play.meanwhile(stream(play, course, play.stage.speed_limit, Range(40, 40), forced=False))
     yield from play.passed(distance + 30)
 

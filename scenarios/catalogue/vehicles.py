@@ -120,6 +120,7 @@ def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
     yield from play.trigger()
     play.traffic.closed.append(course)
     vehicle = play.place(EMERGENCY_VEHICLE, course.spot(0), LIT, BEACONS)
+    play.announce("YieldToEmergencyVehicle", vehicle, None)
     driver = play.drive(vehicle, course, 0.0, forced=True, lawful=True)
     driver.stops = [stop for stop in driver.stops if stop.light]
     deadline, overtook_at = math.inf, math.inf

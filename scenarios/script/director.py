@@ -72,7 +72,7 @@ class Director:
         if self._background:
             self._background.step(running.play.traffic for running in self._running)
         self._ambience.step()
-        cues.control = _within_range(cues.control)
+        cues.control = within_range(cues.control)
         ego_control = carla.VehicleControl(**dict(cues.control))
         stage.cast.send(stage.ego, carla.command.ApplyVehicleControl(stage.ego.id, ego_control))
         stage.act()
@@ -138,7 +138,7 @@ def _step(script: Script) -> bool:
     return next(script, StopIteration) is not StopIteration
 
 
-def _within_range(control: Control) -> Control:
+def within_range(control: Control) -> Control:
     throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
     return control.model_copy(
         update={"throttle": throttle, "steer": min(max(control.steer, -1.0), 1.0), "brake": brake}

@@ -180,6 +180,10 @@ class Play:
     def left(self, crossing: Crossing, beyond: float = 0.0) -> Script:
         yield from self.passed(crossing.exit + beyond - self.start)
 
+    def announce(self, kind: str, first: Thing, last: Thing | None, side: Side | None = None) -> None:
+        """In the shape that PDM-Lite expects of `active_scenarios`. The last four items are for its notes."""
+        self.stage.announce(kind, [first, last, *([side.name.lower()] if side else []), False, 1e9, 1e9, False])
+
     # The ego's criteria
 
     def switch(self, check: Literal["blocked", "wrong_direction"], on: bool) -> None:

@@ -1,6 +1,8 @@
 """Everything that lives for one attempt and is shared by the scenarios, the traffic and the executor."""
 
 import random
+import time
+from collections.abc import Iterable
 
 import carla
 
@@ -19,6 +21,7 @@ class Stage:
     def __init__(
         self, client: carla.Client, world: carla.World, planner: Planner, plan: Plan, ego: carla.Vehicle, seed: str
     ) -> None:
+        self.client = client
         self.world = world
         self.planner = planner
         self.road_map = planner.road_map
@@ -30,6 +33,10 @@ class Stage:
         self.drivers: dict[Thing, Driver] = {}
         self.progress = self.route.start
         """The ego's distance along `route`."""
+        self.hazards: list[tuple[str, list[object]]] = []
+        """New entries for an agent's `active_scenarios`. An actor stands as `{"actor": id}`."""
+        self.pause_s = 0.0
+        """Before each tick."""
         self._seed = seed
         self.refresh(world.get_snapshot(), 0.0)
 
@@ -37,8 +44,19 @@ class Stage:
         """A generator of its own for each purpose, so that what one draws does not shift what another gets."""
         return random.Random(f"{self._seed} {purpose}")
 
-    def refresh(self, snapshot: carla.WorldSnapshot, time: float) -> None:
-        self.time = time
+    def tick(self) -> int:
+        if self.pause_s:
+            time.sleep(self.pause_s)
+        return int(self.world.tick())
+
+    def announce(self, kind: str, data: Iterable[object]) -> None:
+        """Tells a privileged leaderboard agent of a hazard."""
+        self.hazards.append(
+            (kind, [{"actor": item.id} if isinstance(item, Thing | carla.Actor) else item for item in data])
+        )
+
+    def refresh(self, snapshot: carla.WorldSnapshot, sim_time: float) -> None:
+        self.time, self.frame = sim_time, snapshot.frame
         self.scene.refresh(snapshot)
         self.signals.refresh()
         self.progress, _ = self.route.locate(self.ego.x, self.ego.y, self.progress)

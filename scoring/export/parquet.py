@@ -33,7 +33,7 @@ TICKS = pa.schema(
 )
 ROUTES = pa.schema(
     _KEY
-    | dict.fromkeys(("rule_set", "engine", "town", "scenario_type", "weather_id", "status"), _TEXT)
+    | dict.fromkeys(("rule_set", "engine", "scenario_source", "town", "scenario_type", "weather_id", "status"), _TEXT)
     | {"success": _FLAG}
     | dict.fromkeys(("score_route", "score_penalty", "score_composed"), _REAL)
     | dict.fromkeys(("route_length", "duration_game", "duration_system"), _REAL)
@@ -46,8 +46,9 @@ ROUTES = pa.schema(
 def write_parquet(evaluation: Evaluation, folder: Path) -> list[str]:
     """Returns notices."""
     engine = evaluation.setup.server.engine if evaluation.setup else None
+    source = evaluation.setup.scenario_source if evaluation.setup else None
     rows = [
-        _route_row(result) | {"rule_set": name, "engine": engine}
+        _route_row(result) | {"rule_set": name, "engine": engine, "scenario_source": source}
         for name, results in evaluation.results.items()
         for result in results
     ]

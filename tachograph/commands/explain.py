@@ -9,7 +9,7 @@ from scoring import Infraction, RouteScore
 from scoring.results import judge_log
 from scoring.rule_sets import BENCH2DRIVE, CORE, find_rule_set
 from scoring.sources import find_sources
-from tachograph.score_tables import EMBEDDED_NOTE
+from tachograph.score_tables import EMBEDDED_NOTE, scenario_note
 from tachograph.terminal import show, table, tell
 
 _ENDINGS = {
@@ -19,8 +19,10 @@ _ENDINGS = {
     EndReason.BLOCKED: "the ego stood still for too long",
     EndReason.ROUTE_TIMEOUT: "time ran out",
     EndReason.TICK_CAP: "it reached the cap on ticks",
+    EndReason.CUT_SHORT: "--stop-on cut it short",
+    EndReason.SENSORS_INVALID: "the agent's sensors are not allowed",
     EndReason.AGENT_SETUP_FAILED: "the agent could not be set up",
-    EndReason.AGENT_CRASHED: "the agent raised an error",
+    EndReason.AGENT_CRASHED: "the agent failed",
     EndReason.SIMULATION_CRASHED: "the simulator failed",
     EndReason.INTERRUPTED: "the run was interrupted",
 }
@@ -53,6 +55,7 @@ def _heading(log: Log) -> Iterator[str]:
                 if event.scenario == index
             ]
             yield f"Scenario {scenario.name}: {', '.join(life) or 'never built'}"
+        yield scenario_note(meta.setup.scenario_source)
         if meta.setup.server.engine == "embedded":
             yield EMBEDDED_NOTE
     yield f"Log: {log.tick_file}, {len(log.ticks)} ticks"

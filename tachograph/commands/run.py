@@ -1,88 +1,64 @@
 import shlex
-import threading
 from pathlib import Path
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-from executor.errors import ServerError
-from executor.fleet.supervisor import Request, run_routes
-from executor.servers import Borrowed, Embedded
-from executor.task import Task
-from recorder import End, InputError
-from recorder.run import route_name
+from executor.checks import check_host
+from executor.fleet.queue import entries
+from executor.fleet.request import Hosting, Request
+from executor.fleet.supervisor import open_entries, run_routes
+from executor.servers.launched import Embedded
+from recorder import InputError
+from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
-from tachograph.commands.needs_carla import require_carla
+from scoring.rule_sets import BENCH2DRIVE, CORE
+from tachograph.commands.choices import Options, agent_of, hosting_of, only_with
 from tachograph.commands.score import score
-from tachograph.terminal import errors, plain, tell
+from tachograph.progress import Display
+from tachograph.terminal import tell
 
 DEMO_ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
 
 
 def demo(out: Path) -> None:
-    _drive(Request(read_route_file(DEMO_ROUTES), "expert", out, Embedded()))
+    drive(Request(read_route_file(DEMO_ROUTES), "expert", out, Hosting((Embedded(),))))
     score([out])
     tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(min(out.glob('RouteScenario_*'))))}")
 
 
-def run(
-    routes: Path,
-    address: str | None,
-    maps: Path | None,
-    *,
-    agent: str,
-    out: Path,
-    routes_subset: str | None,
-    repetitions: int,
-    seed: int,
-    timeout: float,
-    tick_cap: int,
-    workers: int,
-) -> None:
-    server = Embedded(maps) if address is None else Borrowed.parse(address)
-    file = read_route_file(routes)
-    _drive(Request(file, agent, out, server, routes_subset, repetitions, seed, timeout, tick_cap or None, workers))
-    tell(f"Recorded. To score it: tachograph score {shlex.quote(str(out))}")
+def run(options: Options) -> None:
+    only_with(options, [name for name in options if name.startswith("slurm_")], options["slurm"], "--slurm")
+    only_with(options, ["official_criteria"], checkout := options["bench2drive"], "--bench2drive")
+    if checkout:
+        source_name(checkout)  # refuses what is no checkout
+    hosting, agent = hosting_of(options), agent_of(options)
+    request = Request(
+        read_route_file(options["routes"]),
+        agent,
+        options["out"],
+        hosting,
+        subset=options["routes_subset"],
+        tick_cap=options["tick_cap"] or None,
+        checkout=checkout and checkout.absolute(),
+        **{name: options[name] for name in ("repetitions", "seed", "stop_on", "retries", "official_criteria")},
+    )
+    if options["slurm"]:
+        from tachograph.commands.slurm import submit
+
+        if submit(request, options):
+            return
+    else:
+        drive(request)
+    if lost := [entry.name for entry in entries(request) if entry.is_lost()]:
+        tell(f"Lost to the simulator on every attempt: {', '.join(lost)}. A higher --retries tries them again.")
+    tell(f"Recorded. To score it: tachograph score {shlex.quote(str(request.out))}")
 
 
-def _drive(request: Request) -> None:
-    require_carla("driving")
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        refused = run_routes(request, _Display(progress))
-    if refused:
-        raise ServerError(f"{refused} of the routes could not be started; the others are in {request.out}")
-
-
-class _Display:
-    """A line per route, and on a terminal a bar below them."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-        self._bar = progress.add_task("Starting", total=None)
-        self._done = self._total = 0
-        self._lock = threading.Lock()
-
-    def planning(self, town: str) -> None:
-        self._progress.update(self._bar, description=str(plain(f"Planning in {town}")))
-
-    def starting(self, done: int, total: int) -> None:
-        self._done, self._total = done, total
-        self._progress.update(self._bar, completed=done, total=total)
-        if done:
-            tell(f"Resuming: {done} of {total} routes are done")
-
-    def driving(self, task: Task, completion: float) -> None:
-        self._progress.update(self._bar, description=str(plain(f"Route {task.route.id} {completion:3.0f} %")))
-
-    def ended(self, task: Task, end: End) -> None:
-        name = route_name(task.route.id, task.repetition)
-        self._count(f"{name} in {task.route.town}: {end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s")
-
-    def refused(self, task: Task, error: InputError) -> None:
-        self._count(str(error))
-
-    def _count(self, line: str) -> None:
-        with self._lock:
-            self._done += 1
-            self._progress.update(self._bar, completed=self._done)
-            tell(f"[{self._done}/{self._total}] {line}")
+def drive(request: Request, wait_for_others: bool = True) -> None:
+    waiting = open_entries(request)
+    findings = list(check_host(request.hosting, request.out, len(waiting))) if waiting else []
+    if fault := next((finding for finding in findings if finding.verdict == "fault"), None):
+        raise InputError(fault.text)
+    with Display(CORE if request.stop_on else BENCH2DRIVE) as display:
+        for finding in findings:
+            if finding.verdict == "warning":
+                display.warn(f"Warning: {finding.text}")
+        run_routes(request, waiting, display, wait_for_others)

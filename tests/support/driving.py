@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import carla
 
 from executor.agents.blind import Blind
+from executor.agents.interface import Agent
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
-from executor.task import Task
+from executor.task import Deadlines, Task
 from recorder import read_attempt, read_records
 from scenarios.route_file import Route
 from scenarios.weather import DEFAULT_WEATHER, Keyframe
@@ -20,6 +21,14 @@ MID_BLOCK = ((40, 5.25, 0), (140, 5.25, 0))
 THROUGH_LIGHTS = ((-60, 5.25, 0), (60, 5.25, 0))
 """The stop line is at x = -18, and the junction ends at x = 18."""
 PAST_STOP_SIGN = ((241.75, 60, 0), (300, 5.25, 0))
+
+
+class Scripted(Agent):
+    def __init__(self, step):
+        self._step = step
+
+    def step(self, ego, sim_time):
+        return self._step(ego, sim_time)
 
 
 def make_route(keypoints, scenarios=(), weathers=None):
@@ -38,15 +47,15 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
             control = blind.step(ego, time)
             return (each_tick and each_tick(ego, time, control)) or control
 
-        return SimpleNamespace(step=step)
+        return Scripted(step)
 
     return drive_route(port, folder, make_route(keypoints, weathers=weathers), make_agent, **options)
 
 
 def drive_route(port, folder, route, make_agent, background=False, **setup):
     task = Task(route, 0, SETUP.model_copy(update=setup), folder / "attempt", background)
-    with Session("127.0.0.1", port, 30) as session:
-        end = drive_attempt(session, task, make_agent, lambda tick: True)
+    with Session("127.0.0.1", port, Deadlines(30, 30, 30)) as session:
+        end = drive_attempt(session, task, make_agent, SimpleNamespace(pulse=lambda *_: None))
     log = read_attempt(task.folder)
     return SimpleNamespace(
         end=end,

@@ -3,14 +3,13 @@
 import copy
 import math
 from dataclasses import dataclass
-from types import SimpleNamespace
 
 import pytest
 
 from executor.agents.blind import Blind
 from recorder import Control
 from scenarios.route_file import ScenarioSpec
-from tests.support.driving import drive_route, light_near, make_route
+from tests.support.driving import Scripted, drive_route, light_near, make_route
 
 AVENUE = ((-260, 5.25, 0), (-90, 5.25, 0)), (-250, 5.25, 0)
 """Keypoints, and the trigger's x, y and yaw. Eastwards, in the right one of two lanes."""
@@ -161,6 +160,6 @@ def tell(port, folder, route, agent=Blind, halt=lambda stage: False, ghost=True,
             control = driver.step(ego, time)
             return Control(brake=1, steer=control.steer) if halt(stage) else control
 
-        return SimpleNamespace(step=step)
+        return Scripted(step)
 
     return Story(drive_route(port, folder, route, make_agent, **options), frames)

@@ -9,7 +9,7 @@ from executor.agents.expert.forecast import MOVING_MPS, TIMES, Forecaster
 from executor.agents.expert.line import Line, Stretch
 from executor.agents.expert.occupancy import occupancy
 from executor.agents.expert.pace import Pace, Plan, Wishes, choose_pace
-from executor.agents.interface import Briefing
+from executor.agents.interface import Agent, Briefing
 from recorder import Control, LightState
 from recorder.ticks import EgoState
 from scenarios.pilot import STEP_S, Pedals, Wheel, lookahead
@@ -22,7 +22,7 @@ _LINE_M = 150
 _LOOK_BEFORE_OVERTAKING_S = 3.0
 
 
-class Expert:
+class Expert(Agent):
     def __init__(self, briefing: Briefing) -> None:
         self._stage = stage = briefing.stage
         self._line = Line(stage.route)

@@ -1,0 +1,55 @@
+"""Imports an agent's file, and supplies the official modules that the user's own path lacks."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+
+_HERE = Path(__file__).resolve().parent
+_INSTALLED_IN = _HERE.parents[2]
+_OUR_PACKAGES = ("executor", "recorder", "scenarios", "scoring", "simulator", "tachograph")
+_STAND_INS = (
+    "leaderboard.autoagents.autonomous_agent",
+    "leaderboard.autoagents.autonomous_agent_local",
+    "leaderboard.envs.sensor_interface",
+    "leaderboard.utils.route_manipulation",
+    "srunner.scenariomanager.carla_data_provider",
+    "srunner.scenariomanager.timer",
+)
+
+
+class _StandIns:
+    """Asked last, so that each module is the user's if there is one."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in _STAND_INS:
+            return importlib.util.spec_from_file_location(name, _HERE / "stand_ins" / f"{name.split('.')[-1]}.py")
+        if any(module.startswith(f"{name}.") for module in _STAND_INS):
+            return ModuleSpec(name, None, is_package=True)
+        return None
+
+
+class _TheirsBeforeOurs:
+    """Where Tachograph shares the interpreter, its packages would hide a user's folder without `__init__.py`."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in _OUR_PACKAGES:
+            return None
+        return PathFinder.find_spec(name, [entry for entry in sys.path if Path(entry).resolve() != _INSTALLED_IN])
+
+
+def import_agent(file: Path, first: list[str], last: list[str]) -> ModuleType:
+    sys.path[:] = [str(file.parent), *first, *sys.path, *last]
+    sys.meta_path[:] = [_TheirsBeforeOurs(), *sys.meta_path, _StandIns()]
+    if "." not in file.stem and file.stem not in sys.modules:
+        return importlib.import_module(file.stem)
+    spec = importlib.util.spec_from_file_location("_tachograph_agent", file)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,155 @@
+"""Takes an agent through the official life cycle, one request of the executor at a time."""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import inspect
+import json
+import os
+import platform
+import signal
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+
+def serve(fd: int) -> None:
+    """Requests are `[method, arguments]` in JSON. Each gets `["result", value]` or `["error", details]`."""
+    faulthandler.enable()
+    faulthandler.register(signal.SIGTERM, chain=True)  # shows where an agent hangs
+    os.set_inheritable(fd, False)
+    host, executor = _Host(), Connection(fd)
+    try:
+        while True:
+            method, arguments = json.loads(executor.recv_bytes())
+            try:
+                reply = ["result", getattr(host, method)(**arguments)]
+            except BaseException as error:
+                traceback.print_exc()
+                reply = ["error", _details(error)]
+            executor.send_bytes(json.dumps(reply, default=str).encode())
+    finally:
+        # An interpreter that has listened to a sensor sometimes aborts while shutting down.
+        sys.stdout.flush()
+        os._exit(0)
+
+
+def _details(error: BaseException) -> dict[str, Any]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return {
+        "type": type(error).__name__,
+        "text": str(error),
+        "module": error.name if isinstance(error, ModuleNotFoundError) else None,
+        "place": f"{frames[-1].filename}, line {frames[-1].lineno}",
+        "traceback": traceback.format_exc(),
+    }
+
+
+class _Host:
+    """It imports `carla` late, so that an interpreter without it is reported like any other fault."""
+
+    def __init__(self) -> None:
+        self._agent: Any = None
+        self._rig: Any = None
+        self._new_frame = threading.Condition()
+
+    def load(self, file: str, first: list[str], last: list[str]) -> None:
+        from .imports import import_agent
+
+        module = import_agent(Path(file), first, last)
+        self._class = getattr(module, module.get_entry_point())
+        if getattr(self._class, "get_ros_version", lambda: -1)() != -1:
+            raise NotImplementedError("ROS agents are not supported")
+        importlib.import_module(".rig", __package__)
+        self._provider = importlib.import_module("srunner.scenariomanager.carla_data_provider").CarlaDataProvider
+        self._clock = importlib.import_module("srunner.scenariomanager.timer").GameTime
+
+    def connect(self, host: str, port: int, timeout_s: float) -> dict[str, str]:
+        """Makes no call, which could crash a client of the wrong version."""
+        import carla
+
+        self._address, self._client = (host, port), carla.Client(host, port)
+        self._client.set_timeout(timeout_s)
+        return {"client_version": self._client.get_client_version(), "python_version": platform.python_version()}
+
+    def enter(self) -> None:
+        self._world = self._client.get_world()
+        self._world.on_tick(self._on_tick)
+
+    def sees(self, frame: int, wait_s: float) -> bool:
+        with self._new_frame:
+            return bool(self._new_frame.wait_for(lambda: self._world.get_snapshot().frame >= frame, wait_s))
+
+    def set_up(
+        self, hero_id: int, points: list[Any], geo_origin: list[float], config: str, track: str, seed: int
+    ) -> dict[str, Any]:
+        from .plans import plans
+        from .rig import Rig
+        from .sensor_rules import checked
+
+        hero = self._world.get_actor(hero_id)
+        self._provide(hero)
+        try:
+            inspect.signature(self._class).bind(*self._address, 0)
+        except TypeError:
+            self._agent = self._class(config)  # as carla_garage's evaluator has it
+        else:
+            self._agent = self._class(*self._address, 0)
+        self._agent.set_global_plan(*plans(points, geo_origin))
+        self._agent.setup(config)
+        specs = checked(self._agent.sensors(), self._agent.track, track)
+        self._rig = Rig(hero, specs, geo_origin, seed)
+        return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
+
+    def attach(self) -> None:
+        self._clock.restart()
+        self._rig.attach(self._world)
+        for spec in self._rig.specs:
+            self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], self._rig.actors.get(spec["id"]))
+
+    def sense(self, frame: int, hazards: list[Any], wait_s: float) -> None:
+        if not self.sees(frame, wait_s):
+            raise TimeoutError(f"frame {frame} did not reach the agent's client in {wait_s:g} s")
+        self._clock.on_carla_tick(self._world.get_snapshot().timestamp)
+        self._provider.on_carla_tick()
+        for kind, data in hazards:
+            actors = {
+                at: self._world.get_actor(item["actor"]) for at, item in enumerate(data) if isinstance(item, dict)
+            }
+            if all(actor is not None for actor in actors.values()):
+                self._provider.active_scenarios.append((kind, [actors.get(at, item) for at, item in enumerate(data)]))
+        for name, value in self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s).items():
+            self._agent.sensor_interface.update_sensor(name, value, frame)
+
+    def act(self) -> dict[str, Any]:
+        control = self._agent()
+        pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
+        return {**pedals, "hand_brake": bool(control.hand_brake), "reverse": bool(control.reverse)}
+
+    def destroy(self) -> None:
+        try:
+            if self._agent is not None:
+                self._agent.destroy()
+        finally:
+            if self._rig is not None:
+                self._rig.remove()
+
+    def _provide(self, hero: Any) -> None:
+        """The provider may be the user's own, which knows only of the actors that were spawned through it."""
+        from .stand_ins.carla_data_provider import CarlaDataProvider
+
+        provider = self._provider
+        for name in "get_velocity", "get_location", "get_transform":
+            setattr(provider, name, staticmethod(getattr(CarlaDataProvider, name)))
+        provider.set_client(self._client)
+        provider.set_world(self._world)
+        provider._carla_actor_pool[hero.id] = hero
+        provider.active_scenarios = []
+
+    def _on_tick(self, _snapshot: object) -> None:
+        with self._new_frame:
+            self._new_frame.notify()

@@ -1,0 +1,97 @@
+"""An agent's sensors. Their data comes straight from the server, and is matched to the tick by frame number."""
+
+from __future__ import annotations
+
+import functools
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import carla
+import numpy as np
+
+from .plans import geolocation
+from .sensor_rules import CAMERA, GNSS, GNSS_NOISE, IMU, KINDS, LIDAR, OPENDRIVE, RADAR, SPEEDOMETER
+
+
+def _rows(data: Any) -> Any:
+    return np.frombuffer(data.raw_data, np.float32).reshape(-1, 4).copy()
+
+
+def _imu(data: Any) -> Any:
+    force, turning = data.accelerometer, data.gyroscope
+    return np.array([force.x, force.y, force.z, turning.x, turning.y, turning.z, data.compass])
+
+
+_ARRAYS: dict[str, Callable[[Any], Any]] = {
+    CAMERA: lambda image: np.frombuffer(image.raw_data, np.uint8).reshape(image.height, image.width, 4).copy(),
+    LIDAR: _rows,
+    RADAR: lambda data: _rows(data)[:, ::-1],
+    IMU: _imu,
+}
+
+
+class Rig:
+    """The world stands still while the agent works, so only the newest message of each sensor is ever needed."""
+
+    def __init__(self, hero: carla.Vehicle, specs: list[dict[str, Any]], geo_origin: list[float], seed: int) -> None:
+        # The official sensor interface does not wait for the map, so it must be there first.
+        self.specs = sorted(specs, key=lambda spec: spec["type"] != OPENDRIVE)
+        self.actors: dict[str, carla.Sensor] = {}
+        self._hero = hero
+        self._geo_origin = geo_origin
+        self._rng = np.random.default_rng(seed)
+        self._map_read_at = -math.inf
+        self._newest: dict[str, Any] = {}
+        self._arrival = threading.Condition()
+
+    def attach(self, world: carla.World) -> None:
+        library = world.get_blueprint_library()
+        for spec in (spec for spec in self.specs if spec["type"] in _ARRAYS):
+            kind, blueprint = KINDS[spec["type"]], library.find(spec["type"])
+            for name, value in {**kind.fixed, **{name: spec[key] for key, name in kind.chosen.items()}}.items():
+                blueprint.set_attribute(name, f"{value:.10g}")
+            mount = carla.Transform(_place(spec), carla.Rotation(spec["pitch"], spec["yaw"], spec["roll"]))
+            actor = self.actors[spec["id"]] = world.spawn_actor(blueprint, mount, attach_to=self._hero)
+            actor.listen(functools.partial(self._on_data, spec["id"]))
+
+    def remove(self) -> None:
+        for actor in self.actors.values():
+            actor.stop()
+            actor.destroy()
+
+    def read(self, frame: int, game_time: float, road_map: Callable[[], carla.Map], wait_s: float) -> dict[str, Any]:
+        def late() -> list[str]:
+            return [name for name in self.actors if name not in self._newest or self._newest[name].frame != frame]
+
+        with self._arrival:
+            if not self._arrival.wait_for(lambda: not late(), wait_s):
+                raise TimeoutError(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
+            arrived = dict(self._newest)
+        values = {}
+        for spec in self.specs:
+            name, kind = spec["id"], spec["type"]
+            if kind in _ARRAYS:
+                values[name] = _ARRAYS[kind](arrived[name])
+            elif kind == SPEEDOMETER:
+                values[name] = {"speed": self._hero.get_velocity().dot(self._hero.get_transform().get_forward_vector())}
+            elif kind == GNSS:
+                # Not the server's own: its projection differs between releases, and so from the plan's.
+                true = geolocation(self._hero.get_transform().transform(_place(spec)), self._geo_origin)
+                values[name] = self._rng.normal(true, GNSS_NOISE)
+            elif game_time - self._map_read_at > 1 / spec["reading_frequency"]:
+                self._map_read_at = game_time
+                values[name] = {"opendrive": road_map().to_opendrive()}
+        return values
+
+    def _on_data(self, name: str, data: Any) -> None:
+        """Runs on one of the client library's threads."""
+        with self._arrival:
+            if name not in self._newest or data.frame > self._newest[name].frame:
+                self._newest[name] = data
+                self._arrival.notify()
+
+
+def _place(spec: dict[str, Any]) -> carla.Location:
+    return carla.Location(spec["x"], spec["y"], spec["z"])

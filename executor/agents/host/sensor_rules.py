@@ -1,0 +1,92 @@
+"""Which sensors an agent may have, and the attributes that the leaderboard gives them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Any, NamedTuple
+
+CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
+GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
+SPEEDOMETER, OPENDRIVE = "sensor.speedometer", "sensor.opendrive_map"
+
+GNSS_NOISE = 5e-6
+FARTHEST_M = 100.0
+
+_PLACE = ("x", "y", "z")
+_POSE = (*_PLACE, "roll", "pitch", "yaw")
+
+
+class InvalidSensors(Exception):
+    pass
+
+
+class Kind(NamedTuple):
+    limit: int
+    qualifier_limit: int
+    pose: tuple[str, ...]
+    """The keys that place it."""
+    chosen: dict[str, str]
+    """The blueprint's attribute for each further key of the agent's."""
+    fixed: dict[str, float]
+
+
+_LIDAR_ATTRIBUTES = {
+    "range": 85,
+    "rotation_frequency": 10,
+    "channels": 64,
+    "upper_fov": 10,
+    "lower_fov": -30,
+    "points_per_second": 600000,
+    "atmosphere_attenuation_rate": 0.004,
+    "dropoff_general_rate": 0.45,
+    "dropoff_intensity_limit": 0.8,
+    "dropoff_zero_intensity": 0.4,
+}
+_IMU_NOISE = {f"noise_{part}_stddev_{axis}": 0.001 for part in ("accel", "gyro") for axis in "xyz"}
+_RADAR_FIELD = {"horizontal_fov": "horizontal_fov", "vertical_fov": "vertical_fov"}
+KINDS = {
+    CAMERA: Kind(8, 4, _POSE, {"width": "image_size_x", "height": "image_size_y", "fov": "fov"}, {}),
+    LIDAR: Kind(2, 1, _POSE, {}, _LIDAR_ATTRIBUTES),
+    RADAR: Kind(4, 2, _POSE, _RADAR_FIELD, {"points_per_second": 1500, "range": 100}),
+    GNSS: Kind(1, 1, _PLACE, {}, {}),
+    IMU: Kind(1, 1, _POSE, {}, {**_IMU_NOISE, "noise_accel_stddev_z": 0.015}),
+    SPEEDOMETER: Kind(1, 1, (), {}, {}),
+    OPENDRIVE: Kind(1, 1, (), {"reading_frequency": "reading_frequency"}, {}),
+}
+
+
+def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
+    """The agent's sensors, each with just the keys that count, as plain numbers."""
+    own_track = getattr(agent_track, "value", agent_track)
+    if own_track != track:
+        raise InvalidSensors(f"the agent is for track {own_track}, not {track}; give --track {own_track}")
+    if not isinstance(sensors, (list, tuple)):
+        raise InvalidSensors(f"sensors() returned {sensors!r:.60}, not a list")
+    specs = [_checked(sensor) for sensor in sensors]
+    for name, count in Counter(spec["id"] for spec in specs).items():
+        if count > 1:
+            raise InvalidSensors(f"{count} sensors have the id {name}")
+    for name, count in Counter(spec["type"] for spec in specs).items():
+        limit = KINDS[name].qualifier_limit if track.endswith("_QUALIFIER") else KINDS[name].limit
+        if name == OPENDRIVE and track == "SENSORS":
+            limit = 0
+        if count > limit:
+            raise InvalidSensors(f"track {track} allows {limit} of {name}, not {count}")
+    return specs
+
+
+def _checked(sensor: Any) -> dict[str, Any]:
+    if not isinstance(sensor, dict) or "id" not in sensor or sensor.get("type") not in KINDS:
+        raise InvalidSensors(f"a sensor needs an id, and a type among {', '.join(KINDS)}; got {sensor!r:.200}")
+    kind, spec = KINDS[sensor["type"]], {"type": sensor["type"], "id": sensor["id"]}
+    for key in (*kind.pose, *kind.chosen):
+        try:
+            value = spec[key] = float(sensor[key])
+        except (KeyError, TypeError, ValueError):
+            value = math.nan
+        if not math.isfinite(value) or (key in kind.chosen and value <= 0):
+            raise InvalidSensors(f"sensor {sensor['id']} has no usable {key} (got {sensor.get(key)!r:.60})")
+    if math.hypot(*(spec.get(key, 0.0) for key in _PLACE)) > FARTHEST_M:
+        raise InvalidSensors(f"sensor {sensor['id']} is more than {FARTHEST_M:.0f} m from the vehicle")
+    return spec

@@ -1,0 +1,160 @@
+"""A leaderboard agent, as the tick loop sees it."""
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from executor.agents.interface import Agent, AgentFactory, Briefing
+from executor.agents.process import AgentProcess, Raised
+from executor.agents.spec import AgentFile
+from executor.drive.session import Session, release
+from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError
+from executor.task import Task
+from recorder import Control, InputError
+from recorder.attempt import AGENT_FILE, AGENT_FOLDER, AGENT_LOG
+from recorder.errors import first_problem
+from recorder.files import write_atomically
+from recorder.run import save_name
+from recorder.ticks import EgoState
+from scenarios.carla_api import MISSING_AGENTS
+from scenarios.planner import SPAWN_RAISE_M
+
+_FIRST_FRAME_S = 2.0
+_FIRST_FRAME_TRIES = 30
+_MARGIN_S = 5.0
+
+
+class LeaderboardAgent(Agent):
+    def __init__(self, process: AgentProcess, session: Session, task: Task, briefing: Briefing) -> None:
+        assert task.agent is not None
+        self._process = process
+        self._stage = stage = briefing.stage
+        self._deadlines = deadlines = session.deadlines
+        process.receive(deadlines.agent_s)
+        with _blaming_the_server():
+            versions = _connect(process, session)
+            process.call("enter", deadlines.load_s)
+            # A new client of a real server knows of no actor until a frame has reached it.
+            for _ in range(_FIRST_FRAME_TRIES):
+                if process.call("sees", deadlines.load_s, frame=stage.tick(), wait_s=_FIRST_FRAME_S):
+                    break
+            else:
+                raise ServerError("no frame reached the agent's client")
+        points = [point.model_dump() for point in briefing.meta.plan.points]
+        points[0]["raised"] = SPAWN_RAISE_M
+        config = f"{task.agent.config}+{save_name(briefing.meta)}"
+        try:
+            rig = process.call(
+                "set_up",
+                deadlines.agent_s,
+                hero_id=stage.ego.id,
+                points=points,
+                geo_origin=stage.planner.geo_origin,
+                config=config,
+                track=task.agent.track,
+                seed=stage.random("gnss").getrandbits(32),
+            )
+        except Raised as error:
+            raise InvalidSensors(error.text) if error.type == "InvalidSensors" else error from None
+        write_atomically(task.folder / AGENT_FILE, json.dumps({"config": config} | versions | rig, indent=2).encode())
+        with _blaming_the_server():
+            process.call("attach", deadlines.load_s)
+
+    def sense(self) -> None:
+        hazards, self._stage.hazards = self._stage.hazards, []
+        wait_s = self._deadlines.tick_s
+        with _blaming_the_server():
+            self._process.call("sense", 2 * wait_s + _MARGIN_S, frame=self._stage.frame, hazards=hazards, wait_s=wait_s)
+
+    def step(self, ego: EgoState, sim_time: float) -> Control:
+        try:
+            return Control.model_validate(self._process.call("act", self._deadlines.agent_s))
+        except ValidationError as error:
+            raise AgentError(f"the agent returned an unusable control: {first_problem(error)}") from None
+
+
+@contextlib.contextmanager
+def leaderboard_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> Iterator[AgentFactory]:
+    """The agent is imported while its town loads."""
+    assert task.agent is not None
+    environment = _environment(task.agent, task, task.folder)
+    with AgentProcess(task.agent, environment, task.folder / AGENT_LOG, while_waiting) as process:
+
+        def destroy() -> None:
+            # As officially, a failure here costs nothing. Its traceback is in the agent's log.
+            with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
+                if process.is_listening:
+                    process.call("destroy", session.deadlines.agent_s)
+
+        def make_agent(briefing: Briefing) -> Agent:
+            briefing.at_end.callback(destroy)
+            return LeaderboardAgent(process, session, task, briefing)
+
+        yield make_agent
+
+
+def check_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> None:
+    """Refuses an agent that cannot be imported, or whose client would crash on this server."""
+    agent = task.agent
+    assert agent is not None
+    with tempfile.TemporaryDirectory() as scratch:
+        environment, log = _environment(agent, task, Path(scratch)), Path(scratch, AGENT_LOG)
+        with AgentProcess(agent, environment, log, while_waiting) as process:
+            try:
+                process.receive(session.deadlines.agent_s)
+                _connect(process, session)
+            except Raised as error:
+                raise InputError(f"{agent.file}: {_import_problem(agent, error)}") from None
+            except AgentError as error:
+                first, *output = str(error).splitlines()
+                raise InputError(f"{agent.file}: on import, {' | '.join([first, *output[-2:]])}") from None
+
+
+def _import_problem(agent: AgentFile, error: Raised) -> str:
+    package = (error.missing_module or "").partition(".")[0]
+    if package == "agents":
+        return f"imports {MISSING_AGENTS}"
+    if package in ("carla", "numpy"):
+        return f"its interpreter, {agent.python}, lacks {package}"
+    return f"cannot be loaded: {error.type}: {error.text} ({error.place})"
+
+
+def _connect(process: AgentProcess, session: Session) -> dict[str, str]:
+    host, port = session.address
+    timeout_s = session.deadlines.load_s
+    versions: dict[str, str] = process.call("connect", timeout_s, host=host, port=port, timeout_s=session.timeout_s)
+    if release(versions["client_version"]) != release(session.info.server_version):
+        raise InputError(
+            f"the agent's Python {versions['python_version']} has carla {versions['client_version']}, but the server "
+            f"is {session.info.server_version}; all three must be of one release, and for a Python 3.8 agent that is "
+            "0.9.15, with Python 3.10 for Tachograph"
+        )
+    return versions
+
+
+def _environment(agent: AgentFile, task: Task, folder: Path) -> dict[str, str]:
+    """An empty value unsets its variable."""
+    if agent.save_path:
+        (folder / AGENT_FOLDER).mkdir()
+    return {
+        "IS_BENCH2DRIVE": "True",
+        "SAVE_PATH": f"{(folder / AGENT_FOLDER).absolute()}/" if agent.save_path else "",
+        "ROUTES": str(task.route_file),
+        "BENCHMARK_ROUTE_ID": task.route.id,
+        "TOWN": task.route.town,
+        "REPETITION": str(task.repetition),
+        "CHALLENGE_TRACK_CODENAME": agent.track,
+    }
+
+
+@contextlib.contextmanager
+def _blaming_the_server() -> Iterator[None]:
+    """For the steps in which none of the agent's code runs."""
+    try:
+        yield
+    except Raised as error:
+        raise ServerError(error.text) from None

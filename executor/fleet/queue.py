@@ -1,0 +1,99 @@
+"""The routes that are left. The run folder is the queue, so any number of workers, runs and hosts can share it."""
+
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from executor.fleet.request import Request
+from executor.fleet.run_folder import LOCK_FILE
+from recorder import EndReason
+from recorder.files import write_atomically
+from recorder.reader import read_end
+from recorder.run import ATTEMPTS_FILE, attempts, counted_attempt, route_folder, route_name
+from scenarios.route_file import Route
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One repetition of a route."""
+
+    route: Route
+    repetition: int
+    folder: Path
+    retries: int
+
+    @property
+    def name(self) -> str:
+        return route_name(self.route.id, self.repetition)
+
+    def is_done(self) -> bool:
+        return any(reason.is_final for reason in self._reasons())
+
+    def is_lost(self) -> bool:
+        """An attempt that was interrupted or cut off spends no retry."""
+        return not self.is_done() and self._reasons().count(EndReason.SIMULATION_CRASHED) > self.retries
+
+    def is_open(self) -> bool:
+        return not (self.is_done() or self.is_lost())
+
+    def list_attempts(self) -> None:
+        """For people. Nothing reads this file."""
+        counted, lines = counted_attempt(self.folder), []
+        for attempt in attempts(self.folder):
+            end = read_end(attempt)
+            cause = f": {' '.join(end.message.split())[:200]}" if end and end.message else ""
+            outcome = f"{end.reason.value} after {end.ticks} ticks{cause}" if end else "cut off"
+            lines.append(f"{attempt.name}  {'COUNTS' if attempt == counted else '      '}  {outcome}\n")
+        write_atomically(self.folder / ATTEMPTS_FILE, "".join(lines).encode(), durable=False)
+
+    def _reasons(self) -> list[EndReason]:
+        return [end.reason for end in map(read_end, attempts(self.folder)) if end]
+
+
+def entries(request: Request) -> list[Entry]:
+    """Town by town, since a worker keeps the last town's lanes in memory."""
+    return [
+        Entry(route, n, route_folder(request.out, route.id, n), request.retries)
+        for route in sorted(request.routes(), key=lambda route: route.town.casefold())
+        for n in range(request.repetitions)
+    ]
+
+
+class Queue:
+    def __init__(self, waiting: list[Entry]) -> None:
+        self._waiting = deque(waiting)
+        self._mutex = threading.Lock()
+
+    def __len__(self) -> int:
+        """With those that other runs are driving."""
+        return len(self._waiting)
+
+    @contextlib.contextmanager
+    def take(self) -> Iterator[Entry | None]:
+        """One that nobody else is driving, if any. It goes back if its taker fails."""
+        with contextlib.ExitStack() as held:
+            entry = self._claim(held)
+            try:
+                yield entry
+            except BaseException:
+                if entry:
+                    held.close()
+                    with self._mutex:
+                        self._waiting.appendleft(entry)
+                raise
+
+    def _claim(self, held: contextlib.ExitStack) -> Entry | None:
+        with self._mutex:
+            for _ in range(len(self._waiting)):
+                entry = self._waiting[0]
+                entry.folder.mkdir(exist_ok=True)
+                with contextlib.suppress(filelock.Timeout):
+                    held.enter_context(filelock.FileLock(entry.folder / LOCK_FILE).acquire(blocking=False))
+                    return self._waiting.popleft()
+                self._waiting.rotate(-1)
+        return None

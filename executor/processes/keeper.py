@@ -1,0 +1,84 @@
+"""A small process between a parent and its child. When either ends, it ends everything that the child started."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+_AFTERWARDS_S = 60.0
+
+
+@dataclass(frozen=True)
+class Order:
+    command: list[str]
+    env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+    cwd: Path | None = None
+    fds: tuple[int, ...] = ()
+    """For the child to inherit."""
+    grace_s: float = 0.0
+    """Between SIGTERM and SIGKILL."""
+    afterwards: list[str] | None = None
+    """A command that ends what lies outside the process tree, such as a container."""
+
+
+def run(fd: int) -> None:
+    """Takes an order from that connection, and sends back the child's return code."""
+    with contextlib.suppress(EOFError, ConnectionError):
+        _keep(Connection(fd))
+
+
+def _keep(lifeline: Connection) -> None:
+    over, hurry = threading.Event(), threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: over.set())
+    # Orphans then stay our descendants, also those that make a session of their own.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    order: Order = lifeline.recv()
+    try:
+        child = subprocess.Popen(order.command, env=order.env, cwd=order.cwd, pass_fds=order.fds)
+    except OSError as error:
+        sys.exit(f"{error.filename or order.command[0]}: {error.strerror}")
+    for fd in order.fds:
+        os.close(fd)
+
+    def watch_parent() -> None:
+        with contextlib.suppress(EOFError, ConnectionError):
+            if lifeline.recv() == "kill":
+                hurry.set()
+        over.set()
+
+    def watch_child() -> None:
+        child.wait()
+        hurry.set()
+        over.set()
+
+    for watch in watch_parent, watch_child:
+        threading.Thread(target=watch, daemon=True).start()
+    over.wait()
+    if not hurry.is_set():
+        child.terminate()
+        child.send_signal(signal.SIGCONT)
+        hurry.wait(order.grace_s)
+    child.kill()
+    code = child.wait()
+    while descendants := psutil.Process().children(recursive=True):
+        kill(descendants)
+        psutil.wait_procs(descendants, timeout=0.1)
+    if order.afterwards:
+        quiet = subprocess.DEVNULL
+        subprocess.run(order.afterwards, env=order.env, stdout=quiet, stderr=quiet, timeout=_AFTERWARDS_S)
+    lifeline.send(code)
+
+
+def kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+            process.kill()

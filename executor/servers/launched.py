@@ -1,0 +1,128 @@
+"""Servers that we start and stop."""
+
+import abc
+import contextlib
+import dataclasses
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from executor.errors import ServerError
+from executor.processes.child import Child, python_command
+from executor.processes.keeper import Order
+from executor.servers.gpus import Gpu, check_placement
+from executor.servers.leases import lease_ports
+from executor.servers.probe import greet
+from executor.servers.source import Boot, Running, Source
+from recorder import InputError
+
+SCRIPTS = ("CarlaUE4.sh", "CarlaUnreal.sh")
+PORT_COUNT = 3
+"""For calls, for streams, and for secondary servers."""
+
+_LOOPBACK = "127.0.0.1"
+_POLL_S = 0.05
+
+
+class Launched(Source):
+    @abc.abstractmethod
+    def order(self, port: int, gpu: Gpu | None) -> Order: ...
+
+    def start(self, boot: Boot) -> Running:
+        port, leases = lease_ports(PORT_COUNT, boot.held)
+        with boot.transcript.pipe() as output:
+            child = Child(dataclasses.replace(self.order(port, boot.gpu), fds=leases), output)
+        boot.held.callback(boot.transcript.drain)
+        boot.held.callback(child.stop, at_once=True)
+        countdown = boot.countdown("the server did not answer")
+
+        def check() -> None:
+            countdown()
+            if child.sentinel.poll():
+                raise ServerError(f"the server {child.fate()} while starting")
+
+        while True:
+            check()
+            if self.holds(child, port):
+                with contextlib.suppress(OSError):
+                    tripwire = boot.held.enter_context(greet(_LOOPBACK, port, check))
+                    break
+            time.sleep(_POLL_S)
+        if boot.gpu:
+            check_placement(boot.gpu, {process.pid for process in child.processes()})
+        return Running(_LOOPBACK, port, tripwire, child)
+
+    def holds(self, child: Child, port: int) -> bool:
+        """Whether it listens there. A stranger may have taken the port meanwhile, and must be left alone."""
+        for process in child.processes():
+            with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+                if any(c.status == psutil.CONN_LISTEN and c.laddr.port == port for c in process.net_connections("tcp")):
+                    return True
+        return False
+
+
+@dataclass(frozen=True)
+class Embedded(Launched):
+    """Tachograph's own. It keeps nothing from one route to the next, so it is never restarted without cause."""
+
+    maps: Path | None = None
+
+    def order(self, port: int, gpu: Gpu | None) -> Order:
+        maps = [f"--maps={self.maps}"] if self.maps else []
+        return Order(python_command("tachograph.cli", "main()", "serve", f"--port={port}", *maps))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unreal(Launched):
+    reuse: bool = False
+    arguments: tuple[str, ...] = ()
+    """The user's, for the server's script."""
+
+    @property
+    def is_fresh(self) -> bool:
+        return not self.reuse
+
+    def flags(self, port: int, gpu: Gpu | None) -> list[str]:
+        adapter = [f"-graphicsadapter={gpu.adapter}"] if gpu and gpu.adapter is not None else []
+        return ["-RenderOffScreen", "-nosound", f"-carla-rpc-port={port}", *adapter, *self.arguments]
+
+
+@dataclass(frozen=True)
+class Installed(Unreal):
+    root: Path
+
+    def script(self) -> Path:
+        for name in SCRIPTS:
+            if (self.root / name).is_file():
+                return self.root / name
+        raise InputError(f"{self.root}: holds neither {' nor '.join(SCRIPTS)}")
+
+    def order(self, port: int, gpu: Gpu | None) -> Order:
+        return Order(["bash", str(self.script()), *self.flags(port, gpu)], cwd=self.root)
+
+    def client_environment(self) -> dict[str, str]:
+        return {"CARLA_ROOT": str(self.root)}
+
+
+@dataclass(frozen=True)
+class Image(Unreal):
+    name: str
+
+    def order(self, port: int, gpu: Gpu | None) -> Order:
+        container = f"tachograph-{port}-{os.urandom(4).hex()}"
+        # CARLA is reported to fail in a container that sees only one GPU, or lacks the graphics capability.
+        nvidia = ["--runtime=nvidia", "--env=NVIDIA_VISIBLE_DEVICES=all", "--env=NVIDIA_DRIVER_CAPABILITIES=all"]
+        ports = [f"--publish={_LOOPBACK}:{each}:{each}" for each in (port, port + 1)]
+        launch = f'for script in {" ".join(SCRIPTS)}; do [ -f "$script" ] && break; done; exec bash "$script" "$@"'
+        command = ["docker", "run", "--rm", "--pull=never", f"--name={container}", *nvidia, *ports, "--", self.name]
+        return Order(
+            [*command, "bash", "-c", launch, "bash", *self.flags(port, gpu)],
+            afterwards=["docker", "rm", "--force", container],
+        )
+
+    def holds(self, child: Child, port: int) -> bool:
+        """Docker's own processes listen, and it refuses to start if the port is taken."""
+        return True

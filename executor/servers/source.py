@@ -1,0 +1,64 @@
+"""What all kinds of server have in common."""
+
+import abc
+import contextlib
+import socket
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from executor.errors import ServerError
+from executor.processes.child import Child
+from executor.processes.transcript import Transcript
+from executor.servers.gpus import Gpu
+
+
+@dataclass(frozen=True)
+class Running:
+    host: str
+    port: int
+    tripwire: socket.socket
+    """Readable once the server has died."""
+    child: Child | None = None
+    """The server's process, if it is ours."""
+    leases: tuple[int, ...] = ()
+    """File descriptors for a client's process to inherit."""
+
+
+@dataclass(frozen=True)
+class Boot:
+    held: contextlib.ExitStack
+    """Closing it stops the server, or hands it back."""
+    within_s: float
+    transcript: Transcript
+    gpu: Gpu | None = None
+    is_first: bool = True
+    """Whether no server has run in this place yet."""
+    check_stop: Callable[[], None] = lambda: None
+
+    def countdown(self, complaint: str) -> Callable[[], None]:
+        """A function to call while waiting. It raises when the time is up, or the run is stopping."""
+        deadline = time.monotonic() + self.within_s
+
+        def check() -> None:
+            self.check_stop()
+            if time.monotonic() > deadline:
+                raise ServerError(f"{complaint} within {self.within_s:g} s (--boot-timeout)")
+
+        return check
+
+
+class Source(abc.ABC):
+    boot_tries = 6
+    """In a row, before a worker gives up."""
+
+    @abc.abstractmethod
+    def start(self, boot: Boot) -> Running: ...
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether each attempt gets a new server."""
+        return False
+
+    def client_environment(self) -> dict[str, str]:
+        return {}

@@ -1,0 +1,42 @@
+"""Finds, identifies and imports a checkout."""
+
+import hashlib
+import importlib
+import os
+import sys
+from pathlib import Path
+
+from recorder import InputError
+from scenarios.carla_api import MISSING_AGENTS, api_folders
+
+_ROUTE_MODULE = "leaderboard.scenarios.route_scenario"
+_PACKAGES = ("leaderboard/leaderboard", "scenario_runner/srunner")
+
+
+def source_name(checkout: Path) -> str:
+    """For logs and scores. Forks differ in their scenarios, so it holds a hash of the code."""
+    digest = hashlib.sha256()
+    for package in _PACKAGES:
+        if not (checkout / package / "scenarios").is_dir():
+            raise InputError(f"{checkout}: not a Bench2Drive checkout; it lacks {package}/scenarios")
+        for path in sorted((checkout / package).rglob("*.py")):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return f"bench2drive {digest.hexdigest()[:12]}"
+
+
+def import_checkout(checkout: Path) -> None:
+    """With all its scenario scripts, of which one that fails to import would stop every route."""
+    if _ROUTE_MODULE in sys.modules:
+        return
+    # With a wrong value, the official code skips every scenario.
+    os.environ["SCENARIO_RUNNER_ROOT"] = str(checkout / "scenario_runner")
+    sys.path[:] = [*(str((checkout / package).parent) for package in _PACKAGES), *sys.path, *api_folders()]
+    try:
+        importlib.import_module(_ROUTE_MODULE).RouteScenario.get_all_scenario_classes(None)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] == "agents":
+            raise InputError(f"{checkout}: needs {MISSING_AGENTS}") from None
+        remedy = "install Tachograph with its bench2drive extra"
+        raise InputError(f"{checkout}: needs the module {error.name}; {remedy}") from None
+    except Exception as error:
+        raise InputError(f"{checkout}: cannot be imported: {error!r}") from None

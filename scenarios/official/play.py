@@ -1,0 +1,139 @@
+"""Ticks the official behaviour tree, and reads from it what our log must hold. Import the checkout first."""
+
+import os
+from typing import Any, Literal
+
+import carla
+import py_trees
+from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
+from srunner.scenariomanager.timer import GameTime
+
+from recorder import Control
+from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
+from scenarios.official.lock_step import LockStepWorld
+from scenarios.official.route import OfficialRoute
+from scenarios.route_file import Route
+from scenarios.script.director import within_range
+from scenarios.script.play import Cues
+from scenarios.stage.convert import vector
+from scenarios.stage.stage import Stage
+
+_BUILD_EVERY_TICKS = 20
+"""Officially once in a second of wall time."""
+_SWITCHES: dict[Literal["blocked", "wrong_direction"], str] = {
+    "blocked": "AC_SwitchActorBlockedTest",
+    "wrong_direction": "AC_SwitchWrongDirectionTest",
+}
+
+
+class OfficialPlay:
+    def __init__(self, stage: Stage, route: Route, traffic_manager_port: int, criteria: bool) -> None:
+        self._stage = stage
+        self._criteria = criteria
+        self._world = LockStepWorld(stage)
+        self._blackboard = py_trees.blackboard.Blackboard()
+        self._logged: set[tuple[int, str]] = set()
+        self._cues = Cues()
+        self._ticks = 0
+        CarlaDataProvider.set_client(stage.client)
+        CarlaDataProvider.set_traffic_manager_port(traffic_manager_port)
+        CarlaDataProvider.set_world(self._world)
+        self._route = OfficialRoute(self._world, stage, route)
+        self._tree = self._route.scenario_tree
+        # Between the scenarios, which set the switches, and the criteria, which clear them.
+        self._tree.insert_child(_Errand(self._read_blackboard), self._tree.children.index(self._route.criteria_tree))
+        if not criteria:
+            self._tree.remove_child(self._route.criteria_tree)
+            self._tree.remove_child(self._route.timeout_node)
+        GameTime.restart()
+
+    def step(self, control: Control) -> Cues:
+        ego = self._stage.ego.actor
+        GameTime.on_carla_tick(self._stage.world.get_snapshot().timestamp)
+        CarlaDataProvider.on_carla_tick()
+        if self._ticks % _BUILD_EVERY_TICKS == 0 and not self._world.is_busy:
+            self._world.begin(self._build)
+        self._world.take_turn()
+        self._ticks += 1
+
+        applied = carla.VehicleControl(**dict(within_range(control)))
+        ego.apply_control(applied)
+        self._blackboard.set("AV_control", applied, overwrite=True)
+        if self._ticks == 1 or self._tree.status == py_trees.common.Status.RUNNING:
+            self._tree.tick_once()
+        # Forks for PDM-Lite have this list.
+        while hazards := getattr(CarlaDataProvider, "active_scenarios", None):
+            self._stage.announce(*hazards.pop(0))
+        cues, self._cues = self._cues, Cues()
+        cues.control = Control(**{name: getattr(applied, name) for name in Control.model_fields})
+        return cues
+
+    def record(self, failure: str) -> dict[str, Any]:
+        """The official criteria's own verdict on the drive."""
+        from leaderboard.utils.statistics_manager import StatisticsManager
+
+        self._route.terminate()
+        statistics = StatisticsManager(os.devnull, os.devnull)
+        statistics.create_route_data(self._route.name, None, None, None, self._route.config.town, 0)
+        statistics.set_scenario(self._route)
+        statistics.compute_route_statistics(0, -1, GameTime.get_time(), failure)
+        return dict(statistics._results.checkpoint.records[0].to_json())
+
+    def close(self) -> None:
+        del CarlaDataProvider._carla_actor_pool[self._stage.ego.id]
+        self._route.terminate()
+        self._stage.client.apply_batch_sync([carla.command.DestroyActor(actor) for actor in self._route._parked_ids])
+        CarlaDataProvider.cleanup()
+
+    def _build(self) -> None:
+        self._route.build_scenarios(self._stage.ego.actor)
+        self._route.spawn_parked_vehicles(self._stage.ego.actor)
+
+    def _read_blackboard(self) -> None:
+        route = self._route
+        for check, key in _SWITCHES.items():
+            if (on := self._blackboard.get(key)) is not None:
+                self._cues.switches.append(Switch(check=check, on=on))
+                if not self._criteria:
+                    self._blackboard.set(key, None, overwrite=True)
+        for index, spec in enumerate(route.specs):
+            if spec not in route.scenario_configurations:
+                self._log(index, "skipped", "its trigger point is not on the route")
+        for index, reason in route.failures.items():
+            self._log(index, "skipped", reason)
+        for scenario in route.list_scenarios:
+            index = route.specs.index(scenario.config)
+            self._log(index, "built")
+            is_triggered = scenario.config.route_var_name in route.scenario_triggerer._triggered_scenarios
+            if is_triggered and (index, "finished") not in self._logged:
+                self._follow(index, scenario)
+
+    def _follow(self, index: int, scenario: Any) -> None:
+        """A scenario costs points only through the criteria that it brings."""
+        self._log(index, "triggered")
+        for criterion in scenario.get_criteria():
+            kind = type(criterion).__name__
+            if kind == "ScenarioTimeoutTest" and self._blackboard.get(f"ScenarioTimeout_{criterion._scenario_name}"):
+                self._log(index, "timed_out")
+            elif kind == "YieldToEmergencyVehicleTest" and (pose := CarlaDataProvider.get_transform(criterion._ev)):
+                place, angles = vector(pose.location), pose.rotation
+                seen = EmergencyVehicle(scenario=index, location=place, pitch=angles.pitch, yaw=angles.yaw)
+                self._cues.emergency_vehicles.append(seen)
+        if not self._blackboard.get(scenario.config.route_var_name):
+            self._log(index, "finished")
+
+    def _log(self, index: int, event: Any, reason: str | None = None) -> None:
+        """Each event once."""
+        if (index, event) not in self._logged:
+            self._logged.add((index, event))
+            self._cues.scenario_events.append(ScenarioEvent(scenario=index, event=event, reason=reason))
+
+
+class _Errand(py_trees.behaviour.Behaviour):  # type: ignore[misc]
+    def __init__(self, action: Any) -> None:
+        super().__init__("Tachograph")
+        self._action = action
+
+    def update(self) -> Any:
+        self._action()
+        return py_trees.common.Status.RUNNING

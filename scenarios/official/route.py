@@ -1,0 +1,60 @@
+"""The official route scenario, on our plan and with our ego. Import the checkout before this module."""
+
+import functools
+from typing import Any
+
+import carla
+from agents.navigation.local_planner import RoadOption
+from leaderboard.scenarios.route_scenario import RouteScenario
+from srunner.scenarioconfigs.route_scenario_configuration import RouteScenarioConfiguration
+from srunner.scenarioconfigs.scenario_configuration import ScenarioConfiguration
+from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
+
+from scenarios.official.lock_step import LockStepWorld
+from scenarios.route_file import Route, ScenarioSpec
+from scenarios.stage.stage import Stage
+
+
+class OfficialRoute(RouteScenario):  # type: ignore[misc]
+    def __init__(self, world: LockStepWorld, stage: Stage, route: Route) -> None:
+        self._stage = stage
+        self.specs = [_scenario_config(spec) for spec in route.scenarios]
+        self.failures: dict[int, str] = {}
+        """Why a scenario could not be built, by its index. The official code only prints that."""
+        config = RouteScenarioConfiguration()
+        config.name, config.town, config.scenario_configs = f"RouteScenario_{route.id}", route.town, self.specs
+        config.keypoints = [carla.Location(*point) for point in route.keypoints]
+        config.weather = [[percentage, carla.WeatherParameters(**weather)] for percentage, weather in route.weathers]
+        super().__init__(world, config)
+
+    def get_all_scenario_classes(self) -> dict[str, Any]:
+        known = {name.casefold(): member for name, member in super().get_all_scenario_classes().items()}
+        return {spec.type: functools.partial(self._build, known.get(spec.type.casefold())) for spec in self.specs}
+
+    def _build(self, scenario_class: Any, world: LockStepWorld, egos: list[Any], config: Any, **options: Any) -> Any:
+        try:
+            if scenario_class is None:
+                raise ValueError(f"the checkout has no scenario type {config.type}")
+            return scenario_class(world, egos, config, **options)
+        except Exception as error:
+            self.failures[self.specs.index(config)] = str(error) or repr(error)
+            raise
+
+    def _get_route(self, config: Any) -> list[tuple[carla.Transform, Any]]:
+        return [
+            (carla.Transform(carla.Location(*p.location), carla.Rotation(p.pitch, p.yaw)), RoadOption(p.option))
+            for p in self._stage.route.plan.points
+        ]
+
+    def _spawn_ego_vehicle(self) -> carla.Vehicle:
+        ego = CarlaDataProvider._carla_actor_pool[self._stage.ego.id] = self._stage.ego.actor
+        CarlaDataProvider.register_actor(ego, self.route[0][0])
+        return ego
+
+
+def _scenario_config(spec: ScenarioSpec) -> Any:
+    config = ScenarioConfiguration()
+    config.name, config.type = spec.name, spec.type
+    config.trigger_points = [carla.Transform(carla.Location(*spec.trigger), carla.Rotation(yaw=spec.trigger_yaw))]
+    config.other_parameters = {name: dict(attributes) for name, attributes in spec.parameters.items()}
+    return config

@@ -1,0 +1,50 @@
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from executor.checks import Finding, check_host
+from executor.errors import ServerError
+from executor.fleet.request import Hosting
+from executor.fleet.slot import Slot
+from recorder import InputError
+from scenarios.route_file import Route, read_route_file
+from tachograph.commands.choices import Options, hosting_of
+from tachograph.terminal import show, table, tell
+
+_LISTED = 10
+
+
+def doctor(options: Options) -> None:
+    hosting = hosting_of(options)
+    routes = read_route_file(options["routes"]).routes if options["routes"] else ()
+    findings = list(check_host(hosting, options["out"] or Path(), len(routes)))
+    if not any(finding.verdict == "fault" for finding in findings):
+        findings += _check_servers(hosting, routes)
+    show(table(("Check", "Result", "Detail"), ((each.subject, each.verdict, each.text) for each in findings)))
+    if faults := sum(finding.verdict == "fault" for finding in findings):
+        raise InputError(f"{faults} of the checks failed")
+
+
+def _check_servers(hosting: Hosting, routes: tuple[Route, ...]) -> Iterator[Finding]:
+    """Each is started as a run would start it. No town is loaded, so a borrowed one stays as it is."""
+    for source, gpu in dict.fromkeys(hosting.places()):
+        try:
+            with Slot(source, gpu, hosting.deadlines, threading.Event(), tell) as slot:
+                info = slot.ready(tries=1)
+                versions = f"{info.engine} {info.server_version}, with client {info.client_version}"
+                yield Finding("Server", "ok", f"{versions}, on GPU {gpu.number}" if gpu else versions)
+                if routes:
+                    yield from _route_findings(slot.ask("problems", routes, None), len(routes))
+        except (InputError, ServerError) as error:
+            yield Finding("Server", "fault", str(error))
+
+
+def _route_findings(problems: list[tuple[str, str]], total: int) -> Iterator[Finding]:
+    by_text: dict[str, list[str]] = {}
+    for route, text in problems:
+        by_text.setdefault(text, []).append(route)
+    for text, ids in by_text.items():
+        more = f" and {len(ids) - _LISTED} more" if len(ids) > _LISTED else ""
+        yield Finding("Routes", "fault", f"{', '.join(ids[:_LISTED])}{more}: {text}")
+    if not problems:
+        yield Finding("Routes", "ok", f"the server has the towns and blueprints of all {total}")

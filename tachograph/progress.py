@@ -1,0 +1,81 @@
+"""A run's progress: a line for each route, and below them on a terminal a bar for each worker."""
+
+import datetime
+import statistics
+import threading
+import time
+
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
+
+from executor.fleet.queue import Entry
+from recorder import End, read_attempt
+from recorder.run import counted_attempt
+from scoring.results import judge_log
+from scoring.rule_sets import RuleSet
+from tachograph.terminal import errors, plain, tell
+
+_PLAIN_EVERY_S = 120.0
+
+
+class Display:
+    def __init__(self, rules: RuleSet) -> None:
+        self._rules = rules
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+        self._progress = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+        self._overall = self._progress.add_task("Starting", total=None)
+        self._bars: dict[str, TaskID] = {}
+        self._told_at: dict[str, float] = {}
+        self._scores: list[float] = []
+        self._total = self._resumed = 0
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> "Display":
+        self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if errors.is_terminal:
+            self._progress.stop()
+
+    def warn(self, message: str) -> None:
+        tell(message)
+
+    def planning(self, town: str) -> None:
+        self._progress.update(self._overall, description=str(plain(f"Planning in {town}")))
+
+    def starting(self, settled: list[Entry], total: int) -> None:
+        self._scores = [self._score(entry) for entry in settled]
+        self._total, self._resumed, self._began = total, len(settled), time.monotonic()
+        self._progress.update(self._overall, description="All routes", completed=len(settled), total=total)
+        if settled:
+            tell(f"Resuming: {len(settled)} of {total} routes are done")
+
+    def driving(self, entry: Entry, completion: float) -> None:
+        if entry.name not in self._bars:
+            self._bars[entry.name] = self._progress.add_task(str(plain(entry.name)))
+        self._progress.update(self._bars[entry.name], completed=completion)
+        now = time.monotonic()
+        if not errors.is_terminal and now > self._told_at.setdefault(entry.name, now) + _PLAIN_EVERY_S:
+            self._told_at[entry.name] = now
+            tell(f"{entry.name} is at {completion:.0f} %")
+
+    def settled(self, entry: Entry, end: End | None) -> None:
+        score = self._score(entry)
+        outcome = f"{end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s" if end else "not driven here"
+        with self._lock:
+            self._scores.append(score)
+            done, standing = len(self._scores), self._standing()
+            if entry.name in self._bars:
+                self._progress.remove_task(self._bars.pop(entry.name))
+            self._progress.update(self._overall, description=standing, completed=done)
+            tell(f"[{done}/{self._total}] {entry.name} in {entry.route.town}: {outcome}; {score:.1f}. {standing}")
+
+    def _standing(self) -> str:
+        done = len(self._scores)
+        left_s = (time.monotonic() - self._began) / (done - self._resumed) * (self._total - done)
+        score = f"{self._rules.name} score so far {statistics.fmean(self._scores):.1f}"
+        return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left" if done < self._total else score
+
+    def _score(self, entry: Entry) -> float:
+        attempt = counted_attempt(entry.folder)
+        return judge_log(read_attempt(attempt), self._rules).score_composed if attempt else 0.0
