@@ -72,6 +72,8 @@ class OfficialPlay:
         """The official criteria's own verdict on the drive."""
         from leaderboard.utils.statistics_manager import StatisticsManager
 
+        # The official clock includes a last step on which the cap struck, or the agent failed.
+        GameTime.on_carla_tick(self._stage.world.get_snapshot().timestamp)
         self._route.terminate()
         statistics = StatisticsManager(os.devnull, os.devnull)
         statistics.create_route_data(self._route.name, None, None, None, self._route.config.town, 0)

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import socket
 from pathlib import Path
@@ -7,45 +6,9 @@ from pathlib import Path
 import carla
 import pytest
 
-from executor.fleet.run_folder import claimed
 from recorder import read_attempt, read_records
 from tests.support.commands import embedded_server, refusal, scores, started, succeeds, tachograph, wait_until
-
-SHORT = '<position x="40" y="5.25" z="0"/><position x="70" y="5.25" z="0"/>'
-LONG = '<position x="-310" y="5.25" z="0"/><position x="450" y="5.25" z="0"/>'
-
-
-def route_file(folder, *routes, town="Tachoville", name="routes.xml"):
-    """Takes (id, positions) pairs."""
-    weather = '<weathers><weather route_percentage="0" precipitation="40"/></weathers>'
-    text = "".join(f'<route id="{n}" town="{town}"><waypoints>{p}</waypoints>{weather}</route>' for n, p in routes)
-    (folder / name).write_text(f"<routes>{text}</routes>")
-    return folder / name
-
-
-def run(routes, out, *options, port=None):
-    server = ["--server", f"127.0.0.1:{port}"] if port else ["--embedded"]
-    return "run", routes, "--agent", "blind", "--out", out, *server, *options
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def wait_for_ticks(out):
-    path = out / "RouteScenario_1_rep0/attempt_001/ticks.jsonl"
-    wait_until(lambda: path.exists() and path.stat().st_size > 100_000)
-    return path.parent
-
-
-def group_is_gone(group):
-    stats = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            stats.append(path.read_text().rpartition(")")[2].split())
-        except OSError:
-            continue
-    return not any(int(stat[2]) == group and stat[0] != "Z" for stat in stats)
+from tests.support.runs import LONG, SHORT, contents, route_file, run, wait_for_ticks
 
 
 def test_the_demo_drives_and_scores(tmp_path):
@@ -107,7 +70,7 @@ def test_after_kill_9_all_but_two_ticks_are_on_disk_and_the_run_resumes(tmp_path
     with embedded_server() as server:
         with started(*run(routes, out, port=server.port)) as process:
             attempt = wait_for_ticks(out)
-            os.killpg(process.pid, signal.SIGKILL)
+            process.kill_all()
         last_frame = carla.Client("127.0.0.1", server.port).get_world().tick() - 1
         lines = (attempt / "ticks.jsonl").read_text().splitlines()
         lost = last_frame - json.loads(lines[-1])["detail"]["frame"]
@@ -133,7 +96,7 @@ def test_a_borrowed_server_is_restored_when_the_supervisor_is_stopped(tmp_path, 
             attempt = wait_for_ticks(tmp_path / "run")
             assert client.get_world().get_weather().precipitation == 40
             process.send_signal(how)
-            wait_until(lambda: group_is_gone(process.pid))
+            wait_until(lambda: not process.family())
             assert "Traceback" not in process.stderr.read()
         world = client.get_world()
         world.wait_for_tick()
@@ -146,13 +109,13 @@ def test_the_embedded_server_does_not_outlive_a_killed_run(tmp_path):
     with started(*run(route_file(tmp_path, (1, LONG)), tmp_path / "run")) as process:
         attempt = wait_for_ticks(tmp_path / "run")
         process.kill()
-        wait_until(lambda: group_is_gone(process.pid))
+        wait_until(lambda: not process.family())
     assert len(read_attempt(attempt).ticks) > 50
 
 
-def test_a_server_that_dies_ends_the_run_with_one_line_and_a_whole_log(tmp_path):
+def test_a_borrowed_server_that_dies_and_stays_away_ends_the_run_with_a_whole_log(tmp_path):
     routes, out = route_file(tmp_path, (1, LONG)), tmp_path / "run"
-    with embedded_server() as server, started(*run(routes, out, "--timeout", 2, port=server.port)) as process:
+    with embedded_server() as server, started(*run(routes, out, "--boot-timeout", 8, port=server.port)) as process:
         wait_for_ticks(out)
         server.process.kill()
         assert process.wait(60) == 1
@@ -160,9 +123,12 @@ def test_a_server_that_dies_ends_the_run_with_one_line_and_a_whole_log(tmp_path)
     assert scores(out)["core"]["summary"]["routes_lost"] == ["RouteScenario_1_rep0"]
 
 
-def test_two_runs_cannot_record_into_one_folder(tmp_path):
-    with claimed(tmp_path / "run"):
-        assert "another run is recording" in refusal(*run(route_file(tmp_path, (1, SHORT)), tmp_path / "run"))
+def test_two_runs_on_one_folder_drive_each_route_once(tmp_path):
+    routes, out = route_file(tmp_path, *((n, SHORT) for n in range(8))), tmp_path / "run"
+    with started(*run(routes, out)) as first, started(*run(routes, out)) as second:
+        assert (first.wait(120), second.wait(120)) == (0, 0)
+    assert [attempt.name for attempt in out.glob("*/attempt_*")] == ["attempt_001"] * 8
+    assert scores(out)["core"]["summary"]["success_rate"] == 100
 
 
 def test_a_server_of_another_version_is_refused_before_it_can_crash_the_client(tmp_path):
@@ -185,7 +151,7 @@ def test_bad_input_gets_one_line_before_any_driving(tmp_path):
     assert "no route with the id '7'" in refusal(*run(good, out, "--routes-subset", 7))
     assert "holds no .xodr" in refusal(*run(good, out, "--maps", tmp_path))
     assert "nobody: not an agent" in refusal("run", good, "--agent", "nobody", "--out", out, "--embedded")
-    assert "--server HOST:PORT or --embedded" in refusal("run", good, "--agent", "blind", "--out", out)
+    assert "--image NAME, --server HOST:PORT or --embedded" in refusal("run", good, "--agent", "blind", "--out", out)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         port = ours.getsockname()[1]

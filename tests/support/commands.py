@@ -2,12 +2,18 @@
 
 import contextlib
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
+import uuid
 from types import SimpleNamespace
 
+import psutil
+
 TACHOGRAPH = [sys.executable, "-m", "tachograph"]
+_MARK = "TACHOGRAPH_TEST_MARK"
 
 
 def tachograph(*arguments, **options):
@@ -25,24 +31,45 @@ def scores(*arguments):
     return json.loads(succeeds("score", *arguments, "--json"))
 
 
-def refusal(*arguments):
+def refusal(*arguments, **options):
     """The one line with which the command fails."""
-    result = tachograph(*arguments)
+    result = tachograph(*arguments, **options)
     assert result.returncode != 0
     assert result.stdout == ""
     (line,) = result.stderr.splitlines()
     return line
 
 
+class Marked(subprocess.Popen):
+    """Everything that it starts inherits a mark, so that orphans can be found too."""
+
+    def __init__(self, command, env=None, mark=None, **options):
+        self.mark = mark or uuid.uuid4().hex
+        super().__init__(list(map(str, command)), env=(env or os.environ) | {_MARK: self.mark}, **options)
+
+    def family(self, running=""):
+        """The live ones whose command line holds that text."""
+        found = psutil.process_iter(["environ", "cmdline", "status"])
+        ours = [each for each in found if (each.info["environ"] or {}).get(_MARK) == self.mark]
+        return [each for each in ours if running in " ".join(each.info["cmdline"] or ())]
+
+    def kill_all(self):
+        """All are stopped first, so that none can react to another's death."""
+        family = self.family()
+        for how in signal.SIGSTOP, signal.SIGKILL:
+            for process in family:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.send_signal(how)
+
+
 @contextlib.contextmanager
-def started(*arguments):
-    """In a process group of its own, whose id is the process's."""
-    command = [*TACHOGRAPH, *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+def started(*arguments, **options):
+    command = [*TACHOGRAPH, *arguments]
+    with Marked(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options) as process:
         try:
             yield process
         finally:
-            process.kill()
+            process.kill_all()
 
 
 @contextlib.contextmanager

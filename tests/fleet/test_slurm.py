@@ -1,0 +1,96 @@
+"""On a real Slurm of one node, which listens on loopback."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from executor.servers.leases import lease_ports
+from tests.support.commands import Marked, refusal, scores, succeeds, tachograph, wait_until
+from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
+
+pytestmark = pytest.mark.skipif(not shutil.which("slurmd") or os.geteuid() != 0, reason="needs Slurm, and root")
+
+SETTINGS = """ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SlurmUser=root
+ReturnToService=2
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+SlurmctldLogFile={folder}/slurmctld.log
+SlurmdLogFile={folder}/slurmd.log
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+PartitionName=p Nodes=ALL Default=YES State=UP
+"""
+
+
+def slurm(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.split()
+
+
+@pytest.fixture(autouse=True)
+def _cluster(tmp_path_factory, monkeypatch):
+    folder, host = tmp_path_factory.mktemp("slurm"), socket.gethostname().partition(".")[0]
+    with contextlib.ExitStack() as held:
+        port, _ = lease_ports(2, held)
+        (folder / "slurm.conf").write_text(SETTINGS.format(host=host, ports=(port, port + 1), folder=folder))
+        monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        for daemon in "slurmctld", "slurmd":
+            held.callback(held.enter_context(Marked([daemon, "-D"], stderr=subprocess.DEVNULL)).kill_all)
+        held.callback(lambda: (slurm("scancel", "--partition=p"), wait_until_idle()))
+        wait_until(lambda: slurm("sinfo", "--noheader", "--format=%T") == ["idle"])
+        yield
+
+
+def wait_until_idle():
+    wait_until(lambda: not slurm("squeue", "--noheader"), 240)
+
+
+def test_an_array_with_a_cancelled_task_completes_when_the_command_is_given_again(tmp_path):
+    routes, out = route_file(tmp_path, (1, LONG), (2, LONG), (3, SHORT)), tmp_path / "run"
+    command = run(routes, out, "--slurm", "--slurm-jobs", 2, "--slurm-partition", "p", "--retries", 0)
+    job = succeeds(*command).strip()
+    wait_until(lambda: sum(path.stat().st_size > 0 for path in out.glob("*/*/ticks.jsonl")) == 2, 120)
+    slurm("scancel", f"{job}_0")
+    wait_until_idle()
+    assert sorted(reasons(out, 1) + reasons(out, 2)) == ["goal", "interrupted"]
+
+    succeeds(*command)
+    wait_until_idle()
+    assert scores(out)["core"]["summary"]["success_rate"] == 100
+    assert len(list(out.glob("*/attempt_*"))) == 4
+    assert tachograph(*command).stdout == ""
+
+
+@pytest.mark.parametrize("notice", [("scontrol", "requeue"), ("scancel", "--signal=USR2")], ids=["pre-empted", "time"])
+def test_a_task_that_is_pre_empted_or_out_of_time_is_requeued_and_resumes(tmp_path, notice):
+    out = tmp_path / "run"
+    job = succeeds(*run(route_file(tmp_path, (1, LONG)), out, "--slurm", "--retries", 0)).strip()
+    wait_for_ticks(out)
+    slurm(*notice, job)
+    wait_until(lambda: slurm("squeue", "--noheader", "--format=%T") == ["PENDING"], 120)
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")  # Slurm would wait for two minutes
+    wait_until_idle()
+    assert reasons(out) == ["interrupted", "goal"]
+
+
+def test_what_slurm_refuses_gets_one_line(tmp_path):
+    command = run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", "--slurm")
+    assert "invalid partition" in refusal(*command, "--slurm-partition", "absent").lower()
+    assert "expected NAME=VALUE" in refusal(*command, "--slurm-option", "$(true)")

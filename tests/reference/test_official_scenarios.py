@@ -1,0 +1,41 @@
+"""These need a checkout in TACHOGRAPH_BENCH2DRIVE, CARLA's agents package under CARLA_ROOT, and the bench2drive extra."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.reference.both_ways import EQUAL, RACED_COUNTS, RACED_PLACES, verdict
+from tests.reference.data import need
+from tests.support.commands import TACHOGRAPH, scores
+from tests.support.hosts import on_loopback_only
+from tests.support.runs import reasons, run
+
+CHECKOUT = os.environ.get("TACHOGRAPH_BENCH2DRIVE")
+pytestmark = pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout")
+
+
+def drive(out, agent, subset, *options):
+    options = "--maps", need("maps"), "--bench2drive", CHECKOUT, "--routes-subset", subset, *options
+    on_loopback_only(*TACHOGRAPH, *run(need("routes/bench2drive220.xml"), out, *options, agent=agent))
+    return scores(out)["bench2drive"]
+
+
+@pytest.mark.parametrize("agent", ["expert", "blind"])
+def test_one_drive_scored_both_ways(tmp_path, agent):
+    found = drive(tmp_path, agent, "24211,25378,26950", "--official-criteria")
+    assert found["summary"]["scenario_source"].startswith("bench2drive ")
+    assert {verdict(Path(route["source"])) for route in found["routes"]} <= {EQUAL, RACED_PLACES, RACED_COUNTS}
+
+
+def test_a_scenario_that_the_official_code_cannot_build_is_recorded_as_skipped(tmp_path):
+    (route,) = drive(tmp_path, "blind", "23901", "--tick-cap", 20)["routes"]
+    assert route["scenarios"] == [{"type": "InterurbanActorFlow", "outcome": "skipped"}]
+
+
+@pytest.mark.parametrize(("name", "track", "reason"), [("npc", "SENSORS", "goal"), ("dummy", "MAP", "blocked")])
+def test_the_official_agents_run_unmodified(tmp_path, name, track, reason):
+    python = os.environ.get("TACHOGRAPH_AGENT_PYTHON")
+    agent = Path(CHECKOUT, f"leaderboard/leaderboard/autoagents/{name}_agent.py")
+    drive(tmp_path, agent, "24211", "--track", track, *(["--agent-python", python] if python else []))
+    assert reasons(tmp_path, 24211) == [reason]

@@ -1,0 +1,106 @@
+"""A CARLA installation whose script starts the embedded server, and stand-ins for a GPU host's programs."""
+
+import contextlib
+import os
+import shlex
+import socket
+import socketserver
+import subprocess
+import sys
+import threading
+from collections import deque
+
+import pytest
+
+TAKE_PORT = "port taken"
+
+# As the real one, it starts the server as its child. The test tells it over a socket how to fail.
+_SCRIPT = """#!/bin/bash
+exec 3<>/dev/tcp/127.0.0.1/{port}
+echo "$*" >&3
+read -r options <&3
+exec 3>&-
+echo "4.26.2-0+++UE4+Release-4.26"
+{python} -m tachograph serve $options
+"""
+
+
+class Installation:
+    def __init__(self, root, port, script):
+        self.root, self.option = root, ("--carla-root", root)
+        self.faults = deque()
+        """For the next launches: None, a value for `serve --fail`, or TAKE_PORT."""
+        self.launches = []
+        """The flags of each."""
+        self.strangers = []
+        root.mkdir()
+        (root / script).write_text(_SCRIPT.format(port=port, python=shlex.quote(sys.executable)))
+
+    def launch(self, flags):
+        self.launches.append(flags)
+        port = next(int(flag.partition("=")[2]) for flag in flags if flag.startswith("-carla-rpc-port="))
+        fault = self.faults.popleft() if self.faults else None
+        if fault == TAKE_PORT:
+            self.strangers.append(socket.create_server(("127.0.0.1", port)))
+        return f"--port={port}" + (f" --fail={fault}" if fault not in (None, TAKE_PORT) else "")
+
+
+@contextlib.contextmanager
+def installation(root, script="CarlaUE4.sh"):
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            if flags := self.rfile.readline().decode().split():
+                self.wfile.write(f"{made.launch(flags)}\n".encode())
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Handler) as listener:
+        made = Installation(root, listener.server_address[1], script)
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        try:
+            yield made
+        finally:
+            listener.shutdown()
+            for stranger in made.strangers:
+                stranger.close()
+
+
+def with_programs(folder, **scripts):
+    """An environment whose PATH has these shell scripts first. An underscore in a name stands for a hyphen."""
+    folder.mkdir(exist_ok=True)
+    for name, text in scripts.items():
+        (path := folder / name.replace("_", "-")).write_text(f"#!/bin/bash\n{text}\n")
+        path.chmod(0o755)
+    environment = {name: value for name, value in os.environ.items() if name != "CUDA_VISIBLE_DEVICES"}
+    return environment | {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+TWO_GPUS = {
+    "nvidia_smi": r'[ "$1" = --query ] && echo "<nvidia_smi_log/>" || printf "0, GPU-aaaa\n1, GPU-bbbb\n"',
+    "vulkaninfo": r'printf "GPU%s:\n\tdeviceUUID = %s\n" 0 bbbb 1 5oft 2 aaaa',
+}
+"""Vulkan has them the other way round, with a software adapter between."""
+
+
+def docker(root, calls):
+    """Notes its calls, and runs a container's command in that folder."""
+    return f"""echo "$*" >> {shlex.quote(str(calls))}
+case $1 in
+  info) echo '{{"nvidia": {{}}}}';;
+  image) [ "$4" = carla:test ];;
+  run) while [ "$1" != -- ]; do shift; done; shift 2; cd {shlex.quote(str(root))} && exec "$@";;
+esac"""
+
+
+def unshared(kind):
+    """The start of a command that runs in a namespace of its own. The test is skipped where it cannot."""
+    start = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), kind]
+    if subprocess.run([*start, "true"], capture_output=True).returncode:
+        pytest.skip(f"unshare {kind} is not permitted")
+    return start
+
+
+def on_loopback_only(*command):
+    """For whatever starts a Traffic Manager, which listens on every interface. Returns the output."""
+    wrapped = [*unshared("--net"), "bash", "-c", 'ip link set lo up && exec "$@"', "bash", *map(str, command)]
+    result = subprocess.run(wrapped, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
