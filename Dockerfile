@@ -1,10 +1,21 @@
 # The executor and the scorer. Python 3.10 is the one version with a client for every CARLA release.
-FROM python:3.10-slim-bookworm
+ARG UE5_IMAGE=carlasim/carla:0.10.0
 
-ARG CARLA_VERSION=0.9.15
-COPY . /src
-RUN pip install --no-cache-dir /src "carla==${CARLA_VERSION}" && rm -r /src
-
+FROM python:3.10-slim-bookworm AS base
 ENV TACHOGRAPH_CACHE=/tmp/tachograph
 WORKDIR /work
 ENTRYPOINT ["tachograph"]
+
+# The 0.10.0 client comes only with its server.
+FROM ${UE5_IMAGE} AS ue5-server
+RUN mkdir /tmp/client && cp PythonAPI/carla/dist/carla-*-cp310-*.whl /tmp/client
+
+FROM base AS ue5
+COPY --from=ue5-server /tmp/client /client
+COPY . /src
+RUN pip install --no-cache-dir /client/*.whl /src && rm -r /src
+
+FROM base AS ue4
+ARG CARLA_VERSION=0.9.15
+COPY . /src
+RUN pip install --no-cache-dir "/src[bench2drive]" "carla==${CARLA_VERSION}" && rm -r /src
