@@ -1,7 +1,6 @@
 """What a host needs for a long run, and how to mend what it lacks. None of these checks starts a server."""
 
 import contextlib
-import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -49,8 +48,7 @@ def _client() -> Finding:
         return Finding(
             "Client", "fault", "driving needs the carla package, which exists for Python 3.10 to 3.12 on x86-64"
         )
-    names = importlib.metadata.packages_distributions().get("carla", [])
-    return Finding("Client", "ok", " ".join(["carla", *map(importlib.metadata.version, names[:1])]))
+    return Finding("Client", "ok", "the carla package is installed")
 
 
 def _disk(out: Path, routes: int) -> Finding:

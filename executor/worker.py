@@ -13,16 +13,18 @@ from pathlib import Path
 
 from executor.agents.leaderboard import check_agent, leaderboard_agent
 from executor.agents.spec import BUILT_IN
+from executor.conformance.trial import try_assumption
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
 from executor.errors import Interrupted, ServerError
 from executor.task import Deadlines, Found, Phase, Task
 from recorder import End, InputError
 from recorder.attempt import ServerInfo
+from scenarios.engines import light_manager
 from scenarios.official.checkout import import_checkout
 from scenarios.route_file import Route
 from scenarios.script.director import check_scenarios
-from scenarios.stage.models import Models
+from scenarios.stage.models import EGO, Models
 
 _PULSE_EVERY_S = 0.2
 _PING_EVERY_S = 2.0
@@ -63,17 +65,25 @@ class _Worker:
         self._session = self.held.enter_context(Session(host, port, deadlines, found))
         return self._session.info, self._session.found
 
-    def problems(self, routes: Sequence[Route], checkout: Path | None) -> list[tuple[str, str]]:
-        """The ids of routes, each with what is wrong with it and can be found without loading a town."""
-        models, problems = Models(self._session.world), []
+    def problems(self, routes: Sequence[Route], checkout: Path | None) -> dict[str, InputError]:
+        """By id, what stands in a route's way and can be found without loading a town."""
+        session, problems = self._session, {}
+        if checkout and light_manager(session.world) is None:
+            raise InputError(f"the official scenarios need a light manager, which {session.engine} lacks")
+        models = Models(session.world, session.engine)
         for route in routes:
             try:
-                self._session.town_name(route.town)
+                session.town_name(route.town)
+                models.matching(EGO)
                 if checkout is None:
                     check_scenarios(route.scenarios, models)
+                session.engine.check_weather(route.weathers)
             except InputError as error:
-                problems.append((route.id, str(error)))
+                problems[route.id] = error
         return problems
+
+    def try_assumption(self, name: str, town: str | None) -> tuple[bool, str]:
+        return try_assumption(self._session, name, town, self.pulse)
 
     def check_code(self, task: Task) -> None:
         """The user's agent and scenarios, if any."""

@@ -135,15 +135,20 @@ class Setup(Model):
     fresh_server: bool = False
     """Whether each attempt had a newly launched server."""
 
-    def agent_traits(self) -> dict[str, object]:
-        """What must be equal for the agent to be the same, by the names that users see."""
+    def traits(self) -> dict[str, object]:
+        """The choices on which scores depend, by the names that users see."""
         file = self.agent_file
         return {
+            "server": f"{self.server.engine} {self.server.server_version}",
             "agent": self.agent,
             "agent configuration": file and file.config,
             "version of the agent's files": file and file.fingerprint,
             "track": file and file.track,
             "agent environment": file and file.switches,
+            "scenario source": self.scenario_source,
+            "tick cap": self.tick_cap,
+            "seed": self.seed,
+            "--stop-on": self.stop_on,
         }
 
 
@@ -159,6 +164,8 @@ class Meta(Model):
     """Hash of the town's OpenDRIVE text."""
     weather: dict[str, float]
     """CARLA's weather parameters at the start."""
+    requested_weather: dict[str, float] | None = None
+    """The route's, where the server's weather is fixed. `weather` is then what the server reports."""
     weather_id: str | None
     """The matching preset in the `weather.xml` beside the route file."""
     step: float = Field(gt=0)

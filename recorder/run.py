@@ -18,12 +18,14 @@ _LONGEST_NAME = 120
 
 
 class Run(Model):
-    """What the run set out to do. Its route list is the denominator of its scores."""
+    """What the run set out to do. Its supported routes are the denominator of its scores."""
 
     format_version: FormatVersion = FORMAT_VERSION
     setup: Setup
     repetitions: int = Field(ge=1, le=1000)
     routes: tuple[RouteInfo, ...]
+    unsupported: dict[str, str] = Field(default_factory=dict)
+    """By id, why the engine cannot run one of `routes`. These are neither driven nor scored."""
 
 
 def route_name(route_id: str, repetition: int) -> str:

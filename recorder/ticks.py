@@ -147,6 +147,8 @@ class TickDetail(Model):
     """What the agent returned."""
     applied_control: Control | None = None
     """What went to the server."""
+    woken: bool = False
+    """The ego was given a small velocity, without which this engine ignores the throttle of a resting car."""
     timings_us: Timings | None = None
 
 

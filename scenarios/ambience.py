@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import carla
 
+from scenarios.engines import light_manager
 from scenarios.stage.cast import NIGHT_LAMPS
 from scenarios.stage.stage import Stage
 from scenarios.weather import Keyframe, is_night, weather_at
@@ -24,8 +25,7 @@ class Ambience:
         self._reach = -1.0
         """Lamps this close to the ego are on."""
         self._lit: set[int] = set()
-        # CARLA 0.10.0 has no light manager.
-        self._manager = stage.world.get_lightmanager() if hasattr(stage.world, "get_lightmanager") else None
+        self._manager = light_manager(stage.world)
         self._street_lamps = []
         if self._manager is not None:
             self._manager.set_day_night_cycle(False)
@@ -35,7 +35,7 @@ class Ambience:
 
     def step(self) -> None:
         stage, route = self._stage, self._stage.route
-        if self._ticks % _EVERY_TICKS == 0:
+        if self._ticks % _EVERY_TICKS == 0 and not stage.engine.fixed_weather:
             weather = weather_at(self._keyframes, 100 * (stage.progress - route.start) / (route.end - route.start))
             if weather != self._weather:
                 self._weather = weather

@@ -52,7 +52,7 @@ class Planner:
         if cached := entry.load():
             return Plan.model_validate_json(cached)
         try:
-            plan = self._plan(route.keypoints)
+            plan = self.plan_between(route.keypoints)
         except InputError as error:
             raise InputError(f"route {route.id} in {route.town}: {error}") from None
         entry.store(plan.model_dump_json().encode())
@@ -61,7 +61,7 @@ class Planner:
     def lanes_between(self, origin: Vector, destination: Vector) -> list[carla.Waypoint]:
         return [waypoint for waypoint, _ in self._join(origin, destination, _Turns(self._graph))]
 
-    def _plan(self, keypoints: tuple[Vector, ...]) -> Plan:
+    def plan_between(self, keypoints: tuple[Vector, ...]) -> Plan:
         turns = _Turns(self._graph)
         steps = [step for pair in itertools.pairwise(keypoints) for step in self._join(*pair, turns)]
         waypoints = [waypoint for waypoint, _ in steps]

@@ -26,7 +26,14 @@ class Evaluation:
     """All the routes that were to be driven, by id, if that is known."""
     repetitions: int = 1
     setup: Setup | None = None
+    unsupported: dict[str, str] = field(default_factory=dict)
+    """By id, why the engine cannot run a route. These are not among `routes`."""
     notices: list[str] = field(default_factory=list)
+
+    def only(self, route: str) -> "Evaluation":
+        results = {name: [r for r in found if r.route == route] for name, found in self.results.items()}
+        unsupported = {route: self.unsupported[route]} if route in self.unsupported else {}
+        return replace(self, results=results, routes=None, unsupported=unsupported)
 
 
 def evaluate(
@@ -51,6 +58,7 @@ def evaluate(
         pool.evaluation.notices.append(
             "Pooled result files from several folders. They do not say which agent, server or route set made them."
         )
+    _set_aside_unsupported(pool.evaluation, sources)
     if junction_thresholds is not None:
         _add_junction_thresholds(pool.evaluation, junction_thresholds)
     return pool.evaluation
@@ -100,10 +108,7 @@ class _Pool:
         if setup is None:
             return {"server": "unknown"}
         return {
-            "server": f"{setup.server.engine} {setup.server.server_version}",
-            **setup.agent_traits(),
-            "scenario source": setup.scenario_source,
-            "tick cap": setup.tick_cap,
+            **{name: value for name, value in setup.traits().items() if name not in ("seed", "--stop-on")},
             # Given a route file, each route is checked against it, so shards may come from files of their own.
             "route set": setup.route_set if self._given is None else "given",
         }
@@ -128,12 +133,22 @@ def _add_result_files(pool: _Pool, sources: Sources) -> None:
     # The official merge tool drops our label, so a file without one conflicts only if it adds a record.
     for path, file in sorted(files, key=lambda item: item[1].tachograph is None):
         new = [record for record in file.checkpoint.records if pool.is_new(record, path)]
+        pool.evaluation.unsupported |= file.tachograph_unsupported
         if file.tachograph or new:
             pool.admit_setup(file.tachograph, path)
         for record in new:
             pool.admit_route(record.route_and_repetition()[0], path)
             metric_file = sources.metric_files.get(record.save_name or "")
             pool.add([result_of_record(record, path, rules, metric_file) for rules in pool.evaluation.rule_sets])
+
+
+def _set_aside_unsupported(evaluation: Evaluation, sources: Sources) -> None:
+    for run in sources.runs.values():
+        evaluation.unsupported |= run.unsupported
+    if evaluation.routes:
+        evaluation.routes = {
+            name: info for name, info in evaluation.routes.items() if name not in evaluation.unsupported
+        }
 
 
 def _add_junction_thresholds(evaluation: Evaluation, find: JunctionThresholds) -> None:

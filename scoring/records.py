@@ -63,6 +63,7 @@ class ResultFile(Model):
     checkpoint: Checkpoint = Field(alias="_checkpoint")
     tachograph: Setup | None = None
     """Only in our own exports, so that scores from the embedded server never lose that label."""
+    tachograph_unsupported: dict[str, str] = Field(default_factory=dict)
 
 
 class _AnyJson(BaseModel):

@@ -1,10 +1,10 @@
 """One route's result under one rule set, from a log or from an imported record."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from recorder import EndReason, InputError, Log
+from recorder import EndReason, InputError, Log, Meta
 from recorder.run import route_name, save_name
 from scoring import core
 from scoring.bench2drive import judge as bench2drive
@@ -15,7 +15,7 @@ from scoring.bench2drive.scenarios import Outcome, outcomes
 from scoring.bench2drive.speed import percentage_in
 from scoring.records import Record, RecordMeta, Scores, read_metric_file
 from scoring.rule_sets import BENCH2DRIVE, RuleSet
-from scoring.score import COMPLETED, PERFECT, RouteScore, compose
+from scoring.score import COMPLETED, FAILURES, PERFECT, RouteScore, compose
 
 _LEADERBOARD_STEP_S = 0.05
 
@@ -36,6 +36,12 @@ class Result:
     """The attempt folder or metric file from which comfort was computed."""
     comfort: float | None = None
     corrected_comfort: float | None = None
+    conditions: dict[str, str] = field(default_factory=dict)
+    """What is known of the drive that can make a comparison unequal."""
+
+    @property
+    def is_lost(self) -> bool:
+        return FAILURES[EndReason.SIMULATION_CRASHED] in self.record.status
 
 
 def judge_log(log: Log, rules: RuleSet) -> RouteScore:
@@ -69,6 +75,7 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         motion_source=motion and log.tick_file.parent,
         comfort=motion and official_comfort(motion),
         corrected_comfort=motion and corrected_comfort(motion, meta.step),
+        conditions=_conditions(meta),
     )
 
 
@@ -86,7 +93,19 @@ def result_of_record(record: Record, source: Path, rules: RuleSet, metric_file: 
         motion_source=metric_file,
         comfort=motion and official_comfort(motion),
         corrected_comfort=motion and corrected_comfort(motion, _LEADERBOARD_STEP_S),
+        conditions={"weather id": record.weather_id} if record.weather_id else {},
     )
+
+
+def _conditions(meta: Meta) -> dict[str, str]:
+    weather = ", ".join(f"{name} {value:g}" for name, value in meta.weather.items() if value)
+    return {
+        "weather": "fixed daylight" if meta.requested_weather else weather,
+        **({"weather id": meta.weather_id} if meta.weather_id else {}),
+        "ego size": " x ".join(f"{2 * half:.2f}" for half in meta.ego.extent) + " m",
+        "map": meta.map_sha256[:12],
+        "route's content": meta.route.fingerprint,
+    }
 
 
 def _is_success(record: Record, rules: RuleSet) -> bool:

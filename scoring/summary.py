@@ -12,6 +12,7 @@ from scoring.bench2drive.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, tr
 from scoring.bench2drive.speed import efficiency
 from scoring.coefficients import COEFFICIENT_OF
 from scoring.evaluation import Evaluation
+from scoring.noise import rerun_noise
 from scoring.results import Result
 from scoring.rule_sets import RuleSet
 from scoring.score import COMPLETED, FAILURES, PERFECT, RouteScore
@@ -49,6 +50,8 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
     missing = [route for route in evaluation.routes or () if route not in present]
     driven = {(result.route, result.repetition) for result in results}
     rows = route_rows(results)
+    whole = [result for result in results if not (result.is_lost or result.unfinished)]
+    noise = rerun_noise(_by_route(whole, lambda result: result.record.scores.score_composed))
     over_present = _global_scores(rows)
     summary: dict[str, object] = asdict(_global_scores(rows + [(0.0, 0.0, 0.0, 0.0)] * len(missing)))
     if not rows and not missing:
@@ -60,9 +63,8 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
         "driving_score_present": over_present.driving_score if rows else None,
         "success_rate_present": over_present.success_rate if rows else None,
         "routes_missing": missing,
-        "routes_lost": [
-            r.record.route_id for r in results if FAILURES[EndReason.SIMULATION_CRASHED] in r.record.status
-        ],
+        "routes_unsupported": evaluation.unsupported,
+        "routes_lost": [result.record.route_id for result in results if result.is_lost],
         "routes_cut_short": [r.record.route_id for r in results if FAILURES[EndReason.CUT_SHORT] in r.record.status],
         "routes_unfinished": [result.record.route_id for result in results if result.unfinished],
         "repetitions": evaluation.repetitions,
@@ -72,6 +74,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
             for n in sorted({repetition for _, repetition in driven})
             if (route, n) not in driven
         ],
+        "rerun_noise": noise and asdict(noise),
         "infractions_per_km": infractions_per_km(results),
         "engine": evaluation.setup.server.engine if evaluation.setup else None,
         "scenario_source": evaluation.setup.scenario_source if evaluation.setup else None,
@@ -148,12 +151,16 @@ def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | Non
     return scores | {"mean": statistics.fmean(values) if len(values) == len(scores) else None}
 
 
-def _per_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> list[float]:
+def _by_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> dict[str, list[float]]:
     values = defaultdict(list)
     for result in results:
         if (number := value(result)) is not None:
             values[result.route].append(number)
-    return [statistics.fmean(repetitions) for repetitions in values.values()]
+    return values
+
+
+def _per_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> list[float]:
+    return [statistics.fmean(repetitions) for repetitions in _by_route(results, value).values()]
 
 
 def _mean(results: Sequence[Result], value: Callable[[Result], float | None], scale: float = 1) -> float | None:

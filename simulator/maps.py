@@ -53,12 +53,16 @@ def read_map(path: Path) -> str:
     return text
 
 
+def town_name(path: Path) -> str | None:
+    """None unless it is named like an OpenDRIVE file."""
+    return next((path.name[: -len(suffix)] for suffix in _SUFFIXES if path.name.lower().endswith(suffix)), None)
+
+
 def _map_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for path in sorted(folder.rglob("*.[xX][oO][dD][rR]*"), key=lambda path: (len(path.parts), path)):
-        for suffix in _SUFFIXES:
-            if path.name.lower().endswith(suffix) and not path.name.startswith("."):
-                files.setdefault(path.name[: -len(suffix)], path)
+        if (name := town_name(path)) and not name.startswith("."):
+            files.setdefault(name, path)
     return files
 
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
-import importlib.metadata
 import inspect
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import carla
 
 from simulator.errors import Refusal
 from simulator.maps import MapLibrary
@@ -44,11 +45,12 @@ class Options:
 
 def serve(options: Options, on_ready: Callable[[int], None]) -> None:
     """Serves until the process ends. `on_ready` gets the port once clients can connect."""
-    version = options.carla_version or importlib.metadata.version("carla")
-    if version not in DIALECTS:
-        raise Refusal(f"the embedded server speaks {' and '.join(DIALECTS)}, not {version}")
-    simulation = Simulation(MapLibrary(options.maps), options.handling, options.fault)
     call_socket, stream_socket = _bind(options.host, options.port)
+    # Only a client object tells the client's version. This one knocks at our own door, and leaves.
+    version = options.carla_version or carla.Client(*call_socket.getsockname(), worker_threads=1).get_client_version()
+    if version not in DIALECTS:
+        raise Refusal(f"the embedded server speaks {', '.join(DIALECTS)}, not {version}")
+    simulation = Simulation(MapLibrary(options.maps), DIALECTS[version].edition, options.handling, options.fault)
     encoder = Encoder(DIALECTS[version], stream_socket.getsockname()[1])
     streams = Streams()
     frames = Frames(simulation, encoder, Outbox(streams, options.sensor_delay_s), options.collision_delay)

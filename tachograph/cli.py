@@ -78,6 +78,60 @@ def score(
 
 
 @cli.command()
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
+@options.rules
+@options.routes
+@options.maps
+@click.option("--route", metavar="ID", help="Only this route, with the first tick at which its attempts part.")
+@click.option(
+    "--detect",
+    type=click.FloatRange(0.01, 100),
+    multiple=True,
+    metavar="POINTS",
+    help="Say how many repetitions this difference needs.  [default: 1, 2, 5]",
+)
+@options.as_json
+def compare(**given: Any) -> None:
+    """Pair two runs or sets of result files by route, and give B - A with its uncertainty."""
+    from tachograph.commands.compare import compare_paths
+
+    compare_paths(**given)
+
+
+@cli.group()
+def routes() -> None:
+    """Work with route files."""
+
+
+@routes.command()
+@click.argument("town")
+@options.maps
+@click.option("--out", required=True, type=PATH, help="A new route file.")
+@click.option("--count", type=click.IntRange(1, 10000), default=60, show_default=True)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option(
+    "--engine", "engines", multiple=True, help="Only what this can run: ue4, ue5 or a release. May be repeated."
+)
+@click.option("--type", "types", multiple=True, help="Only this scenario type. May be repeated.")
+def generate(**given: Any) -> None:
+    """Write routes with scenarios for a town: a name under --maps, or an OpenDRIVE file."""
+    from tachograph.commands.generate import generate
+
+    generate(**given)
+
+
+@cli.command()
+@click.option("--town", help="One with traffic lights.  [default: Town10HD, or else the server's present one]")
+@options.hosting
+def conformance(**given: Any) -> None:
+    """Check what we assume about CARLA on a server, and print a report to send back. It loads a town."""
+    from tachograph.commands.conformance import conformance
+
+    conformance(given)
+
+
+@cli.command()
 @click.argument("attempt", type=PATH)
 @options.rules
 def explain(attempt: Path, rules: tuple[str, ...]) -> None:

@@ -73,6 +73,9 @@ def _summary(summaries: Summaries) -> Table:
 def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
     yield "Driving score", summary["driving_score"]
     yield "  standard deviation between routes", summary["driving_score_std"]
+    if noise := summary["rerun_noise"]:
+        yield "  noise of driving one route again", noise["per_route"]
+        yield "  noise of driving the whole run again", noise["overall"]
     yield "Success rate, %", summary["success_rate"]
     if summary["routes_missing"]:
         yield "Driving score over the routes present", summary["driving_score_present"]
@@ -108,6 +111,9 @@ def _notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     ):
         if summary[key]:
             yield f"{label} ({len(summary[key])}): {', '.join(summary[key])}"
+    for reason in dict.fromkeys(evaluation.unsupported.values()):
+        routes = [route for route, why in evaluation.unsupported.items() if why == reason]
+        yield f"Unsupported, and left out, since {reason} ({len(routes)}): {', '.join(routes)}"
     for name, each in summaries.items():
         if short := each["routes_cut_short"]:
             yield f"Cut short by --stop-on, so their {name} scores are not official ({len(short)}): {', '.join(short)}"

@@ -1,7 +1,7 @@
 """Printing. Names from users' files are shown as they are: never as markup, nor as control codes."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
@@ -9,12 +9,17 @@ from rich.table import Table
 from rich.text import Text
 
 _PIPE_WIDTH = 1000
+_LISTED = 15
 
 errors = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
 def plain(text: object) -> Text:
     return Text("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text)))
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
 
 
 def tell(message: str) -> None:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from executor.agents.interface import Agent, AgentFactory, Briefing
 from executor.agents.process import AgentProcess, Raised
 from executor.agents.spec import AgentFile
-from executor.drive.session import Session, release
+from executor.drive.session import Session
 from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError
 from executor.task import Task
 from recorder import Control, InputError
@@ -21,6 +21,7 @@ from recorder.files import write_atomically
 from recorder.run import save_name
 from recorder.ticks import EgoState
 from scenarios.carla_api import MISSING_AGENTS
+from scenarios.engines import release
 from scenarios.planner import SPAWN_RAISE_M
 
 _FIRST_FRAME_S = 2.0

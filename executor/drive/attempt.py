@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from executor.agents.interface import AgentFactory, Briefing
 from executor.drive.loop import Scenarios, TickLoop
-from executor.drive.session import Session
+from executor.drive.session import Session, weather_of
 from executor.drive.watch import Watch
 from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError, blaming_the_agent
 from executor.task import Task
@@ -23,10 +23,10 @@ from scenarios.official.director import OfficialDirector
 from scenarios.pilot import STEP_S
 from scenarios.script.director import Director
 from scenarios.stage.convert import map_lane
+from scenarios.stage.models import EGO, Models
 from scenarios.stage.stage import Stage
 from scoring.score import FAILURES
 
-EGO_BLUEPRINT = "vehicle.lincoln.mkz_2020"
 WARM_UP_TICKS = 10
 """After the sensors are attached; neither counted nor scored. A real server loses their first frames."""
 SETTLING_TICKS = 10
@@ -44,7 +44,7 @@ def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, watch:
     with _ego(session, task, plan) as (ego, sensor), contextlib.ExitStack() as at_end:
         # Not the route's id: the same route must give the same traffic under any name.
         seed = f"{task.setup.seed} {task.repetition} {task.route.keypoints[0]} {task.route.keypoints[-1]}"
-        stage = Stage(session.client, session.world, planner, plan, ego, seed)
+        stage = Stage(session.client, session.engine, planner, plan, ego, seed)
         director = _director(stage, task)
         at_end.callback(session.clean_up, director.close)
         meta = _meta(task, stage)
@@ -126,10 +126,7 @@ def _idle(stage: Stage, ticks: int) -> None:
 def _ego(session: Session, task: Task, plan: Plan) -> Iterator[tuple[carla.Vehicle, carla.Sensor]]:
     """The ego and its collision sensor, which are removed whatever happens."""
     world, start = session.world, plan.points[0]
-    library = world.get_blueprint_library()
-    if not library.filter(EGO_BLUEPRINT):
-        raise ServerError(f"the server has no blueprint {EGO_BLUEPRINT} for the ego")
-    blueprint = library.find(EGO_BLUEPRINT)
+    (blueprint,) = Models(world, session.engine).matching(EGO)
     blueprint.set_attribute("role_name", "hero")
     location = carla.Location(*start.location) + carla.Location(z=_SPAWN_CLEARANCE_M)
     ego = world.try_spawn_actor(blueprint, carla.Transform(location, carla.Rotation(start.pitch, start.yaw)))
@@ -137,7 +134,8 @@ def _ego(session: Session, task: Task, plan: Plan) -> Iterator[tuple[carla.Vehic
         raise InputError(f"route {task.route.id} in {task.route.town}: something stands where the ego starts")
     sensor = None
     try:
-        sensor = world.spawn_actor(library.find("sensor.other.collision"), carla.Transform(), attach_to=ego)
+        collisions = world.get_blueprint_library().find("sensor.other.collision")
+        sensor = world.spawn_actor(collisions, carla.Transform(), attach_to=ego)
         world.tick()
         yield ego, sensor
     finally:
@@ -150,6 +148,7 @@ def _ego(session: Session, task: Task, plan: Plan) -> Iterator[tuple[carla.Vehic
 
 def _meta(task: Task, stage: Stage) -> Meta:
     route, ego = task.route, stage.ego
+    wanted, is_fixed = route.weathers[0].weather, stage.engine.fixed_weather
     spawn_lane = map_lane(stage.road_map.get_waypoint(ego.actor.get_location()))
     return Meta(
         tachograph_version=importlib.metadata.version("carla-tachograph"),
@@ -158,8 +157,9 @@ def _meta(task: Task, stage: Stage) -> Meta:
         route=route.info(),
         repetition=task.repetition,
         map_sha256=stage.planner.map_sha256,
-        weather=route.weathers[0].weather,
-        weather_id=route.weather_id,
+        weather=weather_of(stage.world) if is_fixed else wanted,
+        requested_weather=wanted if is_fixed else None,
+        weather_id=None if is_fixed else route.weather_id,
         step=STEP_S,
         limits="bench2drive 0.0.4",
         scenarios=tuple(ScenarioInfo(name=scenario.name, type=scenario.type) for scenario in route.scenarios),

@@ -88,6 +88,7 @@ class TickLoop:
                     emergency_vehicles=tuple(cues.emergency_vehicles),
                     requested_control=requested,
                     applied_control=cues.control,
+                    woken=cues.woken,
                     timings_us=Timings(**clock.laps),
                 ),
             )

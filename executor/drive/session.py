@@ -1,6 +1,5 @@
 """A connection to one server, which it holds in synchronous mode and hands back as it found it."""
 
-import re
 from collections.abc import Callable
 
 import carla
@@ -8,6 +7,7 @@ import carla
 from executor.task import Deadlines, Found
 from recorder import InputError
 from recorder.attempt import ServerInfo
+from scenarios.engines import engine_of, release
 from scenarios.pilot import STEP_S
 from scenarios.planner import Planner
 from scenarios.weather import DEFAULT_WEATHER
@@ -37,8 +37,9 @@ class Session:
         self._is_held = False
         self._planners: dict[str, Planner] = {}
         self._server_is_dead = False
-        engine = self.world.get_spectator().attributes.get("engine", "ue4" if server.startswith("0.9.") else "ue5")
-        self.info = ServerInfo(engine=engine, server_version=server, client_version=client)
+        self.engine = engine_of(server).probed(self.world)
+        name = self.world.get_spectator().attributes.get("engine", self.engine.name)
+        self.info = ServerInfo(engine=name, server_version=server, client_version=client)
         self._towns = sorted({path.rpartition("/")[2] for path in self.client.get_available_maps()})
 
     def __enter__(self) -> "Session":
@@ -76,11 +77,13 @@ class Session:
 
     def town_name(self, wanted: str) -> str:
         """As the server spells it."""
-        matches = [name for name in self._towns if name.casefold() == wanted.casefold()]
-        if not matches:
-            remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's AdditionalMaps package"
-            raise InputError(f"the server has no town {wanted}; it has {', '.join(self._towns)}; for more, {remedy}")
-        return wanted if wanted in matches else matches[0]
+        if name := self.engine.spelling(wanted, self._towns):
+            return name
+        remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's AdditionalMaps package"
+        raise self.engine.missing(f"town {wanted}", f"; it has {', '.join(self._towns)}; for more, {remedy}")
+
+    def default_town(self) -> str:
+        return self.engine.spelling("Town10HD", self._towns) or str(self.world.get_map().name.rpartition("/")[2])
 
     def load(self, town: str) -> Planner:
         """Starts a fresh episode, even in the same town, so that no route inherits anything from the last."""
@@ -110,12 +113,11 @@ class Session:
 
 
 def _found(world: carla.World) -> Found:
-    settings, weather = world.get_settings(), world.get_weather()
+    settings = world.get_settings()
     names = [name for name, member in vars(carla.WorldSettings).items() if isinstance(member, property)]
-    return {name: getattr(settings, name) for name in names}, {name: getattr(weather, name) for name in DEFAULT_WEATHER}
+    return {name: getattr(settings, name) for name in names}, dict(weather_of(world))
 
 
-def release(version: str) -> str:
-    """Builds from source add a suffix, such as `0.9.15-dirty`."""
-    match = re.match(r"\d+\.\d+\.\d+", version)
-    return match[0] if match else version
+def weather_of(world: carla.World) -> dict[str, float]:
+    weather = world.get_weather()
+    return {name: getattr(weather, name) for name in DEFAULT_WEATHER}

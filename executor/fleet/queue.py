@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from executor.fleet.request import Request
-from executor.fleet.run_folder import LOCK_FILE
+from executor.fleet.run_folder import LOCK_FILE, recorded_run
 from recorder import EndReason
 from recorder.files import write_atomically
 from recorder.reader import read_end
@@ -57,10 +57,12 @@ class Entry:
 
 def entries(request: Request) -> list[Entry]:
     """Town by town, since a worker keeps the last town's lanes in memory."""
+    run = recorded_run(request.out)
     return [
         Entry(route, n, route_folder(request.out, route.id, n), request.retries)
         for route in sorted(request.routes(), key=lambda route: route.town.casefold())
         for n in range(request.repetitions)
+        if not (run and route.id in run.unsupported)
     ]
 
 

@@ -38,13 +38,8 @@ def begin(folder: Path, run: Run) -> None:
 
 def _choices(run: Run) -> dict[str, object]:
     return {
-        **run.setup.agent_traits(),
-        "scenario source": run.setup.scenario_source,
-        "seed": run.setup.seed,
-        "tick cap": run.setup.tick_cap,
-        "--stop-on": run.setup.stop_on,
+        **run.setup.traits(),
         "number of repetitions": run.repetitions,
-        "server": f"{run.setup.server.engine} {run.setup.server.server_version}",
         "route file": (run.setup.route_set,),
         "selection of routes": tuple(sorted(route.id for route in run.routes)),
     }

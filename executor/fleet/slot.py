@@ -71,9 +71,9 @@ class Slot:
         assert self._info is not None
         return self._info
 
-    def ask(self, method: str, *arguments: object) -> Any:
+    def ask(self, method: str, *arguments: object, tries: int | None = None) -> Any:
         """A call that may be repeated, on another server if need be."""
-        tries = self._source.boot_tries
+        tries = tries or self._source.boot_tries
         while True:
             self.ready()
             try:

@@ -4,7 +4,9 @@ import contextlib
 import errno
 import functools
 import itertools
+import signal
 import threading
+from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Protocol
 
@@ -17,7 +19,9 @@ from recorder import End, EndReason, InputError
 from recorder.attempt import Setup
 from recorder.files import require_space
 from recorder.run import next_attempt
+from scenarios.engines import Unsupported
 
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 _OTHERS_POLL_S = 1.0
 _RESUME = "the same command resumes the run"
 
@@ -43,21 +47,21 @@ def open_entries(request: Request) -> list[Entry]:
 
 def run_routes(request: Request, waiting: list[Entry], listener: Listener, wait_for_others: bool = True) -> None:
     """Returns when every route is done or lost, or else, without `wait_for_others`, being driven by another run."""
-    everything, names = entries(request), {entry.name for entry in waiting}
-    settled = [entry for entry in everything if entry.name not in names]
     if not waiting:
-        listener.starting(settled, len(everything))
+        _announce(request, waiting, listener)
         return
     stop, deadlines = threading.Event(), request.hosting.deadlines
     places = request.hosting.places()[: len(waiting)]
     try:
         with contextlib.ExitStack() as stack:
+            for number in _STOP_SIGNALS:
+                stack.callback(signal.signal, number, signal.getsignal(number))
             slots = [stack.enter_context(Slot(*place, deadlines, stop, listener.warn)) for place in places]
             setup = _prepare(request, waiting, slots[0], listener)
-            listener.starting(settled, len(everything))
-            crew = _Crew(request, setup, Queue(waiting), listener, stop, wait_for_others)
+            queue = Queue(_announce(request, waiting, listener))
+            crew = _Crew(request, setup, queue, listener, stop, wait_for_others)
             threads = stack.enter_context(ThreadPoolExecutor(len(slots)))
-            stack.callback(stop.set)
+            stack.callback(_wind_down, stop)
             for finished in wait([threads.submit(crew.work, slot) for slot in slots], None, FIRST_EXCEPTION).done:
                 finished.result()
     except OSError as error:
@@ -67,15 +71,35 @@ def run_routes(request: Request, waiting: list[Entry], listener: Listener, wait_
     crew.report()
 
 
+def _wind_down(stop: threading.Event) -> None:
+    """A second signal must not cut this short. Slurm sends one after its warning, and impatient people do too."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    stop.set()
+
+
+def _announce(request: Request, waiting: list[Entry], listener: Listener) -> list[Entry]:
+    """Returns those of `waiting` that have not turned out to be unsupported."""
+    everything, names = entries(request), {entry.name for entry in waiting}
+    listener.starting([entry for entry in everything if entry.name not in names], len(everything))
+    return [entry for entry in everything if entry.name in names]
+
+
 def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Listener) -> Setup:
     """A new folder is not made until the input has passed its checks."""
     run = request.describe(slot.ready())
     run_folder.check_resumable(request.out, run)
     routes = list({entry.route.id: entry.route for entry in waiting}.values())
-    if problems := slot.ask("problems", routes, request.checkout):
-        raise InputError(f"{request.route_file.path}: route {': '.join(problems[0])}")
+    problems: dict[str, InputError] = slot.ask("problems", routes, request.checkout)
+    routes, recorded = [route for route in routes if route.id not in problems], run_folder.recorded_run(request.out)
+    for name, problem in problems.items():
+        if not (isinstance(problem, Unsupported) and routes and (recorded is None or name in recorded.unsupported)):
+            raise InputError(f"{request.route_file.path}: route {name}: {problem}")
+    run = run.model_copy(update={"unsupported": {name: str(problem) for name, problem in problems.items()}})
+    for reason, count in Counter(run.unsupported.values()).items():
+        listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
     slot.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
-    if run_folder.recorded_run(request.out) is None:
+    if recorded is None:
         # The town that is driven first comes last, so that its lanes stay in memory.
         for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
             in_town = list(group)

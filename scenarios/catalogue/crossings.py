@@ -8,7 +8,7 @@ from pydantic import Field
 from scenarios.script.play import LIT, Play
 from scenarios.script.types import Blueprint, Direction, Metres, ScenarioType, Script, Skip
 from scenarios.stage.lanes import Side, Spot, turn_between
-from scenarios.stage.models import PARKED_CAR, WALKER, Model
+from scenarios.stage.models import ANY_CAR, WALKER, Model
 from scenarios.traffic.fleet import ROLE as BACKGROUND
 
 CYCLIST = Model("vehicle.diamondback.century")
@@ -28,7 +28,7 @@ def dynamic_object_crossing(
     blocker_model: Blueprint = VENDING_MACHINE,
 ) -> Script:
     conflict, kerb = play.spot(distance), _kerb(play, distance, direction)
-    blocker = play.place(blocker_model, kerb if blocker_model.pattern.startswith("vehicle.") else kerb.turned(90))
+    blocker = play.place(blocker_model, kerb if blocker_model.ids.startswith("vehicle.") else kerb.turned(90))
     hidden = _kerb(play, distance, direction, margin=1.2).moved(blocker.reach(kerb.yaw) + 0.5)
 
     yield from play.trigger()
@@ -45,7 +45,7 @@ def parking_crossing_pedestrian(
     play: Play, distance: Metres = 12, direction: Direction = Side.RIGHT, crossing_angle: Angle = 0
 ) -> Script:
     beside = play.spot(distance)
-    car = play.place(PARKED_CAR, beside.moved(right=direction * beside.width))
+    car = play.place(ANY_CAR, beside.moved(right=direction * beside.width))
     nose = car.extent[0] + 0.5
 
     yield from play.trigger()
@@ -130,7 +130,7 @@ def _clear_crossing(play: Play, conflict: Spot) -> None:
 
 TYPES = {
     "DynamicObjectCrossing": ScenarioType(dynamic_object_crossing, models=(WALKER,)),
-    "ParkingCrossingPedestrian": ScenarioType(parking_crossing_pedestrian, models=(WALKER, PARKED_CAR)),
+    "ParkingCrossingPedestrian": ScenarioType(parking_crossing_pedestrian, models=(WALKER, ANY_CAR)),
     "PedestrianCrossing": ScenarioType(pedestrian_crossing, models=(WALKER,)),
     "VehicleTurningRoute": ScenarioType(vehicle_turning_route, models=(CYCLIST,)),
     "VehicleTurningRoutePedestrian": ScenarioType(vehicle_turning_route_pedestrian, models=(WALKER,)),

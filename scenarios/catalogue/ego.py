@@ -4,7 +4,7 @@ from scenarios.catalogue.vehicles import park, parking_spot
 from scenarios.script.play import LIT, Play
 from scenarios.script.types import Direction, Metres, ScenarioType, Script, Spacing
 from scenarios.stage.lanes import Side
-from scenarios.stage.models import PARKED_CAR, Model
+from scenarios.stage.models import ANY_CAR, Model
 
 PATCH = Model("static.prop.dirtdebris01")
 
@@ -16,10 +16,10 @@ def parking_exit(
     behind_vehicle_distance: Metres = 10,
     flow_distance: Spacing = 25,
 ) -> Script:
-    park(play, PARKED_CAR, front_vehicle_distance, direction)
-    park(play, PARKED_CAR, -behind_vehicle_distance, direction)
+    park(play, ANY_CAR, front_vehicle_distance, direction)
+    park(play, ANY_CAR, -behind_vehicle_distance, direction)
     play.stage.cast.teleport(play.ego, parking_spot(play, 0, direction))
-    passer = play.place(PARKED_CAR, play.spot(0), LIT)
+    passer = play.place(ANY_CAR, play.spot(0), LIT)
     play.traffic.road_spacing = flow_distance
 
     def drive_off() -> Script:
@@ -64,7 +64,7 @@ def hard_brake(play: Play) -> Script:
 
 
 TYPES = {
-    "ParkingExit": ScenarioType(parking_exit, timer=True, models=(PARKED_CAR,)),
+    "ParkingExit": ScenarioType(parking_exit, timer=True, models=(ANY_CAR,)),
     "ControlLoss": ScenarioType(control_loss, models=(PATCH,)),
     "HardBreakRoute": ScenarioType(hard_brake),
 }

@@ -10,10 +10,9 @@ from scenarios.script.types import Direction, Gaps, Metres, Range, ScenarioType,
 from scenarios.stage.cast import BEACONS, HAZARD_LAMPS
 from scenarios.stage.course import Course
 from scenarios.stage.lanes import Side, Spot, follow, lead_up, oncoming_lanes
-from scenarios.stage.models import BICYCLE, CAR_HALF_WIDTH_M, CAR_WITH_DOORS, PARKED_CAR, TRAFFIC_CAR, Model
+from scenarios.stage.models import ANY_CAR, BICYCLE, CAR_HALF_WIDTH_M, CAR_WITH_DOORS, POLICE_CAR, TRAFFIC_CAR, Model
 from scenarios.stage.scene import Thing
 
-POLICE_CAR = Model("vehicle.dodge.charger_police_2020")
 ACCIDENT_SIGN = Model("static.prop.warningaccident")
 CONSTRUCTION_SIGN = Model("static.prop.warningconstruction")
 WARNING_TRAILER = Model("static.prop.trafficwarning")
@@ -37,8 +36,8 @@ def accident(
     distance = play.short_of_junction(distance, length=19)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
     first = play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS)
-    middle = play.place(PARKED_CAR, _leaning(play.spot(distance + 10), 0.3 * direction))
-    last = play.place(PARKED_CAR, _leaning(play.spot(distance + 16), 0.3 * direction))
+    middle = play.place(ANY_CAR, _leaning(play.spot(distance + 10), 0.3 * direction))
+    last = play.place(ANY_CAR, _leaning(play.spot(distance + 16), 0.3 * direction))
     play.announce("Accident" + "TwoWays" * two_ways, first, last, direction)
 
     yield from play.trigger()
@@ -80,7 +79,7 @@ def parked_obstacle(
 ) -> Script:
     distance = play.short_of_junction(distance, length=3)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
-    car = play.place(PARKED_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS)
+    car = play.place(ANY_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS)
     play.announce("ParkedObstacle" + _ways(play, distance, direction), car, None, direction)
 
     yield from play.trigger()
@@ -179,9 +178,9 @@ def _roadside_sign(play: Play, sign: Model, side: Side) -> None:
 
 
 _MODELS: dict[str, tuple[Callable[..., Script], tuple[Model, ...]]] = {
-    "Accident": (accident, (ACCIDENT_SIGN, POLICE_CAR, PARKED_CAR)),
+    "Accident": (accident, (ACCIDENT_SIGN, POLICE_CAR, ANY_CAR)),
     "ConstructionObstacle": (construction, (CONSTRUCTION_SIGN, WARNING_TRAILER, DEBRIS, CONE)),
-    "ParkedObstacle": (parked_obstacle, (ACCIDENT_SIGN, PARKED_CAR)),
+    "ParkedObstacle": (parked_obstacle, (ACCIDENT_SIGN, ANY_CAR)),
     "HazardAtSideLane": (hazard_at_side_lane, (BICYCLE,)),
 }
 TYPES = {

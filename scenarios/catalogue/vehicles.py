@@ -14,23 +14,15 @@ from scenarios.stage.cast import BEACONS, BRAKE_LAMPS
 from scenarios.stage.course import Course
 from scenarios.stage.junctions import Arm, Crossing
 from scenarios.stage.lanes import Side, Spot, follow, turn_between
-from scenarios.stage.models import (
-    CAR_HALF_WIDTH_M,
-    EMERGENCY_VEHICLE,
-    LIT_CAR,
-    PARKED_CAR,
-    PRIVATE_CAR,
-    TRAFFIC_CAR,
-    Model,
-)
+from scenarios.stage.models import ANY_CAR, CAR_HALF_WIDTH_M, EMERGENCY_VEHICLE, TRAFFIC_CAR, Model
 from scenarios.stage.scene import Thing
 
 FromArm = Annotated[Arm, BeforeValidator(lambda name: name.lower())]
 
 
 def parking_cut_in(play: Play, direction: Direction = Side.RIGHT) -> Script:
-    park(play, PARKED_CAR, 28, direction)
-    adversary = park(play, PRIVATE_CAR, 35, direction, LIT)
+    park(play, ANY_CAR, 28, direction)
+    adversary = park(play, TRAFFIC_CAR, 35, direction, LIT)
 
     yield from play.trigger()
     play.traffic.free_until = play.start + 45
@@ -44,7 +36,7 @@ def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Sid
     places = [play.next_lane(distance + 11 * number, direction) for number in range(6)]
 
     yield from play.trigger()
-    adversary = [play.place(LIT_CAR, spot, LIT) for spot in places][2]
+    adversary = [play.place(ANY_CAR, spot, LIT) for spot in places][2]
     play.traffic.free_until = play.start + distance + 66
     yield from play.release(play.spot(distance + 22), seconds=2.7, metres=15)
     play.traffic.extra_space = 30
@@ -68,7 +60,7 @@ def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
     play.traffic.clear_junction = True
     play.traffic.closed.append(Course([ramp.at(step) for step in range(int(meeting) + 60)]))
     play.traffic.free_until = merge_end + 170
-    car = play.place(LIT_CAR, ramp.spot(0), LIT)
+    car = play.place(ANY_CAR, ramp.spot(0), LIT)
     driver = play.drive(car, ramp, 0.0, careful=False, forced=True)
     while driver.distance < meeting - 5 and play.stage.progress < merge_end:
         # It reaches its point just as the ego reaches the end of the junction.
@@ -164,9 +156,9 @@ def _conflict_point(play: Play, junction: Crossing, entry: Spot, course: Course)
 
 
 TYPES = {
-    "ParkingCutIn": ScenarioType(parking_cut_in, models=(PARKED_CAR, PRIVATE_CAR)),
-    "StaticCutIn": ScenarioType(static_cut_in, models=(LIT_CAR,)),
-    "HighwayCutIn": ScenarioType(highway_cut_in, models=(LIT_CAR,)),
+    "ParkingCutIn": ScenarioType(parking_cut_in, models=(ANY_CAR, TRAFFIC_CAR)),
+    "StaticCutIn": ScenarioType(static_cut_in, models=(ANY_CAR,)),
+    "HighwayCutIn": ScenarioType(highway_cut_in, models=(ANY_CAR,)),
     "OppositeVehicleRunningRedLight": ScenarioType(
         priority_taker, models=(EMERGENCY_VEHICLE,), fixed={"signalized": True}
     ),

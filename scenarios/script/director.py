@@ -11,7 +11,7 @@ from scenarios.ambience import Ambience
 from scenarios.route_file import Route, ScenarioSpec
 from scenarios.script.play import Cues, Play
 from scenarios.script.types import Script, Skip, find_type
-from scenarios.stage.models import TRAFFIC_CAR, Model, Models
+from scenarios.stage.models import TRAFFIC_CAR, Models
 from scenarios.stage.stage import Stage
 from scenarios.traffic.background import Background
 
@@ -22,14 +22,12 @@ TIMER_S = 240.0
 def check_scenarios(specs: Sequence[ScenarioSpec], models: Models) -> None:
     """Refuses an unknown type, a bad parameter or a missing blueprint."""
     models.matching(TRAFFIC_CAR)
-    for spec in specs:
-        scenario_type = find_type(spec.type)
-        named = [value for value in scenario_type.arguments(spec).values() if isinstance(value, Model)]
-        for model in (*scenario_type.models, *named):
-            try:
+    for spec, cast in [(spec, find_type(spec.type).cast(spec)) for spec in specs]:
+        try:
+            for model in cast:
                 models.matching(model)
-            except InputError as error:
-                raise InputError(f"scenario {spec.name}: {error}") from None
+        except InputError as error:
+            raise type(error)(f"{error}, which {spec.type} needs") from None
 
 
 @dataclass
@@ -73,8 +71,7 @@ class Director:
             self._background.step(running.play.traffic for running in self._running)
         self._ambience.step()
         cues.control = within_range(cues.control)
-        ego_control = carla.VehicleControl(**dict(cues.control))
-        stage.cast.send(stage.ego, carla.command.ApplyVehicleControl(stage.ego.id, ego_control))
+        cues.woken = stage.cast.control(stage.ego, carla.VehicleControl(**dict(cues.control)))
         stage.act()
         self._cues = Cues()
         return cues

@@ -36,7 +36,11 @@ class JunctionLights:
             times = light.get_green_time(), light.get_yellow_time(), light.get_red_time()
             self._play.undo.callback(_set, light, light.state, *times)
         for light in self._held:
-            _set(light, light.state, _FOREVER_S, _FOREVER_S, _FOREVER_S)
+            hold(light, light.state)
+
+
+def hold(light: carla.TrafficLight, state: carla.TrafficLightState) -> None:
+    _set(light, state, _FOREVER_S, _FOREVER_S, _FOREVER_S)
 
 
 def _set(light: carla.TrafficLight, state: carla.TrafficLightState, green: float, yellow: float, red: float) -> None:

@@ -36,6 +36,7 @@ class Cues:
 
     control: Control = field(default_factory=Control)
     """The agent's, which a scenario may disturb."""
+    woken: bool = False
     switches: list[Switch] = field(default_factory=list)
     scenario_events: list[ScenarioEvent] = field(default_factory=list)
     emergency_vehicles: list[EmergencyVehicle] = field(default_factory=list)
@@ -96,9 +97,7 @@ class Play:
             if placed := self.try_place(model, spot.moved(attempt * _SPAWN_STEP_M), role, speed):
                 if placed.is_vehicle:
                     cast.set_lamps(placed, lamps)
-                    cast.send(
-                        placed, carla.command.ApplyVehicleControl(placed.id, carla.VehicleControl(hand_brake=True))
-                    )
+                    cast.control(placed, carla.VehicleControl(hand_brake=True))
                 return placed
         raise Skip(f"there is no room for {model} at x={spot.x:.1f}, y={spot.y:.1f}")
 

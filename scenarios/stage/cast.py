@@ -5,6 +5,7 @@ import random
 
 import carla
 
+from scenarios.engines import WAKING_MPS, Engine
 from scenarios.stage.lanes import Spot
 from scenarios.stage.models import Model, Models
 from scenarios.stage.scene import Scene, Thing
@@ -20,12 +21,13 @@ _CLEARANCE_M = {"vehicle": 0.2, "walker": 1.2}
 
 
 class Cast:
-    def __init__(self, client: carla.Client, world: carla.World, scene: Scene) -> None:
+    def __init__(self, client: carla.Client, world: carla.World, engine: Engine, scene: Scene) -> None:
+        self._cars_sleep = engine.cars_sleep
         self._client = client
         self._world = world
         self._scene = scene
         self._commands: list[tuple[Thing, object]] = []
-        self.models = Models(world)
+        self.models = Models(world, engine)
         self.members: list[Thing] = []
 
     def spawn(self, model: Model, spot: Spot, role: str, rng: random.Random, speed: float = 0.0) -> Thing | None:
@@ -59,6 +61,17 @@ class Cast:
         if wanted != thing.lamps:
             thing.lamps = wanted
             self.send(thing, carla.command.SetVehicleLightState(thing.id, Lamp(wanted)))
+
+    def control(self, thing: Thing, control: carla.VehicleControl) -> bool:
+        """Returns whether the vehicle had to be woken."""
+        self.send(thing, carla.command.ApplyVehicleControl(thing.id, control))
+        resting = self._cars_sleep and thing.speed < WAKING_MPS / 2
+        if wakes := bool(resting and control.throttle > control.brake and not control.hand_brake):
+            nudge = carla.Rotation(yaw=thing.yaw).get_forward_vector() * (
+                -WAKING_MPS if control.reverse else WAKING_MPS
+            )
+            self.send(thing, carla.command.ApplyTargetVelocity(thing.id, nudge))
+        return wakes
 
     def send(self, thing: Thing, command: object) -> None:
         self._commands.append((thing, command))

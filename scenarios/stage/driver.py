@@ -70,7 +70,7 @@ class Driver:
         throttle, brake = (0.0, 0.0) if self.forced and wanted else self._pedals.step(thing.speed, wanted)
         target = self.course.at(self.distance + lookahead(thing.speed))
         steer = self._wheel.towards(target, thing.x, thing.y, thing.yaw)
-        cast.send(thing, carla.command.ApplyVehicleControl(thing.id, carla.VehicleControl(throttle, steer, brake)))
+        cast.control(thing, carla.VehicleControl(throttle, steer, brake))
         cast.set_lamps(thing, BRAKE_LAMPS, brake > 0.1)
 
     def waits_at_signal(self, signals: Signals, before: float) -> bool:

@@ -1,70 +1,64 @@
-"""Which blueprints can play a part."""
+"""Which blueprints can play a part. Traffic is cast from what all engines have, so that it is the same on each."""
 
-import fnmatch
 import random
 from dataclasses import dataclass
 
 import carla
 
-from recorder import InputError
+from scenarios.engines import Engine
 
 
 @dataclass(frozen=True)
 class Model:
-    """A blueprint id, or a pattern with the attributes that a blueprint must have."""
+    """A blueprint's id in CARLA 0.9, or several to choose among, with spaces between them."""
 
-    pattern: str
-    attributes: tuple[tuple[str, str], ...] = ()
-
-    @classmethod
-    def vehicle(cls, **attributes: str) -> "Model":
-        return cls("vehicle.*", tuple(attributes.items()))
+    ids: str
+    needs: str | None = None
+    """An attribute that must be true."""
 
     def __str__(self) -> str:
-        return self.pattern + "".join(f" {name}={value!r}" for name, value in self.attributes)
+        return self.ids.replace(" ", " or ")
 
 
 CAR_HALF_WIDTH_M = 1.0
 
-TRAFFIC_CAR = Model.vehicle(base_type="car", has_lights="true", special_type="")
-LIT_CAR = Model.vehicle(base_type="car", has_lights="true")
-PARKED_CAR = Model.vehicle(base_type="car", generation="2")
-PRIVATE_CAR = Model.vehicle(base_type="car", generation="2", special_type="")
-CAR_WITH_DOORS = Model.vehicle(base_type="car", has_dynamic_doors="true")
-EMERGENCY_VEHICLE = Model.vehicle(special_type="emergency", has_lights="true")
-BICYCLE = Model.vehicle(base_type="bicycle")
-WALKER = Model("walker.*")
+EGO = Model("vehicle.lincoln.mkz_2020")
+TRAFFIC_CAR = Model(f"{EGO.ids} vehicle.dodge.charger_2020 vehicle.mini.cooper_s_2021 vehicle.nissan.patrol_2021")
+ANY_CAR = Model(f"{TRAFFIC_CAR.ids} vehicle.ford.crown")
+CAR_WITH_DOORS = Model(ANY_CAR.ids, needs="has_dynamic_doors")
+POLICE_CAR = Model("vehicle.dodge.charger_police_2020")
+EMERGENCY_VEHICLE = Model(f"{POLICE_CAR.ids} vehicle.ford.ambulance vehicle.carlamotors.firetruck")
+BICYCLE = Model("vehicle.bh.crossbike vehicle.diamondback.century vehicle.gazelle.omafiets")
+WALKER = Model(" ".join(f"walker.pedestrian.{number:04d}" for number in range(15, 52)))
 
 
 class Models:
-    """The server's blueprints. A missing one is an error, never replaced by another."""
+    """The server's blueprints. A missing one is never replaced by another."""
 
-    def __init__(self, world: carla.World) -> None:
-        self._blueprints = sorted(world.get_blueprint_library(), key=lambda blueprint: blueprint.id)
+    def __init__(self, world: carla.World, engine: Engine) -> None:
+        self._engine = engine
+        self._blueprints = {blueprint.id: blueprint for blueprint in world.get_blueprint_library()}
         self._matching: dict[Model, list[carla.ActorBlueprint]] = {}
 
     def matching(self, model: Model) -> list[carla.ActorBlueprint]:
         if model not in self._matching:
-            named = [blueprint for blueprint in self._blueprints if fnmatch.fnmatchcase(blueprint.id, model.pattern)]
-            self._matching[model] = [b for b in named if all(_text(b, name) == v for name, v in model.attributes)]
-        if not self._matching[model]:
-            raise InputError(f"the server has no blueprint {model}")
+            self._matching[model] = [self._find(name, model.needs) for name in model.ids.split() or [model.ids]]
         return self._matching[model]
 
     def pick(self, model: Model, role: str, rng: random.Random) -> carla.ActorBlueprint:
-        blueprint = rng.choice(self.matching(model))
-        if blueprint.has_attribute("color"):
-            blueprint.set_attribute("color", rng.choice(blueprint.get_attribute("color").recommended_values))
+        """It draws the same random numbers whatever colours the server offers."""
+        blueprint, shade = rng.choice(self.matching(model)), rng.random()
+        if blueprint.has_attribute("color") and (colours := blueprint.get_attribute("color").recommended_values):
+            blueprint.set_attribute("color", colours[int(shade * len(colours))])
         if blueprint.has_attribute("is_invincible"):
             blueprint.set_attribute("is_invincible", "false")  # CARLA misses hits on invincible walkers
         blueprint.set_attribute("role_name", role)
         return blueprint
 
-
-def _text(blueprint: carla.ActorBlueprint, name: str) -> str | None:
-    if not blueprint.has_attribute(name):
-        return None
-    attribute = blueprint.get_attribute(name)
-    if attribute.type == carla.ActorAttributeType.Bool:
-        return str(attribute.as_bool()).lower()
-    return str(attribute.as_int() if attribute.type == carla.ActorAttributeType.Int else attribute.as_str()).lower()
+    def _find(self, name: str, needs: str | None) -> carla.ActorBlueprint:
+        if (spelling := self._engine.spelling(name, self._blueprints)) is None:
+            raise self._engine.missing(f"blueprint {name}")
+        blueprint = self._blueprints[spelling]
+        if needs and not (blueprint.has_attribute(needs) and blueprint.get_attribute(needs).as_bool()):
+            raise self._engine.missing(f"{spelling} with {needs}")
+        return blueprint

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import carla
 
 from recorder.attempt import Plan
+from scenarios.engines import Engine
 from scenarios.planner import Planner
 from scenarios.stage.cast import Cast
 from scenarios.stage.driver import Driver
@@ -19,17 +20,18 @@ from scenarios.stage.signals import Signals
 
 class Stage:
     def __init__(
-        self, client: carla.Client, world: carla.World, planner: Planner, plan: Plan, ego: carla.Vehicle, seed: str
+        self, client: carla.Client, engine: Engine, planner: Planner, plan: Plan, ego: carla.Vehicle, seed: str
     ) -> None:
         self.client = client
-        self.world = world
+        self.engine = engine
+        self.world = world = ego.get_world()
         self.planner = planner
         self.road_map = planner.road_map
         self.route = Itinerary(self.road_map, plan)
         self.signals = Signals(world, self.road_map, plan)
         self.scene = Scene(world, ego)
         self.ego = self.scene.ego
-        self.cast = Cast(client, world, self.scene)
+        self.cast = Cast(client, world, engine, self.scene)
         self.drivers: dict[Thing, Driver] = {}
         self.progress = self.route.start
         """The ego's distance along `route`."""

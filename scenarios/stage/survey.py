@@ -40,11 +40,11 @@ def survey(world: carla.World, road_map: carla.Map, plan: Plan) -> tuple[list[Su
         return bool(in_box and np.hypot(route[:, 0] - x, route[:, 1] - y).min() < NEAR_M)
 
     actors = world.get_actors()
-    lights = [_light(actor, road_map) for actor in actors.filter("*traffic_light*") if is_near(actor)]
-    return lights, [_stop_sign(actor) for actor in actors.filter("*traffic.stop*") if is_near(actor)]
+    lights = [survey_light(actor, road_map) for actor in actors.filter("*traffic_light*") if is_near(actor)]
+    return lights, [survey_stop_sign(actor) for actor in actors.filter("*traffic.stop*") if is_near(actor)]
 
 
-def _light(actor: carla.TrafficLight, road_map: carla.Map) -> SurveyedLight:
+def survey_light(actor: carla.TrafficLight, road_map: carla.Map) -> SurveyedLight:
     pose, volume = actor.get_transform(), actor.trigger_volume
     centre = vector(pose.transform(volume.location))
     cos, sin = math.cos(math.radians(pose.rotation.yaw)), math.sin(math.radians(pose.rotation.yaw))
@@ -67,7 +67,7 @@ def _junction_edge(waypoint: carla.Waypoint) -> carla.Waypoint:
     return waypoint
 
 
-def _stop_sign(actor: carla.TrafficSign) -> StopSign:
+def survey_stop_sign(actor: carla.TrafficSign) -> StopSign:
     pose, volume = actor.get_transform(), actor.trigger_volume
     extent = volume.extent.x, volume.extent.y
     return StopSign(

@@ -48,6 +48,8 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
         content = _result_file(chosen, len(evaluation.routes or chosen))
         if evaluation.setup:
             content["tachograph"] = evaluation.setup.model_dump()
+        if evaluation.unsupported:
+            content["tachograph_unsupported"] = evaluation.unsupported
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
             if result.motion_source:

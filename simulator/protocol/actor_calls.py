@@ -3,7 +3,7 @@
 from simulator.errors import Refusal
 from simulator.protocol import structs
 from simulator.protocol.frames import Frames
-from simulator.protocol.physics import encode_physics
+from simulator.protocol.physics import chaos_physics, physx_physics
 from simulator.protocol.rpc import Bare, enveloped
 from simulator.protocol.streams import Streams
 from simulator.protocol.structs import Encoder, Wire
@@ -108,7 +108,8 @@ class ActorCalls:
         self._episode.get(actor_id, Vehicle).lamps = int(state[0])
 
     def get_physics_control(self, actor_id: int) -> Wire:
-        return encode_physics(self._episode.get(actor_id, Vehicle), self._simulation.handling)
+        encode = chaos_physics if self._simulation.edition.has_chaos_physics else physx_physics
+        return encode(self._episode.get(actor_id, Vehicle), self._simulation.handling)
 
     def open_vehicle_door(self, actor_id: int, door: int) -> None:
         vehicle = self._episode.get(actor_id, Vehicle)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from simulator.world.editions import UE4, UE5, Edition
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -11,6 +13,7 @@ class Dialect:
     first_attribute_code: int
     gnss_stretch: tuple[float, float] = (1.0, 1.0)
     """What x and y are multiplied by on their way into a GNSS reading."""
+    edition: Edition = UE4
 
 
 DIALECTS = {
@@ -18,5 +21,6 @@ DIALECTS = {
     for dialect in (
         Dialect("0.9.15", episode_state_type=16, first_attribute_code=0),
         Dialect("0.9.16", episode_state_type=17, first_attribute_code=1, gnss_stretch=(1.0004, -1.0004)),
+        Dialect("0.10.0", episode_state_type=16, first_attribute_code=0, edition=UE5),
     )
 }

@@ -8,7 +8,6 @@ from simulator.protocol.frames import Frames
 from simulator.protocol.streams import EPISODE_STREAM, Streams
 from simulator.protocol.structs import Encoder, Wire
 from simulator.world.actors import Vehicle
-from simulator.world.catalogue import BLUEPRINTS
 from simulator.world.geometry import Pose
 from simulator.world.rays import cast
 from simulator.world.simulation import Settings, Simulation
@@ -56,7 +55,7 @@ class EpisodeCalls:
             self._simulation.settings = Settings()
 
     def get_available_maps(self) -> Wire:
-        return [f"/Game/Carla/Maps/{name}" for name in self._simulation.maps.names()]
+        return [f"/Game/Carla/Maps/{name}" for name in self._simulation.towns]
 
     def get_map_info(self) -> Wire:
         points = self._simulation.episode.town.spawn_points
@@ -82,7 +81,7 @@ class EpisodeCalls:
         """The lamps here are never switched by the sun, so there is nothing to turn off."""
 
     def get_actor_definitions(self) -> Wire:
-        return [self._encoder.definition(blueprint) for blueprint in BLUEPRINTS.values()]
+        return [self._encoder.definition(blueprint) for blueprint in self._simulation.edition.blueprints.values()]
 
     def project_point(self, location: Wire, direction: Wire, distance: float) -> Wire:
         origin, ray = Pose(*structs.vector(location)), np.array([structs.vector(direction)])
@@ -118,4 +117,8 @@ class EpisodeCalls:
         return self._simulation.weather
 
     def set_weather_parameters(self, weather: Wire) -> None:
-        self._simulation.weather = tuple(map(structs.number, weather))
+        if self._simulation.edition.has_weather:
+            self._simulation.weather = tuple(map(structs.number, weather))
+
+    def is_weather_enabled(self) -> bool:
+        return self._simulation.edition.has_weather

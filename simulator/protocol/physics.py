@@ -7,16 +7,36 @@ from simulator.world.actors import Vehicle
 from simulator.world.motion import WHEELBASE_SHARE, Handling
 
 _WHEEL_RADIUS_CM = 35.0
+_ZERO = [0.0, 0.0, 0.0]
+_TORQUE_CURVE = [[0.0, 500.0], [5000.0, 500.0]]
 _FLAT_CURVE = [[0.0, 1.0], [120.0, 1.0]]
 
 
-def encode_physics(vehicle: Vehicle, handling: Handling) -> Wire:
-    lock = math.degrees(handling.full_lock_rad * handling.steering_gain)
+def physx_physics(vehicle: Vehicle, handling: Handling) -> Wire:
+    lock = _lock(handling)
     wheels = []
     for end, side in (1, -1), (1, 1), (-1, -1), (-1, 1):
         hub = end * WHEELBASE_SHARE * vehicle.extent[0], side * 0.85 * vehicle.extent[1], _WHEEL_RADIUS_CM / 100
         place_cm = [100 * part for part in vehicle.pose.to_world(hub)]
         wheels.append([2.0, 0.25, lock * (end > 0), _WHEEL_RADIUS_CM, 1500.0, 3000.0, 2.0, 17.0, 1000.0, place_cm])
-    engine = [[[0.0, 500.0], [5000.0, 500.0]], 5000.0, 1.0, 0.15, 2.0, 0.35]
+    engine = [_TORQUE_CURVE, 5000.0, 1.0, 0.15, 2.0, 0.35]
     gearbox = [True, 0.5, 10.0, 4.0, [[1.0, 0.5, 0.65]]]
-    return [*engine, *gearbox, vehicle.mass, 0.3, [0.0, 0.0, 0.0], _FLAT_CURVE, wheels, False]
+    return [*engine, *gearbox, vehicle.mass, 0.3, _ZERO, _FLAT_CURVE, wheels, False]
+
+
+def chaos_physics(vehicle: Vehicle, handling: Handling) -> Wire:
+    """As on a real 0.10.0 server, the wheels' positions read zero."""
+    wheels: Wire = []
+    for front in True, True, False, False:
+        tyre = [0, _ZERO, _WHEEL_RADIUS_CM, 30.0, 30.0, 1000.0, 3.0, 1.0, 20.0, 20.0, _lock(handling) * front]
+        drive: Wire = [front, True, not front, True, False, False, 30.0, 0, []]
+        suspension = [[0.0, 0.0, -1.0], _ZERO, 10.0, 10.0, 0.5, 0.5, 250.0, 50.0, 0, 0.15]
+        wheels.append([*tyre, *drive, *suspension, 0, 0, 1500.0, 3000.0, len(wheels), _ZERO, _ZERO, _ZERO])
+    engine = [_TORQUE_CURVE, 500.0, 5000.0, 1.0, 1.0, 1.0, 600.0, 0, 0.5]
+    gearbox = [True, 0.5, 4.0, [1.0], [1.0], 4500.0, 2000.0, 0.9]
+    body = [vehicle.mass, 0.3, _ZERO, 180.0, 140.0, 0.3, 0.0, [1.0, 1.0, 1.0], 10.0, 0.866]
+    return [*engine, *gearbox, *body, _FLAT_CURVE, wheels, False]
+
+
+def _lock(handling: Handling) -> float:
+    return math.degrees(handling.full_lock_rad * handling.steering_gain)

@@ -6,7 +6,7 @@ from typing import Any
 from simulator.errors import Refusal
 from simulator.protocol.dialects import Dialect
 from simulator.world.actors import Actor, VehicleControl, WalkerControl
-from simulator.world.catalogue import BLUEPRINTS, AttributeType, Blueprint, Kind
+from simulator.world.catalogue import AttributeType, Blueprint, Kind
 from simulator.world.geometry import Pose, Vector
 from simulator.world.simulation import Settings
 
@@ -14,7 +14,6 @@ Wire = Any
 """A decoded MessagePack value."""
 
 _LARGEST = 1e9
-_UIDS = {name: uid for uid, name in enumerate(BLUEPRINTS, start=1)}
 
 
 def number(wire: Wire) -> float:
@@ -71,6 +70,7 @@ class Encoder:
     def __init__(self, dialect: Dialect, stream_port: int) -> None:
         self.dialect = dialect
         self._stream_port = stream_port
+        self._uids = {name: uid for uid, name in enumerate(dialect.edition.blueprints, start=1)}
 
     def token(self, stream_id: int) -> bytes:
         """TCP, to whichever host the client already talks to."""
@@ -81,7 +81,7 @@ class Encoder:
             [name, self._code(a.type), a.value, a.recommended or [a.value], a.modifiable, False]
             for name, a in blueprint.attributes.items()
         ]
-        return [_UIDS[blueprint.id], blueprint.id, blueprint.id.replace(".", ","), attributes]
+        return [self._uids[blueprint.id], blueprint.id, blueprint.id.replace(".", ","), attributes]
 
     def actor(self, actor: Actor) -> Wire:
         blueprint = actor.blueprint
@@ -92,7 +92,7 @@ class Encoder:
         return [
             actor.id,
             actor.parent.id if actor.parent else 0,
-            [_UIDS.get(blueprint.id, 0), blueprint.id, attributes],
+            [self._uids.get(blueprint.id, 0), blueprint.id, attributes],
             encode_box(actor),
             bytes([blueprint.tag] if blueprint.tag else []),
             self.token(actor.id) if blueprint.kind is Kind.SENSOR else b"",

@@ -92,6 +92,7 @@ class Vehicle(Body):
     """The open ones, by CARLA's number."""
     parked: bool = True
     """From its spawn until something first sets it moving, its brakes are on."""
+    resting_s: float = 0.0
     wheel_angle: float = 0.0
     """Radians."""
     lamps: int = 0

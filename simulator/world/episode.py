@@ -6,7 +6,8 @@ from typing import TypeVar
 from simulator.errors import Refusal
 from simulator.world import contacts, motion
 from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
-from simulator.world.catalogue import BLUEPRINTS, SPECTATOR, Blueprint, Kind
+from simulator.world.catalogue import SPECTATOR, Blueprint, Kind
+from simulator.world.editions import Edition
 from simulator.world.geometry import Box, Pose
 from simulator.world.lights import GREEN, RED, Lights
 from simulator.world.signals import LIGHT, SPEED_LIMIT, STOP
@@ -19,8 +20,9 @@ _CLASSES: dict[Kind, type[Body]] = {Kind.VEHICLE: Vehicle, Kind.WALKER: Walker, 
 
 
 class Episode:
-    def __init__(self, town: Town, ids: Iterator[int], handling: motion.Handling) -> None:
+    def __init__(self, town: Town, edition: Edition, ids: Iterator[int], handling: motion.Handling) -> None:
         self.town = town
+        self._edition = edition
         self.elapsed = 0.0
         self.lights = Lights(len(town.signals.lights), town.signals.groups)
         self._ids = ids
@@ -60,7 +62,7 @@ class Episode:
         return index
 
     def spawn(self, blueprint_id: str, attributes: dict[str, str], pose: Pose, parent_id: int | None) -> Actor:
-        blueprint = BLUEPRINTS.get(blueprint_id)
+        blueprint = self._edition.blueprints.get(blueprint_id)
         if blueprint is None:
             raise Refusal(f"the embedded server has no blueprint {blueprint_id}")
         if blueprint.kind is Kind.SENSOR:
@@ -101,7 +103,7 @@ class Episode:
         moving = {body: body.velocity for body in self.actors.values() if isinstance(body, Body) and body.physics}
         for body in moving:
             if isinstance(body, Vehicle):
-                motion.drive(body, self._handling, dt)
+                motion.drive(body, self._handling, self._edition.sleep_after_s, dt)
             elif isinstance(body, Walker):
                 motion.walk(body)
             else:

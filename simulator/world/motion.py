@@ -35,7 +35,7 @@ class Handling:
     steering_rate_rad_s: float = 4.0
 
 
-def drive(vehicle: Vehicle, handling: Handling, dt: float) -> None:
+def drive(vehicle: Vehicle, handling: Handling, sleep_after_s: float, dt: float) -> None:
     """Turns the control into a velocity and a yaw rate."""
     vehicle.pending.append(vehicle.control)
     control = vehicle.pending.popleft() if len(vehicle.pending) > handling.control_delay else VehicleControl()
@@ -45,7 +45,8 @@ def drive(vehicle: Vehicle, handling: Handling, dt: float) -> None:
     speed = vx * math.cos(course) + vy * math.sin(course)
     slide = _towards_zero(vy * math.cos(course) - vx * math.sin(course), handling.grip * dt)
 
-    throttle = _clamp(control.throttle, 0, 1)
+    vehicle.resting_s = 0.0 if vx or vy else vehicle.resting_s + dt
+    throttle = 0.0 if vehicle.resting_s > sleep_after_s else _clamp(control.throttle, 0, 1)
     vehicle.parked &= not throttle and vehicle.constant_velocity is None
     brake = 1.0 if control.hand_brake or vehicle.parked else _clamp(control.brake, 0, 1)
     push = handling.throttle_gain * throttle * min(handling.traction, handling.power_w_per_kg / max(abs(speed), 1.0))

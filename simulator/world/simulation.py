@@ -3,8 +3,10 @@
 import itertools
 from typing import NamedTuple
 
+from simulator.errors import Refusal
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from simulator.world.contacts import Contact
+from simulator.world.editions import Edition
 from simulator.world.episode import Episode
 from simulator.world.faults import Fault
 from simulator.world.motion import Handling
@@ -31,8 +33,10 @@ class Settings(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, maps: MapLibrary, handling: Handling, fault: Fault | None = None) -> None:
-        self.maps = maps
+    def __init__(self, maps: MapLibrary, edition: Edition, handling: Handling, fault: Fault | None = None) -> None:
+        self._maps = maps
+        self.edition = edition
+        self.towns = [name for name in maps.names() if edition.has_town(name)]
         self.frame = 0
         self.episode_id = 0
         self.settings = Settings()
@@ -49,7 +53,9 @@ class Simulation:
     def load(self, name: str) -> None:
         if self._fault:
             self._fault.on_load()
-        self.episode = Episode(load_town(self.maps.find(name)), self._ids, self.handling)
+        if not self.edition.has_town(name.rpartition("/")[2]):
+            raise Refusal(f"map not found: {name}")
+        self.episode = Episode(load_town(self._maps.find(name)), self.edition, self._ids, self.handling)
         self.episode_id += 1
         self.map_name = name.rpartition("/")[2]
         self.weather: tuple[float, ...] = _CLEAR_NOON

@@ -7,11 +7,10 @@ from executor.errors import ServerError
 from executor.fleet.request import Hosting
 from executor.fleet.slot import Slot
 from recorder import InputError
+from scenarios.engines import Unsupported
 from scenarios.route_file import Route, read_route_file
 from tachograph.commands.choices import Options, hosting_of
-from tachograph.terminal import show, table, tell
-
-_LISTED = 10
+from tachograph.terminal import show, some, table, tell
 
 
 def doctor(options: Options) -> None:
@@ -39,12 +38,14 @@ def _check_servers(hosting: Hosting, routes: tuple[Route, ...]) -> Iterator[Find
             yield Finding("Server", "fault", str(error))
 
 
-def _route_findings(problems: list[tuple[str, str]], total: int) -> Iterator[Finding]:
+def _route_findings(problems: dict[str, InputError], total: int) -> Iterator[Finding]:
     by_text: dict[str, list[str]] = {}
-    for route, text in problems:
-        by_text.setdefault(text, []).append(route)
+    for route, problem in problems.items():
+        by_text.setdefault(str(problem), []).append(route)
     for text, ids in by_text.items():
-        more = f" and {len(ids) - _LISTED} more" if len(ids) > _LISTED else ""
-        yield Finding("Routes", "fault", f"{', '.join(ids[:_LISTED])}{more}: {text}")
+        if isinstance(problems[ids[0]], Unsupported):
+            yield Finding("Routes", "warning", f"{some(ids)}: {text}, so they will be left out")
+        else:
+            yield Finding("Routes", "fault", f"{some(ids)}: {text}")
     if not problems:
         yield Finding("Routes", "ok", f"the server has the towns and blueprints of all {total}")

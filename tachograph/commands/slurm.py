@@ -1,6 +1,8 @@
 """`run --slurm`: a job array, each of whose tasks is an ordinary run on the shared folder."""
 
+import contextlib
 import dataclasses
+import io
 import re
 import shlex
 import shutil
@@ -55,7 +57,8 @@ def submit(request: Request, options: Options) -> bool:
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_REQUEUES)
     executor.update_parameters(**_parameters(options, len(request.hosting.sources)), array_parallelism=count)
     try:
-        jobs = executor.submit_array([_ArrayTask(request)] * count)
+        with contextlib.redirect_stderr(io.StringIO()):  # submitit prints sbatch's complaint, and also raises it
+            jobs = executor.submit_array([_ArrayTask(request)] * count)
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the job: {' '.join(str(error).split())}") from None
     job = jobs[0].job_id.partition("_")[0]

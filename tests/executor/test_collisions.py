@@ -33,7 +33,7 @@ def impact_tick(result):
     ("blueprint", "z", "kind", "score"),
     [
         ("vehicle.audi.tt", 0, "collisions_vehicle", 60),
-        ("walker.pedestrian.0001", 1, "collisions_pedestrian", 50),
+        ("walker.pedestrian.0021", 1, "collisions_pedestrian", 50),
         ("static.prop.container", 0, "collisions_layout", 65),
     ],
 )
@@ -64,11 +64,11 @@ def test_a_long_scrape_counts_once(port, tmp_path):
 def test_the_core_fields_hold_the_gravest_of_a_ticks_collisions(port, tmp_path):
     def script(briefing):
         spawn(briefing.stage.world, "static.prop.constructioncone", 60.172, 4.8)
-        spawn(briefing.stage.world, "walker.pedestrian.0001", 60.188 - 0.002, 5.8, 1)
+        spawn(briefing.stage.world, "walker.pedestrian.0021", 60.188 - 0.002, 5.8, 1)
 
     result = drive(port, tmp_path, MID_BLOCK, script, tick_cap=120)
     both = [tick for tick in result.ticks if len(tick.detail.collisions) == 2]
-    assert {tick.collision_actor for tick in both} == {"walker.pedestrian.0001"}
+    assert {tick.collision_actor for tick in both} == {"walker.pedestrian.0021"}
     assert counts(result.core) == {"collisions_layout": 1, "collisions_pedestrian": 1, "route_timeout": 1}
 
 

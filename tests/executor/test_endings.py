@@ -72,7 +72,7 @@ def test_nearby_actors_and_the_background_are_recorded_as_they_come_and_go(port,
         def each_tick(ego, time, control):
             if round(time * 20) == 2:
                 parked.destroy()
-                spawn(briefing.stage.world, "walker.pedestrian.0002", 45, 11, 1)
+                spawn(briefing.stage.world, "walker.pedestrian.0022", 45, 11, 1)
 
         return each_tick
 
@@ -81,7 +81,7 @@ def test_nearby_actors_and_the_background_are_recorded_as_they_come_and_go(port,
     assert background == [(2, 3), (2, 3), (1, 6)]
     lines = map(json.loads, (result.folder / "actors.jsonl").read_text().splitlines())
     types = [[actor["type_id"] for actor in line["actors"]] for line in lines]
-    assert types == [["vehicle.audi.tt"], ["vehicle.audi.tt"], ["walker.pedestrian.0002"]]
+    assert types == [["vehicle.audi.tt"], ["vehicle.audi.tt"], ["walker.pedestrian.0022"]]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def race_gives(ticks, messages):
     location, time, speed = ticks["location"].tolist(), ticks["sim_time"], ticks["speed"]
 
     def handled(state, contact, row):
-        unmatched, actor, since, spot = state
+        unmatched, actor, _, spot = state
         if actor == contact.actor_id or (spot and math.dist(spot, location[row]) <= 5) or speed[row] < 0.1:
             return {state}
         ending = f"id={contact.actor_id} at {place(location[row])}"

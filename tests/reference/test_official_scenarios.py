@@ -1,4 +1,4 @@
-"""These need a checkout in TACHOGRAPH_BENCH2DRIVE, CARLA's agents package under CARLA_ROOT, and the bench2drive extra."""
+"""These need TACHOGRAPH_BENCH2DRIVE, CARLA's agents package under CARLA_ROOT, and the bench2drive extra."""
 
 import os
 from pathlib import Path

@@ -102,4 +102,4 @@ def test_a_map_name_cannot_reach_outside_the_folder(tmp_path):
 
 def test_a_taken_port_or_an_unknown_dialect_gets_one_line(port):
     assert f"cannot listen on 127.0.0.1, ports {port}" in refusal("serve", "--port", port)
-    assert "speaks 0.9.15 and 0.9.16" in refusal("serve", "--port", 0, "--carla-version", "0.9.5")
+    assert "speaks 0.9.15, 0.9.16, 0.10.0" in refusal("serve", "--port", 0, "--carla-version", "0.9.5")

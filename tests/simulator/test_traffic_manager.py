@@ -24,7 +24,8 @@ def is_reached_from_another_host():
     command = ["unshare", "--net", "bash", "-c", f"echo; read; {knock}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
-        cable = f"link add near type veth peer name far netns {other.pid}\naddr add 10.9.0.1/24 dev near\nlink set near up\n"
+        cable = f"link add near type veth peer name far netns {other.pid}\n"
+        cable += "addr add 10.9.0.1/24 dev near\nlink set near up\n"
         subprocess.run(["ip", "-batch", "-"], input=cable, text=True, check=True)
         other.communicate(b"\n")
     subprocess.run(["ip", "link", "delete", "near"], capture_output=True)

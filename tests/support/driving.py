@@ -11,9 +11,11 @@ from executor.drive.session import Session
 from executor.task import Deadlines, Task
 from recorder import read_attempt, read_records
 from scenarios.route_file import Route
+from scenarios.stage.models import Model, Models
 from scenarios.weather import DEFAULT_WEATHER, Keyframe
 from scoring.results import judge_log
 from scoring.rule_sets import BENCH2DRIVE, CORE
+from tests.support.engine import ENGINE
 from tests.support.logs import SETUP
 
 MID_BLOCK = ((40, 5.25, 0), (140, 5.25, 0))
@@ -68,7 +70,7 @@ def drive_route(port, folder, route, make_agent, background=False, **setup):
 
 
 def spawn(world, blueprint, x, y, z=0.0, yaw=0.0, role=None):
-    blueprint = world.get_blueprint_library().find(blueprint)
+    (blueprint,) = Models(world, ENGINE).matching(Model(blueprint))
     if role:
         blueprint.set_attribute("role_name", role)
     return world.spawn_actor(blueprint, carla.Transform(carla.Location(x, y, z), carla.Rotation(yaw=yaw)))

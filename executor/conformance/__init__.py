@@ -1,0 +1,21 @@
+"""What Tachograph assumes about CARLA, and a trial of each on a live server."""
+
+ASSUMPTIONS = {
+    "stepping": "A tick advances one frame and 0.05 s",
+    "blueprints": "The models that we cast exist, and the ego has its size",
+    "control_latency": "A batched control acts on the next tick",
+    "controllers": "Our pedals and steering hold a speed and a lane through a turn, and stop",
+    "standstill": "A car that has rested moves off; where cars sleep, once woken",
+    "forced_speed": "A constant velocity is held at once",
+    "vehicle_collisions": "A contact is reported at most two ticks late, and again while it lasts",
+    "walkers": "A walker has the speed it is given, and is reported when hit",
+    "light_volumes": "Each light's trigger volume leads to a stop line near it",
+    "light_control": "A light shows the state that it is given, and holds it",
+    "stop_volumes": "Each stop sign's trigger volume lies on a lane",
+    "sensor_frames": "Camera, lidar, radar and IMU report each frame under its number",
+    "gnss": "The server's GNSS has the projection known for its release",
+    "compass": "The compass is the yaw plus a quarter turn",
+    "weather": "Weather applies, unless the engine's is fixed",
+    "physics_control": "A vehicle's physics control can be read",
+}
+"""By the name of the function in `assumptions` that tries it."""

@@ -1,0 +1,184 @@
+"""Each function tries one assumption, and returns whether it holds and what was measured."""
+
+import math
+import queue
+import time
+from typing import Any
+
+import carla
+
+from executor.agents.host.plans import geolocation
+from executor.conformance.ground import Ground
+from executor.drive.session import weather_of
+from recorder import InputError
+from scenarios.catalogue import TYPES
+from scenarios.lane_graph import position
+from scenarios.pilot import STEP_S
+from scenarios.script.lights import hold
+from scenarios.stage.driver import Driver
+from scenarios.stage.models import TRAFFIC_CAR, WALKER
+from scenarios.stage.survey import survey_light, survey_stop_sign
+
+Outcome = tuple[bool, str]
+
+_WAIT_S = 10.0
+_COLLISIONS = "sensor.other.collision"
+_METRES_PER_DEGREE = 111_319.5
+
+
+def stepping(ground: Ground) -> Outcome:
+    frame, began = ground.stage.frame, ground.stage.time
+    frames, seconds = ground.tick(100) - frame, ground.stage.time - began
+    return frames == 100 and abs(seconds - 100 * STEP_S) < 1e-3, f"100 ticks made {frames} frames and {seconds:.4f} s"
+
+
+def blueprints(ground: Ground) -> Outcome:
+    missing = set()
+    for model in {model for scenario_type in TYPES.values() for model in scenario_type.models}:
+        try:
+            ground.stage.cast.models.matching(model)
+        except InputError as error:
+            missing |= {str(error)} if ground.engine.lacks.isdisjoint(model.ids.split()) else set()
+    length, width, _ = (2 * half for half in ground.ego.extent)
+    fits = abs(length - 4.89) < 0.05 and abs(width - 1.84) < 0.05
+    return fits and not missing, "; ".join([f"{ground.ego.type_id} is {length:.2f} x {width:.2f} m", *sorted(missing)])
+
+
+def control_latency(ground: Ground) -> Outcome:
+    ground.press(0.7, 1)
+    seen = ground.ego.actor.get_control().throttle
+    return abs(seen - 0.7) < 0.01, f"one tick after a throttle of 0.70, the server showed {seen:.2f}"
+
+
+def controllers(ground: Ground) -> Outcome:
+    stage, ego = ground.stage, ground.ego
+    driver = stage.drivers[ego] = Driver(ego, stage.route, 8.0, careful=False, distance=stage.progress)
+    widest = fastest = 0.0
+    while stage.progress < stage.route.end - 10 and stage.time < 60:
+        ground.tick()
+        widest, fastest = max(widest, abs(stage.route.locate(ego.x, ego.y, stage.progress)[1])), max(fastest, ego.speed)
+    braked_at, driver.speed = stage.progress, 0.0
+    ground.tick(60)
+    holds = widest < 1 and abs(fastest - 8) < 1 and ego.speed < 0.05 and stage.progress - braked_at < 10
+    return holds, f"{widest:.2f} m off centre; {fastest:.2f} m/s for 8; stopped in {stage.progress - braked_at:.1f} m"
+
+
+def standstill(ground: Ground) -> Outcome:
+    ground.tick(200)
+    ground.ego.actor.apply_control(carla.VehicleControl(0.7))
+    ground.tick(40)
+    alone = ground.ego.speed
+    ground.press(0.7, 40)
+    holds = ground.ego.speed > 1 and (alone > 0.5 or ground.engine.cars_sleep)
+    return holds, f"after 10 s at rest, {alone:.2f} m/s by throttle alone, then {ground.ego.speed:.2f} m/s our way"
+
+
+def forced_speed(ground: Ground) -> Outcome:
+    ground.ego.actor.enable_constant_velocity(carla.Vector3D(12, 0, 0))
+    ground.tick(3)
+    return abs(ground.ego.speed - 12) < 0.6, f"{ground.ego.speed:.2f} m/s for 12, after three ticks"
+
+
+def vehicle_collisions(ground: Ground) -> Outcome:
+    other = ground.place(TRAFFIC_CAR, ground.ahead(9))
+    ground.stage.cast.control(other, carla.VehicleControl(hand_brake=True))
+    events = ground.listen(_COLLISIONS, lambda hit: (hit.other_actor.id, ground.world.get_snapshot().frame - hit.frame))
+    ground.press(0.6, 100)
+    late = [ticks for actor, ticks in _drain(events) if actor == other.id]
+    return len(late) > 1 and max(late) <= 2, f"{len(late)} events, at most {max(late, default=0)} ticks late"
+
+
+def walkers(ground: Ground) -> Outcome:
+    walker, events = ground.place(WALKER, ground.ahead(20)), ground.listen(_COLLISIONS, lambda hit: hit.other_actor.id)
+    walker.actor.apply_control(carla.WalkerControl(carla.Rotation(yaw=walker.yaw + 180).get_forward_vector(), 2.0))
+    ground.tick(20)
+    speed = walker.speed
+    ground.press(0.6, 100)
+    hits = _drain(events).count(walker.id)
+    return abs(speed - 2) < 0.3 and hits > 0, f"{speed:.2f} m/s for 2, after a second; {hits} events"
+
+
+def light_volumes(ground: Ground) -> Outcome:
+    lights = [survey_light(light, ground.stage.road_map) for light in _lights(ground)]
+    strays = [light.record.location for light in lights if not light.own_lines()]
+    return bool(lights) and not strays, f"{len(lights) - len(strays)} of {len(lights)} do{_examples(strays)}"
+
+
+def light_control(ground: Ground) -> Outcome:
+    if not (lights := _lights(ground)):
+        return False, "the town has no light"
+    for light in lights[0].get_group_traffic_lights():
+        hold(light, carla.TrafficLightState.Yellow)
+    ground.tick()
+    first = str(lights[0].state)
+    ground.tick(400)
+    return first == str(
+        lights[0].state
+    ) == "Yellow", f"set to Yellow: {first} on the next tick, {lights[0].state} 20 s on"
+
+
+def stop_volumes(ground: Ground) -> Outcome:
+    signs, road_map = (
+        list(map(survey_stop_sign, ground.world.get_actors().filter("*traffic.stop*"))),
+        ground.stage.road_map,
+    )
+    strays = [
+        s.centre for s in signs if math.dist(s.centre, position(road_map.get_waypoint(carla.Location(*s.centre)))) > 4
+    ]
+    return not strays, f"{len(signs) - len(strays)} of {len(signs)} do{_examples(strays)}"
+
+
+def sensor_frames(ground: Ground) -> Outcome:
+    kinds = "camera.rgb", "lidar.ray_cast", "other.radar", "other.imu"
+    arrivals = {kind: ground.listen(f"sensor.{kind}", lambda data: data.frame) for kind in kinds}
+    frames = {ground.tick() for _ in range(20)}
+    lost = {kind: len(frames - set(_drain(found))) for kind, found in arrivals.items()}
+    return not any(lost.values()), "frames lost of 20: " + ", ".join(f"{kind} {n}" for kind, n in lost.items())
+
+
+def gnss(ground: Ground) -> Outcome:
+    """Agents never see this reading. It shows whether a release has changed the projection again."""
+    fix, ego, origin = _reading(ground, "sensor.other.gnss"), ground.ego, ground.stage.planner.geo_origin
+    errors = {
+        mirrored: _METRES_PER_DEGREE * math.dist((fix.latitude, fix.longitude), geolocation(place, list(origin))[:2])
+        for mirrored, place in ((False, carla.Location(ego.x, ego.y)), (True, carla.Location(ego.x, -ego.y)))
+    }
+    holds = errors[ground.engine.mirrored_gnss] < 0.5 + 1e-3 * math.hypot(ego.x, ego.y)
+    return holds, f"{errors[False]:.2f} m from the plan's projection, {errors[True]:.2f} m from its mirror image"
+
+
+def compass(ground: Ground) -> Outcome:
+    error = math.remainder(math.degrees(_reading(ground, "sensor.other.imu").compass) - 90 - ground.ego.yaw, 360)
+    return abs(error) < 0.5, f"{error:.2f} degrees off"
+
+
+def weather(ground: Ground) -> Outcome:
+    ground.world.set_weather(carla.WeatherParameters(precipitation=63))
+    ground.tick(2)
+    applied = weather_of(ground.world)["precipitation"] == 63
+    return applied != ground.engine.fixed_weather, "it applied" if applied else "it did not apply"
+
+
+def physics_control(ground: Ground) -> Outcome:
+    physics = ground.ego.actor.get_physics_control()
+    return physics.mass > 0, f"{physics.mass:.0f} kg, {physics.wheels[0].max_steer_angle:.0f} degrees at full lock"
+
+
+def _lights(ground: Ground) -> list[carla.TrafficLight]:
+    return list(ground.world.get_actors().filter("*traffic_light*"))
+
+
+def _examples(places: list[tuple[float, float, float]]) -> str:
+    return "".join(f"; not the one at {x:.0f}, {y:.0f}, {z:.0f}" for x, y, z in places[:3])
+
+
+def _drain(arrivals: "queue.SimpleQueue[Any]") -> list[Any]:
+    time.sleep(0.5)
+    return [arrivals.get() for _ in range(arrivals.qsize())]
+
+
+def _reading(ground: Ground, kind: str) -> Any:
+    try:
+        return ground.listen(kind).get(timeout=_WAIT_S)
+    except queue.Empty:
+        raise RuntimeError(f"{kind} sent nothing") from None

@@ -1,0 +1,84 @@
+"""A proving ground: the ego on a clear stretch of road that leads to a turn."""
+
+import contextlib
+import queue
+import random
+from collections.abc import Callable
+from typing import Any
+
+import carla
+
+from executor.drive.session import Session
+from recorder import InputError
+from scenarios.lane_graph import lane_key, position
+from scenarios.stage.lanes import Spot, follow, is_drivable, turn_between, yaw_of
+from scenarios.stage.models import EGO, Model, Models
+from scenarios.stage.scene import Thing
+from scenarios.stage.stage import Stage
+
+_STRAIGHT_M, _BEYOND_M = 50.0, 60.0
+_SETTLING_TICKS = 10
+
+
+class Ground(contextlib.ExitStack):
+    def __init__(self, session: Session, town: str, pulse: Callable[[], None]) -> None:
+        super().__init__()
+        self._pulse, self._rng = pulse, random.Random(0)
+        planner = session.load(town)
+        self.world, self.engine = session.world, session.engine
+        lane = _lane_with_a_turn(planner.road_map)
+        blueprint = Models(self.world, self.engine).pick(EGO, "hero", self._rng)
+        start = lane[0].transform
+        ego = self.world.spawn_actor(blueprint, carla.Transform(start.location + carla.Location(z=0.5), start.rotation))
+        self.callback(session.clean_up, ego.destroy)
+        self.world.tick()
+        plan = planner.plan_between((position(lane[0]), position(lane[-1])))
+        self.stage = Stage(session.client, self.engine, planner, plan, ego, "conformance")
+        self.callback(session.clean_up, self.stage.cast.dismiss)
+        self.ego = self.stage.ego
+        self.tick(_SETTLING_TICKS)
+
+    def tick(self, count: int = 1) -> int:
+        """Returns the last frame."""
+        for _ in range(count):
+            self.stage.act()
+            self.stage.tick()
+            snapshot = self.world.get_snapshot()
+            self.stage.refresh(snapshot, self.stage.time + snapshot.timestamp.delta_seconds)
+            self._pulse()
+        return int(self.stage.frame)
+
+    def press(self, throttle: float, ticks: int) -> None:
+        for _ in range(ticks):
+            self.stage.cast.control(self.ego, carla.VehicleControl(throttle))
+            self.tick()
+
+    def ahead(self, metres: float) -> Spot:
+        return self.stage.route.spot(self.stage.progress + metres)
+
+    def place(self, model: Model, spot: Spot) -> Thing:
+        if (thing := self.stage.cast.spawn(model, spot, "scenario", self._rng)) is None:
+            raise RuntimeError(f"there was no room for {model}")
+        self.tick(_SETTLING_TICKS)
+        return thing
+
+    def listen(self, kind: str, note: Callable[[Any], Any] = lambda data: data) -> "queue.SimpleQueue[Any]":
+        """To a new sensor on the ego. `note` runs as each message arrives."""
+        arrivals: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        blueprint = self.world.get_blueprint_library().find(kind)
+        sensor = self.world.spawn_actor(blueprint, carla.Transform(carla.Location(z=2)), attach_to=self.ego.actor)
+        sensor.listen(lambda data: arrivals.put(note(data)))
+        self.callback(sensor.destroy)
+        self.callback(sensor.stop)
+        self.tick(_SETTLING_TICKS)
+        return arrivals
+
+
+def _lane_with_a_turn(road_map: carla.Map) -> list[carla.Waypoint]:
+    for start in sorted(filter(is_drivable, road_map.generate_waypoints(10.0)), key=position):
+        straight = follow(start, _STRAIGHT_M)
+        if all(not w.is_junction and abs(turn_between(yaw_of(start), yaw_of(w))) < 2 for w in straight):
+            lane = straight + follow(straight[-1], _BEYOND_M, lambda _, ways: max(ways, key=lane_key))[1:]
+            if abs(turn_between(yaw_of(start), yaw_of(lane[-1]))) > 60 and not lane[-1].is_junction:
+                return lane
+    raise InputError(f"the town has no straight of {_STRAIGHT_M:.0f} m before a turn; give another --town")

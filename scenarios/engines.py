@@ -1,0 +1,116 @@
+"""Everything in which CARLA's releases differ for us. A later release needs a row. Nothing here imports `carla`."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from recorder import InputError
+from scenarios.weather import Keyframe, is_night
+
+WAKING_MPS = 0.02
+"""Given to a sleeping car whose throttle is pressed. Both rule sets count it as standing still."""
+
+_HEAVY_PERCENT = 20.0
+_WEATHER_THAT_SHOWS = ("precipitation", "precipitation_deposits", "wetness", "fog_density", "dust_storm")
+
+
+class Unsupported(InputError):
+    """The engine cannot run a route faithfully. The route is neither driven nor scored."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Routes and scenarios use the names of CARLA 0.9."""
+
+    release: str
+    """The first to which the row applies."""
+    name: str
+    is_complete: bool = False
+    """It has all that route files can name, so whatever its server lacks is a mistake to be mended."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Blueprints and towns that are the same thing under another name."""
+    lacks: frozenset[str] = frozenset()
+    """Blueprints that are gone. This serves only where there is no server to ask."""
+    unlike: frozenset[str] = frozenset()
+    """Blueprints whose name now belongs to something else."""
+    fixed_weather: bool = False
+    cars_sleep: bool = False
+    """A car that has come to rest ignores the throttle until it is given a velocity."""
+    mirrored_gnss: bool = False
+
+    def __str__(self) -> str:
+        return f"CARLA {self.release}"
+
+    def probed(self, world: Any) -> "Engine":
+        """With what the server says of itself, where its client can ask."""
+        ask = getattr(world, "is_weather_enabled", None)
+        return replace(self, fixed_weather=not ask()) if ask else self
+
+    def spelling(self, name: str, offered: Collection[str]) -> str | None:
+        """The name under which a server offers that blueprint or town, if it does. Letter case does not matter."""
+        if name in self.unlike:
+            return None
+        known = {each.casefold(): each for each in offered}
+        others = [new for old, new in self.renamed.items() if old.casefold() == name.casefold()]
+        found = (known[each.casefold()] for each in (name, *others) if each.casefold() in known)
+        return name if name in offered else next(found, None)
+
+    def missing(self, what: str, remedy: str = "") -> InputError:
+        if self.is_complete:
+            return InputError(f"the server has no {what}{remedy}")
+        return Unsupported(f"{self} has no {what}")
+
+    def check_weather(self, keyframes: Collection[Keyframe]) -> None:
+        """Fixed daylight will do for other daylight."""
+        for _, weather in keyframes if self.fixed_weather else ():
+            if is_night(weather) or any(weather[name] > _HEAVY_PERCENT for name in _WEATHER_THAT_SHOWS):
+                raise Unsupported(f"{self} has fixed daylight, and the route is dark, wet or foggy")
+
+
+ENGINES = (
+    Engine("0.9.15", "ue4", is_complete=True),
+    Engine("0.9.16", "ue4", is_complete=True, mirrored_gnss=True),
+    Engine(
+        "0.10.0",
+        "ue5",
+        renamed={
+            "Town10HD": "Town10HD_Opt",
+            "vehicle.lincoln.mkz_2020": "vehicle.lincoln.mkz",
+            "vehicle.dodge.charger_2020": "vehicle.dodge.charger",
+            "vehicle.mini.cooper_s_2021": "vehicle.mini.cooper",
+            "vehicle.nissan.patrol_2021": "vehicle.nissan.patrol",
+            "vehicle.ford.crown": "vehicle.taxi.ford",
+            "vehicle.dodge.charger_police_2020": "vehicle.dodgecop.charger",
+            "vehicle.ford.ambulance": "vehicle.ambulance.ford",
+            "vehicle.carlamotors.firetruck": "vehicle.firetruck.actors",
+            "static.prop.busstoplb": "static.prop.busstop",
+        },
+        lacks=frozenset({"vehicle.bh.crossbike", "vehicle.diamondback.century", "vehicle.gazelle.omafiets"}),
+        unlike=frozenset({"static.prop.container", "vehicle.nissan.patrol", "static.prop.busstop"}),
+        fixed_weather=True,
+        cars_sleep=True,
+    ),
+)
+
+
+def release(version: str) -> tuple[int, ...]:
+    """Builds from source add a suffix, such as `0.9.15-dirty`."""
+    match = re.match(r"\d+\.\d+\.\d+", version)
+    return tuple(map(int, match[0].split("."))) if match else ()
+
+
+def engine_of(version: str) -> Engine:
+    return next((row for row in reversed(ENGINES) if release(row.release) <= release(version)), ENGINES[0])
+
+
+def engines_named(name: str) -> list[Engine]:
+    if found := [row for row in ENGINES if name.casefold() in (row.name, row.release)]:
+        return found
+    known = dict.fromkeys([*(row.name for row in ENGINES), *(row.release for row in ENGINES)])
+    raise InputError(f"there is no engine {name}; give one of {', '.join(known)}")
+
+
+def light_manager(world: Any) -> Any:
+    """None where street lamps cannot be switched."""
+    return world.get_lightmanager() if hasattr(world, "get_lightmanager") else None

@@ -1,0 +1,1 @@
+"""Makes routes with scenarios for any OpenDRIVE town."""

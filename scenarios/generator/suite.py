@@ -1,0 +1,119 @@
+"""Draws stretches of road at random, and deals them out to the scenario types in turn."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import carla
+
+from recorder import InputError
+from scenarios.engines import Engine
+from scenarios.generator.recipes import RECIPES, Fit, Parameters
+from scenarios.generator.site import TRIGGER_M, Site
+from scenarios.lane_graph import position
+from scenarios.planner import Planner
+from scenarios.route_file import Route, ScenarioSpec
+from scenarios.script.types import find_type
+from scenarios.stage.itinerary import Itinerary
+from scenarios.stage.lanes import STEP_M, follow, is_drivable
+from scenarios.weather import DEFAULT_WEATHER, Keyframe
+
+_LONGEST_M = 190.0
+_KEYPOINT_EVERY = 5
+_START_SPACING_M = 5.0
+_SITES_PER_ROUTE, _FEWEST_SITES = 4, 600
+_APART_M = 15.0
+"""Between the starts of two routes of one type, unless they end apart."""
+
+_WEATHERS: tuple[dict[str, float], ...] = (
+    {},
+    {"cloudiness": 10.0, "sun_altitude_angle": 45.0},
+    {"cloudiness": 80.0, "precipitation": 60.0, "precipitation_deposits": 50.0, "wetness": 60.0},
+    {"cloudiness": 20.0, "sun_altitude_angle": -60.0},
+    {"fog_density": 50.0, "fog_distance": 5.0},
+)
+
+
+def types_for(wanted: Sequence[str], engines: Sequence[Engine]) -> list[str]:
+    known = {name.casefold(): name for name in RECIPES}
+    if unknown := [name for name in wanted if name.casefold() not in known]:
+        raise InputError(f"routes cannot be generated for {unknown[0]}; they can for {', '.join(RECIPES)}")
+    lacking = {name for engine in engines for name in engine.lacks | engine.unlike}
+    chosen = list(dict.fromkeys(known[name.casefold()] for name in wanted)) or list(RECIPES)
+    usable = [name for name in chosen if not any(lacking & set(m.ids.split()) for m in find_type(name).models)]
+    if wanted and usable != chosen:
+        raise InputError(f"one of those engines cannot run {next(name for name in chosen if name not in usable)}")
+    return usable
+
+
+def generate(
+    planner: Planner, town: str, types: Sequence[str], engines: Sequence[Engine], count: int, seed: int
+) -> list[Route]:
+    """There are fewer than `count` if the town has too few places."""
+    rng = random.Random(seed)
+    sites = list(_sites(planner, max(_SITES_PER_ROUTE * count, _FEWEST_SITES), rng))
+    weathers = _WEATHERS[:1] if any(engine.fixed_weather for engine in engines) else _WEATHERS
+    supplies = [_routes_of(name, town, rng.sample(sites, len(sites)), rng) for name in rng.sample(types, len(types))]
+    dealt = itertools.islice(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*supplies))), count)
+    return [
+        replace(route, id=str(number), weathers=(Keyframe(0, DEFAULT_WEATHER | rng.choice(weathers)),))
+        for number, route in enumerate(sorted(dealt, key=lambda route: route.scenarios[0].type), start=1)
+    ]
+
+
+def _sites(planner: Planner, count: int, rng: random.Random) -> Iterator[tuple[Site, list[carla.Waypoint]]]:
+    starts = [w for w in planner.road_map.generate_waypoints(_START_SPACING_M) if is_drivable(w) and not w.is_junction]
+    starts.sort(key=position)
+    for start in rng.choices(starts, k=count if starts else 0):
+        lane = follow(start, _LONGEST_M, lambda _, branches: rng.choice(sorted(branches, key=lambda w: w.road_id)))
+        try:
+            plan = planner.plan_between(_keypoints(lane))
+        except InputError:
+            continue
+        route = Itinerary(planner.road_map, plan)
+        # The planner may find another way between the keypoints than the one that was walked.
+        if abs(route.end - route.start - _walked(lane)) < 0.05 * _walked(lane) + STEP_M:
+            yield Site(planner.road_map, route), lane
+
+
+def _routes_of(
+    name: str, town: str, sites: list[tuple[Site, list[carla.Waypoint]]], rng: random.Random
+) -> Iterator[Route]:
+    made: list[Route] = []
+    for site, lane in sites:
+        if (fit := RECIPES[name](site, rng)) and (route := _route(name, town, site, lane, fit)):
+            ends = (((route.keypoints[n], other.keypoints[n]) for n in (0, -1)) for other in made)
+            if all(any(math.dist(*pair) > _APART_M for pair in pairs) for pairs in ends):
+                made.append(route)
+                yield route
+
+
+def _route(name: str, town: str, site: Site, lane: list[carla.Waypoint], fit: Fit) -> Route | None:
+    """It ends outside a junction."""
+    fewest = int((TRIGGER_M + fit.length) / STEP_M)
+    ends = (n for n in range(fewest, len(lane)) if not any(w.is_junction for w in lane[n - 3 : n + 2]))
+    if (end := next(ends, None)) is None:
+        return None
+    trigger = site.route.spot(site.start)
+    spec = ScenarioSpec(f"{name}_1", name, trigger[:3], trigger.yaw, _attributes(fit.parameters))
+    return Route("", town, _keypoints(lane[: end + 1]), (spec,), (), None)
+
+
+def _keypoints(lane: list[carla.Waypoint]) -> tuple[tuple[float, float, float], ...]:
+    """None lies in a junction, where the nearest lane is arbitrary."""
+    outside = [waypoint for waypoint in lane if not waypoint.is_junction]
+    return tuple(map(position, [*outside[:-2:_KEYPOINT_EVERY], outside[-1]]))
+
+
+def _walked(lane: list[carla.Waypoint]) -> float:
+    last = max(index for index, waypoint in enumerate(lane) if not waypoint.is_junction)
+    return sum(itertools.starmap(math.dist, itertools.pairwise(map(position, lane[: last + 1]))))
+
+
+def _attributes(parameters: Parameters) -> dict[str, dict[str, str]]:
+    return {
+        name: {"from": str(value[0]), "to": str(value[1])} if isinstance(value, tuple) else {"value": str(value)}
+        for name, value in parameters.items()
+    }

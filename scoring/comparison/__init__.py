@@ -1,0 +1,1 @@
+"""The paired difference between two evaluations. It is always B - A."""

@@ -1,0 +1,96 @@
+"""Pairs two evaluations by route, and says what cannot be paired and what else is unequal."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from scoring.evaluation import Evaluation
+from scoring.results import Result
+
+LENGTH_TOLERANCE_M = 1.0
+SIDES = "A", "B"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One route's repetitions on each side."""
+
+    route: str
+    a: list[Result]
+    b: list[Result]
+
+    @property
+    def scenario_type(self) -> str | None:
+        return self.a[0].scenario_type or self.b[0].scenario_type
+
+    def means(self, value: Callable[[Result], float]) -> tuple[float, float]:
+        return statistics.fmean(map(value, self.a)), statistics.fmean(map(value, self.b))
+
+    def difference(self, value: Callable[[Result], float]) -> float:
+        first, second = self.means(value)
+        return second - first
+
+
+@dataclass(frozen=True)
+class Inequality:
+    aspect: str
+    a: str
+    b: str
+    routes: list[str] | None = None
+    """Where it does not concern the whole run. The values are then those of the first."""
+
+
+def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[str, list[str]]]:
+    """The pairs, and by reason the routes or single repetitions that were left out."""
+    sides = [_by_route(evaluation.results[rules]) for evaluation in (a, b)]
+    named = [*sides[0], *sides[1], *(a.routes or ()), *(b.routes or ()), *a.unsupported, *b.unsupported]
+    pairs: list[Pair] = []
+    left_out: dict[str, list[str]] = defaultdict(list)
+    for route in dict.fromkeys(named):
+        usable = []
+        for name, evaluation, results in zip(SIDES, (a, b), (side[route] for side in sides), strict=True):
+            usable.append([result for result in results if not (result.is_lost or result.unfinished)])
+            if route in evaluation.unsupported:
+                left_out[f"unsupported in {name}: {evaluation.unsupported[route]}"].append(route)
+            elif not results:
+                left_out[f"missing from {name}"].append(route)
+            for result in results:
+                if result.is_lost or result.unfinished:
+                    reason = f"lost to a simulator crash in {name}" if result.is_lost else f"cut off in {name}"
+                    left_out[reason].append(route if len(results) == 1 else f"{route} rep{result.repetition}")
+        if all(usable):
+            lengths = [length for side in usable for r in side if (length := r.record.meta.route_length) is not None]
+            if lengths and max(lengths) - min(lengths) > LENGTH_TOLERANCE_M:
+                left_out[f"lengths differ by more than {LENGTH_TOLERANCE_M:g} m"].append(route)
+            else:
+                pairs.append(Pair(route, *usable))
+    return pairs, dict(left_out)
+
+
+def inequalities(a: Evaluation, b: Evaluation, pairs: list[Pair]) -> Iterator[Inequality]:
+    first, second = (evaluation.setup.traits() if evaluation.setup else None for evaluation in (a, b))
+    if first and second:
+        yield from (
+            Inequality(name, str(first[name]), str(second[name])) for name in first if first[name] != second[name]
+        )
+    else:
+        known = [f"{t['agent']} on {t['server']}" if t else "not recorded" for t in (first, second)]
+        yield Inequality("agent, server and scenario source", known[0], known[1])
+    if a.repetitions != b.repetitions:
+        yield Inequality("repetitions", str(a.repetitions), str(b.repetitions))
+    found: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+    for pair in pairs:
+        ours, theirs = pair.a[0].conditions, pair.b[0].conditions
+        for aspect, value in ours.items():
+            if theirs.get(aspect, value) != value:
+                found[aspect].append((pair.route, value, theirs[aspect]))
+    for aspect, cases in found.items():
+        yield Inequality(aspect, *cases[0][1:], [route for route, *_ in cases])
+
+
+def _by_route(results: list[Result]) -> dict[str, list[Result]]:
+    grouped = defaultdict(list)
+    for result in results:
+        grouped[result.route].append(result)
+    return grouped

@@ -1,0 +1,59 @@
+"""Where two attempts at one route cease to be the same drive."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recorder import Control, TickRecord, read_records
+from recorder.attempt import TICKS_FILE
+
+APART_M = 1.0
+_LEAST = 1e-3
+"""A smaller difference, in metres, m/s or pedal travel, is none."""
+
+
+@dataclass(frozen=True)
+class Parting:
+    tick: int | None
+    """The first on which they differ. None if they never do."""
+    differences: dict[str, tuple[object, object]]
+    """On that tick. A control alone points to the agent; anything else to the world."""
+    apart_tick: int | None
+    """The first on which the egos are `APART_M` apart."""
+
+
+def find_parting(a: Path, b: Path) -> Parting:
+    """Takes the attempts' folders."""
+    first, second = (list(read_records(folder / TICKS_FILE)) for folder in (a, b))
+    tick: int | None = None
+    differences: dict[str, tuple[object, object]] = {}
+    for ours, theirs in zip(map(_aspects, first), map(_aspects, second), strict=False):
+        if tick is None:
+            differences = {name: (ours[name], theirs[name]) for name in ours if _differ(ours[name], theirs[name])}
+            tick = ours["tick"][0] if differences else None
+        if math.dist(ours["location"], theirs["location"]) >= APART_M:
+            return Parting(tick, differences, ours["tick"][0])
+    if tick is None and len(first) != len(second):
+        return Parting(min(len(first), len(second)) + 1, {"ticks": (len(first), len(second))}, None)
+    return Parting(tick, differences, None)
+
+
+def _aspects(tick: TickRecord) -> dict[str, Any]:
+    detail = tick.detail
+    assert detail is not None
+    control = detail.requested_control or Control()
+    return {
+        "tick": (tick.tick,),
+        "location": detail.ego.location[:2],
+        "speed": (tick.ego_speed,),
+        "control": (control.throttle, control.steer, control.brake),
+        "traffic (count, mean speed)": (detail.background_count, detail.background_speed or 0.0),
+        "light": tick.traffic_light_state.value,
+        "collision": str(tick.collision_impulse is not None),
+        "scenario events": ", ".join(event.event for event in detail.scenario_events),
+    }
+
+
+def _differ(first: Any, second: Any) -> bool:
+    return bool(first != second if isinstance(first, str) else math.dist(first, second) > _LEAST)

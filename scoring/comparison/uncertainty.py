@@ -1,0 +1,73 @@
+"""How far a paired difference can be trusted."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from scoring.noise import Noise, rerun_noise
+
+CONFIDENCE = 0.95
+POWER = 0.8
+
+_RESAMPLES = 9999
+
+Scores = Mapping[str, Sequence[float]]
+"""Of each repetition, by route."""
+
+
+def interval(differences: Sequence[float]) -> tuple[float, float] | None:
+    """For the mean over routes like these, by resampling the routes. The same input gives the same interval."""
+    count = len(differences)
+    if count < 2:
+        return None
+    if min(differences) == max(differences):
+        return differences[0], differences[0]
+    # Plain percentiles are too narrow for few routes. This is Hesterberg's expanded interval.
+    reach = math.sqrt(count / (count - 1)) * stats.t.ppf((1 + CONFIDENCE) / 2, count - 1)
+    level = min(1 - 2 * float(stats.norm.sf(reach)), 1 - 1 / _RESAMPLES)
+    found = stats.bootstrap(
+        [differences],
+        np.mean,
+        n_resamples=_RESAMPLES,
+        batch=1000,
+        confidence_level=level,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
+    return float(found.low), float(found.high)
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """What driving these very routes again would do to the difference."""
+
+    a: Noise | None
+    b: Noise | None
+    margin: float | None = None
+    """Two sides that drive alike differ by less than this in 95 % of runs. It takes repetitions on both."""
+    exceeded: bool | None = None
+    repetitions_needed: dict[float, int] | None = None
+    """On each side, for a true difference of that size to exceed the margin in four runs of five."""
+
+
+def rerun(a: Scores, b: Scores, difference: float, sizes: Sequence[float]) -> Rerun:
+    first, second = rerun_noise(a), rerun_noise(b)
+    if first is None or second is None:
+        return Rerun(first, second)
+    variance = first.overall**2 + second.overall**2
+    margin = 0.0
+    if variance:
+        # Welch and Satterthwaite: a few routes that flip can make up all the noise.
+        unsureness = sum(
+            (spread**2 / len(scores[route]) / len(scores) ** 2) ** 2 / (len(scores[route]) - 1)
+            for scores, noise in ((a, first), (b, second))
+            for route, spread in noise.by_route.items()
+        )
+        margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, variance**2 / unsureness)) * math.sqrt(variance)
+    of_one_repetition = (first.per_route**2 + second.per_route**2) / len(a)
+    factor = float(stats.norm.ppf((1 + CONFIDENCE) / 2) + stats.norm.ppf(POWER)) ** 2
+    needed = {size: max(math.ceil(factor * of_one_repetition / size**2), 1) for size in sizes}
+    return Rerun(first, second, margin, abs(difference) > margin, needed)

@@ -1,0 +1,50 @@
+import dataclasses
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from recorder import InputError
+from scoring.comparison.figures import SIZES, compare
+from scoring.comparison.parting import Parting, find_parting
+from scoring.evaluation import Evaluation
+from tachograph.commands.score import load
+from tachograph.compare_tables import show_comparison
+
+
+def compare_paths(
+    a: Path,
+    b: Path,
+    rules: Sequence[str],
+    routes: Path | None,
+    maps: Path | None,
+    route: str | None,
+    detect: Sequence[float],
+    as_json: bool,
+) -> None:
+    first, second = (load([path], rules, routes, maps) for path in (a, b))
+    names = shared_rule_sets(first, second)
+    if route is not None:
+        first, second = first.only(route), second.only(route)
+    comparisons = {name: compare(first, second, name, detect or SIZES) for name in names}
+    parting = _parting(first, second, names[0])
+    if as_json:
+        further = {"parting": parting and dataclasses.asdict(parting)}
+        print(json.dumps({name: dataclasses.asdict(each) | further for name, each in comparisons.items()}, indent=2))
+    else:
+        show_comparison((a, b), (first, second), comparisons, parting)
+
+
+def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
+    if not (names := [name for name in first.results if name in second.results]):
+        raise InputError("bare tick files have only core scores, and result files only bench2drive scores")
+    return names
+
+
+def _parting(first: Evaluation, second: Evaluation, rules: str) -> Parting | None:
+    """Only where each side holds one route. It takes the first repetition that both have, or else their first."""
+    ours, theirs = ({(r.route, r.repetition): r.source for r in side.results[rules]} for side in (first, second))
+    if len({route for route, _ in (*ours, *theirs)}) != 1:
+        return None
+    both = min(ours.keys() & theirs.keys(), default=None)
+    attempts = ours[both or min(ours)], theirs[both or min(theirs)]
+    return find_parting(*attempts) if all(map(Path.is_dir, attempts)) else None

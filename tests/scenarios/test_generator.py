@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import scenarios
+from scenarios.engines import engine_of
+from scenarios.route_file import read_route_file
+from scenarios.script.types import find_type
+from simulator.maps import BUNDLED_TOWN, MapLibrary
+from tests.support.commands import refusal, scores, succeeds
+from tests.support.runs import run
+
+TOWN10 = Path(scenarios.__file__).parent / "suites" / "town10.xml"
+
+
+def generate(path, *options, town=BUNDLED_TOWN):
+    return "routes", "generate", town, "--out", path, *options
+
+
+def check_ue5_can_run(routes):
+    engine = engine_of("0.10.0")
+    for route in routes:
+        engine.check_weather(route.weathers)
+        (spec,) = route.scenarios
+        assert (engine.lacks | engine.unlike).isdisjoint(
+            " ".join(m.ids for m in find_type(spec.type).cast(spec)).split()
+        )
+
+
+def test_a_seed_gives_one_file_whose_hazards_all_run(tmp_path):
+    options = "--count", 10, "--engine", "ue4", "--engine", "0.10.0"
+    succeeds(*generate(tmp_path / "a.xml", *options))
+    succeeds(*generate(tmp_path / "b.xml", *options, town=MapLibrary().find(BUNDLED_TOWN)))
+    succeeds(*generate(tmp_path / "c.xml", *options, "--seed", 1))
+    a, b, c = (read_route_file(tmp_path / f"{name}.xml") for name in "abc")
+    assert a.fingerprint() == b.fingerprint() != c.fingerprint()
+    assert len({route.scenarios[0].type for route in a.routes}) == 10
+    check_ue5_can_run(a.routes)
+    succeeds(*run(a.path, tmp_path / "run", agent="expert"))
+    found = scores(tmp_path / "run")["bench2drive"]
+    assert {route["scenarios"][0]["outcome"] for route in found["routes"]} <= {"triggered", "finished"}
+    assert found["summary"]["driving_score"] > 85
+
+
+def test_what_cannot_be_generated_gets_one_line(tmp_path):
+    out = tmp_path / "routes.xml"
+    assert "cannot run HazardAtSideLane" in refusal(*generate(out, "--type", "hazardatsidelane", "--engine", "ue5"))
+    assert "cannot be generated for HighwayExit" in refusal(*generate(out, "--type", "HighwayExit"))
+    assert "there is no engine unity" in refusal(*generate(out, "--engine", "unity"))
+    assert "map not found: Atlantis" in refusal(*generate(out, town="Atlantis"))
+    assert "has places for only" in refusal(*generate(out, "--type", "PriorityAtJunction", "--count", 150))
+    out.write_text("mine")
+    assert "already exists" in refusal(*generate(out))
+
+
+def test_the_town10_suite_is_large_and_varied_and_fits_ue5():
+    routes = read_route_file(TOWN10).routes
+    assert len(routes) >= 60
+    assert len({route.scenarios[0].type for route in routes}) >= 20
+    check_ue5_can_run(routes)

@@ -1,0 +1,106 @@
+import json
+
+import numpy as np
+import pytest
+
+from recorder import Control, EndReason
+from scoring.comparison.uncertainty import interval, rerun
+from scoring.noise import rerun_noise
+from tests.support.commands import refusal, scores, succeeds
+from tests.support.logs import SETUP, hit, make_meta, record, straight_drive, write_results, write_run
+
+BLOCKED = {"status": "Failed - Agent got blocked", "vehicle_blocked": ["Agent got blocked"]}
+
+
+def compared(*arguments):
+    return json.loads(succeeds("compare", *arguments, "--json"))
+
+
+def synthetic(rng, routes, repetitions, shift):
+    """Two routes in ten flip between blocked and completed. The true difference is `shift`."""
+    level, flips = rng.uniform(40, 90, (routes, 1)), rng.random((routes, 1)) < 0.2
+    sides = []
+    for side in 0, 1:
+        steady = level + side * rng.normal(shift / 0.9, 4, (routes, 1)) + rng.normal(0, 2, (routes, repetitions))
+        sides.append(np.where(flips & (rng.random((routes, repetitions)) < 0.5), 15.0, steady))
+    return sides
+
+
+@pytest.mark.parametrize(("routes", "repetitions"), [(10, 3), (60, 1), (60, 3)])
+def test_the_interval_covers_a_known_difference_in_92_to_98_percent_of_trials(routes, repetitions):
+    rng, covered = np.random.default_rng(routes + repetitions), []
+    for _ in range(1000):
+        a, b = synthetic(rng, routes, repetitions, shift=-3)
+        low, high = interval((b - a).mean(axis=1).tolist())
+        covered.append(low <= -3 <= high)
+    print(f"{routes} routes, {repetitions} repetitions: {np.mean(covered):.1%}")
+    assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_rerun_noise_is_seldom_taken_for_a_difference_and_the_advised_repetitions_find_one():
+    rng = np.random.default_rng(0)
+
+    def trial(repetitions, shift):
+        a, b = (100 - 80 * (rng.random((30, repetitions)) < 0.5) * (np.arange(30) < 6)[:, None] for _ in "ab")
+        sides = (dict(enumerate(side.tolist())) for side in (a, b + shift))
+        return rerun(*sides, (b + shift - a).mean(), [4])
+
+    calm = [trial(3, 0) for _ in range(300)]
+    assert 0.01 <= np.mean([each.exceeded for each in calm]) <= 0.08
+    advised = round(np.mean([each.repetitions_needed[4] for each in calm]))
+    assert 0.72 <= np.mean([trial(advised, 4).exceeded for _ in range(300)]) <= 0.9
+
+
+def test_noise_is_kept_apart_from_the_spread_between_routes(tmp_path):
+    noise = rerun_noise({"steady": [100, 100], "flips": [20, 60]})
+    assert noise.by_route == pytest.approx({"steady": 0, "flips": 800**0.5})
+    assert (noise.per_route, noise.overall, noise.between_routes) == pytest.approx((20, 10, 40))
+    path = write_results(tmp_path / "a.json", record(1), record(1, repetition=1), record(2, 20), record(2, 60, 1))
+    assert scores(path)["bench2drive"]["summary"]["rerun_noise"]["per_route"] == pytest.approx(20)
+    assert "noise of driving one route again 20.00" in " ".join(succeeds("score", path).split())
+
+
+def test_result_files_are_paired_by_route_and_what_cannot_be_is_listed(tmp_path):
+    longer = record(5) | {"meta": {"route_length": 501.5, "duration_game": 1, "duration_system": 1}}
+    crashed = record(4, 10, status="Failed - Simulation crashed")
+    a = write_results(tmp_path / "a.json", record(1), record(2, 70, red_light=["x"]), *map(record, (3, 4, 5)))
+    b = write_results(tmp_path / "b.json", record(2), record(1, 30, **BLOCKED) | {"weather_id": "9"}, crashed, longer)
+    ((name, found),) = compared(a, b).items()
+    assert (name, found["routes_paired"], found["difference"], found["interval"]) == ("bench2drive", 2, -20, [-70, 30])
+    assert (found["success_difference"], found["abilities"]["Overtaking"]["difference"]) == (0, -20)
+    assert [(r["route"], r["contribution"], r["flipped"]) for r in found["routes"]] == [
+        ("1", -35, True),
+        ("2", 15, True),
+    ]
+    assert found["infractions"] == {"red_light": {"gained": 0, "lost": 1}, "vehicle_blocked": {"gained": 1, "lost": 0}}
+    assert found["left_out"] == {
+        "missing from B": ["3"],
+        "lost to a simulator crash in B": ["4"],
+        "lengths differ by more than 1 m": ["5"],
+    }
+    assert found["unequal"][-1] == {"aspect": "weather id", "a": "1", "b": "9", "routes": ["1"]}
+    assert "All paired routes 2 85.00 65.00 -20.00 -70.00 to +30.00" in " ".join(succeeds("compare", a, b).split())
+    assert "no route can be paired: 5 missing from B" in refusal(
+        "compare", a, write_results(tmp_path / "c.json", record(9))
+    )
+
+
+def test_runs_are_rescored_and_the_first_tick_at_which_a_route_parts_is_found(tmp_path):
+    swerve = {50: {"requested_control": Control(steer=1)}, 60: {"y": 1.2, "collisions": [hit(60)]}}
+    other = SETUP.model_copy(update={"agent": "expert"})
+    a = write_run(tmp_path / "a", [{"meta": make_meta(route)} for route in "123"])
+    b = write_run(
+        tmp_path / "b",
+        [
+            {"meta": make_meta("1", setup=other), "ticks": straight_drive(changes=swerve)},
+            {"meta": make_meta("2", setup=other, weather={"wetness": 50})},
+            {"meta": make_meta("3", setup=other), "ticks": straight_drive([5]), "reason": EndReason.INTERRUPTED},
+        ],
+    )
+    found = compared(a, b)
+    assert [(each["difference"], each["success_difference"]) for each in found.values()] == [(-20, 0), (-20, -50)]
+    assert [each["aspect"] for each in found["core"]["unequal"]] == ["agent", "weather"]
+    assert (found["core"]["left_out"], found["core"]["parting"]) == ({"cut off in B": ["3"]}, None)
+    parting = compared(a, b, "--route", 1)["core"]["parting"]
+    assert (parting["tick"], list(parting["differences"]), parting["apart_tick"]) == (50, ["control"], 60)
+    assert "the same drive" in succeeds("compare", a / "RouteScenario_2_rep0", b / "RouteScenario_2_rep0")
