@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from recorder.attempt import END_FILE, META_FILE, TICKS_FILE, End, Meta
+from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, Meta
 from recorder.cache import Entry
 from recorder.errors import InputError, first_problem
-from recorder.files import read_limited, read_model
+from recorder.files import M, read_limited, read_model
 from recorder.table import LAYOUT, TickTable, tabulate
-from recorder.ticks import CORE_FIELDS, TickRecord
+from recorder.ticks import CORE_FIELDS, ActorsRecord, TickRecord
 
 MAX_TICKS_MIB = 1024
 MAX_LINE_MIB = 1
@@ -65,6 +65,13 @@ def read_records(path: Path) -> Iterator[TickRecord]:
     return (tick for _, tick in _parse(data, path))
 
 
+def read_actors(folder: Path) -> Iterator[ActorsRecord]:
+    """There are none if the file was deleted, as it may be to save space."""
+    if (path := folder / ACTORS_FILE).exists():
+        data, _ = _content(path, finished=(folder / END_FILE).exists())
+        yield from (record for _, record in _validate_lines(data, path, ActorsRecord))
+
+
 def in_order(lines: Iterable[tuple[int, TickRecord]], source: object) -> Iterator[tuple[int, TickRecord]]:
     """Passes numbered ticks through, and refuses those that repeat or run backwards."""
     last = None
@@ -112,21 +119,20 @@ def _table(data: bytes, path: Path) -> TickTable:
 
 
 def _parse(data: bytes, path: Path) -> Iterator[tuple[int, TickRecord]]:
-    return in_order(_validate_lines(data, path), path)
-
-
-def _validate_lines(data: bytes, path: Path) -> Iterator[tuple[int, TickRecord]]:
-    validate = TickRecord.__pydantic_validator__.validate_json
-    for line, text in enumerate(io.BytesIO(data), start=1):
-        if len(text) > MAX_LINE_MIB * 2**20:
-            raise InputError(f"{path}, line {line}: longer than the limit of {MAX_LINE_MIB} MiB")
-        if text.isspace():
-            continue
-        try:
-            tick = validate(text)
-        except ValidationError as error:
-            raise InputError(f"{path}, line {line}: {first_problem(error)}") from None
+    for line, tick in in_order(_validate_lines(data, path, TickRecord), path):
         # A default must not stand in for a misspelt field: a lost `collision_impulse` would raise the score.
         if not CORE_FIELDS.issubset(tick.model_fields_set):
             raise InputError(f"{path}, line {line}: lacks {', '.join(sorted(CORE_FIELDS - tick.model_fields_set))}")
         yield line, tick
+
+
+def _validate_lines(data: bytes, path: Path, model: type[M]) -> Iterator[tuple[int, M]]:
+    validate = model.__pydantic_validator__.validate_json
+    for line, text in enumerate(io.BytesIO(data), start=1):
+        if len(text) > MAX_LINE_MIB * 2**20:
+            raise InputError(f"{path}, line {line}: longer than the limit of {MAX_LINE_MIB} MiB")
+        if not text.isspace():
+            try:
+                yield line, validate(text)
+            except ValidationError as error:
+                raise InputError(f"{path}, line {line}: {first_problem(error)}") from None

@@ -40,6 +40,16 @@ class Result:
     """What is known of the drive that can make a comparison unequal."""
 
     @property
+    def outcome(self) -> str:
+        if self.success:
+            return "Success"
+        return "Completed with infractions" if self.record.status == COMPLETED else self.record.status
+
+    @property
+    def idle_hazards(self) -> list[tuple[str, Outcome]]:
+        return [pair for pair in self.scenarios if pair[1] in ("skipped", "not_triggered")]
+
+    @property
     def is_lost(self) -> bool:
         return FAILURES[EndReason.SIMULATION_CRASHED] in self.record.status
 

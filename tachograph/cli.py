@@ -22,8 +22,8 @@ def cli() -> None:
 @cli.command()
 @click.option("--out", type=PATH, help="Run folder.  [default: a new one under runs/]")
 def demo(out: Path | None) -> None:
-    """Drive the bundled routes in the bundled town, and score them."""
-    from tachograph.commands.run import demo
+    """Drive the bundled routes in the bundled town, score them, and write a report."""
+    from tachograph.commands.demo import demo
 
     demo(out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S")))
 
@@ -97,6 +97,19 @@ def compare(**given: Any) -> None:
     from tachograph.commands.compare import compare_paths
 
     compare_paths(**given)
+
+
+@cli.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="An .html file.")
+@options.rules
+@options.routes
+@options.maps
+def report(**given: Any) -> None:
+    """Write one HTML file with scores and replays. Two paths that share routes are compared."""
+    from tachograph.commands.report import report
+
+    report(**given)
 
 
 @cli.group()

@@ -2,22 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from scoring.comparison.figures import Comparison, Difference, RouteDifference
 from scoring.comparison.parting import APART_M, Parting
 from scoring.comparison.uncertainty import Rerun
 from scoring.evaluation import Evaluation
 from tachograph.score_tables import EMBEDDED_NOTE
-from tachograph.terminal import show, some, table
+from tachograph.terminal import Section, show, some, table
 
 _LISTED = 10
-
-
-class Section(NamedTuple):
-    headers: list[str]
-    rows: list[list[str]]
-    numeric: Sequence[int] = ()
 
 
 def show_comparison(

@@ -10,7 +10,7 @@ from recorder.attempt import OWN_SCENARIOS
 from scoring.bench2drive.abilities import FORMULAS, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
 from scoring.results import Result
-from tachograph.terminal import show, table
+from tachograph.terminal import Section, show, table
 
 Summaries = Mapping[str, Mapping[str, Any]]
 
@@ -24,7 +24,7 @@ def scenario_note(source: str) -> str:
 
 
 def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
-    show(_routes(evaluation), "", _summary(summaries), "", *_notes(evaluation, summaries))
+    show(_routes(evaluation), "", table(*summary_section(summaries)), "", *notes(evaluation, summaries))
 
 
 def _routes(evaluation: Evaluation) -> Table:
@@ -34,14 +34,20 @@ def _routes(evaluation: Evaluation) -> Table:
     rows = []
     for results in zip(*evaluation.results.values(), strict=True):
         first = results[0]
-        row = [f"{first.route} rep{first.repetition}" if evaluation.repetitions > 1 else first.route, _scenarios(first)]
+        row = [
+            f"{first.route} rep{first.repetition}" if evaluation.repetitions > 1 else first.route,
+            scenarios_of(first),
+        ]
         for result in results:
-            row += [f"{result.record.scores.score_composed:.2f}", _status(result)]
+            row += [
+                f"{result.record.scores.score_composed:.2f}",
+                ": ".join(filter(None, (result.record.status, faults_of(result)))),
+            ]
         rows.append(row)
     return table(headers, rows, numeric=range(2, len(headers), 2))
 
 
-def _scenarios(result: Result) -> str:
+def scenarios_of(result: Result) -> str:
     if len(result.scenarios) > 1:
         outcomes = [outcome for _, outcome in result.scenarios]
         return ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(outcomes))
@@ -49,17 +55,16 @@ def _scenarios(result: Result) -> str:
 
 
 def _idle_hazards(result: Result) -> str:
-    idle = Counter(pair for pair in result.scenarios if pair[1] in ("skipped", "not_triggered"))
+    idle = Counter(result.idle_hazards)
     return ", ".join(f"{kind} {outcome}" + f" {n} times" * (n > 1) for (kind, outcome), n in idle.items())
 
 
-def _status(result: Result) -> str:
+def faults_of(result: Result) -> str:
     counts = {kind: len(found) for kind, found in result.record.infractions.items() if kind != "min_speed_infractions"}
-    faults = ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items() if count)
-    return f"{result.record.status}: {faults}" if faults else result.record.status
+    return ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items() if count)
 
 
-def _summary(summaries: Summaries) -> Table:
+def summary_section(summaries: Summaries) -> Section:
     columns = [dict(_figures(summary)) for summary in summaries.values()]
     labels = dict.fromkeys(label for column in sorted(columns, key=len, reverse=True) for label in column)
     rows = [[label, *(_format(column[label]) if label in column else "" for column in columns)] for label in labels]
@@ -67,7 +72,7 @@ def _summary(summaries: Summaries) -> Table:
     scope = "present" if first["over"] == "routes present" else f"({first['routes_scored']} scored)"
     routes = "route" if first["routes_expected"] == 1 else "routes"
     heading = f"Over the {first['routes_expected']} {routes} {scope}"
-    return table([heading, *summaries], rows, numeric=range(1, len(summaries) + 1))
+    return Section([heading, *summaries], rows, numeric=range(1, len(summaries) + 1))
 
 
 def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
@@ -101,7 +106,7 @@ def _format(value: float | None) -> str:
     return "unavailable" if value is None else f"{value:.2f}"
 
 
-def _notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
+def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     summary = next(iter(summaries.values()))
     for key, label in (
         ("routes_missing", "Missing, and scored 0"),

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from rich import box
 from rich.console import Console
@@ -12,6 +13,14 @@ _PIPE_WIDTH = 1000
 _LISTED = 15
 
 errors = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+class Section(NamedTuple):
+    """A table's content, for the terminal or the report."""
+
+    headers: list[str]
+    rows: list[list[str]]
+    numeric: Sequence[int] = ()
 
 
 def plain(text: object) -> Text:

@@ -19,7 +19,9 @@ from recorder import AttemptWriter, End, EndReason, InputError, Meta
 from recorder.attempt import OFFICIAL_FILE, EgoInfo, Plan, ScenarioInfo
 from recorder.errors import first_problem
 from recorder.files import require_space, write_atomically
+from recorder.lanes import LANES_FILE
 from scenarios.official.director import OfficialDirector
+from scenarios.outlines import outlines_json
 from scenarios.pilot import STEP_S
 from scenarios.script.director import Director
 from scenarios.stage.convert import map_lane
@@ -49,6 +51,7 @@ def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, watch:
         at_end.callback(session.clean_up, director.close)
         meta = _meta(task, stage)
         writer = at_end.enter_context(AttemptWriter(task.folder, meta))
+        write_atomically(task.folder / LANES_FILE, outlines_json(planner, plan), durable=False)
         loop = TickLoop(stage, director, meta, writer)
         started, message = time.monotonic(), None
         try:

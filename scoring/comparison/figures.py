@@ -92,18 +92,12 @@ def _difference(pairs: list[Pair]) -> Difference:
 
 def _route(pair: Pair, count: int) -> RouteDifference:
     """Its outcome has flipped when the commonest on one side is not among the commonest on the other."""
-    first, second = ([_outcome(result) for result in side] for side in (pair.a, pair.b))
+    first, second = ([result.outcome for result in side] for side in (pair.a, pair.b))
     flipped = set(statistics.multimode(first)).isdisjoint(statistics.multimode(second))
     share = pair.difference(_score) / count
     return RouteDifference(
         pair.route, pair.scenario_type, pair.means(_score), share, (_tally(first), _tally(second)), flipped
     )
-
-
-def _outcome(result: Result) -> str:
-    if result.success:
-        return "Success"
-    return "Completed with infractions" if result.record.status == "Completed" else result.record.status
 
 
 def _tally(outcomes: list[str]) -> str:

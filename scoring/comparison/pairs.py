@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from recorder import InputError
 from scoring.evaluation import Evaluation
 from scoring.results import Result
 
@@ -39,6 +40,12 @@ class Inequality:
     b: str
     routes: list[str] | None = None
     """Where it does not concern the whole run. The values are then those of the first."""
+
+
+def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
+    if not (names := [name for name in first.results if name in second.results]):
+        raise InputError("bare tick files have only core scores, and result files only bench2drive scores")
+    return names
 
 
 def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[str, list[str]]]:

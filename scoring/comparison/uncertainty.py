@@ -13,6 +13,8 @@ CONFIDENCE = 0.95
 POWER = 0.8
 
 _RESAMPLES = 9999
+_FEWEST_TO_RESAMPLE = 10
+"""Resampling never reaches beyond the routes seen, so fewer than this get Student's interval."""
 
 Scores = Mapping[str, Sequence[float]]
 """Of each repetition, by route."""
@@ -23,17 +25,19 @@ def interval(differences: Sequence[float]) -> tuple[float, float] | None:
     count = len(differences)
     if count < 2:
         return None
-    if min(differences) == max(differences):
+    if math.isclose(min(differences), max(differences), abs_tol=1e-9):
         return differences[0], differences[0]
+    if count < _FEWEST_TO_RESAMPLE:
+        low, high = np.clip(stats.ttest_1samp(differences, 0).confidence_interval(CONFIDENCE), -100, 100)
+        return float(low), float(high)
     # Plain percentiles are too narrow for few routes. This is Hesterberg's expanded interval.
     reach = math.sqrt(count / (count - 1)) * stats.t.ppf((1 + CONFIDENCE) / 2, count - 1)
-    level = min(1 - 2 * float(stats.norm.sf(reach)), 1 - 1 / _RESAMPLES)
     found = stats.bootstrap(
         [differences],
         np.mean,
         n_resamples=_RESAMPLES,
         batch=1000,
-        confidence_level=level,
+        confidence_level=1 - 2 * stats.norm.sf(reach),
         method="percentile",
         rng=np.random.default_rng(0),
     ).confidence_interval

@@ -3,8 +3,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from recorder import InputError
 from scoring.comparison.figures import SIZES, compare
+from scoring.comparison.pairs import shared_rule_sets
 from scoring.comparison.parting import Parting, find_parting
 from scoring.evaluation import Evaluation
 from tachograph.commands.score import load
@@ -32,12 +32,6 @@ def compare_paths(
         print(json.dumps({name: dataclasses.asdict(each) | further for name, each in comparisons.items()}, indent=2))
     else:
         show_comparison((a, b), (first, second), comparisons, parting)
-
-
-def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
-    if not (names := [name for name in first.results if name in second.results]):
-        raise InputError("bare tick files have only core scores, and result files only bench2drive scores")
-    return names
 
 
 def _parting(first: Evaluation, second: Evaluation, rules: str) -> Parting | None:

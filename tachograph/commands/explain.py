@@ -3,29 +3,15 @@ from pathlib import Path
 
 from rich.table import Table
 
-from recorder import EndReason, InputError, Log
+from recorder import InputError, Log
 from recorder.run import route_name
 from scoring import Infraction, RouteScore
 from scoring.results import judge_log
 from scoring.rule_sets import BENCH2DRIVE, CORE, find_rule_set
 from scoring.sources import find_sources
 from tachograph.score_tables import EMBEDDED_NOTE, scenario_note
+from tachograph.telling import arithmetic, ending, faults, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
-
-_ENDINGS = {
-    None: "the log stops without saying why",
-    EndReason.GOAL: "the ego reached the goal",
-    EndReason.DEVIATED: "the ego left the route",
-    EndReason.BLOCKED: "the ego stood still for too long",
-    EndReason.ROUTE_TIMEOUT: "time ran out",
-    EndReason.TICK_CAP: "it reached the cap on ticks",
-    EndReason.CUT_SHORT: "--stop-on cut it short",
-    EndReason.SENSORS_INVALID: "the agent's sensors are not allowed",
-    EndReason.AGENT_SETUP_FAILED: "the agent could not be set up",
-    EndReason.AGENT_CRASHED: "the agent failed",
-    EndReason.SIMULATION_CRASHED: "the simulator failed",
-    EndReason.INTERRUPTED: "the run was interrupted",
-}
 
 
 def explain(path: Path, rules: Sequence[str]) -> None:
@@ -48,13 +34,7 @@ def explain(path: Path, rules: Sequence[str]) -> None:
 def _heading(log: Log) -> Iterator[str]:
     if meta := log.meta:
         yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.agent}"
-        for index, scenario in enumerate(meta.scenarios):
-            life = [
-                f"{event.event} at tick {row + 1}" + (f" ({event.reason})" if event.reason else "")
-                for row, event in log.ticks.events.scenario_events
-                if event.scenario == index
-            ]
-            yield f"Scenario {scenario.name}: {', '.join(life) or 'never built'}"
+        yield from scenario_lives(log)
         yield scenario_note(meta.setup.scenario_source)
         if meta.setup.server.engine == "embedded":
             yield EMBEDDED_NOTE
@@ -64,28 +44,19 @@ def _heading(log: Log) -> Iterator[str]:
 
 
 def _explanation(log: Log, score: RouteScore) -> Iterator[Table | str]:
-    found = sorted((each for kind in score.infractions.values() for each in kind), key=lambda each: each.tick or 0)
-    last = score.ticks_scored - 1
-    when = f"at tick {log.ticks['tick'][last]:.0f} ({log.ticks['sim_time'][last]:.2f} s)" if last >= 0 else "at once"
-    factors = "".join(f" x {each.factor:.6g} ({each.kind})" for each in found if each.factor != 1)
     yield ""
     yield f"{score.rule_set}: {score.status}"
-    yield f"The route ended {when}: {_ENDINGS[score.end_reason]}."
-    yield f"Score = {score.score_route:.8g} (route completion){factors} = {score.score_composed:.8g}"
-    faults = [each for each in found if each.kind != "min_speed_infractions"]
-    if faults:
-        yield table(["Tick", "Line", "Infraction", "Factor", "Why"], [_row(log, each) for each in faults], [0, 3])
+    yield ending(log, score)
+    yield arithmetic(score)
+    if rows := [_row(log, each) for each in faults(score)]:
+        yield table(["Tick", "Line", "Infraction", "Factor", "Why"], rows, [0, 3])
     if checks := score.infractions["min_speed_infractions"]:
         yield f"{len(checks)} speed checks, which cost nothing and give the efficiency:"
         yield ", ".join(f"{each.values['percent_of_traffic']} % at tick {each.tick}" for each in checks)
 
 
 def _row(log: Log, infraction: Infraction) -> list[object]:
-    values = ", ".join(
-        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in infraction.values.items()
-        if value is not None
-    )
+    values = triggers(infraction)
     line = "" if infraction.line is None else f"{log.tick_file.name}:{infraction.line}"
     why = f"{infraction.message} [{values}]" if values else infraction.message
     return ["" if infraction.tick is None else infraction.tick, line, infraction.kind, f"{infraction.factor:.6g}", why]

@@ -1,27 +1,16 @@
 import shlex
-from pathlib import Path
 
 from executor.checks import check_host
 from executor.fleet.queue import entries
-from executor.fleet.request import Hosting, Request
+from executor.fleet.request import Request
 from executor.fleet.supervisor import open_entries, run_routes
-from executor.servers.launched import Embedded
 from recorder import InputError
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
 from scoring.rule_sets import BENCH2DRIVE, CORE
 from tachograph.commands.choices import Options, agent_of, hosting_of, only_with
-from tachograph.commands.score import score
 from tachograph.progress import Display
 from tachograph.terminal import tell
-
-DEMO_ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
-
-
-def demo(out: Path) -> None:
-    drive(Request(read_route_file(DEMO_ROUTES), "expert", out, Hosting((Embedded(),))))
-    score([out])
-    tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(min(out.glob('RouteScenario_*'))))}")
 
 
 def run(options: Options) -> None:

@@ -66,7 +66,12 @@ def test_result_files_are_paired_by_route_and_what_cannot_be_is_listed(tmp_path)
     a = write_results(tmp_path / "a.json", record(1), record(2, 70, red_light=["x"]), *map(record, (3, 4, 5)))
     b = write_results(tmp_path / "b.json", record(2), record(1, 30, **BLOCKED) | {"weather_id": "9"}, crashed, longer)
     ((name, found),) = compared(a, b).items()
-    assert (name, found["routes_paired"], found["difference"], found["interval"]) == ("bench2drive", 2, -20, [-70, 30])
+    assert (name, found["routes_paired"], found["difference"], found["interval"]) == (
+        "bench2drive",
+        2,
+        -20,
+        [-100, 100],
+    )
     assert (found["success_difference"], found["abilities"]["Overtaking"]["difference"]) == (0, -20)
     assert [(r["route"], r["contribution"], r["flipped"]) for r in found["routes"]] == [
         ("1", -35, True),
@@ -79,7 +84,7 @@ def test_result_files_are_paired_by_route_and_what_cannot_be_is_listed(tmp_path)
         "lengths differ by more than 1 m": ["5"],
     }
     assert found["unequal"][-1] == {"aspect": "weather id", "a": "1", "b": "9", "routes": ["1"]}
-    assert "All paired routes 2 85.00 65.00 -20.00 -70.00 to +30.00" in " ".join(succeeds("compare", a, b).split())
+    assert "All paired routes 2 85.00 65.00 -20.00 -100.00 to +100.00" in " ".join(succeeds("compare", a, b).split())
     assert "no route can be paired: 5 missing from B" in refusal(
         "compare", a, write_results(tmp_path / "c.json", record(9))
     )

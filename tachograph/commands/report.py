@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from recorder import InputError
+from recorder.files import write_atomically
+from scoring.evaluation import Evaluation
+from tachograph.commands.score import load
+from tachograph.report.page import render
+from tachograph.terminal import show
+
+
+def report(
+    paths: Sequence[Path], out: Path, rules: Sequence[str] = (), routes: Path | None = None, maps: Path | None = None
+) -> None:
+    if out.suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite a log
+        raise InputError(f"{out}: --out must name an .html file")
+    sides = [(_label([path]), load([path], rules, routes, maps)) for path in paths] if len(paths) == 2 else []
+    if not (sides and _driven(sides[0][1]) & _driven(sides[1][1])):
+        sides = [(_label(paths), load(paths, rules, routes, maps))]
+    page = render(sides)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, page.encode(errors="backslashreplace"))
+    show(f"Report: {out}")
+
+
+def _label(paths: Sequence[Path]) -> str:
+    """Without the folders above, which are nobody else's business."""
+    return paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+
+
+def _driven(evaluation: Evaluation) -> set[str]:
+    return {result.route for results in evaluation.results.values() for result in results}

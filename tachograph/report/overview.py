@@ -1,0 +1,98 @@
+"""The figures of one side of a report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from recorder import EndReason
+from recorder.reader import read_end
+from recorder.run import attempts
+from scoring.bench2drive.abilities import ABILITIES
+from scoring.evaluation import Evaluation
+from scoring.results import Result
+from scoring.summary import summarise
+from tachograph.score_tables import EMBEDDED_NOTE, notes, summary_section
+from tachograph.terminal import Section
+
+_PHASES = {"Server": ["server"], "Sensors": ["sensors"], "Agent": ["agent"], "Tachograph": ["observe", "record"]}
+
+
+class Bar(NamedTuple):
+    label: str
+    percent: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    provenance: dict[str, str]
+    warning: str | None
+    summaries: dict[str, dict[str, Any]]
+    charts: dict[str, list[Bar]]
+    figures: Section
+    notes: list[str]
+
+
+def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Overview:
+    """The charts are under that rule set."""
+    summaries = {each.name: summarise(evaluation, each) for each in evaluation.rule_sets}
+    summary, results = summaries[rules], evaluation.results[rules]
+    abilities: Any = summary.get("abilities", {})
+    infractions = Counter(
+        kind for r in results for kind, found in r.record.infractions.items() for _ in found if "min_speed" not in kind
+    )
+    idle = Counter(f"{kind}, {outcome}" for r in results for kind, outcome in r.idle_hazards)
+    charts = {
+        f"Outcomes of the agent ({rules})": _counts(
+            Counter(r.outcome for r in results if not (r.is_lost or r.unfinished)), len(results)
+        ),
+        f"Infractions ({rules})": _counts(infractions),
+        "Abilities, %": [
+            Bar(name.replace("_", " "), value, f"{value:.1f}")
+            for name in ABILITIES
+            if (value := abilities.get(name)) is not None
+        ],
+        "Failures of the simulator, and gaps": _counts(+Counter(dict(_mishaps(evaluation, results))), len(results)),
+    }
+    if timings_us:
+        charts |= {"Hazards that never ran": _counts(idle, len(results)), "Wall time of the ticks": _times(timings_us)}
+    is_embedded = summary["engine"] == "embedded"
+    remarks = [note for note in notes(evaluation, summaries) if note != EMBEDDED_NOTE]
+    warning = EMBEDDED_NOTE if is_embedded else None
+    return Overview(_provenance(evaluation), warning, summaries, charts, summary_section(summaries), remarks)
+
+
+def _provenance(evaluation: Evaluation) -> dict[str, str]:
+    if (setup := evaluation.setup) is None:
+        return {"Agent, server and scenarios": "not recorded in these files"}
+    return {
+        "Agent": setup.agent,
+        "Server": f"{setup.server.engine} {setup.server.server_version}",
+        "Scenarios": setup.scenario_source,
+        "Routes": setup.route_file,
+        "Seed": str(setup.seed),
+        "Repetitions": str(evaluation.repetitions),
+    }
+
+
+def _mishaps(evaluation: Evaluation, results: Sequence[Result]) -> Iterator[tuple[str, int]]:
+    yield "Routes lost to the simulator", sum(result.is_lost for result in results)
+    saved = (result.source.parent for result in results if result.source.is_dir() and not result.is_lost)
+    ends = (read_end(attempt) for route in saved for attempt in attempts(route))
+    yield "Crashes that a retry made good", sum(bool(e and e.reason is EndReason.SIMULATION_CRASHED) for e in ends)
+    yield "Routes cut off", sum(result.unfinished for result in results)
+    yield "Routes missing", len(set(evaluation.routes or ()) - {result.route for result in results})
+    yield "Routes unsupported", len(evaluation.unsupported)
+
+
+def _counts(counts: Counter[str], whole: int = 0) -> list[Bar]:
+    whole = max(whole, *counts.values(), 1)
+    return [Bar(label.replace("_", " "), 100 * count / whole, str(count)) for label, count in counts.most_common()]
+
+
+def _times(timings_us: Counter[str]) -> list[Bar]:
+    parts = {name: sum(timings_us[phase] for phase in phases) for name, phases in _PHASES.items()}
+    parts["Scenarios and traffic"] = timings_us["scenarios"]
+    whole = max(timings_us.total(), 1)
+    return [Bar(name, 100 * us / whole, f"{us / 1e6:,.1f} s") for name, us in parts.items()]

@@ -1,0 +1,133 @@
+// The view from above. CARLA's frame is left-handed, so x to the right and y downwards is not mirrored.
+
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+const GROUND = "#e9efe4";
+const SURFACES = { Sidewalk: "#dcdcd8", Shoulder: "#6d7480", Parking: "#69707c", Biking: "#7c6f72", Median: "#c9d2c3" };
+const ASPHALT = "#545b67";
+const SIGNALS = { Red: "#ff4141", Yellow: "#ffc933", Green: "#2fe07a" };
+
+function freshContext(canvas) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  const context = canvas.getContext("2d");
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = "12px system-ui, sans-serif";
+  context.lineJoin = "round";
+  return { context, width, height };
+}
+
+function polyline(points) {
+  const path = new Path2D();
+  for (const [x, y] of points) path.lineTo(x, y);
+  return path;
+}
+
+function stroke(context, path, style, width) {
+  context.strokeStyle = style;
+  context.lineWidth = width;
+  context.stroke(path);
+}
+
+function poseAt({ first, series }, tick) {
+  const index = tick - first;
+  return index in series.x ? { x: series.x[index], y: series.y[index], yaw: series.yaw[index] } : null;
+}
+
+function drawLanes(context, drive) {
+  drive.shapes ??= drive.lanes
+    .filter((lane) => lane.type === "Driving" || lane.type === "Bidirectional" || lane.type in SURFACES)
+    .map((lane) => ({
+      fill: SURFACES[lane.type] ?? ASPHALT,
+      area: polyline([...lane.left, ...lane.right.toReversed()]),
+      edges: lane.type === "Driving" && !lane.is_junction ? [lane.left, lane.right].map(polyline) : [],
+    }))
+    .sort((a, b) => (a.fill === ASPHALT) - (b.fill === ASPHALT));
+  for (const { fill, area } of drive.shapes) {
+    context.fillStyle = fill;
+    context.fill(area);
+    stroke(context, area, fill, 0.25);
+  }
+  for (const edge of drive.shapes.flatMap(({ edges }) => edges)) stroke(context, edge, "#b9bec7", 0.12);
+}
+
+function drawBox(context, { x, y, yaw }, [length, width], fill, outline = "#fff") {
+  context.save();
+  context.translate(x, y);
+  context.rotate((yaw * Math.PI) / 180);
+  const box = new Path2D();
+  box.roundRect(-length, -width, 2 * length, 2 * width, Math.min(width, 0.4));
+  context.fillStyle = fill;
+  context.fill(box);
+  stroke(context, box, outline, 0.12);
+  if (length > 1.6 && length > 1.5 * width) {
+    const nose = [[0.35 * length, -0.6 * width], [0.7 * length, 0], [0.35 * length, 0.6 * width]];
+    stroke(context, polyline(nose), outline, 0.16);
+  }
+  context.restore();
+}
+
+function drawSignals(context, drive, tick) {
+  const states = new Map(drive.lightChanges.filter(([at]) => at <= tick).map(([, id, state]) => [id, state]));
+  for (const light of drive.lights) {
+    const fill = SIGNALS[states.get(light.id)] ?? "#aaa";
+    drawBox(context, { x: light.location[0], y: light.location[1], yaw: 0 }, [0.5, 0.5], fill, "#222");
+    for (const { location: [x, y], yaw, width } of light.stop_lines) {
+      if (Math.hypot(x - light.centre[0], y - light.centre[1]) < 20) {
+        drawBox(context, { x, y, yaw }, [0.25, width / 2], fill, fill);
+      }
+    }
+  }
+  context.font = "bold 1.3px system-ui, sans-serif";
+  context.textAlign = "center";
+  context.textBaseline = "middle";
+  for (const { centre: [x, y], extent } of drive.signs) {
+    context.fillStyle = "#ff414166";
+    context.fillRect(x - extent[0], y - extent[1], 2 * extent[0], 2 * extent[1]);
+    context.fillStyle = "#fff";
+    context.fillText("STOP", x, y);
+  }
+}
+
+function drawActors(context, drive, tick) {
+  for (const actor of drive.actors) {
+    const pose = poseAt(actor, tick);
+    const kind = actor.type_id.startsWith("walker") ? "walker" : actor.role === "background" ? "traffic" : "scenario";
+    const least = kind === "walker" ? 0.45 : 0.2;
+    if (pose) drawBox(context, pose, actor.extent.map((half) => Math.max(half, least)), colour(kind));
+  }
+}
+
+// The surroundings are those of `focus`. The other ego is a ghost, and stays where its drive ended.
+function drawScene(canvas, drives, focus, tick, metresHigh, rules) {
+  const { context, width, height } = freshContext(canvas);
+  const egoOf = (drive) => poseAt(drive.ego, Math.min(tick, drive.ticks));
+  const centre = egoOf(focus) ?? { x: focus.plan[0][0], y: focus.plan[0][1] };
+  const scale = height / metresHigh;
+  context.fillStyle = GROUND;
+  context.fillRect(0, 0, width, height);
+  context.save();
+  context.transform(scale, 0, 0, scale, width / 2 - scale * centre.x, height / 2 - scale * centre.y);
+  drawLanes(context, focus);
+  stroke(context, polyline(focus.plan), `${colour("plan")}99`, 1.3);
+  drawSignals(context, focus, tick);
+  drawActors(context, focus, Math.min(tick, focus.ticks));
+  for (const drive of [...drives.filter((other) => other !== focus), focus]) {
+    const { x, y } = drive.ego.series;
+    const own = colour(`side${drive.side}`);
+    stroke(context, polyline(x.slice(0, tick).map((_, index) => [x[index], y[index]])), own, 0.3);
+    for (const infraction of drive.verdicts[rules].infractions.filter((each) => each.tick && each.tick <= tick)) {
+      const place = poseAt(drive.ego, infraction.tick);
+      const ring = new Path2D();
+      ring.arc(place.x, place.y, 3.6, 0, 2 * Math.PI);
+      stroke(context, ring, SIGNALS.Red, 0.25);
+    }
+    if (drive.ticks) drawBox(context, egoOf(drive), drive.ego.extent, drive === focus ? own : `${own}99`);
+  }
+  context.restore();
+  context.fillStyle = "#fffe";
+  context.fillRect(8, height - 36, 12 + Math.max(10 * scale, 30), 28);
+  stroke(context, polyline([[14, height - 14], [14 + 10 * scale, height - 14]]), colour("ink"), 3);
+  context.fillStyle = colour("ink");
+  context.fillText("10 m", 14, height - 21);
+}

@@ -1,0 +1,56 @@
+"""A score's story in words, for `explain` and the report."""
+
+from collections.abc import Iterator
+
+from recorder import EndReason, Log
+from scoring import Infraction, RouteScore
+
+_ENDINGS = {
+    None: "the log stops without saying why",
+    EndReason.GOAL: "the ego reached the goal",
+    EndReason.DEVIATED: "the ego left the route",
+    EndReason.BLOCKED: "the ego stood still for too long",
+    EndReason.ROUTE_TIMEOUT: "time ran out",
+    EndReason.TICK_CAP: "it reached the cap on ticks",
+    EndReason.CUT_SHORT: "--stop-on cut it short",
+    EndReason.SENSORS_INVALID: "the agent's sensors are not allowed",
+    EndReason.AGENT_SETUP_FAILED: "the agent could not be set up",
+    EndReason.AGENT_CRASHED: "the agent failed",
+    EndReason.SIMULATION_CRASHED: "the simulator failed",
+    EndReason.INTERRUPTED: "the run was interrupted",
+}
+
+
+def faults(score: RouteScore) -> list[Infraction]:
+    """In order of time, without the speed checks."""
+    found = (each for kind, all_of in score.infractions.items() if kind != "min_speed_infractions" for each in all_of)
+    return sorted(found, key=lambda each: each.tick or 0)
+
+
+def ending(log: Log, score: RouteScore) -> str:
+    last = score.ticks_scored - 1
+    when = f"at tick {log.ticks['tick'][last]:.0f} ({log.ticks['sim_time'][last]:.2f} s)" if last >= 0 else "at once"
+    return f"The route ended {when}: {_ENDINGS[score.end_reason]}."
+
+
+def arithmetic(score: RouteScore) -> str:
+    factors = "".join(f" x {each.factor:.6g} ({each.kind})" for each in faults(score) if each.factor != 1)
+    return f"Score = {score.score_route:.8g} (route completion){factors} = {score.score_composed:.8g}"
+
+
+def triggers(infraction: Infraction) -> str:
+    return ", ".join(
+        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in infraction.values.items()
+        if value is not None
+    )
+
+
+def scenario_lives(log: Log) -> Iterator[str]:
+    for index, scenario in enumerate(log.meta.scenarios if log.meta else ()):
+        life = [
+            f"{event.event} at tick {row + 1}" + (f" ({event.reason})" if event.reason else "")
+            for row, event in log.ticks.events.scenario_events
+            if event.scenario == index
+        ]
+        yield f"Scenario {scenario.name}: {', '.join(life) or 'never built'}"
