@@ -7,7 +7,7 @@ CARLA ?=
 PYTEST_ARGS ?=
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark speed
 
 demo: $(VENV)/.installed
 	$(BIN)/tachograph demo
@@ -23,6 +23,10 @@ lint: $(VENV)/.installed-dev
 
 benchmark: $(VENV)/.installed
 	$(BIN)/python benchmarks/rescoring.py
+
+# In a network of its own, because the official code's Traffic Manager listens on every interface.
+speed: $(VENV)/.installed
+	unshare --map-root-user --net sh -c 'ip link set lo up && $(BIN)/python benchmarks/speed.py "$(ROUTES)" "$(MAPS)"'
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "The carla client needs Python 3.10, 3.11 or 3.12: make PYTHON=..." >&2; exit 1; }

@@ -1,6 +1,7 @@
 """`meta.json` and `end.json`: what is known before an attempt's first tick and after its last."""
 
 from enum import Enum
+from typing import Annotated
 
 from pydantic import Field, model_validator
 
@@ -29,8 +30,11 @@ class RouteInfo(Model):
     scenario_types: tuple[str, ...]
 
 
+_Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
+
+
 class RoutePoint(Model):
-    location: Vector
+    location: tuple[_Coordinate, _Coordinate, _Coordinate]
     """m."""
     pitch: float
     """Degrees."""

@@ -34,7 +34,7 @@ def stepping(ground: Ground) -> Outcome:
 
 def blueprints(ground: Ground) -> Outcome:
     missing = set()
-    for model in {model for scenario_type in TYPES.values() for model in scenario_type.models}:
+    for model in {WALKER, *(model for scenario_type in TYPES.values() for model in scenario_type.models)}:
         try:
             ground.stage.cast.models.matching(model)
         except InputError as error:

@@ -26,40 +26,45 @@ def dynamic_object_crossing(
     direction: Direction = Side.RIGHT,
     crossing_angle: Angle = 0,
     blocker_model: Blueprint = VENDING_MACHINE,
+    walker: Blueprint = WALKER,
 ) -> Script:
     conflict, kerb = play.spot(distance), _kerb(play, distance, direction)
     blocker = play.place(blocker_model, kerb if blocker_model.ids.startswith("vehicle.") else kerb.turned(90))
     hidden = _kerb(play, distance, direction, margin=1.2).moved(blocker.reach(kerb.yaw) + 0.5)
 
     yield from play.trigger()
-    walker = play.place(WALKER, hidden.turned(-direction * (90 + crossing_angle)), LIT)
+    person = play.place(walker, hidden.turned(-direction * (90 + crossing_angle)), LIT)
     play.traffic.free_until = play.start + distance + 10
     yield from play.release(conflict, seconds=2.1 + 0.1 * (crossing_angle // 5), metres=6)
     _clear_crossing(play, conflict)
-    yield from play.move_straight(walker, speed=2.0, distance=2 * walker.distance(conflict))
+    yield from play.move_straight(person, speed=2.0, distance=2 * person.distance(conflict))
     play.remove(blocker)
     yield from play.driven(_END_M)
 
 
 def parking_crossing_pedestrian(
-    play: Play, distance: Metres = 12, direction: Direction = Side.RIGHT, crossing_angle: Angle = 0
+    play: Play,
+    distance: Metres = 12,
+    direction: Direction = Side.RIGHT,
+    crossing_angle: Angle = 0,
+    walker: Blueprint = WALKER,
 ) -> Script:
     beside = play.spot(distance)
     car = play.place(ANY_CAR, beside.moved(right=direction * beside.width))
     nose = car.extent[0] + 0.5
 
     yield from play.trigger()
-    walker = play.place(
-        WALKER, car.spot._replace(z=beside.z).moved(nose).turned(-direction * (90 + crossing_angle)), LIT
+    person = play.place(
+        walker, car.spot._replace(z=beside.z).moved(nose).turned(-direction * (90 + crossing_angle)), LIT
     )
     play.traffic.free_until = play.start + distance + 15
     yield from play.release(play.spot(distance + nose), seconds=2.15 + 0.1 * (crossing_angle // 5), metres=6)
-    yield from play.move_straight(walker, speed=2.0, distance=8)
+    yield from play.move_straight(person, speed=2.0, distance=8)
     play.remove(car)
     yield from play.driven(_END_M)
 
 
-def pedestrian_crossing(play: Play) -> Script:
+def pedestrian_crossing(play: Play, walker: Blueprint = WALKER) -> Script:
     ahead = play.junction().entry - play.start - 1
     conflict, sidewalk = play.spot(ahead), _sidewalk(play, ahead, Side.RIGHT)
     if sidewalk is None:
@@ -67,7 +72,7 @@ def pedestrian_crossing(play: Play) -> Script:
 
     yield from play.trigger()
     offsets = (0.4, 1.5), (1.0, 2.5), (1.6, 0.5)
-    walkers = [play.place(WALKER, sidewalk.moved(*offset).turned(-90), LIT) for offset in offsets]
+    walkers = [play.place(walker, sidewalk.moved(*offset).turned(-90), LIT) for offset in offsets]
     play.traffic.clear_approach = True
     yield from play.release(conflict, seconds=3.5, metres=12)
 
@@ -78,7 +83,7 @@ def pedestrian_crossing(play: Play) -> Script:
 
     for index in range(len(walkers)):
         play.meanwhile(cross(index))
-    yield from play.until(lambda: not any(walker in play.stage.scene for walker in walkers))
+    yield from play.until(lambda: not any(each in play.stage.scene for each in walkers))
 
 
 def vehicle_turning_route(play: Play) -> Script:
@@ -93,16 +98,16 @@ def vehicle_turning_route(play: Play) -> Script:
     yield from play.driven(_END_M)
 
 
-def vehicle_turning_route_pedestrian(play: Play) -> Script:
+def vehicle_turning_route_pedestrian(play: Play, walker: Blueprint = WALKER) -> Script:
     junction = play.junction()
     ahead, outside = junction.exit - play.start + 0.5, Side.RIGHT if junction.turn < 0 else Side.LEFT
     conflict, kerb, far_kerb = play.spot(ahead), _kerb(play, ahead, outside), _kerb(play, ahead, Side(-outside))
 
     yield from play.trigger()
-    walker = play.place(WALKER, kerb.turned(-90 * outside), LIT)
+    person = play.place(walker, kerb.turned(-90 * outside), LIT)
     yield from play.release(conflict, seconds=2.2, metres=6)
     _clear_crossing(play, conflict)
-    yield from play.move_straight(walker, speed=1.8, distance=walker.distance(far_kerb))
+    yield from play.move_straight(person, speed=1.8, distance=person.distance(far_kerb))
     yield from play.driven(_END_M)
 
 
@@ -129,9 +134,9 @@ def _clear_crossing(play: Play, conflict: Spot) -> None:
 
 
 TYPES = {
-    "DynamicObjectCrossing": ScenarioType(dynamic_object_crossing, models=(WALKER,)),
-    "ParkingCrossingPedestrian": ScenarioType(parking_crossing_pedestrian, models=(WALKER, ANY_CAR)),
-    "PedestrianCrossing": ScenarioType(pedestrian_crossing, models=(WALKER,)),
+    "DynamicObjectCrossing": ScenarioType(dynamic_object_crossing),
+    "ParkingCrossingPedestrian": ScenarioType(parking_crossing_pedestrian, models=(ANY_CAR,)),
+    "PedestrianCrossing": ScenarioType(pedestrian_crossing),
     "VehicleTurningRoute": ScenarioType(vehicle_turning_route, models=(CYCLIST,)),
-    "VehicleTurningRoutePedestrian": ScenarioType(vehicle_turning_route_pedestrian, models=(WALKER,)),
+    "VehicleTurningRoutePedestrian": ScenarioType(vehicle_turning_route_pedestrian),
 }

@@ -57,7 +57,7 @@ class Models:
 
     def _find(self, name: str, needs: str | None) -> carla.ActorBlueprint:
         if (spelling := self._engine.spelling(name, self._blueprints)) is None:
-            raise self._engine.missing(f"blueprint {name}")
+            raise self._engine.missing(f"blueprint {name}" + " like CARLA 0.9's" * (name in self._engine.unlike))
         blueprint = self._blueprints[spelling]
         if needs and not (blueprint.has_attribute(needs) and blueprint.get_attribute(needs).as_bool()):
             raise self._engine.missing(f"{spelling} with {needs}")

@@ -105,7 +105,7 @@ class ActorCalls:
         return [self._episode.get(actor_id, Vehicle).lamps]
 
     def set_vehicle_light_state(self, actor_id: int, state: Wire) -> None:
-        self._episode.get(actor_id, Vehicle).lamps = int(state[0])
+        self._episode.get(actor_id, Vehicle).lamps = int(state[0]) % 2**32
 
     def get_physics_control(self, actor_id: int) -> Wire:
         encode = chaos_physics if self._simulation.edition.has_chaos_physics else physx_physics

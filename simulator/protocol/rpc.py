@@ -24,7 +24,7 @@ def enveloped(function: Callable[..., Wire], arguments: Wire) -> Wire:
         result = function(*arguments)
     except Refusal as refusal:
         return [[0, [str(refusal)]]]
-    except (TypeError, ValueError, LookupError, AttributeError) as error:
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
         return [[0, [f"malformed arguments: {error}"]]]
     if isinstance(result, Bare):
         return result.value

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import socket
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from recorder import read_attempt, read_records
 from tests.support.commands import embedded_server, refusal, scores, started, succeeds, tachograph, wait_until
+from tests.support.engine import ENGINE
 from tests.support.runs import LONG, SHORT, contents, route_file, run, wait_for_ticks
 
 
@@ -18,6 +20,7 @@ def test_the_demo_drives_and_scores(tmp_path):
     hazards = {(each["type"], each["outcome"]) for route in output["routes"] for each in route["scenarios"]}
     assert (len(hazards), {outcome for _, outcome in hazards}) == (6, {"finished"})
     assert output["summary"]["success_rate"] == 100
+    assert table.endswith(f"Report: {tmp_path / 'demo run/report.html'}\n")
 
 
 def test_several_workers_record_what_one_would(tmp_path):
@@ -39,6 +42,7 @@ def test_several_workers_record_what_one_would(tmp_path):
         ("Accident", '<direction value="up"/>', "scenario S: direction: expected left or right"),
         ("HighwayCutIn", "", "scenario S: other_actor_location: Field required"),
         ("DynamicObjectCrossing", '<blocker_model value="static.prop.ufo"/>', "has no blueprint static.prop.ufo"),
+        ("PedestrianCrossing", '<walker value="walker.animal.1013"/>', "has no blueprint walker.animal.1013"),
     ],
 )
 def test_a_scenario_that_cannot_be_played_is_refused_before_driving(tmp_path, port, kind, child, problem):
@@ -94,7 +98,7 @@ def test_a_borrowed_server_is_restored_when_the_supervisor_is_stopped(tmp_path, 
         found = client.get_world().get_settings(), client.get_world().get_weather()
         with started(*run(route_file(tmp_path, (1, LONG)), tmp_path / "run", port=server.port)) as process:
             attempt = wait_for_ticks(tmp_path / "run")
-            assert client.get_world().get_weather().precipitation == 40
+            assert ENGINE.fixed_weather or client.get_world().get_weather().cloudiness == 40
             process.send_signal(how)
             wait_until(lambda: not process.family())
             assert "Traceback" not in process.stderr.read()
@@ -132,7 +136,7 @@ def test_two_runs_on_one_folder_drive_each_route_once(tmp_path):
 
 
 def test_a_server_of_another_version_is_refused_before_it_can_crash_the_client(tmp_path):
-    ours = carla.Client("127.0.0.1", 1).get_client_version()
+    ours = ENGINE.release
     other = "0.9.15" if ours == "0.9.16" else "0.9.16"
     with embedded_server("--carla-version", other) as server:
         line = refusal(*run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", port=server.port))
@@ -146,7 +150,7 @@ def test_bad_input_gets_one_line_before_any_driving(tmp_path):
     impossible = route_file(tmp_path, (1, SHORT), (2, SHORT.replace('"70" y="', '"70" y="-')), name="wrong.xml")
     assert "torn.xml: not well-formed" in refusal(*run(tmp_path / "torn.xml", out))
     assert "absent.xml: No such file" in refusal(*run(tmp_path / "absent.xml", out))
-    assert "nowhere.xml: route 1: the server has no town Atlantis" in refusal(*run(nowhere, out))
+    assert re.search(r"nowhere.xml: route 1: .* has no town Atlantis", refusal(*run(nowhere, out)))
     assert "wrong.xml: route 2 in Tachoville: no lanes lead" in refusal(*run(impossible, out))
     assert "no route with the id '7'" in refusal(*run(good, out, "--routes-subset", 7))
     assert "holds no .xodr" in refusal(*run(good, out, "--maps", tmp_path))

@@ -64,6 +64,8 @@ def test_scoring_works_without_carla(run, tmp_path):
     for command in ["score", run], ["explain", run / "RouteScenario_1_rep0"]:
         result = subprocess.run([sys.executable, "-c", blocked, *command], capture_output=True, text=True)
         assert (result.returncode, "bench2drive" in result.stdout) == (0, True)
+    for command in ["compare", run, run], ["report", run, "--out", tmp_path / "report.html"]:
+        assert subprocess.run([sys.executable, "-c", blocked, *command], capture_output=True).returncode == 0
     result = subprocess.run([sys.executable, "-c", blocked, "demo"], capture_output=True, text=True, cwd=tmp_path)
     assert "driving needs the carla package" in result.stderr
 
@@ -116,3 +118,9 @@ def test_a_parquet_export_has_tick_and_route_tables(run, tmp_path):
     ]
     ticks = pq.read_table(tmp_path / "out/ticks.parquet").to_pylist()
     assert (len(ticks), ticks[403]["route_id"], ticks[403]["tick"], ticks[403]["location_x"]) == (804, "2", 2, 0.5)
+
+
+def test_help_imports_nothing_slow():
+    result = subprocess.run([sys.executable, "-X", "importtime", "-m", "tachograph", "--help"], capture_output=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
+    assert imported & {"click", "carla", "numpy", "pydantic", "rich", "scipy"} == {"click"}

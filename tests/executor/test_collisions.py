@@ -4,6 +4,7 @@ import pytest
 from recorder import Control, EndReason
 from tests.support.commands import embedded_server
 from tests.support.driving import MID_BLOCK, counts, drive, spawn
+from tests.support.engine import spelt
 
 
 def obstacle(blueprint, z=0.0):
@@ -32,16 +33,16 @@ def impact_tick(result):
 @pytest.mark.parametrize(
     ("blueprint", "z", "kind", "score"),
     [
-        ("vehicle.audi.tt", 0, "collisions_vehicle", 60),
+        ("vehicle.dodge.charger_2020", 0, "collisions_vehicle", 60),
         ("walker.pedestrian.0021", 1, "collisions_pedestrian", 50),
-        ("static.prop.container", 0, "collisions_layout", 65),
+        ("static.prop.foodcart", 0, "collisions_layout", 65),
     ],
 )
 def test_a_hit_is_recorded_once_with_its_frame(port, tmp_path, blueprint, z, kind, score):
     result = drive(port, tmp_path, MID_BLOCK, obstacle(blueprint, z))
     ((tick, event),) = contacts(result)
     assert event.frame == impact_tick(result).detail.frame
-    assert (tick.collision_actor, tick.collision_impulse) == (blueprint, event.impulse)
+    assert (tick.collision_actor, tick.collision_impulse) == (spelt(blueprint), event.impulse)
     for verdict in result.core, result.bench2drive:
         assert (counts(verdict), verdict.score_composed) == ({kind: 1}, score)
         assert verdict.infractions[kind][0].tick == impact_tick(result).tick
@@ -63,7 +64,7 @@ def test_a_long_scrape_counts_once(port, tmp_path):
 
 def test_the_core_fields_hold_the_gravest_of_a_ticks_collisions(port, tmp_path):
     def script(briefing):
-        spawn(briefing.stage.world, "static.prop.constructioncone", 60.172, 4.8)
+        spawn(briefing.stage.world, "static.prop.vendingmachine", 60.436, 4.5)
         spawn(briefing.stage.world, "walker.pedestrian.0021", 60.188 - 0.002, 5.8, 1)
 
     result = drive(port, tmp_path, MID_BLOCK, script, tick_cap=120)
@@ -75,7 +76,7 @@ def test_the_core_fields_hold_the_gravest_of_a_ticks_collisions(port, tmp_path):
 @pytest.mark.parametrize("delay", [1, 6])
 def test_a_late_event_keeps_its_own_frame(tmp_path, delay):
     with embedded_server("--collision-delay", delay) as server:
-        result = drive(server.port, tmp_path, MID_BLOCK, obstacle("vehicle.audi.tt"))
+        result = drive(server.port, tmp_path, MID_BLOCK, obstacle("vehicle.dodge.charger_2020"))
     ((tick, event),) = contacts(result)
     assert event.frame == impact_tick(result).detail.frame
     assert tick.tick - impact_tick(result).tick >= delay - 2
@@ -85,11 +86,11 @@ def test_a_late_event_keeps_its_own_frame(tmp_path, delay):
 @pytest.mark.parametrize("delay", [0, 6])
 def test_a_collision_on_the_last_tick_is_kept_and_later_ones_are_not(tmp_path, delay):
     def script(briefing):
-        prop = spawn(briefing.stage.world, "static.prop.container", 0, 0)
+        prop = spawn(briefing.stage.world, "static.prop.foodcart", 0, 0)
 
         def each_tick(ego, time, control):
             if round(time * 20) == 29:
-                prop.set_location(carla.Location(ego.location[0] + 3.4, 5.25))
+                prop.set_location(carla.Location(ego.location[0] + 3.58, 5.25))
 
         return each_tick
 

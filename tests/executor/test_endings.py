@@ -5,6 +5,9 @@ import pytest
 
 from recorder import Control, EndReason
 from tests.support.driving import MID_BLOCK, THROUGH_LIGHTS, drive, spawn
+from tests.support.engine import spelt
+
+CAR = "vehicle.dodge.charger_2020"
 
 
 def from_time(start, control):
@@ -65,9 +68,9 @@ def test_the_requested_and_the_applied_control_are_both_kept(port, tmp_path):
 
 def test_nearby_actors_and_the_background_are_recorded_as_they_come_and_go(port, tmp_path):
     def script(briefing):
-        far = spawn(briefing.stage.world, "vehicle.audi.tt", 400, 5.25, role="background")
+        far = spawn(briefing.stage.world, CAR, 400, 5.25, role="background")
         far.enable_constant_velocity(carla.Vector3D(6))
-        parked = spawn(briefing.stage.world, "vehicle.audi.tt", 50, 8.25, role="background")
+        parked = spawn(briefing.stage.world, CAR, 50, 8.25, role="background")
 
         def each_tick(ego, time, control):
             if round(time * 20) == 2:
@@ -81,7 +84,7 @@ def test_nearby_actors_and_the_background_are_recorded_as_they_come_and_go(port,
     assert background == [(2, 3), (2, 3), (1, 6)]
     lines = map(json.loads, (result.folder / "actors.jsonl").read_text().splitlines())
     types = [[actor["type_id"] for actor in line["actors"]] for line in lines]
-    assert types == [["vehicle.audi.tt"], ["vehicle.audi.tt"], ["walker.pedestrian.0022"]]
+    assert types == [[spelt(CAR)], [spelt(CAR)], ["walker.pedestrian.0022"]]
 
 
 @pytest.mark.parametrize(

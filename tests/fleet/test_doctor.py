@@ -1,4 +1,5 @@
 from tests.support.commands import succeeds, tachograph
+from tests.support.engine import ENGINE
 from tests.support.hosts import TWO_GPUS, with_programs
 from tests.support.runs import SHORT, route_file
 
@@ -27,4 +28,6 @@ def test_each_fault_comes_with_its_remedy(tmp_path):
 def test_a_missing_town_is_named_with_its_routes(tmp_path, port):
     routes = route_file(tmp_path, (1, SHORT), (2, SHORT), town="Town12")
     result = tachograph("doctor", "--server", f"127.0.0.1:{port}", "--routes", routes)
-    assert rows(result.stdout)["Routes"].startswith("fault 1, 2: the server has no town Town12")
+    assert rows(result.stdout)["Routes"].startswith(
+        "fault 1, 2: the server has no town Town12" if ENGINE.is_complete else "warning 1, 2: CARLA 0.10.0 has no town"
+    )

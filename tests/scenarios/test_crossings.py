@@ -18,7 +18,11 @@ def check_crossing(story, crosser, start, conflict, seconds, speed, distance):
 def test_a_walker_steps_out_from_behind_an_object(play, scenario):
     story = play(scenario)
     blocker = story.frames[0].one("")
-    assert (blocker.type_id, blocker.x, blocker.y) == ("static.prop.container", approx(-210, abs=0.01), approx(10.75))
+    assert (blocker.type_id, blocker.x, blocker.y) == (
+        "static.prop.advertisement",
+        approx(-210, abs=0.01),
+        approx(10.75),
+    )
     walker = story.at("triggered").one("walker")
     last = check_crossing(story, walker, (-209, 10.75), (-210, 5.25), 2.1, 2.0, 2 * 5.59)
     assert last.x == approx(walker.x, abs=0.01)

@@ -13,6 +13,7 @@ from scoring.bench2drive.abilities import ABILITIES
 from scoring.bench2drive.scenarios import outcomes
 from tests.support.commands import embedded_server
 from tests.support.driving import drive, make_route
+from tests.support.engine import ue4_only
 from tests.support.stories import SETTINGS, route_with, spec, tell
 
 
@@ -84,6 +85,7 @@ def test_the_seed_alone_decides_the_ticks(port, tmp_path):
     ]
 
 
+@ue4_only
 def test_the_weather_follows_the_route_and_lamps_come_on_at_night(port, tmp_path):
     weathers = [
         Keyframe(at, DEFAULT_WEATHER | {"sun_altitude_angle": sun}) for at, sun in ((100 / 14, 60.0), (600 / 14, -40.0))

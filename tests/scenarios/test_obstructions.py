@@ -3,6 +3,7 @@ from pytest import approx
 
 from scenarios.stage.cast import BEACONS, HAZARD_LAMPS
 from tests.support.driving import counts
+from tests.support.engine import spelt
 from tests.support.stories import types
 
 
@@ -40,7 +41,10 @@ def test_an_accident(play, scenario):
     story = play(scenario)
     cars = story.frames[0].all("vehicle")
     assert places(cars, scenario) == [(40, 1.05), (50, 1.05), (56, 1.05)]
-    assert (cars[0].type_id, [car.lamps for car in cars]) == ("vehicle.dodge.charger_police_2020", [BEACONS, 0, 0])
+    assert (cars[0].type_id, [car.lamps for car in cars]) == (
+        spelt("vehicle.dodge.charger_police_2020"),
+        [BEACONS, 0, 0],
+    )
     assert places([story.frames[0].one("static.prop.warningaccident")], scenario) == [(0, 6.25)]
     check_passing(story, scenario, approach_at=0, last=56)
 

@@ -42,7 +42,7 @@ def main():
         world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
         manager = start_traffic_manager(client, PORT, seed=0)
         manager.set_hybrid_physics_mode(False)
-        cars = [spawn(world, "vehicle.audi.tt", x, 5.25) for x in (40, 60, 80)]
+        cars = [spawn(world, "vehicle.dodge.charger_2020", x, 5.25) for x in (40, 60, 80)]
         for car in cars:
             car.set_autopilot(True, PORT)
         fastest = 0

@@ -10,7 +10,7 @@ LONG = '<position x="-310" y="5.25" z="0"/><position x="450" y="5.25" z="0"/>'
 
 def route_file(folder, *routes, town="Tachoville", name="routes.xml"):
     """Takes (id, positions) pairs."""
-    weather = '<weathers><weather route_percentage="0" precipitation="40"/></weathers>'
+    weather = '<weathers><weather route_percentage="0" cloudiness="40"/></weathers>'
     text = "".join(f'<route id="{n}" town="{town}"><waypoints>{p}</waypoints>{weather}</route>' for n, p in routes)
     (folder / name).write_text(f"<routes>{text}</routes>")
     return folder / name

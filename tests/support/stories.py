@@ -8,8 +8,10 @@ import pytest
 
 from executor.agents.blind import Blind
 from recorder import Control
+from scenarios.catalogue import TYPES
 from scenarios.route_file import ScenarioSpec
 from tests.support.driving import Scripted, drive_route, light_near, make_route
+from tests.support.engine import ENGINE
 
 AVENUE = ((-260, 5.25, 0), (-90, 5.25, 0)), (-250, 5.25, 0)
 """Keypoints, and the trigger's x, y and yaw. Eastwards, in the right one of two lanes."""
@@ -37,7 +39,7 @@ SETTINGS = {
     },
     "HazardAtSideLane": (AVENUE, {"distance": 40, "bicycle_speed": 9, "bicycle_drive_distance": 30}),
     "HazardAtSideLaneTwoWays": (STREET, {"distance": 40, "bicycle_speed": 9, "bicycle_drive_distance": 30}),
-    "DynamicObjectCrossing": (AVENUE, {"distance": 40, "blocker_model": "static.prop.container"}),
+    "DynamicObjectCrossing": (AVENUE, {"distance": 40, "blocker_model": "static.prop.advertisement"}),
     "ParkingCrossingPedestrian": (AVENUE, {"distance": 40}),
     "PedestrianCrossing": (UNLIT_STRAIGHT, {}),
     "VehicleTurningRoute": (UNLIT_LEFT, {}),
@@ -94,6 +96,8 @@ def spec(name, trigger, parameters):
 
 
 def route_with(name, **changes):
+    if any(ENGINE.lacks.intersection(model.ids.split()) for model in TYPES[name].models):
+        pytest.skip(f"{ENGINE} cannot run {name}")
     (keypoints, trigger), parameters = SETTINGS[name]
     return make_route(keypoints, [spec(name, trigger, parameters | changes)])
 
