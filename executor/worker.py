@@ -94,7 +94,7 @@ class _Worker:
 
     def plan(self, routes: Sequence[Route]) -> None:
         """They are all in one town."""
-        planner = self._session.load(routes[0].town)
+        planner = self._session.load(routes[0].town, keep_last=True)
         for route in routes:
             self.pulse()
             planner.plan(route)

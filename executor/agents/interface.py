@@ -22,6 +22,9 @@ class Briefing:
 
 
 class Agent(abc.ABC):
+    def prompt(self, frame: int) -> None:  # noqa: B027
+        """The frame is ready. An agent in another process can set to work while we observe."""
+
     def sense(self) -> None:  # noqa: B027
         """Waits for the tick's sensor data, if the agent has sensors."""
 

@@ -65,15 +65,17 @@ class LeaderboardAgent(Agent):
         with _blaming_the_server():
             process.call("attach", deadlines.load_s)
 
-    def sense(self) -> None:
+    def prompt(self, frame: int) -> None:
         hazards, self._stage.hazards = self._stage.hazards, []
-        wait_s = self._deadlines.tick_s
+        self._process.send("step", replies=2, frame=frame, hazards=hazards, wait_s=self._deadlines.tick_s)
+
+    def sense(self) -> None:
         with _blaming_the_server():
-            self._process.call("sense", 2 * wait_s + _MARGIN_S, frame=self._stage.frame, hazards=hazards, wait_s=wait_s)
+            self._process.receive(2 * self._deadlines.tick_s + _MARGIN_S)
 
     def step(self, ego: EgoState, sim_time: float) -> Control:
         try:
-            return Control.model_validate(self._process.call("act", self._deadlines.agent_s))
+            return Control.model_validate(self._process.receive(self._deadlines.agent_s))
         except ValidationError as error:
             raise AgentError(f"the agent returned an unusable control: {first_problem(error)}") from None
 
@@ -88,7 +90,7 @@ def leaderboard_agent(session: Session, task: Task, while_waiting: Callable[[], 
         def destroy() -> None:
             # As officially, a failure here costs nothing. Its traceback is in the agent's log.
             with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
-                if process.is_listening:
+                if not process.replies_due:
                     process.call("destroy", session.deadlines.agent_s)
 
         def make_agent(briefing: Briefing) -> Agent:

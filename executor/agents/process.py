@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import select
 import time
 from collections.abc import Callable, Mapping
 from multiprocessing import Pipe
@@ -16,7 +17,7 @@ from executor.processes.keeper import Order
 from scenarios.carla_api import api_folders
 
 _HOST = Path(__file__).parent / "host" / "__main__.py"
-_POLL_S = 0.2
+_POLL_MS = 200
 _GRACE_S = 2.0
 _TAIL_BYTES = 4000
 
@@ -36,7 +37,9 @@ class AgentProcess:
         self._log = log
         self._while_waiting = while_waiting
         self._pipe, far_end = Pipe()
-        self.is_listening = True
+        self._arrivals = select.poll()
+        self._arrivals.register(self._pipe, select.POLLIN)
+        self.replies_due = 0
         environment = {**os.environ, "PYTHONUNBUFFERED": "1", **env}
         environment = {name: value for name, value in environment.items() if value or name not in env}
         command = [agent.python, str(_HOST), str(far_end.fileno())]
@@ -57,14 +60,14 @@ class AgentProcess:
         self.send(method, **arguments)
         return self.receive(within_s)
 
-    def send(self, method: str, **arguments: Any) -> None:
+    def send(self, method: str, replies: int = 1, **arguments: Any) -> None:
+        self.replies_due += replies
         with contextlib.suppress(ConnectionError):  # `receive` reports a dead process
             self._pipe.send_bytes(json.dumps([method, arguments]).encode())
 
     def receive(self, within_s: float) -> Any:
         deadline = time.monotonic() + within_s
-        self.is_listening = False  # unless it answers
-        while not self._pipe.poll(_POLL_S):
+        while not self._arrivals.poll(_POLL_MS):
             self._while_waiting()
             if time.monotonic() > deadline:
                 self._child.stop()
@@ -73,7 +76,7 @@ class AgentProcess:
             kind, value = json.loads(self._pipe.recv_bytes())
         except (EOFError, ConnectionError):
             raise AgentError(f"the agent's process {self._child.fate()}\n{self._output()}") from None
-        self.is_listening = True
+        self.replies_due = 0 if kind == "error" else self.replies_due - 1
         if kind == "error":
             raise Raised(value)
         return value

@@ -54,6 +54,7 @@ class TickLoop:
             self.lines.write_all_but(1)
             clock.lap("record")
 
+            agent.prompt(snapshot.frame)
             seen = self._observer.observe(snapshot, self.sim_time)
             clock.lap("observe")
 

@@ -85,8 +85,11 @@ class Session:
     def default_town(self) -> str:
         return self.engine.spelling("Town10HD", self._towns) or str(self.world.get_map().name.rpartition("/")[2])
 
-    def load(self, town: str) -> Planner:
-        """Starts a fresh episode, even in the same town, so that no route inherits anything from the last."""
+    def load(self, town: str, keep_last: bool = False) -> Planner:
+        """Starts a fresh episode, even in the same town, so that no route inherits anything from the last.
+
+        A large town takes seconds to parse and most of a gigabyte to keep. With `keep_last`, the one before stays.
+        """
         name = self.town_name(town)
         if not self._is_held:
             self._is_held = True
@@ -97,7 +100,7 @@ class Session:
         self.world.reset_all_traffic_lights()
         self.world.tick()
         if name not in self._planners:
-            self._planners.clear()  # a large town takes most of a gigabyte
+            self._planners = dict(list(self._planners.items())[-1:] if keep_last else [])
             road_map = self.world.get_map()
             self._planners[name] = Planner(road_map.to_opendrive(), road_map)
         return self._planners[name]

@@ -56,11 +56,11 @@ class Entry:
 
 
 def entries(request: Request) -> list[Entry]:
-    """Town by town, since a worker keeps the last town's lanes in memory."""
+    """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
     run = recorded_run(request.out)
     return [
         Entry(route, n, route_folder(request.out, route.id, n), request.retries)
-        for route in sorted(request.routes(), key=lambda route: route.town.casefold())
+        for route in sorted(request.routes(), key=lambda route: route.town.casefold(), reverse=True)
         for n in range(request.repetitions)
         if not (run and route.id in run.unsupported)
     ]

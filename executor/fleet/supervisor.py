@@ -100,7 +100,7 @@ def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Liste
         listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
     slot.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
     if recorded is None:
-        # The town that is driven first comes last, so that its lanes stay in memory.
+        # The towns that are driven first come last, so that their lanes stay in memory.
         for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
             in_town = list(group)
             listener.planning(in_town[0].town)

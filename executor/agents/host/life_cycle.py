@@ -12,26 +12,34 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 
 def serve(fd: int) -> None:
-    """Requests are `[method, arguments]` in JSON. Each gets `["result", value]` or `["error", details]`."""
+    """Requests are `[method, arguments]` in JSON. Each gets `["result", value]` or `["error", details]`.
+
+    A `step` also gets a result halfway, when the sensors are in, so that a failure is blamed on the right side.
+    """
     faulthandler.enable()
     faulthandler.register(signal.SIGTERM, chain=True)  # shows where an agent hangs
     os.set_inheritable(fd, False)
-    host, executor = _Host(), Connection(fd)
+    executor = Connection(fd)
+
+    def reply(kind: str, value: object = None) -> None:
+        executor.send_bytes(json.dumps([kind, value], default=str).encode())
+
+    host = _Host(reply)
     try:
         while True:
             method, arguments = json.loads(executor.recv_bytes())
             try:
-                reply = ["result", getattr(host, method)(**arguments)]
+                reply("result", getattr(host, method)(**arguments))
             except BaseException as error:
                 traceback.print_exc()
-                reply = ["error", _details(error)]
-            executor.send_bytes(json.dumps(reply, default=str).encode())
+                reply("error", _details(error))
     finally:
         # An interpreter that has listened to a sensor sometimes aborts while shutting down.
         sys.stdout.flush()
@@ -52,7 +60,8 @@ def _details(error: BaseException) -> dict[str, Any]:
 class _Host:
     """It imports `carla` late, so that an interpreter without it is reported like any other fault."""
 
-    def __init__(self) -> None:
+    def __init__(self, reply: Callable[[str], None]) -> None:
+        self._reply = reply
         self._agent: Any = None
         self._rig: Any = None
         self._new_frame = threading.Condition()
@@ -111,7 +120,22 @@ class _Host:
         for spec in self._rig.specs:
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], self._rig.actors.get(spec["id"]))
 
-    def sense(self, frame: int, hazards: list[Any], wait_s: float) -> None:
+    def step(self, frame: int, hazards: list[Any], wait_s: float) -> dict[str, Any]:
+        self._sense(frame, hazards, wait_s)
+        self._reply("result")
+        control = self._agent()
+        pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
+        return {**pedals, "hand_brake": bool(control.hand_brake), "reverse": bool(control.reverse)}
+
+    def destroy(self) -> None:
+        try:
+            if self._agent is not None:
+                self._agent.destroy()
+        finally:
+            if self._rig is not None:
+                self._rig.remove()
+
+    def _sense(self, frame: int, hazards: list[Any], wait_s: float) -> None:
         if not self.sees(frame, wait_s):
             raise TimeoutError(f"frame {frame} did not reach the agent's client in {wait_s:g} s")
         self._clock.on_carla_tick(self._world.get_snapshot().timestamp)
@@ -124,19 +148,6 @@ class _Host:
                 self._provider.active_scenarios.append((kind, [actors.get(at, item) for at, item in enumerate(data)]))
         for name, value in self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s).items():
             self._agent.sensor_interface.update_sensor(name, value, frame)
-
-    def act(self) -> dict[str, Any]:
-        control = self._agent()
-        pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
-        return {**pedals, "hand_brake": bool(control.hand_brake), "reverse": bool(control.reverse)}
-
-    def destroy(self) -> None:
-        try:
-            if self._agent is not None:
-                self._agent.destroy()
-        finally:
-            if self._rig is not None:
-                self._rig.remove()
 
     def _provide(self, hero: Any) -> None:
         """The provider may be the user's own, which knows only of the actors that were spawned through it."""

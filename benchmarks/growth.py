@@ -1,0 +1,65 @@
+"""Shows whether time per tick or memory grows during a run, by fifths of it.
+
+python benchmarks/growth.py                     one route of over 40,000 ticks, round a block in the bundled town
+python benchmarks/growth.py ROUTES.xml OPTIONS  any other run; give no --out
+"""
+
+import contextlib
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from recorder import read_attempt
+from scoring.sources import find_sources
+
+LAP = (40, 5.25), (200, 5.25), (238.25, 60), (1.75, 120), (1.75, 40)
+LAPS = 30
+PROCESSES = {"worker": "executor.worker", "server": " serve ", "agent": "host/__main__", "supervisor": "-m tachograph"}
+
+
+def long_route(folder):
+    points = "".join(f'<position x="{x}" y="{y}" z="0"/>' for x, y in LAP * LAPS)
+    (path := folder / "laps.xml").write_text(
+        f'<routes><route id="1" town="Tachoville"><waypoints>{points}</waypoints></route></routes>'
+    )
+    return [path, "--embedded", "--tick-cap", "0", "--agent", Path(__file__).with_name("ghost_agent.py")]
+
+
+def memory_mib(root):
+    """Of the largest process of each kind."""
+    found = dict.fromkeys(PROCESSES, 0.0)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for process in root, *root.children(recursive=True):
+            command = " ".join(process.cmdline())
+            for kind in itertools.islice((kind for kind, text in PROCESSES.items() if text in command), 1):
+                found[kind] = max(found[kind], process.memory_info().rss / 2**20)
+    return list(found.values())
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        out, samples = Path(folder, "run"), []
+        options = sys.argv[1:] or long_route(Path(folder))
+        run = psutil.Popen(
+            [sys.executable, "-m", "tachograph", "run", *options, "--out", out], stderr=subprocess.DEVNULL
+        )
+        while run.poll() is None:
+            samples.append((time.time(), *memory_mib(run)))
+            time.sleep(0.5)
+        clocks = [read_attempt(attempt).ticks["timestamp"].copy() for attempt in find_sources([out]).attempts]
+    ticks = np.concatenate([np.stack([clock[1:], np.diff(clock)], axis=1) for clock in clocks])
+    ticks, samples = ticks[ticks[:, 0].argsort()], np.array(samples)
+    print(f"{len(clocks)} routes, {len(ticks)} ticks. Median ms per tick, and peak MiB of: {', '.join(PROCESSES)}")
+    for part in np.array_split(ticks, 5):
+        during = samples[(part[0, 0] <= samples[:, 0]) & (samples[:, 0] <= part[-1, 0]), 1:]
+        print(f"{1000 * np.median(part[:, 1]):6.2f}", *(f"{mib:6.0f}" for mib in during.max(axis=0, initial=0)))
+
+
+if __name__ == "__main__":
+    main()
