@@ -1,6 +1,6 @@
 """Shows whether time per tick or memory grows during a run, by fifths of it.
 
-python benchmarks/growth.py                     one route of over 40,000 ticks, round a block in the bundled town
+python benchmarks/growth.py MAPS                one route of over 40,000 ticks in Town10HD
 python benchmarks/growth.py ROUTES.xml OPTIONS  any other run; give no --out
 """
 
@@ -12,23 +12,29 @@ import tempfile
 import time
 from pathlib import Path
 
+import carla
 import numpy as np
 import psutil
 
 from recorder import read_attempt
+from scenarios.generator.writing import route_xml
+from scenarios.lane_graph import position
+from scenarios.route_file import Route
+from scenarios.stage.lanes import follow
 from scoring.sources import find_sources
+from simulator.maps import MapLibrary, read_map
 
-LAP = (40, 5.25), (200, 5.25), (238.25, 60), (1.75, 120), (1.75, 40)
-LAPS = 30
+TOWN, LONG_M = "Town10HD", 16_500
 PROCESSES = {"worker": "executor.worker", "server": " serve ", "agent": "host/__main__", "supervisor": "-m tachograph"}
 
 
-def long_route(folder):
-    points = "".join(f'<position x="{x}" y="{y}" z="0"/>' for x, y in LAP * LAPS)
-    (path := folder / "laps.xml").write_text(
-        f'<routes><route id="1" town="Tachoville"><waypoints>{points}</waypoints></route></routes>'
-    )
-    return [path, "--embedded", "--tick-cap", "0", "--agent", Path(__file__).with_name("ghost_agent.py")]
+def long_route(folder, maps):
+    """Straight on at every junction, which in this town leads round its ring road."""
+    road_map = carla.Map(TOWN, read_map(MapLibrary(maps).find(TOWN)))
+    lane = follow(road_map.get_waypoint(carla.Location(-110, 30)), LONG_M)
+    keypoints = tuple(position(waypoint) for waypoint in lane[::10] if not waypoint.is_junction)
+    (path := folder / "laps.xml").write_bytes(route_xml([Route("1", TOWN, keypoints, (), (), None)], "growth.py"))
+    return [path, "--embedded", "--maps", maps, "--tick-cap=0", "--agent", Path(__file__).with_name("ghost_agent.py")]
 
 
 def memory_mib(root):
@@ -45,7 +51,7 @@ def memory_mib(root):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         out, samples = Path(folder, "run"), []
-        options = sys.argv[1:] or long_route(Path(folder))
+        options = sys.argv[1:] if sys.argv[2:] else long_route(Path(folder), Path(sys.argv[1]))
         run = psutil.Popen(
             [sys.executable, "-m", "tachograph", "run", *options, "--out", out], stderr=subprocess.DEVNULL
         )

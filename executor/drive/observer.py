@@ -10,7 +10,8 @@ import carla
 from executor.drive.governing import GoverningLight
 from executor.errors import ServerError
 from recorder import LightState
-from recorder.ticks import MAX_PROBES, EgoState, NearbyActor
+from recorder.base import Vector
+from recorder.ticks import MAX_PROBES, EgoState, LanePoint, NearbyActor
 from scenarios.stage.convert import lane_point, vector
 from scenarios.stage.scene import Thing
 from scenarios.stage.stage import Stage
@@ -20,6 +21,7 @@ from scoring.bench2drive.stop_signs import PROBE_STEP_M
 
 NEARBY_M = 60.0
 _FALLEN_M = 10.0
+_PARKING_STRIDE_M = 10.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Observer:
         self._governing = GoverningLight(stage.signals.lights)
         # In a town without parking lanes, each search for one would go through the whole map.
         self._has_parking = self._map.get_waypoint(carla.Location(), lane_type=carla.LaneType.Parking) is not None
+        self._parking: tuple[Vector, LanePoint] | None = None
+        """Where it was last searched for, and what was found."""
 
     def observe(self, snapshot: carla.WorldSnapshot, sim_time: float) -> Observation:
         stage, ego = self._stage, self._ego_state(snapshot)
@@ -53,7 +57,7 @@ class Observer:
         location, yaw = carla.Location(x, y, z), math.radians(ego.rotation[1])
         lane = self._map.get_waypoint(location)
         self._check_ground(ego, lane)
-        parking = self._has_parking and self._map.get_waypoint(location, lane_type=carla.LaneType.Parking)
+        driving = lane_point(lane)
         tail = self._map.get_waypoint(
             carla.Location(x - self._tail_m * math.cos(yaw), y - self._tail_m * math.sin(yaw), z)
         )
@@ -78,8 +82,8 @@ class Observer:
             },
             detail={
                 "frame": snapshot.frame,
-                "lane": lane_point(lane),
-                "parking": lane_point(parking) if parking else None,
+                "lane": driving,
+                "parking": self._closest_parking(ego.location, driving) if self._has_parking else None,
                 "probes": _probes(lane),
                 "tail_lane": (tail.road_id, tail.lane_id),
                 "governing_light": light_id,
@@ -89,6 +93,17 @@ class Observer:
             },
             actors=[_nearby(thing) for thing in others if thing.distance(stage.ego) <= NEARBY_M],
         )
+
+    def _closest_parking(self, here: Vector, driving: LanePoint) -> LanePoint:
+        """The search for a distant one takes a millisecond, so it is put off while none can be the nearer lane."""
+        if self._parking:
+            there, found = self._parking
+            margin = math.dist(there, found.location) - math.dist(here, driving.location)
+            if margin > 2 * _PARKING_STRIDE_M and math.dist(here, there) < _PARKING_STRIDE_M:
+                return found
+        found = lane_point(self._map.get_waypoint(carla.Location(*here), lane_type=carla.LaneType.Parking))
+        self._parking = here, found
+        return found
 
     def _check_ground(self, ego: EgoState, lane: carla.Waypoint) -> None:
         """To drive off a bridge is the agent's doing. To sink where there is a lane is the server's."""
