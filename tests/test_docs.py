@@ -8,10 +8,12 @@ import pytest
 import tomli
 
 from recorder import End, EndReason, Meta, TickRecord
+from recorder.lanes import Lanes
 from recorder.run import Run
 from recorder.ticks import ActorsRecord
 from scenarios.catalogue import TYPES
 from scoring.rule_sets import Bench2DriveThresholds, CoreThresholds, read_rule_file
+from tachograph.cli import cli
 from tests.support.commands import refusal, scores, succeeds
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -29,7 +31,7 @@ def fields(model):
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("log-format.md", set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run)))),
+        ("log-format.md", set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run, Lanes)))),
         ("log-format.md", {reason.value for reason in EndReason}),
         ("scenarios.md", set(TYPES)),
         ("rules.md", fields(CoreThresholds) | fields(Bench2DriveThresholds)),
@@ -37,6 +39,20 @@ def fields(model):
 )
 def test_every_name_is_documented(page, names):
     assert names - set(re.findall(r"\w+", (DOCS / page).read_text())) == set()
+
+
+def test_every_option_is_documented():
+    commands = [*cli.commands.values(), *cli.commands["routes"].commands.values()]
+    options = {name for command in commands for option in command.params for name in option.opts if name[0] == "-"}
+    assert options - set(re.findall(r"--[\w-]+", "".join(page.read_text() for page in DOCS.glob("*.md")))) == set()
+
+
+@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(errors="replace"), re.MULTILINE)
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)]
 
 
 def test_the_python_example_runs():
