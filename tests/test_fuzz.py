@@ -106,7 +106,8 @@ def test_no_call_and_no_bytes_stop_the_embedded_server():
     with embedded_server() as server:
         client = carla.Client("127.0.0.1", server.port)
         client.set_timeout(20)
-        car = spawn(client.get_world(), "vehicle.lincoln.mkz_2020", 40, 5.25)
+        car = spawn(client.get_world(), "vehicle.lincoln.mkz_2020", 40, 5.25).id
+        del client  # the calls below may make frames that it would not survive
 
         @settings(FUZZ, max_examples=1500)
         @given(st.sampled_from(CALLS), st.booleans(), st.lists(VALUES, max_size=2), st.binary(max_size=20))
@@ -116,7 +117,7 @@ def test_no_call_and_no_bytes_stop_the_embedded_server():
                     connection.sendall(garbage)
             answers = msgpack.Unpacker()
             with socket.create_connection(("127.0.0.1", server.port), 10) as connection:
-                for call, given_values in (name, [car.id] * about_car + arguments), ("tick_cue", []):
+                for call, given_values in (name, [car] * about_car + arguments), ("tick_cue", []):
                     connection.sendall(msgpack.packb([0, 1, call, [[False], *given_values]]))
                     while (answer := next(answers, None)) is None:
                         data = connection.recv(2**20)

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 
+import psutil
 import pytest
 
 from executor.servers.leases import lease_ports
@@ -63,13 +64,17 @@ def wait_until_idle():
 
 
 def test_an_array_with_a_cancelled_task_completes_when_the_command_is_given_again(tmp_path):
-    routes, out = route_file(tmp_path, (1, LONG), (2, LONG), (3, SHORT)), tmp_path / "run"
+    routes, out = route_file(tmp_path, (1, LONG), (2, SHORT), (3, SHORT)), tmp_path / "run"
     command = run(routes, out, "--slurm", "--slurm-jobs", 2, "--slurm-partition", "p", "--retries", 0)
     job = succeeds(*command).strip()
-    wait_until(lambda: sum(path.stat().st_size > 0 for path in out.glob("*/*/ticks.jsonl")) == 2, 120)
-    slurm("scancel", f"{job}_0")
+    log = str(wait_for_ticks(out) / "ticks.jsonl")
+    # Its writer is held up until the other task has left, which would otherwise take the route over.
+    (worker,) = (p for p in psutil.process_iter(["open_files"]) if log in (f.path for f in p.info["open_files"] or ()))
+    worker.suspend()
+    wait_until(lambda: len(slurm("squeue", "--noheader", "--array", "--format=%i")) == 1, 100)
+    slurm("scancel", f"{job}_{worker.environ()['SLURM_ARRAY_TASK_ID']}")
     wait_until_idle()
-    assert sorted(reasons(out, 1) + reasons(out, 2)) == ["goal", "interrupted"]
+    assert [reasons(out, route) for route in (1, 2, 3)] == [["interrupted"], ["goal"], ["goal"]]
 
     succeeds(*command)
     wait_until_idle()

@@ -1,6 +1,8 @@
 import carla
 import pytest
 
+from tests.support.driving import hold_still
+
 
 @pytest.fixture
 def client(port):
@@ -11,8 +13,8 @@ def client(port):
 
 @pytest.fixture
 def world(client):
-    world = client.load_world("Tachoville")
-    world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
+    hold_still(client)
+    world = client.load_world("Tachoville", reset_settings=False)
     world.reset_all_traffic_lights()
     yield world
     client.get_world().apply_settings(carla.WorldSettings())

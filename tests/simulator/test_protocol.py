@@ -8,7 +8,7 @@ import pytest
 from simulator.errors import Refusal
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from tests.support.commands import embedded_server, refusal
-from tests.support.driving import spawn
+from tests.support.driving import hold_still, spawn
 
 TOWN = MapLibrary().find(BUNDLED_TOWN).read_bytes()
 
@@ -85,8 +85,9 @@ def test_maps_are_found_in_an_installation_and_under_both_names(tmp_path):
     with embedded_server("--maps", tmp_path) as server:
         client = carla.Client("127.0.0.1", server.port)
         client.set_timeout(20)
+        hold_still(client)
         for name in "Town10HD", "Town10HD_Opt", "Big":
-            assert client.load_world(name).get_map().name == f"Carla/Maps/{name}"
+            assert client.load_world(name, reset_settings=False).get_map().name == f"Carla/Maps/{name}"
         with pytest.raises(RuntimeError, match=r"Torn\.xodr: not well-formed"):
             client.load_world("Torn")
         assert client.get_world().get_map().get_spawn_points()

@@ -48,7 +48,7 @@ def main():
         fastest = 0
         for _ in range(2000):
             world.tick()
-            fastest = max(fastest, cars[0].get_velocity().length())
+            fastest = max(fastest, *(actor.get_velocity().length() for actor in world.get_snapshot()))
         seen |= {"fastest": fastest, "manager reached": is_reached_from_another_host()}
         socket.create_connection(("127.0.0.1", PORT), 5).close()
         manager.shut_down()

@@ -69,6 +69,13 @@ def drive_route(port, folder, route, make_agent, background=False, **setup):
     )
 
 
+def hold_still(client):
+    """Before a load: client 0.9.16 can crash if a frame reaches it during one."""
+    world = client.get_world()
+    world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
+    world.tick()
+
+
 def spawn(world, blueprint, x, y, z=0.0, yaw=0.0, role=None):
     (blueprint,) = Models(world, ENGINE).matching(Model(blueprint))
     if role:
