@@ -37,6 +37,8 @@ def _outlines(road_map: carla.Map, plan: Plan) -> Iterator[LaneOutline]:
     around = list(itertools.product(range(-_REACH_CELLS, _REACH_CELLS + 1), repeat=2))
     cells = {(x + dx, y + dy): z for (x, y), z in on_route.items() for dx, dy in around}
     probes = [road_map.get_waypoint(carla.Location(x * _CELL_M, y * _CELL_M, z)) for (x, y), z in cells.items()]
+    for inside in {probe.junction_id: probe for probe in probes if probe.is_junction}.values():
+        probes += [start for start, _ in inside.get_junction().get_waypoints(carla.LaneType.Sidewalk)]
     seen = set()
     for road in probes:
         if road.road_id in seen:

@@ -111,11 +111,13 @@ function drawScene(canvas, drives, focus, tick, metresHigh, rules) {
   drawLanes(context, focus);
   stroke(context, polyline(focus.plan), `${colour("plan")}99`, 1.3);
   drawSignals(context, focus, tick);
+  for (const { ego, side } of drives) {
+    const { x, y } = ego.series;
+    stroke(context, polyline(x.slice(0, tick).map((_, index) => [x[index], y[index]])), colour(`side${side}`), 0.3);
+  }
   drawActors(context, focus, Math.min(tick, focus.ticks));
   for (const drive of [...drives.filter((other) => other !== focus), focus]) {
-    const { x, y } = drive.ego.series;
     const own = colour(`side${drive.side}`);
-    stroke(context, polyline(x.slice(0, tick).map((_, index) => [x[index], y[index]])), own, 0.3);
     for (const infraction of drive.verdicts[rules].infractions.filter((each) => each.tick && each.tick <= tick)) {
       const place = poseAt(drive.ego, infraction.tick);
       const ring = new Path2D();

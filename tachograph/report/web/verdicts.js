@@ -12,7 +12,7 @@ function infractionItem(drive, infraction, onChosen) {
   const button = element("button", "infraction", element("b", "", kind.replaceAll("_", " ")), cost);
   if (tick) button.append(element("span", "quiet", `tick ${tick}`));
   const evidence = element("div", "evidence", element("p", "", message), element("p", "", values));
-  if (line) evidence.append(element("p", "quiet", `${drive.log}, line ${line}`), element("pre", "", raw));
+  if (line) evidence.append(element("p", "quiet", `Line ${line} of ${drive.log}`), element("pre", "", raw));
   evidence.hidden = true;
   button.onclick = () => {
     for (const other of document.querySelectorAll(".infraction")) {
