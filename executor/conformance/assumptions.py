@@ -83,7 +83,8 @@ def vehicle_collisions(ground: Ground) -> Outcome:
     other = ground.place(TRAFFIC_CAR, ground.ahead(9))
     ground.stage.cast.control(other, carla.VehicleControl(hand_brake=True))
     events = ground.listen(_COLLISIONS, lambda hit: (hit.other_actor.id, ground.world.get_snapshot().frame - hit.frame))
-    ground.press(0.6, 100)
+    ground.stage.pause_s = STEP_S  # or a busy host would make events seem late
+    ground.press(0.6, 70)
     late = [ticks for actor, ticks in _drain(events) if actor == other.id]
     return len(late) > 1 and max(late) <= 2, f"{len(late)} events, at most {max(late, default=0)} ticks late"
 

@@ -1,6 +1,8 @@
+import contextlib
 import signal
 import subprocess
 
+import psutil
 import pytest
 
 from tests.support.commands import TACHOGRAPH, scores, started, succeeds, tachograph, wait_until
@@ -44,7 +46,7 @@ def test_retries_are_bounded_and_the_run_goes_on(tmp_path, carla_root):
 @pytest.mark.parametrize(("how", "message"), [(signal.SIGABRT, "died of SIGABRT"), (signal.SIGSTOP, "no tick came")])
 def test_a_client_that_aborts_or_hangs_is_replaced(tmp_path, how, message):
     out = tmp_path / "run"
-    with started(*run(route_file(tmp_path, (1, LONG)), out, "--tick-timeout", 5, "--tick-cap", 600)) as process:
+    with started(*run(route_file(tmp_path, (1, LONG)), out, "--tick-timeout", 5, "--tick-cap", 1400)) as process:
         wait_for_ticks(out)
         (worker,) = process.family("executor.worker")
         worker.send_signal(how)
@@ -56,11 +58,12 @@ def test_a_client_that_aborts_or_hangs_is_replaced(tmp_path, how, message):
 def test_a_signal_to_every_process_spends_no_retry(tmp_path, carla_root):
     """As a scheduler sends it."""
     out = tmp_path / "run"
-    command = run(route_file(tmp_path, (1, LONG)), out, "--retries", 0, "--tick-cap", 600, server=carla_root.option)
+    command = run(route_file(tmp_path, (1, LONG)), out, "--retries", 0, "--tick-cap", 1400, server=carla_root.option)
     with started(*command) as process:
         wait_for_ticks(out)
         for each in reversed(process.family()):
-            each.terminate()
+            with contextlib.suppress(psutil.NoSuchProcess):
+                each.terminate()
         assert process.wait(60) == 130
         wait_until(lambda: not process.family())
     succeeds(*command)
