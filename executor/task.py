@@ -8,6 +8,9 @@ from executor.agents.spec import AgentFile
 from recorder.attempt import Setup
 from scenarios.route_file import Route
 
+SIGNAL_LAG_S = 0.3
+"""A scheduler signals all of a job's processes, and ours need not be the first."""
+
 Phase = Literal["boot", "load", "tick"]
 
 Found = tuple[dict[str, object], dict[str, object]]

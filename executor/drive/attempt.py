@@ -14,7 +14,7 @@ from executor.drive.loop import Scenarios, TickLoop
 from executor.drive.session import Session, weather_of
 from executor.drive.watch import Watch
 from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError, blaming_the_agent
-from executor.task import Task
+from executor.task import SIGNAL_LAG_S, Task
 from recorder import AttemptWriter, End, EndReason, InputError, Meta
 from recorder.attempt import OFFICIAL_FILE, EgoInfo, Plan, ScenarioInfo
 from recorder.errors import first_problem
@@ -35,7 +35,6 @@ SETTLING_TICKS = 10
 """After the end, unrecorded, for the last ticks' collision events to arrive."""
 
 _SETTLING_S = 0.05
-_SIGNAL_LAG_S = 0.3
 _SPAWN_CLEARANCE_M = 0.2
 
 
@@ -104,7 +103,7 @@ def _drive(loop: TickLoop, briefing: Briefing, make_agent: AgentFactory, watch: 
 
 def _rule_out_other_causes(session: Session, task: Task, watch: Watch) -> None:
     """An agent also fails when its server has, when the disk is full, and when a scheduler signals the whole job."""
-    time.sleep(_SIGNAL_LAG_S)
+    time.sleep(SIGNAL_LAG_S)
     watch.pulse()
     session.ping()
     require_space(task.folder)
@@ -112,7 +111,7 @@ def _rule_out_other_causes(session: Session, task: Task, watch: Watch) -> None:
 
 def _crash(message: str, watch: Watch) -> tuple[EndReason, str | None]:
     """A server that is stopped together with the run has not crashed."""
-    time.sleep(_SIGNAL_LAG_S)
+    time.sleep(SIGNAL_LAG_S)
     try:
         watch.pulse()
     except Interrupted:

@@ -18,7 +18,7 @@ from executor.processes.transcript import Transcript
 from executor.servers.gpus import Gpu
 from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, Running, Source
-from executor.task import Deadlines, Found, Phase, Task
+from executor.task import SIGNAL_LAG_S, Deadlines, Found, Phase, Task
 from recorder import End, EndReason, InputError
 from recorder.attempt import CLIENT_LOG, SERVER_LOG, ServerInfo
 from recorder.writer import seal
@@ -26,8 +26,6 @@ from recorder.writer import seal
 _POLL_S = 0.2
 _GRACE_S = 15.0
 """For a worker to close its log and hand the server back. Slurm allows 30 s."""
-_SIGNAL_LAG_S = 0.3
-"""A scheduler signals all of a job's processes, and ours need not be the first."""
 _LATE = {"boot": "the client did not connect", "load": "the town did not load", "tick": "no tick came"}
 
 
@@ -63,7 +61,7 @@ class Slot:
                 self._connect()
             except ServerError as error:
                 self.close()
-                self._check_stop(_SIGNAL_LAG_S)
+                self._check_stop(SIGNAL_LAG_S)
                 problem = f"{error}{self._server_output.last_words()}"
                 if not (tries := tries - 1):
                     raise ServerError(problem) from None
@@ -80,7 +78,7 @@ class Slot:
                 return self._call(method, "load", arguments)
             except ServerError as error:
                 self.close()
-                self._check_stop(_SIGNAL_LAG_S)
+                self._check_stop(SIGNAL_LAG_S)
                 if not (tries := tries - 1):
                     raise
                 self._warn(f"{error}; starting another server")
@@ -94,7 +92,7 @@ class Slot:
             task = dataclasses.replace(task, traffic_manager_port=self._traffic_manager_port)
             is_sound = self._call("drive", "load", (task,), on_progress).reason.is_final
         except ServerError as error:
-            self._check_stop(_SIGNAL_LAG_S)
+            self._check_stop(SIGNAL_LAG_S)
             reason, message = EndReason.SIMULATION_CRASHED, str(error)
         except InputError as error:
             reason, message = EndReason.SIMULATION_CRASHED, str(error)
@@ -172,7 +170,7 @@ class Slot:
             # Time for which the whole job was suspended does not count.
             silent_s += min(time.monotonic() - began, 5 * _POLL_S)
             if readable or silent_s > self._deadlines.of(phase):
-                self._check_stop(_SIGNAL_LAG_S)
+                self._check_stop(SIGNAL_LAG_S)
                 worker.stop(at_once=True)  # the client would only wait out its time-out
                 if readable:
                     raise ServerError(f"the server {server.child.fate() if server.child else 'went away'}")
