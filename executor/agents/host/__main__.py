@@ -11,4 +11,4 @@ if __name__ == "__main__":
     spec = importlib.util.spec_from_file_location("_tachograph_host", here / "__init__.py")
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(f"{spec.name}.life_cycle").serve(int(sys.argv.pop()))
+    importlib.import_module(f"{spec.name}.serving").serve(int(sys.argv.pop()))

@@ -2,62 +2,16 @@
 
 from __future__ import annotations
 
-import faulthandler
 import importlib
 import inspect
-import json
-import os
 import platform
-import signal
-import sys
 import threading
-import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 
-def serve(fd: int) -> None:
-    """Requests are `[method, arguments]` in JSON. Each gets `["result", value]` or `["error", details]`.
-
-    A `step` also gets a result halfway, when the sensors are in, so that a failure is blamed on the right side.
-    """
-    faulthandler.enable()
-    faulthandler.register(signal.SIGTERM, chain=True)  # shows where an agent hangs
-    os.set_inheritable(fd, False)
-    executor = Connection(fd)
-
-    def reply(kind: str, value: object = None) -> None:
-        executor.send_bytes(json.dumps([kind, value], default=str).encode())
-
-    host = _Host(reply)
-    try:
-        while True:
-            method, arguments = json.loads(executor.recv_bytes())
-            try:
-                reply("result", getattr(host, method)(**arguments))
-            except BaseException as error:
-                traceback.print_exc()
-                reply("error", _details(error))
-    finally:
-        # An interpreter that has listened to a sensor sometimes aborts while shutting down.
-        sys.stdout.flush()
-        os._exit(0)
-
-
-def _details(error: BaseException) -> dict[str, Any]:
-    frames = traceback.extract_tb(error.__traceback__)
-    return {
-        "type": type(error).__name__,
-        "text": str(error),
-        "module": error.name if isinstance(error, ModuleNotFoundError) else None,
-        "place": f"{frames[-1].filename}, line {frames[-1].lineno}",
-        "traceback": traceback.format_exc(),
-    }
-
-
-class _Host:
+class Host:
     """It imports `carla` late, so that an interpreter without it is reported like any other fault."""
 
     def __init__(self, reply: Callable[[str], None]) -> None:
