@@ -1,4 +1,4 @@
 """The process in which a leaderboard agent runs, under the user's own interpreter.
 
-This package must work on Python 3.8 with only `carla` and numpy, and imports its own modules relatively.
+This package must work on Python 3.7 with only `carla` and numpy, and imports its own modules relatively.
 """

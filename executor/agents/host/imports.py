@@ -1,4 +1,4 @@
-"""Imports an agent's file, and supplies the official modules that the user's own path lacks."""
+"""Imports an agent's file, and supplies the official modules that the user has not brought."""
 
 from __future__ import annotations
 
@@ -23,12 +23,29 @@ _STAND_INS = (
 )
 
 
+def _stand_in(name: str) -> ModuleSpec | None:
+    return importlib.util.spec_from_file_location(name, _HERE / "stand_ins" / f"{name.split('.')[-1]}.py")
+
+
+class _NamedLeaderboard:
+    """Asked first. Forks of `leaderboard` change what an agent is given, so one counts only in a named folder."""
+
+    def __init__(self, folders: list[str]) -> None:
+        self._folders = folders
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in _STAND_INS or not name.startswith("leaderboard."):
+            return None
+        packages = [str(Path(folder, *name.split(".")[:-1])) for folder in self._folders]
+        return PathFinder.find_spec(name, packages) or _stand_in(name)
+
+
 class _StandIns:
-    """Asked last, so that each module is the user's if there is one."""
+    """Asked last, for the packages and the modules of `srunner` that are nowhere on the import path."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name in _STAND_INS:
-            return importlib.util.spec_from_file_location(name, _HERE / "stand_ins" / f"{name.split('.')[-1]}.py")
+            return _stand_in(name)
         if any(module.startswith(f"{name}.") for module in _STAND_INS):
             return ModuleSpec(name, None, is_package=True)
         return None
@@ -44,8 +61,9 @@ class _TheirsBeforeOurs:
 
 
 def import_agent(file: Path, first: list[str], last: list[str]) -> ModuleType:
-    sys.path[:] = [str(file.parent), *first, *sys.path, *last]
-    sys.meta_path[:] = [_TheirsBeforeOurs(), *sys.meta_path, _StandIns()]
+    named = [str(file.parent), *first]
+    sys.path[:] = [*named, *sys.path, *last]
+    sys.meta_path[:] = [_NamedLeaderboard(named), _TheirsBeforeOurs(), *sys.meta_path, _StandIns()]
     if "." not in file.stem and file.stem not in sys.modules:
         return importlib.import_module(file.stem)
     spec = importlib.util.spec_from_file_location("_tachograph_agent", file)

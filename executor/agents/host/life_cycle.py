@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import importlib
-import inspect
 import platform
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from . import signatures
+from .waiting import wait_for
 
 
 class Host:
@@ -20,7 +22,7 @@ class Host:
         self._rig: Any = None
         self._new_frame = threading.Condition()
 
-    def load(self, file: str, first: list[str], last: list[str]) -> None:
+    def load(self, file: str, first: list[str], last: list[str]) -> dict[str, float | None]:
         from .imports import import_agent
 
         module = import_agent(Path(file), first, last)
@@ -30,6 +32,9 @@ class Host:
         importlib.import_module(".rig", __package__)
         self._provider = importlib.import_module("srunner.scenariomanager.carla_data_provider").CarlaDataProvider
         self._clock = importlib.import_module("srunner.scenariomanager.timer").GameTime
+        from .plan_spacing import plan_spacing_m
+
+        return {"plan_spacing_m": plan_spacing_m(self._class)}
 
     def connect(self, host: str, port: int, timeout_s: float) -> dict[str, str]:
         """Makes no call, which could crash a client of the wrong version."""
@@ -45,7 +50,7 @@ class Host:
 
     def sees(self, frame: int, wait_s: float) -> bool:
         with self._new_frame:
-            return bool(self._new_frame.wait_for(lambda: self._world.get_snapshot().frame >= frame, wait_s))
+            return wait_for(self._new_frame, lambda: self._world.get_snapshot().frame >= frame, wait_s)
 
     def set_up(
         self, hero_id: int, points: list[Any], geo_origin: list[float], config: str, track: str, seed: int
@@ -56,14 +61,9 @@ class Host:
 
         hero = self._world.get_actor(hero_id)
         self._provide(hero)
-        try:
-            inspect.signature(self._class).bind(*self._address, 0)
-        except TypeError:
-            self._agent = self._class(config)  # as carla_garage's evaluator has it
-        else:
-            self._agent = self._class(*self._address, 0)
+        self._agent = signatures.construct(self._class, self._address, config)
         self._agent.set_global_plan(*plans(points, geo_origin))
-        self._agent.setup(config)
+        signatures.set_up(self._agent, config)
         specs = checked(self._agent.sensors(), self._agent.track, track)
         self._rig = Rig(hero, specs, geo_origin, seed)
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
@@ -84,7 +84,7 @@ class Host:
     def destroy(self) -> None:
         try:
             if self._agent is not None:
-                self._agent.destroy()
+                signatures.destroy(self._agent)
         finally:
             if self._rig is not None:
                 self._rig.remove()

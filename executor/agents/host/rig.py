@@ -13,10 +13,11 @@ import numpy as np
 
 from .plans import geolocation
 from .sensor_rules import CAMERA, GNSS, GNSS_NOISE, IMU, KINDS, LIDAR, OPENDRIVE, RADAR, SPEEDOMETER
+from .waiting import wait_for
 
 
 def _rows(data: Any) -> Any:
-    return np.frombuffer(data.raw_data, np.float32).reshape(-1, 4).copy()
+    return np.frombuffer(data.raw_data, np.float32).copy().reshape(-1, 4)
 
 
 def _imu(data: Any) -> Any:
@@ -25,7 +26,7 @@ def _imu(data: Any) -> Any:
 
 
 _ARRAYS: dict[str, Callable[[Any], Any]] = {
-    CAMERA: lambda image: np.frombuffer(image.raw_data, np.uint8).reshape(image.height, image.width, 4).copy(),
+    CAMERA: lambda image: np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4),
     LIDAR: _rows,
     RADAR: lambda data: _rows(data)[:, ::-1],
     IMU: _imu,
@@ -66,7 +67,7 @@ class Rig:
             return [name for name in self.actors if name not in self._newest or self._newest[name].frame != frame]
 
         with self._arrival:
-            if not self._arrival.wait_for(lambda: not late(), wait_s):
+            if not wait_for(self._arrival, lambda: not late(), wait_s):
                 raise TimeoutError(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
             arrived = dict(self._newest)
         values = {}
@@ -75,7 +76,7 @@ class Rig:
             if kind in _ARRAYS:
                 values[name] = _ARRAYS[kind](arrived[name])
             elif kind == SPEEDOMETER:
-                values[name] = {"speed": self._hero.get_velocity().dot(self._hero.get_transform().get_forward_vector())}
+                values[name] = {"speed": _forward_speed(self._hero)}
             elif kind == GNSS:
                 # Not the server's own: its projection differs between releases, and so from the plan's.
                 true = geolocation(self._hero.get_transform().transform(_place(spec)), self._geo_origin)
@@ -91,6 +92,14 @@ class Rig:
             if name not in self._newest or data.frame > self._newest[name].frame:
                 self._newest[name] = data
                 self._arrival.notify()
+
+
+def _forward_speed(vehicle: carla.Vehicle) -> Any:
+    """An `np.float64`, on which agents call numpy's methods. CARLA's own forward vector has only single precision."""
+    velocity, rotation = vehicle.get_velocity(), vehicle.get_transform().rotation
+    pitch, yaw = np.radians([rotation.pitch, rotation.yaw])
+    heading = np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)
+    return np.dot((velocity.x, velocity.y, velocity.z), heading)
 
 
 def _place(spec: dict[str, Any]) -> carla.Location:

@@ -87,6 +87,7 @@ def _checked(sensor: Any) -> dict[str, Any]:
             value = math.nan
         if not math.isfinite(value) or (key in kind.chosen and value <= 0):
             raise InvalidSensors(f"sensor {sensor['id']} has no usable {key} (got {sensor.get(key)!r:.60})")
-    if math.hypot(*(spec.get(key, 0.0) for key in _PLACE)) > FARTHEST_M:
+    x, y, z = (spec.get(key, 0.0) for key in _PLACE)
+    if math.hypot(math.hypot(x, y), z) > FARTHEST_M:
         raise InvalidSensors(f"sensor {sensor['id']} is more than {FARTHEST_M:.0f} m from the vehicle")
     return spec

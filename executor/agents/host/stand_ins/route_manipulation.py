@@ -1,11 +1,17 @@
-"""Thins a dense plan."""
+"""Thins a dense plan, and ties places in the world to GNSS."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
+from xml.etree import ElementTree
+
+import carla
+from _tachograph_host.plans import geolocation
 
 _LANE_CHANGES = ("CHANGELANELEFT", "CHANGELANERIGHT")
+_DEFAULT_ORIGIN = {"lat": 42.0, "lon": 2.0}
 
 
 def downsample_route(route: Sequence[tuple[Any, Any]], sample_factor: float) -> list[int]:
@@ -20,3 +26,18 @@ def downsample_route(route: Sequence[tuple[Any, Any]], sample_factor: float) -> 
         else:
             since_m += here.location.distance(before.location)
     return kept
+
+
+def location_route_to_gps(route: Sequence[tuple[Any, Any]], lat_ref: float, lon_ref: float) -> list[tuple[Any, Any]]:
+    return [(_location_to_gps(lat_ref, lon_ref, transform.location), option) for transform, option in route]
+
+
+def _location_to_gps(lat_ref: float, lon_ref: float, location: carla.Location) -> dict[str, float]:
+    return dict(zip(("lat", "lon", "z"), geolocation(location, [lat_ref, lon_ref])))
+
+
+def _get_latlon_ref(world: carla.World) -> tuple[float, float]:
+    """The latitude and longitude of the map's origin."""
+    projection = ElementTree.fromstring(world.get_map().to_opendrive()).findtext("header/geoReference", "")
+    origin = {**_DEFAULT_ORIGIN, **dict(re.findall(r"\+(lat|lon)_0=(\S+)", projection))}
+    return float(origin["lat"]), float(origin["lon"])

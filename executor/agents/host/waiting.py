@@ -1,0 +1,20 @@
+"""A wait whose limit leaves out the time for which this process was suspended."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+
+_SLICE_S = 0.1
+
+
+def wait_for(condition: threading.Condition, predicate: Callable[[], bool], limit_s: float) -> bool:
+    """As `Condition.wait_for`. The clock runs on after SIGSTOP, so no slice counts for more than was asked of it."""
+    while not predicate():
+        if limit_s <= 0:
+            return False
+        slice_s, began = min(limit_s, _SLICE_S), time.monotonic()
+        condition.wait(slice_s)
+        limit_s -= min(time.monotonic() - began, slice_s)
+    return True
