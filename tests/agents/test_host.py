@@ -116,6 +116,16 @@ class Bench2DriveStyle:
         self.calls.append(())
 
 
+class LikeSimLingo(Bench2DriveStyle):
+    def setup(self, path, route_index=None):
+        self.calls.append((path, route_index))
+
+
+class LikeTransFuser(Bench2DriveStyle):
+    def setup(self, path, route_index=None, traffic_manager=None):
+        self.calls.append((path, route_index, traffic_manager))
+
+
 class GarageStyle:
     def __init__(self, path, route_index=None):
         self.calls = [(path, route_index)]
@@ -139,6 +149,8 @@ class Forwarding(GarageStyle):
     ("style", "calls"),
     [
         (Bench2DriveStyle, [("host", 2000, 0), ("a+b+name", False), ()]),
+        (LikeSimLingo, [("host", 2000, 0), ("a+b+name", None), ()]),
+        (LikeTransFuser, [("host", 2000, 0), ("a+b+name", "name", None), ()]),
         (GarageStyle, [("a+b+name", "name"), ("a+b+name", "name", None), (None,)]),
         (Forwarding, [("a+b+name", "name"), ("a+b+name", "name"), (None,)]),
     ],

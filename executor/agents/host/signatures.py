@@ -15,22 +15,33 @@ _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR
 
 
 def construct(agent_class: type, address: tuple[str, int], config: str) -> Any:
-    # A constructor that takes `*args` says nothing about them, so the one that it passes them to decides.
-    constructors = (vars(each)["__init__"] for each in agent_class.__mro__[:-1] if "__init__" in vars(each))
-    deciding = next((each for each in constructors if not _takes_any_number(each)), None)
-    if deciding is None or len(_positional(deciding)[1:]) >= 3:
-        return agent_class(*address, 0)
-    return agent_class(config, *_accepted(_positional(deciding)[2:], _route_name(config)))
+    if _has_garage_constructor(agent_class):
+        return agent_class(config, *_accepted(_constructor_parameters(agent_class)[1:], _route_name(config)))
+    return agent_class(*address, 0)
 
 
 def set_up(agent: Any, config: str) -> None:
     """The agent's client has no Traffic Manager, because one would listen on every interface."""
-    agent.setup(config, *_accepted(_positional(agent.setup)[1:], _route_name(config), None))
+    further = _positional(agent.setup)[1:]
+    if len(further) == 1 and further[0].default is None and not _has_garage_constructor(type(agent)):
+        # Only Bench2Drive's call fits this agent. SimLingo is one, and crashes when it is given a route name.
+        further = []
+    agent.setup(config, *_accepted(further, _route_name(config), None))
 
 
 def destroy(agent: Any) -> None:
     """There are no results yet: a route is scored after its drive."""
     agent.destroy(*_accepted(_positional(agent.destroy), None))
+
+
+def _has_garage_constructor(agent_class: type) -> bool:
+    return len(_constructor_parameters(agent_class)) in (1, 2)
+
+
+def _constructor_parameters(agent_class: type) -> list[inspect.Parameter]:
+    """A constructor that takes `*args` says nothing about them, so the one that it passes them to decides."""
+    constructors = (vars(each)["__init__"] for each in agent_class.__mro__ if "__init__" in vars(each))
+    return next((_positional(each)[1:] for each in constructors if not _takes_any_number(each)), [])
 
 
 def _route_name(config: str) -> str:
