@@ -4,28 +4,63 @@ import contextlib
 import traceback
 from collections.abc import Iterator
 
+from recorder import InputError
+from recorder.attempt import Failure
+
+_LONGEST_CAUSE = 500
+
 
 class ServerError(Exception):
     """The server, or our connection to it, failed. The message is one line."""
-
-
-class AgentError(Exception):
-    """The agent failed. The message may hold its traceback."""
-
-
-class InvalidSensors(AgentError):
-    """The message is one line."""
 
 
 class Interrupted(Exception):
     """The run is being stopped."""
 
 
+class RunChanged(InputError):
+    """The agent, or something else that decides the drive, is not what the run's results came from."""
+
+
+class CodeError(Exception):
+    """Code failed, and the server did not. Unless a subclass says whose, the code is the executor's own."""
+
+    def __init__(self, cause: str, details: str = "", place: str | None = None) -> None:
+        super().__init__(cause, details, place)
+        self.failure = Failure(cause=" ".join(cause.split())[:_LONGEST_CAUSE], details=details, place=place)
+
+    def __str__(self) -> str:
+        return f"{self.failure.cause}\n{self.failure.details}".rstrip()
+
+    @classmethod
+    def of(cls, error: BaseException) -> "CodeError":
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        details = "".join(traceback.format_exception(error))
+        return cls(f"{type(error).__name__}: {error}", details, f"{last.filename}, line {last.lineno}")
+
+
+class ScenarioError(CodeError):
+    """A scenario's script, or the traffic, failed."""
+
+
+class AgentError(CodeError):
+    """The agent failed."""
+
+
+class InvalidSensors(AgentError):
+    """The agent asks for sensors that its track does not allow."""
+
+
+class AgentKilled(AgentError):
+    """The agent's host ended it, or had no memory for it."""
+
+
 @contextlib.contextmanager
-def blaming_the_agent() -> Iterator[None]:
+def blaming(culprit: type[CodeError]) -> Iterator[None]:
+    """Turns an exception that does not yet say who failed into that one."""
     try:
         yield
-    except (AgentError, Interrupted, ServerError, OSError):
+    except (CodeError, Interrupted, ServerError, RunChanged):
         raise
-    except Exception:
-        raise AgentError(traceback.format_exc()) from None
+    except Exception as error:
+        raise culprit.of(error) from None

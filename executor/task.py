@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from executor.agents.spec import AgentFile
+from executor.identity.places import absolute
 from recorder.attempt import Setup
 from scenarios.route_file import Route
 
@@ -27,11 +28,6 @@ class Deadlines:
     def of(self, phase: Phase) -> float:
         return {"boot": self.boot_s, "load": self.load_s, "tick": self.tick_s}[phase]
 
-    @property
-    def longest_s(self) -> float:
-        """Of those for the server."""
-        return max(self.boot_s, self.load_s, self.tick_s)
-
 
 @dataclass(frozen=True)
 class Task:
@@ -48,3 +44,14 @@ class Task:
     """Of Bench2Drive, whose scenarios then replace ours."""
     official_criteria: bool = False
     traffic_manager_port: int = 0
+    run: Path | None = None
+    """The run's folder, if the attempt belongs to one."""
+
+    @property
+    def directory(self) -> Path:
+        return working_directory(self.agent)
+
+
+def working_directory(agent: AgentFile | str | None) -> Path:
+    """That of the agent. The paths in `inputs.json` are relative to it."""
+    return absolute(agent.directory if isinstance(agent, AgentFile) else Path("/"), ".")

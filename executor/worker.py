@@ -12,11 +12,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from executor.agents.leaderboard import check_agent, leaderboard_agent
-from executor.agents.spec import BUILT_IN
+from executor.agents.spec import BUILT_IN, AgentFacts
 from executor.conformance.trial import try_assumption
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
-from executor.errors import Interrupted, ServerError
+from executor.errors import CodeError, Interrupted, ServerError
+from executor.identity.attempt_inputs import AttemptInputs, plug_in_files
 from executor.task import Deadlines, Found, Phase, Task
 from recorder import End, InputError
 from recorder.attempt import ServerInfo
@@ -60,6 +61,8 @@ class _Worker:
             return "error", error
         except RuntimeError as error:
             return "error", ServerError(f"the server failed: {error}")
+        except Exception as error:
+            return "error", CodeError.of(error)
 
     def connect(self, host: str, port: int, deadlines: Deadlines, found: Found | None) -> tuple[ServerInfo, Found]:
         self._session = self.held.enter_context(Session(host, port, deadlines, found))
@@ -77,6 +80,7 @@ class _Worker:
                 models.matching(EGO)
                 if checkout is None:
                     check_scenarios(route.scenarios, models)
+                    plug_in_files(route)  # hashes them as they were imported
                 session.engine.check_weather(route.weathers)
             except InputError as error:
                 problems[route.id] = error
@@ -85,12 +89,11 @@ class _Worker:
     def try_assumption(self, name: str, town: str | None) -> tuple[bool, str]:
         return try_assumption(self._session, name, town, self.pulse)
 
-    def check_code(self, task: Task) -> None:
+    def check_code(self, task: Task) -> AgentFacts:
         """The user's agent and scenarios, if any."""
         if task.checkout:
             import_checkout(task.checkout)
-        if task.agent:
-            check_agent(self._session, task, self._while_waiting)
+        return check_agent(self._session, task, self._while_waiting) if task.agent else AgentFacts()
 
     def plan(self, routes: Sequence[Route]) -> None:
         """They are all in one town."""
@@ -101,9 +104,10 @@ class _Worker:
 
     def drive(self, task: Task) -> End:
         if task.agent is None:
-            return drive_attempt(self._session, task, pkgutil.resolve_name(BUILT_IN[task.setup.agent]), self)
-        with leaderboard_agent(self._session, task, self._while_waiting) as make_agent:
-            return drive_attempt(self._session, task, make_agent, self)
+            built_in = pkgutil.resolve_name(BUILT_IN[task.setup.agent])
+            return drive_attempt(self._session, task, built_in, AttemptInputs(task), self)
+        with leaderboard_agent(self._session, task, self._while_waiting) as (make_agent, inputs):
+            return drive_attempt(self._session, task, make_agent, AttemptInputs(task, inputs), self)
 
     def pulse(self, phase: Phase | None = None, completion: float | None = None) -> None:
         if phase not in (None, self._phase) or time.monotonic() > self._pulsed + _PULSE_EVERY_S:

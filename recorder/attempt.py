@@ -1,11 +1,12 @@
 """`meta.json` and `end.json`: what is known before an attempt's first tick and after its last."""
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from recorder.base import FORMAT_VERSION, FormatVersion, Model, Vector
+from recorder.base import FORMAT_VERSION, FormatVersion, Model, Text, Vector
 from recorder.ticks import LanePoint
 
 META_FILE = "meta.json"
@@ -14,10 +15,13 @@ ACTORS_FILE = "actors.jsonl"
 END_FILE = "end.json"
 AGENT_FILE = "agent.json"
 AGENT_FOLDER = "agent"
+AGENT_JOURNAL = "agent-files.jsonl"
 AGENT_LOG, CLIENT_LOG, SERVER_LOG = "agent.log", "client.log", "server.log"
 OFFICIAL_FILE = "official.json"
+SET_ASIDE_FILE = "set-aside"
 
 OWN_SCENARIOS = "tachograph"
+AGENT_VERSION = "version of the agent's files"
 
 
 class RouteInfo(Model):
@@ -109,24 +113,28 @@ class ServerInfo(Model):
 
 
 class AgentFileInfo(Model):
-    """Of a leaderboard agent."""
+    """How a leaderboard agent was run. None stands for what the log's release did not record."""
 
-    config: str
+    config: Text
     track: str
     fingerprint: str
     """Hash of the agent's file, and of the files that `config` names."""
-    switches: dict[str, str]
+    switches: dict[str, Text]
     """The environment variables that were set, of those known to change how agents drive."""
+    save_path: bool | None = None
+    """Whether `SAVE_PATH` was set."""
+    plan_spacing_m: float | None = None
+    """How far apart the agent's base class puts the points of its plan."""
 
 
 class Setup(Model):
     """The choices that hold for a whole run."""
 
-    route_file: str
+    route_file: Text
     """The file's name."""
     route_set: str
     """Hash of all the routes in that file."""
-    agent: str
+    agent: Text
     """A built-in one, or a file's name."""
     agent_file: AgentFileInfo | None = None
     scenario_source: str = OWN_SCENARIOS
@@ -138,22 +146,42 @@ class Setup(Model):
     server: ServerInfo
     fresh_server: bool = False
     """Whether each attempt had a newly launched server."""
+    server_arguments: tuple[Text, ...] | None = None
+    """The user's flags for a launched server. None, here and below, stands for not recorded."""
+    official_criteria: bool | None = None
+
+    def agent_traits(self) -> dict[str, object]:
+        """What says which agent drove, by the names that users see."""
+        traits: dict[str, object] = {"agent": self.agent}
+        if file := self.agent_file:
+            traits |= {
+                "agent configuration": file.config,
+                AGENT_VERSION: file.fingerprint,
+                "track": file.track,
+                "agent environment": file.switches,
+                "plan spacing in metres": file.plan_spacing_m,
+                "use of SAVE_PATH": file.save_path,
+            }
+        return {name: value for name, value in traits.items() if value is not None}
 
     def traits(self) -> dict[str, object]:
-        """The choices on which scores depend, by the names that users see."""
-        file = self.agent_file
+        """The recorded choices on which scores depend, by the names that users see."""
+        flags = None if self.server_arguments is None else list(self.server_arguments)
+        recorded = {"--server-arg": flags, "--official-criteria": self.official_criteria}
         return {
             "server": f"{self.server.engine} {self.server.server_version}",
-            "agent": self.agent,
-            "agent configuration": file and file.config,
-            "version of the agent's files": file and file.fingerprint,
-            "track": file and file.track,
-            "agent environment": file and file.switches,
+            **self.agent_traits(),
             "scenario source": self.scenario_source,
             "tick cap": self.tick_cap,
             "seed": self.seed,
             "--stop-on": self.stop_on,
+            **{name: value for name, value in recorded.items() if value is not None},
         }
+
+
+def differences(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dict[str, tuple[object, object]]:
+    """Both values of each trait that both sides have recorded, and in which they differ."""
+    return {name: (value, theirs[name]) for name, value in ours.items() if theirs.get(name, value) != value}
 
 
 class Meta(Model):
@@ -195,22 +223,70 @@ class EndReason(str, Enum):
     SENSORS_INVALID = "sensors_invalid"
     AGENT_SETUP_FAILED = "agent_setup_failed"
     AGENT_CRASHED = "agent_crashed"
+    AGENT_KILLED = "agent_killed"
     SIMULATION_CRASHED = "simulation_crashed"
+    SCENARIO_FAILED = "scenario_failed"
+    EXECUTOR_FAILED = "executor_failed"
     INTERRUPTED = "interrupted"
 
-    @property
-    def is_final(self) -> bool:
-        """Whether the agent has had its chance, so that the route is not driven again."""
-        return self not in (EndReason.SIMULATION_CRASHED, EndReason.INTERRUPTED)
+
+class Gap(str, Enum):
+    """Why an attempt gives its route no result. The value is the reason in users' words."""
+
+    UNFINISHED = "cut off, or still being driven"
+    LOST = "lost to the simulator or the host"
+    NOT_SET_UP = "the agent failed before its first control"
+    FAULT = "a scenario or the executor failed"
+    SET_ASIDE = "set aside to be driven again"
+    DAMAGED = "the log is damaged"
+
+
+_GAPS = {
+    EndReason.SENSORS_INVALID: Gap.NOT_SET_UP,
+    EndReason.AGENT_SETUP_FAILED: Gap.NOT_SET_UP,
+    EndReason.AGENT_KILLED: Gap.LOST,
+    EndReason.SIMULATION_CRASHED: Gap.LOST,
+    EndReason.SCENARIO_FAILED: Gap.FAULT,
+    EndReason.EXECUTOR_FAILED: Gap.FAULT,
+    EndReason.INTERRUPTED: Gap.UNFINISHED,
+}
+
+
+class Failure(Model):
+    cause: Text
+    """One line, such as an exception's type and message."""
+    place: Text | None = None
+    """The file and line at which an exception was raised."""
+    details: Text = ""
+    """A traceback, or the agent's last output."""
 
 
 class End(Model):
     reason: EndReason
-    message: str | None = None
-    """The error, where there was one."""
+    message: Text | None = None
+    """The error in full, where there was one."""
+    cause: Text | None = None
+    """The error in one line."""
+    place: Text | None = None
+    """The file and line at which an exception was raised."""
     ticks: int
     """Lines in `ticks.jsonl`."""
     sim_time: float
     """Simulated seconds, including a last step that was not recorded."""
     wall_time: float
     """Wall-clock seconds of driving."""
+
+    @classmethod
+    def of(cls, reason: EndReason, failure: Failure | None, ticks: int, sim_time: float, wall_time: float) -> "End":
+        end = cls(reason=reason, ticks=ticks, sim_time=sim_time, wall_time=wall_time)
+        if failure is None:
+            return end
+        message = f"{failure.cause}\n{failure.details}".rstrip()
+        return end.model_copy(update={"message": message, "cause": failure.cause, "place": failure.place})
+
+    @property
+    def gap(self) -> Gap | None:
+        """None if the agent has had its chance, so that the attempt is its route's result."""
+        if self.reason is EndReason.AGENT_CRASHED and not self.ticks:
+            return Gap.NOT_SET_UP
+        return _GAPS.get(self.reason)

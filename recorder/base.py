@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 FORMAT_VERSION = 1
 
@@ -17,6 +17,15 @@ FormatVersion = Annotated[int, AfterValidator(_known_version)]
 
 # Scoring holds every number as a double, which is exact for whole numbers in this range.
 Whole = Annotated[int, Field(ge=-(2**53), le=2**53)]
+
+
+def encodable(text: str) -> str:
+    """Spells out the bytes of a file name that is not UTF-8, which JSON cannot hold."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)]
+"""For whatever may quote a file name."""
 
 Vector = tuple[float, float, float]
 """x, y, z in CARLA's left-handed world frame: x forward, y right, z up."""

@@ -1,11 +1,9 @@
 """Reading and writing whole files."""
 
 import codecs
-import contextlib
 import errno
 import os
 import shutil
-import sys
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,13 +25,6 @@ def read_limited(path: Path, limit_mib: int) -> bytes:
         return path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-
-
-def read_ahead(path: Path) -> None:
-    """Asks the system to fetch a file in the background, where it can. Any fault will show when it is read."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_WILLNEED)
 
 
 def read_model(path: Path, model: type[M]) -> M:

@@ -1,20 +1,22 @@
 """A run folder: `run.json`, and under it one folder per route and repetition, holding its attempts."""
 
 import hashlib
+import re
 import time
 from pathlib import Path
 from urllib.parse import quote
 
 from pydantic import Field
 
-from recorder.attempt import META_FILE, TICKS_FILE, Meta, RouteInfo, Setup
+from recorder.attempt import Meta, RouteInfo, Setup
 from recorder.base import FORMAT_VERSION, FormatVersion, Model
-from recorder.reader import read_end
 
 RUN_FILE = "run.json"
+LOCK_FILE = ".lock"
 ATTEMPTS_FILE = "attempts.txt"
 _ATTEMPT = "attempt_"
 _LONGEST_NAME = 120
+_ROUTE_NAME = re.compile(r"RouteScenario_(?P<id>.+?)(?:_rep(?P<repetition>\d{1,6}))?", re.DOTALL)
 
 
 class Run(Model):
@@ -31,6 +33,12 @@ class Run(Model):
 def route_name(route_id: str, repetition: int) -> str:
     """The leaderboard's name for one repetition of a route."""
     return f"RouteScenario_{route_id}_rep{repetition}"
+
+
+def parse_route_name(name: str) -> tuple[str, int]:
+    """The route's id and the repetition. A name of another form is taken for an id."""
+    match = _ROUTE_NAME.fullmatch(name)
+    return (match["id"], int(match["repetition"] or 0)) if match else (name, 0)
 
 
 def file_name(text: str) -> str:
@@ -62,22 +70,6 @@ def attempts(route: Path) -> list[Path]:
     return [folder for _, folder in sorted(_attempts(route).items())]
 
 
-def counted_attempt(route: Path) -> Path | None:
-    """The first attempt that came to a final end; failing that, the latest that began."""
-    begun = list(filter(_began, attempts(route)))
-    return next((folder for folder in begun if is_final(folder)), begun[-1] if begun else None)
-
-
-def is_final(attempt: Path) -> bool:
-    end = read_end(attempt)
-    return end is not None and end.reason.is_final
-
-
 def _attempts(route: Path) -> dict[int, Path]:
     numbered = {folder.name.removeprefix(_ATTEMPT): folder for folder in route.glob(f"{_ATTEMPT}*")}
     return {int(number): folder for number, folder in numbered.items() if number.isdecimal()}
-
-
-def _began(attempt: Path) -> bool:
-    ticks = attempt / TICKS_FILE
-    return (attempt / META_FILE).exists() or (ticks.exists() and ticks.stat().st_size > 0)

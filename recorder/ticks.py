@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from recorder.base import Model, Vector, Whole
+from recorder.base import Model, Text, Vector, Whole
 
 MAX_PROBES = 8
 
@@ -90,7 +90,7 @@ class ScenarioEvent(Model):
     scenario: int
     """Index into the route's scenarios in `meta.json`."""
     event: Literal["built", "triggered", "finished", "timed_out", "skipped"]
-    reason: str | None = None
+    reason: Text | None = None
 
 
 class EmergencyVehicle(Model):

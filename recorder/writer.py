@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, EndReason, Meta
+from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, EndReason, Failure, Meta
 from recorder.base import Model
 from recorder.files import write_atomically
 from recorder.reader import read_attempt, read_end
@@ -36,16 +36,14 @@ class AttemptWriter:
     def write_actors(self, actors: ActorsRecord) -> None:
         _append(self._actors, actors)
 
-    def finish(self, reason: EndReason, sim_time: float, wall_time: float, message: str | None = None) -> End:
+    def finish(self, reason: EndReason, sim_time: float, wall_time: float, failure: Failure | None = None) -> End:
         # After a power cut, `end.json` must not promise lines that never reached the disk.
         os.fsync(self._ticks.fileno())
         os.fsync(self._actors.fileno())
-        return _write_end(
-            self._folder, End(reason=reason, message=message, ticks=self._count, sim_time=sim_time, wall_time=wall_time)
-        )
+        return _write_end(self._folder, End.of(reason, failure, self._count, sim_time, wall_time))
 
 
-def seal(folder: Path, reason: EndReason, message: str | None = None) -> End:
+def seal(folder: Path, reason: EndReason, failure: Failure | None = None) -> End:
     """Ends an attempt whose writer is dead, unless it did so itself. A line that it left torn is removed."""
     if end := read_end(folder):
         return end
@@ -57,7 +55,7 @@ def seal(folder: Path, reason: EndReason, message: str | None = None) -> End:
                 os.fsync(file.fileno())
     if (folder / META_FILE).exists() and (count := len(ticks := read_attempt(folder).ticks)):
         sim_time, wall_time = ticks["sim_time"][-1], ticks["timestamp"][-1] - ticks["timestamp"][0]
-    return _write_end(folder, End(reason=reason, message=message, ticks=count, sim_time=sim_time, wall_time=wall_time))
+    return _write_end(folder, End.of(reason, failure, count, sim_time, wall_time))
 
 
 def _write_end(folder: Path, end: End) -> End:

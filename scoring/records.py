@@ -1,6 +1,5 @@
 """Route records in the leaderboard's shape, and the files that hold them."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,15 +7,14 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from recorder import InputError
-from recorder.attempt import Setup
+from recorder.attempt import Gap, Setup
 from recorder.base import Model, Vector
 from recorder.errors import first_problem
 from recorder.files import MAX_JSON_MIB, read_limited, read_model
+from recorder.run import parse_route_name
 from scoring.bench2drive.comfort import Motion
 
 METRIC_FILE = "metric_info.json"
-
-_ROUTE_NAME = re.compile(r"RouteScenario_(?P<id>.+?)(?:_rep(?P<repetition>\d{1,6}))?", re.DOTALL)
 
 
 class Scores(Model):
@@ -51,8 +49,7 @@ class Record(Model):
     town_name: str | None = None
 
     def route_and_repetition(self) -> tuple[str, int]:
-        match = _ROUTE_NAME.fullmatch(self.route_id)
-        return (match["id"], int(match["repetition"] or 0)) if match else (self.route_id, 0)
+        return parse_route_name(self.route_id)
 
 
 class Checkpoint(Model):
@@ -64,6 +61,8 @@ class ResultFile(Model):
     tachograph: Setup | None = None
     """Only in our own exports, so that scores from the embedded server never lose that label."""
     tachograph_unsupported: dict[str, str] = Field(default_factory=dict)
+    tachograph_gaps: dict[str, Gap] = Field(default_factory=dict)
+    tachograph_redriven: tuple[str, ...] = ()
 
 
 class _AnyJson(BaseModel):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from recorder import EndReason, InputError, Log, Meta
+from recorder.base import encodable
 from recorder.run import route_name, save_name
 from scoring import core
 from scoring.bench2drive import judge as bench2drive
@@ -30,7 +31,6 @@ class Result:
     scenario_type: str | None = None
     """Of the route's first scenario, which decides its abilities."""
     scenarios: tuple[tuple[str, Outcome], ...] = ()
-    unfinished: bool = False
     junction_threshold: float | None = None
     motion_source: Path | None = None
     """The attempt folder or metric file from which comfort was computed."""
@@ -51,6 +51,7 @@ class Result:
 
     @property
     def is_lost(self) -> bool:
+        """Only an imported record can be: the official evaluator scores a crash of the simulator."""
         return FAILURES[EndReason.SIMULATION_CRASHED] in self.record.status
 
 
@@ -66,7 +67,7 @@ def judge_log(log: Log, rules: RuleSet) -> RouteScore:
 def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
     """A bare tick file does not say which route it is, so it goes by `bare_name`."""
     score, meta = judge_log(log, rules), log.meta
-    route, repetition = (meta.route.id, meta.repetition) if meta else (bare_name, 0)
+    route, repetition = (meta.route.id, meta.repetition) if meta else (encodable(bare_name), 0)
     record = _record(log, score, route_name(route, repetition))
     if meta is None:
         return Result(record, log.tick_file, route, repetition, _is_success(record, rules))
@@ -80,7 +81,6 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         _is_success(record, rules),
         scenario_type=types[0] if types else None,
         scenarios=tuple(zip(types, outcomes(log.ticks, len(types)), strict=True)),
-        unfinished=log.end is None or log.end.reason is EndReason.INTERRUPTED,
         junction_threshold=junction_threshold(meta.plan),
         motion_source=motion and log.tick_file.parent,
         comfort=motion and official_comfort(motion),

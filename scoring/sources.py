@@ -1,40 +1,52 @@
 """Finds what there is to score under the paths that a user names."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
-from recorder import InputError, Log, read_attempt, read_tick_file
+from recorder import InputError, read_attempt
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE
-from recorder.files import read_ahead, read_model
-from recorder.run import RUN_FILE, Run, counted_attempt, route_folder
+from recorder.files import read_model
+from recorder.history import History, glance_at, read_history
+from recorder.run import RUN_FILE, Run, attempts, parse_route_name, route_folder
 from scoring.records import METRIC_FILE, is_result_file
-
-_READ_AHEAD = 2
 
 
 @dataclass
 class Sources:
     runs: dict[Path, Run] = field(default_factory=dict)
+    routes: dict[Path, tuple[str, int]] = field(default_factory=dict)
+    """The route id and repetition of each route's folder."""
     attempts: list[Path] = field(default_factory=list)
-    """Only those that count, where they were found through their run or route."""
+    """Those that were not found through their route's folder."""
     loose_attempts: bool = False
-    """Whether some attempt was found outside any of `runs`."""
+    """Whether some route or attempt was found outside any of `runs`."""
+    inner_runs: list[Path] = field(default_factory=list)
+    """Runs that lie in the folder of one of `runs`, and were not named."""
     tick_files: list[Path] = field(default_factory=list)
     result_files: list[Path] = field(default_factory=list)
     metric_files: dict[str, Path] = field(default_factory=dict)
     """By the name of their folder, which is a record's `save_name`."""
 
     def __len__(self) -> int:
-        return len(self.runs) + len(self.attempts) + len(self.tick_files) + len(self.result_files)
+        return len(self.recordings()) + len(self.tick_files) + len(self.result_files)
 
-    def logs(self) -> Iterable[Log]:
-        """One at a time, so that memory does not grow with their number."""
-        for index, attempt in enumerate(self.attempts):
-            if index + _READ_AHEAD < len(self.attempts):
-                read_ahead(self.attempts[index + _READ_AHEAD] / TICKS_FILE)
-            yield read_attempt(attempt)
-        yield from map(read_tick_file, self.tick_files)
+    def recordings(self) -> list[Path]:
+        return [*self.runs, *self.routes, *self.attempts]
+
+    def histories(self) -> Iterator[tuple[tuple[str, int], History]]:
+        """With the route id and repetition. One at a time, so that memory does not grow with their number."""
+        for folder, key in self.routes.items():
+            history = read_history(folder)
+            meta = history.log and history.log.meta
+            yield (meta.route.id, meta.repetition) if meta else key, history
+        for folder in self.attempts:
+            log, attempt = read_attempt(folder), glance_at(folder)
+            assert log.meta is not None
+            counted = (None, None) if attempt.gap else (attempt, log)
+            yield (log.meta.route.id, log.meta.repetition), History((attempt,), *counted)
 
 
 def find_sources(paths: Iterable[Path]) -> Sources:
@@ -47,12 +59,12 @@ def find_sources(paths: Iterable[Path]) -> Sources:
         if (len(search.found), search.revisits) == before:
             raise InputError(f"{path}: holds no run, attempt, .jsonl tick file or leaderboard result file")
     found = search.found
-    if found.result_files and (found.runs or found.attempts or found.tick_files):
-        other = [*found.runs, *found.attempts, *found.tick_files][0]
-        raise InputError(f"{found.result_files[0]} is a result file and {other} is a log; score them separately")
-    if found.tick_files and (found.runs or found.attempts):
-        other = [*found.runs, *found.attempts][0]
-        raise InputError(f"{found.tick_files[0]} is a bare tick file and {other} is not; score them separately")
+    if found.result_files and (logs := [*found.recordings(), *found.tick_files]):
+        raise InputError(f"{found.result_files[0]} is a result file and {logs[0]} is a log; score them separately")
+    if found.tick_files and (logs := found.recordings()):
+        raise InputError(f"{found.tick_files[0]} is a bare tick file and {logs[0]} is not; score them separately")
+    named = set(map(os.path.realpath, found.runs))
+    found.inner_runs = [run for run in found.inner_runs if os.path.realpath(run) not in named]
     return found
 
 
@@ -60,7 +72,7 @@ class _Search:
     def __init__(self) -> None:
         self.found = Sources()
         self.revisits = 0
-        self._seen: set[Path] = set()
+        self._seen: set[str] = set()
 
     def visit(self, path: Path, named: bool) -> None:
         if path.name == RUN_FILE or (path.name in (TICKS_FILE, META_FILE, END_FILE) and _is_attempt(path.parent)):
@@ -79,20 +91,24 @@ class _Search:
     def _folder(self, folder: Path) -> None:
         if (folder / RUN_FILE).exists():
             run = self.found.runs[folder] = read_model(folder / RUN_FILE, Run)
-            routes = [route_folder(folder, route.id, n) for route in run.routes for n in range(run.repetitions)]
-            attempts = filter(None, map(counted_attempt, filter(self._is_new, routes)))
-            self.found.attempts += filter(self._is_new, attempts)
-        elif attempt := folder if _is_attempt(folder) else counted_attempt(folder):
-            if attempt == folder or self._is_new(attempt):
-                self.found.attempts.append(attempt)
-                self.found.loose_attempts = True
+            keys = [(route.id, n) for route in run.routes for n in range(run.repetitions)]
+            routes = {route_folder(folder, *key): key for key in keys}
+            self.found.routes |= {route: key for route, key in routes.items() if self._is_new(route)}
+            for other in sorted(set(folder.iterdir()) - set(routes)):
+                self.found.inner_runs += [Path(top) for top, _, names in os.walk(other) if RUN_FILE in names]
+        elif _is_attempt(folder):
+            self.found.attempts.append(folder)
+            self.found.loose_attempts = True
+        elif attempts(folder):
+            self.found.routes[folder] = parse_route_name(unquote(Path(os.path.realpath(folder)).name))
+            self.found.loose_attempts = True
         else:
             for child in sorted(folder.iterdir()):
                 if not child.name.startswith("."):
                     self.visit(child, named=False)
 
     def _is_new(self, path: Path) -> bool:
-        resolved = path.resolve()
+        resolved = os.path.realpath(path)
         new = resolved not in self._seen
         self._seen.add(resolved)
         self.revisits += not new

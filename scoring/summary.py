@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from recorder import EndReason
+from recorder.attempt import Gap
 from recorder.run import route_name
 from scoring.bench2drive.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffic_signs_credit
 from scoring.bench2drive.speed import efficiency
@@ -47,10 +48,10 @@ def compute_global_scores(scores: Iterable[RouteScore]) -> GlobalScores:
 def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
     results = evaluation.results[rules.name]
     present = {result.route for result in results}
-    missing = [route for route in evaluation.routes or () if route not in present]
-    driven = {(result.route, result.repetition) for result in results}
+    missing = [route for route in evaluation.route_ids() if route not in present]
+    gaps = {route_name(*key): gap for key, gap in evaluation.gaps.items()}
     rows = route_rows(results)
-    whole = [result for result in results if not (result.is_lost or result.unfinished)]
+    whole = [result for result in results if not result.is_lost]
     noise = rerun_noise(_by_route(whole, lambda result: result.record.scores.score_composed))
     over_present = _global_scores(rows)
     summary: dict[str, object] = asdict(_global_scores(rows + [(0.0, 0.0, 0.0, 0.0)] * len(missing)))
@@ -64,16 +65,14 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
         "success_rate_present": over_present.success_rate if rows else None,
         "routes_missing": missing,
         "routes_unsupported": evaluation.unsupported,
-        "routes_lost": [result.record.route_id for result in results if result.is_lost],
+        "routes_lost": [result.record.route_id for result in results if result.is_lost]
+        + [name for name, gap in gaps.items() if gap is Gap.LOST],
         "routes_cut_short": [r.record.route_id for r in results if FAILURES[EndReason.CUT_SHORT] in r.record.status],
-        "routes_unfinished": [result.record.route_id for result in results if result.unfinished],
+        "routes_unfinished": [name for name, gap in gaps.items() if gap is Gap.UNFINISHED],
+        "routes_without_result": {name: gap.value for name, gap in gaps.items()},
+        "routes_redriven": evaluation.redriven,
         "repetitions": evaluation.repetitions,
-        "repetitions_missing": [
-            route_name(route, n)
-            for route in sorted(present)
-            for n in sorted({repetition for _, repetition in driven})
-            if (route, n) not in driven
-        ],
+        "repetitions_missing": [route_name(route, n) for route, n in evaluation.without_result() if route in present],
         "rerun_noise": noise and asdict(noise),
         "infractions_per_km": infractions_per_km(results),
         "engine": evaluation.setup.server.engine if evaluation.setup else None,

@@ -42,13 +42,17 @@ def demo(out: Path | None) -> None:
 @click.option(
     "--retries", type=click.IntRange(0), default=3, show_default=True, help="Of a route that the server lost."
 )
+@click.option("--redrive", type=click.Choice(["crashed"]), help="Drive again the routes on which the agent crashed.")
 @options.hosting
 @options.slurm
-def run(**given: Any) -> None:
-    """Drive and record the routes of a file. The same command again resumes."""
+def run(**given: Any) -> int:
+    """Drive and record the routes of a file. The same command again resumes.
+
+    It exits with 0 when every route has a result, with 3 when some have none, and with 1 when it cannot go on.
+    """
     from tachograph.commands.run import run
 
-    run(given)
+    return run(given)
 
 
 @cli.command()
@@ -196,5 +200,7 @@ def serve(**given: Any) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # nohup ignores it
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with reporting_errors():
         sys.exit(cli.main(prog_name="tachograph", standalone_mode=False))

@@ -8,8 +8,7 @@ import time
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from executor.fleet.queue import Entry
-from recorder import End, read_attempt
-from recorder.run import counted_attempt
+from recorder import End
 from scoring.results import judge_log
 from scoring.rule_sets import RuleSet
 from tachograph.terminal import errors, plain, tell
@@ -21,11 +20,13 @@ class Display:
     def __init__(self, rules: RuleSet) -> None:
         self._rules = rules
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-        self._progress = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+        self._progress = Progress(
+            *columns, console=errors, transient=True, disable=not errors.is_terminal, redirect_stderr=False
+        )
         self._overall = self._progress.add_task("Starting", total=None)
         self._bars: dict[str, TaskID] = {}
         self._told_at: dict[str, float] = {}
-        self._scores: list[float] = []
+        self._scores: list[float | None] = []
         self._total = self._resumed = 0
         self._lock = threading.Lock()
 
@@ -34,7 +35,7 @@ class Display:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if errors.is_terminal:
+        if not self._progress.disable:
             self._progress.stop()
 
     def warn(self, message: str) -> None:
@@ -62,20 +63,21 @@ class Display:
     def settled(self, entry: Entry, end: End | None) -> None:
         score = self._score(entry)
         outcome = f"{end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s" if end else "not driven here"
+        earned = "no result" if score is None else f"{score:.1f}"
         with self._lock:
             self._scores.append(score)
             done, standing = len(self._scores), self._standing()
             if entry.name in self._bars:
                 self._progress.remove_task(self._bars.pop(entry.name))
             self._progress.update(self._overall, description=standing, completed=done)
-            tell(f"[{done}/{self._total}] {entry.name} in {entry.route.town}: {outcome}; {score:.1f}. {standing}")
+            tell(f"[{done}/{self._total}] {entry.name} in {entry.route.town}: {outcome}; {earned}. {standing}")
 
     def _standing(self) -> str:
         done = len(self._scores)
         left_s = (time.monotonic() - self._began) / (done - self._resumed) * (self._total - done)
-        score = f"{self._rules.name} score so far {statistics.fmean(self._scores):.1f}"
+        score = f"{self._rules.name} score so far {statistics.fmean(score or 0.0 for score in self._scores):.1f}"
         return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left" if done < self._total else score
 
-    def _score(self, entry: Entry) -> float:
-        attempt = counted_attempt(entry.folder)
-        return judge_log(read_attempt(attempt), self._rules).score_composed if attempt else 0.0
+    def _score(self, entry: Entry) -> float | None:
+        log = entry.history().log
+        return judge_log(log, self._rules).score_composed if log else None

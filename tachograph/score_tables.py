@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
-from recorder.attempt import OWN_SCENARIOS
+from recorder.attempt import OWN_SCENARIOS, Gap
 from scoring.bench2drive.abilities import FORMULAS, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
 from scoring.results import Result
@@ -110,19 +110,23 @@ def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     summary = next(iter(summaries.values()))
     for key, label in (
         ("routes_missing", "Missing, and scored 0"),
-        ("routes_lost", "Lost to a simulator crash, and scored as far as they got"),
-        ("routes_unfinished", "Cut off, and scored as far as they got"),
         ("repetitions_missing", "Repetitions missing, and left out of their route's mean"),
+        ("routes_redriven", "The agent crashed, and --redrive set that attempt aside"),
     ):
         if summary[key]:
             yield f"{label} ({len(summary[key])}): {', '.join(summary[key])}"
+    for gap in Gap:
+        if names := [name for name, why in summary["routes_without_result"].items() if why == gap.value]:
+            yield f"No result: {gap.value} ({len(names)}): {', '.join(names)}"
+    results = next(iter(evaluation.results.values()))
+    if lost := [result.record.route_id for result in results if result.is_lost]:
+        yield f"Lost to a simulator crash, and kept with their stored scores ({len(lost)}): {', '.join(lost)}"
     for reason in dict.fromkeys(evaluation.unsupported.values()):
         routes = [route for route, why in evaluation.unsupported.items() if why == reason]
         yield f"Unsupported, and left out, since {reason} ({len(routes)}): {', '.join(routes)}"
     for name, each in summaries.items():
         if short := each["routes_cut_short"]:
             yield f"Cut short by --stop-on, so their {name} scores are not official ({len(short)}): {', '.join(short)}"
-    results = next(iter(evaluation.results.values()))
     if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
         listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
         yield f"A hazard never ran on {len(idle)} of the routes: {listed}"

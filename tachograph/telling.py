@@ -16,7 +16,10 @@ _ENDINGS = {
     EndReason.SENSORS_INVALID: "the agent's sensors are not allowed",
     EndReason.AGENT_SETUP_FAILED: "the agent could not be set up",
     EndReason.AGENT_CRASHED: "the agent failed",
+    EndReason.AGENT_KILLED: "the agent was killed, or ran out of memory",
     EndReason.SIMULATION_CRASHED: "the simulator failed",
+    EndReason.SCENARIO_FAILED: "a scenario failed",
+    EndReason.EXECUTOR_FAILED: "the executor could not go on",
     EndReason.INTERRUPTED: "the run was interrupted",
 }
 

@@ -1,8 +1,10 @@
 """Printing. Names from users' files are shown as they are: never as markup, nor as control codes."""
 
+import io
+import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from rich import box
 from rich.console import Console
@@ -12,7 +14,29 @@ from rich.text import Text
 _PIPE_WIDTH = 1000
 _LISTED = 15
 
-errors = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+class _StandardError(io.TextIOBase):
+    """A run must go on, and close its logs, when the terminal or pipe that it reports to has gone."""
+
+    def write(self, text: str) -> int:
+        try:
+            sys.stderr.write(text)
+            sys.stderr.flush()
+        except OSError:
+            # Otherwise Python fails on what is left in the buffer, and changes the exit status.
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), sys.stderr.fileno())
+        return len(text)
+
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return sys.stderr.encoding
+
+    def isatty(self) -> bool:
+        return sys.stderr.isatty()
+
+
+errors = Console(file=cast(IO[str], _StandardError()), markup=False, emoji=False, highlight=False)
 
 
 class Section(NamedTuple):

@@ -22,6 +22,9 @@ class Briefing:
 
 
 class Agent(abc.ABC):
+    is_a_client = False
+    """Whether it has a connection of its own to the server, and so may be the one who meddled with the world."""
+
     def prompt(self, frame: int) -> None:  # noqa: B027
         """The frame is ready. An agent in another process can set to work while we observe."""
 

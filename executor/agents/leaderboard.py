@@ -9,13 +9,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from executor.agents.interface import Agent, AgentFactory, Briefing
-from executor.agents.process import AgentProcess, Raised
-from executor.agents.spec import AgentFile
-from executor.drive.session import Session
-from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError
+from executor.agents.process import AgentProcess, Raised, is_out_of_memory
+from executor.agents.spec import AgentFacts, AgentFile
+from executor.drive.session import CLIENT_TIMEOUT_S, Session
+from executor.errors import AgentError, AgentKilled, Interrupted, InvalidSensors, RunChanged, ServerError
+from executor.identity.agent_inputs import AgentInputs
 from executor.task import Task
 from recorder import Control, InputError
-from recorder.attempt import AGENT_FILE, AGENT_FOLDER, AGENT_LOG
+from recorder.attempt import AGENT_FILE, AGENT_FOLDER
 from recorder.errors import first_problem
 from recorder.files import write_atomically
 from recorder.run import save_name
@@ -30,12 +31,19 @@ _MARGIN_S = 5.0
 
 
 class LeaderboardAgent(Agent):
-    def __init__(self, process: AgentProcess, session: Session, task: Task, briefing: Briefing) -> None:
+    is_a_client = True
+
+    def __init__(
+        self, process: AgentProcess, inputs: AgentInputs, session: Session, task: Task, briefing: Briefing
+    ) -> None:
         assert task.agent is not None
-        self._process = process
+        self._process, self._inputs = process, inputs
+        self._has_driven = False
         self._stage = stage = briefing.stage
         self._deadlines = deadlines = session.deadlines
-        process.receive(deadlines.agent_s)
+        spacing = process.receive(deadlines.agent_s)["plan_spacing_m"]
+        if task.setup.agent_file and (planned := task.setup.agent_file.plan_spacing_m) not in (None, spacing):
+            raise RunChanged(f"the agent's plan now has a spacing of {spacing} m, and the run's has {planned} m")
         with _blaming_the_server():
             versions = _connect(process, session)
             process.call("enter", deadlines.load_s)
@@ -75,17 +83,24 @@ class LeaderboardAgent(Agent):
 
     def step(self, ego: EgoState, sim_time: float) -> Control:
         try:
-            return Control.model_validate(self._process.receive(self._deadlines.agent_s))
+            control = self._process.receive(self._deadlines.agent_s)
+            self._inputs.catch_up()
+            self._has_driven = True
+            return Control.model_validate(control)
+        except AgentError as error:
+            if self._has_driven and is_out_of_memory(error):
+                raise AgentKilled(*error.args) from None
+            raise
         except ValidationError as error:
             raise AgentError(f"the agent returned an unusable control: {first_problem(error)}") from None
 
 
 @contextlib.contextmanager
-def leaderboard_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> Iterator[AgentFactory]:
+def leaderboard_agent(
+    session: Session, task: Task, while_waiting: Callable[[], None]
+) -> Iterator[tuple[AgentFactory, AgentInputs]]:
     """The agent is imported while its town loads."""
-    assert task.agent is not None
-    environment = _environment(task.agent, task, task.folder)
-    with AgentProcess(task.agent, environment, task.folder / AGENT_LOG, while_waiting) as process:
+    with _started(task, task.folder, while_waiting) as (process, inputs):
 
         def destroy() -> None:
             # As officially, a failure here costs nothing. Its traceback is in the agent's log.
@@ -95,26 +110,40 @@ def leaderboard_agent(session: Session, task: Task, while_waiting: Callable[[], 
 
         def make_agent(briefing: Briefing) -> Agent:
             briefing.at_end.callback(destroy)
-            return LeaderboardAgent(process, session, task, briefing)
+            return LeaderboardAgent(process, inputs, session, task, briefing)
 
-        yield make_agent
+        yield make_agent, inputs
 
 
-def check_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> None:
+def check_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> AgentFacts:
     """Refuses an agent that cannot be imported, or whose client would crash on this server."""
     agent = task.agent
     assert agent is not None
-    with tempfile.TemporaryDirectory() as scratch:
-        environment, log = _environment(agent, task, Path(scratch)), Path(scratch, AGENT_LOG)
-        with AgentProcess(agent, environment, log, while_waiting) as process:
-            try:
-                process.receive(session.deadlines.agent_s)
-                _connect(process, session)
-            except Raised as error:
-                raise InputError(f"{agent.file}: {_import_problem(agent, error)}") from None
-            except AgentError as error:
-                first, *output = str(error).splitlines()
-                raise InputError(f"{agent.file}: on import, {' | '.join([first, *output[-2:]])}") from None
+    with tempfile.TemporaryDirectory() as scratch, _started(task, Path(scratch), while_waiting) as (process, inputs):
+        try:
+            spacing = process.receive(session.deadlines.agent_s)["plan_spacing_m"]
+            _connect(process, session)
+        except Raised as error:
+            raise InputError(f"{agent.file}: {_import_problem(agent, error)}") from None
+        except AgentError as error:
+            lines = [error.failure.cause, *error.failure.details.splitlines()[-2:]]
+            raise InputError(f"{agent.file}: on import, {' | '.join(lines)}") from None
+        inputs.catch_up()
+        return AgentFacts(spacing, inputs.mentions("active_scenarios"))
+
+
+@contextlib.contextmanager
+def _started(task: Task, folder: Path, while_waiting: Callable[[], None]) -> Iterator[tuple[AgentProcess, AgentInputs]]:
+    assert task.agent is not None
+    environment = _environment(task.agent, task, folder)
+    inputs = AgentInputs(task.agent, folder, environment, while_waiting)
+
+    def meanwhile() -> None:
+        inputs.catch_up()
+        while_waiting()
+
+    with contextlib.closing(inputs), AgentProcess(task.agent, environment, folder, meanwhile) as process:
+        yield process, inputs
 
 
 def _import_problem(agent: AgentFile, error: Raised) -> str:
@@ -123,13 +152,13 @@ def _import_problem(agent: AgentFile, error: Raised) -> str:
         return f"imports {MISSING_AGENTS}"
     if package in ("carla", "numpy"):
         return f"its interpreter, {agent.python}, lacks {package}"
-    return f"cannot be loaded: {error.type}: {error.text} ({error.place})"
+    return f"cannot be loaded: {error.failure.cause} ({error.failure.place})"
 
 
 def _connect(process: AgentProcess, session: Session) -> dict[str, str]:
     host, port = session.address
     timeout_s = session.deadlines.load_s
-    versions: dict[str, str] = process.call("connect", timeout_s, host=host, port=port, timeout_s=session.timeout_s)
+    versions: dict[str, str] = process.call("connect", timeout_s, host=host, port=port, timeout_s=CLIENT_TIMEOUT_S)
     if release(versions["client_version"]) != release(session.info.server_version):
         raise InputError(
             f"the agent's Python {versions['python_version']} has carla {versions['client_version']}, but the server "
@@ -160,4 +189,4 @@ def _blaming_the_server() -> Iterator[None]:
     try:
         yield
     except Raised as error:
-        raise ServerError(error.text) from None
+        raise ServerError(error.failure.cause) from None

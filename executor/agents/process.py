@@ -3,49 +3,78 @@
 import contextlib
 import json
 import os
+import re
 import select
-import time
+import signal
 from collections.abc import Callable, Mapping
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from executor.agents.spec import AgentFile
-from executor.errors import AgentError
+from executor.countdown import Countdown
+from executor.errors import AgentError, AgentKilled
 from executor.processes.child import Child
 from executor.processes.keeper import Order
+from executor.processes.transcript import Transcript
+from recorder.attempt import AGENT_JOURNAL, AGENT_LOG
 from scenarios.carla_api import api_folders
 
 _HOST = Path(__file__).parent / "host" / "__main__.py"
 _POLL_MS = 200
 _GRACE_S = 2.0
-_TAIL_BYTES = 4000
+_SUSPENDED_ALONE_S = 600.0
+"""An agent that stays suspended for this long, while the run is not, is taken for killed."""
+_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGXCPU}
+_OUT_OF_MEMORY = re.compile(
+    r"^(?! ).*(out[ _]?of[ _]?memory|MemoryError|STATUS_ALLOC_FAILED|resource_?exhausted|cudaErrorMemoryAllocation"
+    r"|(can't|cannot|failed to) allocate memory)",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""As PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries say it. A traceback's source lines are indented."""
 
 
 class Raised(AgentError):
     """An exception in the agent's process."""
 
     def __init__(self, details: dict[str, Any]) -> None:
-        super().__init__(details["traceback"])
-        self.type, self.text = details["type"], " ".join(details["text"].split())
-        self.place, self.missing_module = details["place"], details["module"]
+        self.type, self.text, self.missing_module = details["type"], details["text"], details["module"]
+        cause = f"{self.type}: {self.text}" if self.text else self.type
+        super().__init__(cause, details["traceback"], details["place"])
+
+
+def is_out_of_memory(error: AgentError) -> bool:
+    """An agent that aborts says why in its last lines of output."""
+    lines = error.failure.details.splitlines()
+    if not isinstance(error, Raised):
+        lines = error.failure.details.partition("Fatal Python error")[0].splitlines()[-3:]
+    return any(_OUT_OF_MEMORY.match(line.replace("  what():", "")) for line in lines)
 
 
 class AgentProcess:
-    def __init__(self, agent: AgentFile, env: Mapping[str, str], log: Path, while_waiting: Callable[[], None]) -> None:
+    def __init__(
+        self, agent: AgentFile, env: Mapping[str, str], folder: Path, while_waiting: Callable[[], None]
+    ) -> None:
         """It starts importing the agent at once. The first `receive` gives the outcome."""
-        self._log = log
         self._while_waiting = while_waiting
         self._pipe, far_end = Pipe()
         self._arrivals = select.poll()
         self._arrivals.register(self._pipe, select.POLLIN)
+        self._signals, signals_end = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._family: list[psutil.Process] = []
         self.replies_due = 0
         environment = {**os.environ, "PYTHONUNBUFFERED": "1", **env}
         environment = {name: value for name, value in environment.items() if value or name not in env}
-        command = [agent.python, str(_HOST), str(far_end.fileno())]
-        with far_end, log.open("ab") as output:
-            order = Order(command, environment, agent.directory, (far_end.fileno(),), _GRACE_S)
-            self._child = Child(order, output.fileno())
+        fds = far_end.fileno(), signals_end
+        command = [agent.python, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
+        (folder / AGENT_LOG).touch()
+        self._output = Transcript()
+        self._output.file_in(folder / AGENT_LOG)
+        with far_end, self._output.pipe() as output:
+            self._child = Child(Order(command, environment, agent.directory, fds, _GRACE_S), output)
+        os.close(signals_end)
         first, last = [str(path) for path in agent.path], [str(agent.directory), *api_folders()]
         self.send("load", file=str(agent.file), first=first, last=last)
 
@@ -54,7 +83,9 @@ class AgentProcess:
 
     def __exit__(self, *_: object) -> None:
         self._child.stop(at_once=True)
+        self._output.drain()
         self._pipe.close()
+        os.close(self._signals)
 
     def call(self, method: str, within_s: float, **arguments: Any) -> Any:
         self.send(method, **arguments)
@@ -66,22 +97,50 @@ class AgentProcess:
             self._pipe.send_bytes(json.dumps([method, arguments]).encode())
 
     def receive(self, within_s: float) -> Any:
-        deadline = time.monotonic() + within_s
-        while not self._arrivals.poll(_POLL_MS):
-            self._while_waiting()
-            if time.monotonic() > deadline:
-                self._child.stop()
-                raise AgentError(f"the agent did not answer within {within_s:g} s\n{self._output()}")
+        self._await_reply(within_s)
         try:
             kind, value = json.loads(self._pipe.recv_bytes())
         except (EOFError, ConnectionError):
-            raise AgentError(f"the agent's process {self._child.fate()}\n{self._output()}") from None
+            code = self._child.return_code()
+            # A shell that wraps the interpreter reports a signal as 128 plus its number.
+            is_killed = bool(_FROM_OUTSIDE & {-code, code - 128}) or self._was_signalled()
+            cause = f"the agent's process {self._child.fate()}"
+            raise (AgentKilled if is_killed else AgentError)(cause, self._last_output()) from None
         self.replies_due = 0 if kind == "error" else self.replies_due - 1
-        if kind == "error":
-            raise Raised(value)
-        return value
+        if kind != "error":
+            return value
+        if self._was_signalled():
+            raise AgentKilled("the agent's process was told to end", value["traceback"])
+        raise Raised(value)
 
-    def _output(self) -> str:
-        with self._log.open("rb") as file:
-            file.seek(max(self._log.stat().st_size - _TAIL_BYTES, 0))
-            return file.read().decode(errors="replace")
+    def _await_reply(self, within_s: float) -> None:
+        working, suspended = Countdown(within_s), Countdown(_SUSPENDED_ALONE_S)
+        while not self._arrivals.poll(_POLL_MS):
+            self._while_waiting()
+            running, resting = (suspended, working) if self._is_suspended() else (working, suspended)
+            resting.skip()
+            if running.is_over():
+                was_signalled = self._was_signalled()
+                self._child.stop()
+                if running is suspended or was_signalled:
+                    raise AgentKilled("the agent's process was suspended or told to end, and did not answer again")
+                raise AgentError(f"the agent did not answer within {within_s:g} s", self._last_output())
+
+    def _is_suspended(self) -> bool:
+        """Looks at the process that was started, and at what that had started when it was first found."""
+        self._family = self._family if len(self._family) > 1 else self._child.processes()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return any(process.status() == psutil.STATUS_STOPPED for process in self._family)
+        self._family = []
+        return False
+
+    def _was_signalled(self) -> bool:
+        """Whether the agent has handled a signal that asks it to end, as many libraries do by raising."""
+        try:
+            return not _FROM_OUTSIDE.isdisjoint(os.read(self._signals, 2**16))
+        except BlockingIOError:
+            return False
+
+    def _last_output(self) -> str:
+        self._output.drain()
+        return self._output.tail()

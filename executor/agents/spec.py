@@ -1,4 +1,4 @@
-"""Which agent drives, and what makes it the same agent on another day. Nothing here imports `carla`."""
+"""Which agent drives. Nothing here imports `carla`."""
 
 import os
 import shutil
@@ -6,8 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import xxhash
-
+from executor.identity.digests import file_digest
 from recorder import InputError
 from recorder.attempt import AgentFileInfo
 
@@ -16,6 +15,11 @@ BUILT_IN = {"blind": "executor.agents.blind:Blind", "expert": "executor.agents.e
 SWITCHES = (
     "PLANNER_TYPE",
     "LEAD_CLOSED_LOOP_CONFIG",
+    "LEAD_OPEN_LOOP_CONFIG",
+    "LEAD_TRAINING_CONFIG",
+    "LEAD_EXPERT_CONFIG",
+    "SAMPLE_TYPE",
+    "HIGH_FREQ_INFERENCE",
     "DIRECT",
     "UNCERTAINTY_WEIGHT",
     "UNCERTAINTY_THRESHOLD",
@@ -40,16 +44,27 @@ class AgentFile:
     path: tuple[Path, ...] = ()
     save_path: bool = True
 
-    def info(self) -> AgentFileInfo:
-        """The files that the configuration names count as part of the agent: they hold its weights."""
-        named = [self.directory / part for part in self.config.split("+")]
-        digest = xxhash.xxh3_64()
-        for path in self.file, *filter(os.path.isfile, named):
-            with path.open("rb") as file:
-                while chunk := file.read(2**24):
-                    digest.update(chunk)
-        switches = {name: os.environ[name] for name in SWITCHES if name in os.environ}
-        return AgentFileInfo(config=self.config, track=self.track, fingerprint=digest.hexdigest(), switches=switches)
+    def named_files(self) -> list[Path]:
+        """The agent's file, and those that its configuration names, which hold its weights."""
+        return [self.file, *filter(os.path.isfile, (self.directory / part for part in self.config.split("+")))]
+
+    def info(self, plan_spacing_m: float | None) -> AgentFileInfo:
+        return AgentFileInfo(
+            config=self.config,
+            track=self.track,
+            fingerprint=file_digest(self.named_files()),
+            switches={name: os.environ[name] for name in SWITCHES if name in os.environ},
+            save_path=self.save_path,
+            plan_spacing_m=plan_spacing_m,
+        )
+
+
+@dataclass(frozen=True)
+class AgentFacts:
+    """What shows of an agent once it is imported."""
+
+    plan_spacing_m: float | None = None
+    reads_active_scenarios: bool = False
 
 
 def find_agent_file(name: str) -> Path:

@@ -13,10 +13,20 @@ from executor.agents.interface import AgentFactory, Briefing
 from executor.drive.loop import Scenarios, TickLoop
 from executor.drive.session import Session, weather_of
 from executor.drive.watch import Watch
-from executor.errors import AgentError, Interrupted, InvalidSensors, ServerError, blaming_the_agent
+from executor.errors import (
+    AgentError,
+    AgentKilled,
+    CodeError,
+    Interrupted,
+    InvalidSensors,
+    ScenarioError,
+    ServerError,
+    blaming,
+)
+from executor.identity.attempt_inputs import AttemptInputs
 from executor.task import SIGNAL_LAG_S, Task
 from recorder import AttemptWriter, End, EndReason, InputError, Meta
-from recorder.attempt import OFFICIAL_FILE, EgoInfo, Plan, ScenarioInfo
+from recorder.attempt import OFFICIAL_FILE, EgoInfo, Failure, Plan, ScenarioInfo
 from recorder.errors import first_problem
 from recorder.files import require_space, write_atomically
 from recorder.lanes import LANES_FILE
@@ -38,7 +48,7 @@ _SETTLING_S = 0.05
 _SPAWN_CLEARANCE_M = 0.2
 
 
-def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, watch: Watch) -> End:
+def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, inputs: AttemptInputs, watch: Watch) -> End:
     planner = session.load(task.route.town)
     watch.pulse("load")
     plan = planner.plan(task.route)
@@ -51,29 +61,39 @@ def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, watch:
         meta = _meta(task, stage)
         writer = at_end.enter_context(AttemptWriter(task.folder, meta))
         write_atomically(task.folder / LANES_FILE, outlines_json(planner, plan), durable=False)
-        loop = TickLoop(stage, director, meta, writer)
-        started, message = time.monotonic(), None
+        loop = TickLoop(stage, director, meta, writer, sensor.id)
+        started, failure = time.monotonic(), None
         try:
             sensor.listen(loop.lines.on_collision)
-            director.set_up()
-            watch.pulse("load")
-            reason, message = _drive(loop, Briefing(stage, meta, at_end), make_agent, watch)
-            if message:
+            try:
+                with blaming(ScenarioError):
+                    director.set_up()
+                watch.pulse("load")
+                with blaming(AgentError):
+                    agent = make_agent(Briefing(stage, meta, at_end))
+                inputs.check(meta.map_sha256)
+                _idle(stage, WARM_UP_TICKS)
+                watch.pulse("tick")
+                reason = loop.run(agent, watch)
+            except CodeError as error:
                 _rule_out_other_causes(session, task, watch)
+                reason, failure = _reason_for(error, loop.ticks), error.failure
         except Interrupted:
             reason = EndReason.INTERRUPTED
         except (RuntimeError, ServerError) as error:
-            reason, message = _crash(str(error), watch)
+            reason, failure = _crash(str(error), watch)
         except ValidationError as error:
-            reason, message = EndReason.SIMULATION_CRASHED, f"the server reported {first_problem(error)}"
-        wall_time = time.monotonic() - started
-        if isinstance(director, OfficialDirector) and task.official_criteria and reason.is_final:
-            record = director.record(FAILURES.get(reason, "") if message or reason is EndReason.TICK_CAP else "")
+            reason, failure = EndReason.SIMULATION_CRASHED, Failure(cause=f"the server reported {first_problem(error)}")
+        end = End.of(reason, failure, loop.ticks, loop.sim_time, time.monotonic() - started)
+        if isinstance(director, OfficialDirector) and task.official_criteria and not end.gap:
+            record = director.record(FAILURES.get(reason, "") if failure or reason is EndReason.TICK_CAP else "")
             write_atomically(task.folder / OFFICIAL_FILE, json.dumps(record, indent=2).encode())
         session.clean_up(lambda: _idle(stage, SETTLING_TICKS))
         time.sleep(_SETTLING_S)
         loop.lines.write_all_but(0)
-        return writer.finish(reason, loop.sim_time, wall_time, message)
+        if not end.gap:
+            inputs.enter(crashed=reason is EndReason.AGENT_CRASHED)
+        return writer.finish(reason, end.sim_time, end.wall_time, failure)
 
 
 def _director(stage: Stage, task: Task) -> Scenarios:
@@ -84,39 +104,32 @@ def _director(stage: Stage, task: Task) -> Scenarios:
     )
 
 
-def _drive(loop: TickLoop, briefing: Briefing, make_agent: AgentFactory, watch: Watch) -> tuple[EndReason, str | None]:
-    """The message is the agent's failure, if any."""
-    try:
-        with blaming_the_agent():
-            agent = make_agent(briefing)
-    except InvalidSensors as error:
-        return EndReason.SENSORS_INVALID, str(error)
-    except AgentError as error:
-        return EndReason.AGENT_SETUP_FAILED, str(error)
-    _idle(briefing.stage, WARM_UP_TICKS)
-    watch.pulse("tick")
-    try:
-        return loop.run(agent, watch), None
-    except AgentError as error:
-        return EndReason.AGENT_CRASHED, str(error)
+def _reason_for(error: CodeError, ticks: int) -> EndReason:
+    if isinstance(error, ScenarioError):
+        return EndReason.SCENARIO_FAILED
+    if isinstance(error, AgentKilled):
+        return EndReason.AGENT_KILLED
+    if isinstance(error, InvalidSensors):
+        return EndReason.SENSORS_INVALID
+    return EndReason.AGENT_CRASHED if ticks else EndReason.AGENT_SETUP_FAILED
 
 
 def _rule_out_other_causes(session: Session, task: Task, watch: Watch) -> None:
-    """An agent also fails when its server has, when the disk is full, and when a scheduler signals the whole job."""
+    """Code also fails when its server has, when the disk is full, and when a scheduler signals the whole job."""
     time.sleep(SIGNAL_LAG_S)
     watch.pulse()
     session.ping()
     require_space(task.folder)
 
 
-def _crash(message: str, watch: Watch) -> tuple[EndReason, str | None]:
+def _crash(message: str, watch: Watch) -> tuple[EndReason, Failure | None]:
     """A server that is stopped together with the run has not crashed."""
     time.sleep(SIGNAL_LAG_S)
     try:
         watch.pulse()
     except Interrupted:
         return EndReason.INTERRUPTED, None
-    return EndReason.SIMULATION_CRASHED, message
+    return EndReason.SIMULATION_CRASHED, Failure(cause=message)
 
 
 def _idle(stage: Stage, ticks: int) -> None:

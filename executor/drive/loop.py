@@ -5,10 +5,11 @@ import time
 from typing import Protocol
 
 from executor.agents.interface import Agent
+from executor.drive.meddling import find_meddling
 from executor.drive.observer import Observer
 from executor.drive.open_lines import OpenLines
 from executor.drive.watch import Watch
-from executor.errors import blaming_the_agent
+from executor.errors import AgentError, ScenarioError, ServerError, blaming
 from recorder import AttemptWriter, Control, EndReason, Meta, TickDetail, TickRecord
 from recorder.ticks import ActorsRecord, Timings
 from scenarios.script.play import Cues
@@ -28,7 +29,9 @@ class Scenarios(Protocol):
 
 
 class TickLoop:
-    def __init__(self, stage: Stage, director: Scenarios, meta: Meta, writer: AttemptWriter) -> None:
+    def __init__(self, stage: Stage, director: Scenarios, meta: Meta, writer: AttemptWriter, sensor: int) -> None:
+        self._sensor = sensor
+        self.ticks = 0
         self._stage = stage
         self._director = director
         self._observer = Observer(stage)
@@ -45,6 +48,8 @@ class TickLoop:
             clock = _Stopwatch()
             self._stage.tick()
             snapshot = self._stage.world.get_snapshot()
+            if deed := find_meddling(self._stage, snapshot, self._sensor):
+                raise AgentError(f"the agent {deed}") if agent.is_a_client else ServerError(f"another client {deed}")
             self.sim_time += snapshot.timestamp.delta_seconds
             if self._tick_cap is not None and number > self._tick_cap:
                 return EndReason.TICK_CAP
@@ -61,11 +66,12 @@ class TickLoop:
             agent.sense()
             clock.lap("sensors")
 
-            with blaming_the_agent():
+            with blaming(AgentError):
                 requested = agent.step(seen.ego, self.sim_time)
             clock.lap("agent")
 
-            cues = self._director.step(requested)
+            with blaming(ScenarioError):
+                cues = self._director.step(requested)
             clock.lap("scenarios")
 
             for switch in cues.switches:
@@ -94,6 +100,7 @@ class TickLoop:
                 ),
             )
             self.lines.add(snapshot.frame, tick)
+            self.ticks = number
             if reasons:
                 return reasons[0]
             if self._core and self._core.step(tick):

@@ -1,5 +1,6 @@
 """A connection to one server, which it holds in synchronous mode and hands back as it found it."""
 
+import traceback
 from collections.abc import Callable
 
 import carla
@@ -12,7 +13,9 @@ from scenarios.pilot import STEP_S
 from scenarios.planner import Planner
 from scenarios.weather import DEFAULT_WEATHER
 
-_MARGIN_S = 10.0
+CLIENT_TIMEOUT_S = 7 * 86400.0
+"""The client library's clock runs on while a job is suspended, so the supervisor keeps the deadlines instead."""
+
 _CLEAN_UP_S = 5.0
 _STREAMING_DISTANCE_M = 650.0
 
@@ -21,10 +24,8 @@ class Session:
     def __init__(self, host: str, port: int, deadlines: Deadlines, found: Found | None = None) -> None:
         """`found` is how an earlier session found the server, if that one could not hand it back."""
         self.address, self.deadlines = (host, port), deadlines
-        self.timeout_s = deadlines.longest_s + _MARGIN_S
-        """The supervisor's deadlines come first, and say what took too long."""
         self.client = carla.Client(host, port)
-        self.client.set_timeout(self.timeout_s)
+        self.client.set_timeout(CLIENT_TIMEOUT_S)
         server, client = self.client.get_server_version(), self.client.get_client_version()
         # With a server of another release, the next call would crash this process.
         if release(server) != release(client):
@@ -63,7 +64,9 @@ class Session:
             action()
         except RuntimeError:
             self._server_is_dead = not self._answers()
-        self.client.set_timeout(self.timeout_s)
+        except Exception:  # in a scenario's own tidying up; the next load of a town makes that good
+            traceback.print_exc()
+        self.client.set_timeout(CLIENT_TIMEOUT_S)
 
     def ping(self) -> None:
         """A call that a real server answers on its game thread, unlike the one for its version."""

@@ -10,11 +10,12 @@ from pathlib import Path
 import filelock
 
 from executor.fleet.request import Request
-from executor.fleet.run_folder import LOCK_FILE, recorded_run
-from recorder import EndReason
+from executor.fleet.run_folder import recorded_run
+from recorder.attempt import Gap
+from recorder.base import encodable
 from recorder.files import write_atomically
-from recorder.reader import read_end
-from recorder.run import ATTEMPTS_FILE, attempts, counted_attempt, route_folder, route_name
+from recorder.history import History, read_history
+from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_folder, route_name
 from scenarios.route_file import Route
 
 
@@ -31,28 +32,24 @@ class Entry:
     def name(self) -> str:
         return route_name(self.route.id, self.repetition)
 
-    def is_done(self) -> bool:
-        return any(reason.is_final for reason in self._reasons())
-
-    def is_lost(self) -> bool:
-        """An attempt that was interrupted or cut off spends no retry."""
-        return not self.is_done() and self._reasons().count(EndReason.SIMULATION_CRASHED) > self.retries
+    def history(self) -> History:
+        return read_history(self.folder)
 
     def is_open(self) -> bool:
-        return not (self.is_done() or self.is_lost())
+        """Whether it has no result, and retries left. Only a loss to the server or the host spends one."""
+        history = self.history()
+        return history.counted is None and history.losses <= self.retries
 
     def list_attempts(self) -> None:
         """For people. Nothing reads this file."""
-        counted, lines = counted_attempt(self.folder), []
-        for attempt in attempts(self.folder):
-            end = read_end(attempt)
-            cause = f": {' '.join(end.message.split())[:200]}" if end and end.message else ""
-            outcome = f"{end.reason.value} after {end.ticks} ticks{cause}" if end else "cut off"
-            lines.append(f"{attempt.name}  {'COUNTS' if attempt == counted else '      '}  {outcome}\n")
-        write_atomically(self.folder / ATTEMPTS_FILE, "".join(lines).encode(), durable=False)
-
-    def _reasons(self) -> list[EndReason]:
-        return [end.reason for end in map(read_end, attempts(self.folder)) if end]
+        history, lines = self.history(), []
+        for attempt in history.attempts:
+            end = attempt.end
+            cause = f": {end.cause[:200]}" if end and end.cause else ""
+            outcome = attempt.damage or (f"{end.reason.value} after {end.ticks} ticks{cause}" if end else "cut off")
+            mark = "COUNTS" if attempt is history.counted else "ASIDE" if attempt.gap is Gap.SET_ASIDE else ""
+            lines.append(f"{attempt.folder.name}  {mark:6}  {outcome}\n")
+        write_atomically(self.folder / ATTEMPTS_FILE, encodable("".join(lines)).encode(), durable=False)
 
 
 def entries(request: Request) -> list[Entry]:

@@ -49,18 +49,21 @@ class Request:
     def routes(self) -> tuple[Route, ...]:
         return self.route_file.subset(self.subset)
 
-    def describe(self, server: ServerInfo) -> Run:
+    def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
+        source = self.hosting.sources[0]
         setup = Setup(
             route_file=self.route_file.path.name,
             route_set=self.route_file.fingerprint(),
             agent=self.agent if isinstance(self.agent, str) else self.agent.file.name,
-            agent_file=None if isinstance(self.agent, str) else self.agent.info(),
+            agent_file=None if isinstance(self.agent, str) else self.agent.info(plan_spacing_m),
             scenario_source=source_name(self.checkout) if self.checkout else OWN_SCENARIOS,
             seed=self.seed,
             tick_cap=self.tick_cap,
             stop_on=self.stop_on,
             server=server,
-            fresh_server=self.hosting.sources[0].is_fresh,
+            fresh_server=source.is_fresh,
+            server_arguments=source.arguments if isinstance(source, Unreal) else (),
+            official_criteria=self.official_criteria,
         )
         return Run(setup=setup, repetitions=self.repetitions, routes=tuple(route.info() for route in self.routes()))
 
@@ -73,5 +76,6 @@ class Request:
             route_file=self.route_file.path.absolute(),
             agent=None if isinstance(self.agent, str) else self.agent,
             checkout=self.checkout,
+            run=self.out,
             official_criteria=self.official_criteria,
         )

@@ -4,14 +4,14 @@ import contextlib
 import dataclasses
 import os
 import threading
-import time
 from collections.abc import Callable
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from executor.errors import Interrupted, ServerError
+from executor.countdown import Countdown
+from executor.errors import CodeError, Interrupted, RunChanged, ServerError
 from executor.processes.child import Child, python_command
 from executor.processes.keeper import Order
 from executor.processes.transcript import Transcript
@@ -20,7 +20,7 @@ from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, Running, Source
 from executor.task import SIGNAL_LAG_S, Deadlines, Found, Phase, Task
 from recorder import End, EndReason, InputError
-from recorder.attempt import CLIENT_LOG, SERVER_LOG, ServerInfo
+from recorder.attempt import CLIENT_LOG, SERVER_LOG, Failure, Gap, ServerInfo
 from recorder.writer import seal
 
 _POLL_S = 0.2
@@ -87,23 +87,26 @@ class Slot:
         """Call `ready` first. The attempt gets its `end.json`, whoever dies."""
         task.folder.mkdir()
         self._file_output(task.folder)
-        reason, message, is_sound = EndReason.INTERRUPTED, None, False
+        reason, failure, is_sound = EndReason.INTERRUPTED, None, False
         try:
             task = dataclasses.replace(task, traffic_manager_port=self._traffic_manager_port)
-            is_sound = self._call("drive", "load", (task,), on_progress).reason.is_final
+            is_sound = self._call("drive", "load", (task,), on_progress).gap in (None, Gap.NOT_SET_UP)
         except ServerError as error:
             self._check_stop(SIGNAL_LAG_S)
-            reason, message = EndReason.SIMULATION_CRASHED, str(error)
+            reason, failure = EndReason.SIMULATION_CRASHED, Failure(cause=str(error))
+        except CodeError as error:
+            reason, failure = EndReason.EXECUTOR_FAILED, error.failure
         except InputError as error:
-            reason, message = EndReason.SIMULATION_CRASHED, str(error)
-            raise
+            reason, failure = EndReason.EXECUTOR_FAILED, Failure(cause=str(error))
+            if isinstance(error, RunChanged):
+                raise
         finally:
             if self._source.is_fresh or not is_sound:
                 self.close()
             elif task.checkout:
                 self._end_worker()
             self._file_output(None)
-            end = seal(task.folder, reason, message)
+            end = seal(task.folder, reason, failure)
         return end
 
     def refresh(self) -> None:
@@ -153,23 +156,21 @@ class Slot:
         with contextlib.suppress(ConnectionError):  # a dead worker is reported below
             self._pipe.send((method, phase, arguments))
         watched: list[Any] = [self._pipe, server.tripwire, *([server.child.sentinel] if server.child else [])]
-        silent_s = 0.0
+        silence = Countdown(self._deadlines.of(phase))
         while True:
             self._check_stop()
-            began = time.monotonic()
             if self._pipe in (readable := wait(watched, _POLL_S)):
                 kind, value = self._receive(worker)
                 if kind == "result":
                     return value
                 if kind == "error":
                     raise value
-                (phase, completion), silent_s = value, 0.0
+                phase, completion = value
+                silence = Countdown(self._deadlines.of(phase))
                 if on_progress and completion is not None:
                     on_progress(completion)
                 continue
-            # Time for which the whole job was suspended does not count.
-            silent_s += min(time.monotonic() - began, 5 * _POLL_S)
-            if readable or silent_s > self._deadlines.of(phase):
+            if readable or silence.is_over():
                 self._check_stop(SIGNAL_LAG_S)
                 worker.stop(at_once=True)  # the client would only wait out its time-out
                 if readable:

@@ -10,18 +10,21 @@ from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Protocol
 
+from executor.agents.spec import AgentFacts
 from executor.errors import Interrupted, ServerError
 from executor.fleet import run_folder
 from executor.fleet.queue import Entry, Queue, entries
 from executor.fleet.request import Request
 from executor.fleet.slot import Slot
-from recorder import End, EndReason, InputError
-from recorder.attempt import Setup
+from executor.fleet.streak import Streak
+from recorder import End, InputError
+from recorder.attempt import END_FILE, Gap
 from recorder.files import require_space
-from recorder.run import next_attempt
+from recorder.run import Run, next_attempt
 from scenarios.engines import Unsupported
+from scenarios.official.checkout import fills_active_scenarios
 
-_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 _OTHERS_POLL_S = 1.0
 _RESUME = "the same command resumes the run"
 
@@ -35,13 +38,13 @@ class Listener(Protocol):
     def driving(self, entry: Entry, completion: float) -> None: ...
 
     def settled(self, entry: Entry, end: End | None) -> None:
-        """Without `end`, it was another run's doing, or the route could not be started."""
+        """Without `end`, it was another run's doing."""
 
 
 def open_entries(request: Request) -> list[Entry]:
     """Refuses a folder that holds another run, as far as that shows without a server."""
     if recorded := run_folder.recorded_run(request.out):
-        run_folder.check_resumable(request.out, request.describe(recorded.setup.server))
+        run_folder.check_resumable(request, request.describe(recorded.setup.server))
     return [entry for entry in entries(request) if entry.is_open()]
 
 
@@ -57,9 +60,9 @@ def run_routes(request: Request, waiting: list[Entry], listener: Listener, wait_
             for number in _STOP_SIGNALS:
                 stack.callback(signal.signal, number, signal.getsignal(number))
             slots = [stack.enter_context(Slot(*place, deadlines, stop, listener.warn)) for place in places]
-            setup = _prepare(request, waiting, slots[0], listener)
+            run = _prepare(request, waiting, slots[0], listener)
             queue = Queue(_announce(request, waiting, listener))
-            crew = _Crew(request, setup, queue, listener, stop, wait_for_others)
+            crew = _Crew(request, run, queue, listener, stop, wait_for_others)
             threads = stack.enter_context(ThreadPoolExecutor(len(slots)))
             stack.callback(_wind_down, stop)
             for finished in wait([threads.submit(crew.work, slot) for slot in slots], None, FIRST_EXCEPTION).done:
@@ -85,20 +88,25 @@ def _announce(request: Request, waiting: list[Entry], listener: Listener) -> lis
     return [entry for entry in everything if entry.name in names]
 
 
-def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Listener) -> Setup:
+def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Listener) -> Run:
     """A new folder is not made until the input has passed its checks."""
     run = request.describe(slot.ready())
-    run_folder.check_resumable(request.out, run)
+    run_folder.check_resumable(request, run)
     routes = list({entry.route.id: entry.route for entry in waiting}.values())
     problems: dict[str, InputError] = slot.ask("problems", routes, request.checkout)
     routes, recorded = [route for route in routes if route.id not in problems], run_folder.recorded_run(request.out)
     for name, problem in problems.items():
         if not (isinstance(problem, Unsupported) and routes and (recorded is None or name in recorded.unsupported)):
             raise InputError(f"{request.route_file.path}: route {name}: {problem}")
-    run = run.model_copy(update={"unsupported": {name: str(problem) for name, problem in problems.items()}})
-    for reason, count in Counter(run.unsupported.values()).items():
+    unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
+    for reason, count in Counter(map(str, problems.values())).items():
         listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
-    slot.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
+    facts: AgentFacts = slot.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
+    if facts.reads_active_scenarios and request.checkout and not fills_active_scenarios(request.checkout):
+        listener.warn(
+            f"Warning: the agent reads active_scenarios, which {request.checkout} never fills, so it will not learn of "
+            "hazards that way. Give its own fork as --bench2drive, or leave that option out."
+        )
     if recorded is None:
         # The towns that are driven first come last, so that their lanes stay in memory.
         for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
@@ -109,19 +117,19 @@ def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Liste
             except InputError as error:
                 raise InputError(f"{request.route_file.path}: {error}") from None
         slot.refresh()
-    run_folder.begin(request.out, run)
-    return run.setup
+    run = request.describe(run.setup.server, facts.plan_spacing_m)
+    return run_folder.begin(request, run.model_copy(update={"unsupported": unsupported}))
 
 
 class _Crew:
     """What the workers' threads share."""
 
     def __init__(
-        self, request: Request, setup: Setup, queue: Queue, listener: Listener, stop: threading.Event, patient: bool
+        self, request: Request, run: Run, queue: Queue, listener: Listener, stop: threading.Event, patient: bool
     ) -> None:
-        self._request, self._setup, self._queue = request, setup, queue
+        self._request, self._run, self._queue = request, run, queue
         self._listener, self._stop, self._patient = listener, stop, patient
-        self._refused: list[Entry] = []
+        self._streak = Streak()
         self._failures: list[ServerError] = []
 
     def work(self, slot: Slot) -> None:
@@ -147,30 +155,26 @@ class _Crew:
     def report(self) -> None:
         if self._queue and self._failures:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
-        if self._refused:
-            raise ServerError(f"{len(self._refused)} of the routes could not be started; see {self._refused[0].folder}")
 
     def _settle(self, slot: Slot, entry: Entry) -> None:
-        end = None
-        while entry.is_open():
+        """Drives until there is a result, the retries are spent, or something fails that would fail again."""
+        end, setup = None, self._run.setup
+        while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and entry.is_open():
             server = slot.ready()
-            if server != self._setup.server:
+            if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
                 raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
             require_space(entry.folder)
-            task = self._request.task(entry.route, entry.repetition, self._setup, next_attempt(entry.folder))
+            run_folder.check_unchanged(self._request, self._run)
+            task = self._request.task(entry.route, entry.repetition, setup, next_attempt(entry.folder))
             self._listener.driving(entry, 0.0)
             try:
                 end = slot.drive(task, functools.partial(self._listener.driving, entry))
-            except InputError as error:
-                self._listener.warn(str(error))
-                self._refused.append(entry)
-                end = None
-                break
             finally:
                 with contextlib.suppress(OSError):
                     entry.list_attempts()
-            if end.reason is EndReason.SENSORS_INVALID:
-                raise InputError(f"{self._setup.agent}: {end.message}")
-            if not end.reason.is_final:
-                self._listener.warn(f"{entry.name}, {task.folder.name}: {end.message or 'the worker was stopped'}")
+            if end.cause or end.gap:
+                cause = end.cause or "the worker was stopped"
+                self._listener.warn(f"{entry.name}: {cause} (see {task.folder / END_FILE})")
         self._listener.settled(entry, end)
+        if end:
+            self._streak.add(end, task.folder)

@@ -56,12 +56,16 @@ class Child:
         self._keeper.wait()
         self.sentinel.close()
 
-    def fate(self) -> str:
-        """How it ended, in a few words. Call it once the child is known to be ending."""
+    def return_code(self) -> int:
+        """Negative for a signal. Call it once the child is known to be ending."""
         if self._keeper.returncode is None:
             self.sentinel.poll(1.0)
         self.stop(at_once=True)
-        code = self._keeper.returncode if self._code is None else self._code
+        return self._keeper.returncode if self._code is None else self._code
+
+    def fate(self) -> str:
+        """How it ended, in a few words. Call it once the child is known to be ending."""
+        code = self.return_code()
         return f"died of {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
 
     def processes(self) -> list[psutil.Process]:

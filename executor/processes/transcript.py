@@ -1,4 +1,4 @@
-"""What a long-lived child prints, filed with whichever attempt is being driven."""
+"""What a child process prints, filed with whichever attempt is being driven."""
 
 import contextlib
 import os
@@ -7,7 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _HELD_BYTES = 2**20
+_TAIL_BYTES = 4000
 _DRAIN_S = 2.0
+_LARGEST_FILE_BYTES = 8 * 2**20
+_KEPT_BYTES = 2 * 2**20
+"""Of each end of a file that has grown past that size."""
+_CUT = b"\n[Tachograph left out the middle of this output.]\n"
 
 
 class Transcript:
@@ -40,9 +45,12 @@ class Transcript:
         if self._reader:
             self._reader.join(_DRAIN_S)
 
+    def tail(self) -> str:
+        return self._tail.decode(errors="replace")
+
     def last_words(self) -> str:
         """The last lines, as a clause to append to a message."""
-        lines = [line.strip() for line in self._tail.decode(errors="replace").splitlines() if line.strip()]
+        lines = [line.strip() for line in self.tail()[-1000:].splitlines() if line.strip()]
         return f"; it last printed: {' | '.join(lines[-3:])}" if lines else ""
 
     def _read(self, source: int) -> None:
@@ -52,10 +60,15 @@ class Transcript:
 
     def _add(self, data: bytes) -> None:
         with self._lock:
-            self._tail = (self._tail + data)[-1000:]
+            self._tail = (self._tail + data)[-_TAIL_BYTES:]
             self._held = (self._held + data)[-_HELD_BYTES:]
             if self._path and self._held:
                 # A full disk is reported by whoever writes the log. The child must not block meanwhile.
-                with contextlib.suppress(OSError), self._path.open("ab") as file:
+                with contextlib.suppress(OSError), self._path.open("a+b") as file:
                     file.write(self._held)
                     self._held = b""
+                    if file.tell() > _LARGEST_FILE_BYTES:
+                        file.seek(-_KEPT_BYTES, os.SEEK_END)
+                        end = file.read()
+                        file.truncate(_KEPT_BYTES)
+                        file.write(_CUT + end)

@@ -4,6 +4,7 @@ import socket
 import time
 from dataclasses import dataclass
 
+from executor.countdown import Countdown
 from executor.errors import ServerError
 from executor.servers.leases import lease
 from executor.servers.probe import greet
@@ -46,10 +47,10 @@ class Borrowed(Source):
             time.sleep(_POLL_S)
 
     def _claim(self, address: str, boot: Boot) -> int:
-        deadline = time.monotonic() + min(_HANDING_BACK_S, boot.within_s)
+        countdown = Countdown(min(_HANDING_BACK_S, boot.within_s))
         while (holder := lease(f"server {address}:{self.port}")) is None:
             boot.check_stop()
-            if time.monotonic() > deadline:
+            if countdown.is_over():
                 raise ServerError(f"another run is using the server at {self.host}:{self.port}")
             time.sleep(_POLL_S)
         return boot.held.enter_context(holder).fileno()

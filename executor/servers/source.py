@@ -3,10 +3,10 @@
 import abc
 import contextlib
 import socket
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from executor.countdown import Countdown
 from executor.errors import ServerError
 from executor.processes.child import Child
 from executor.processes.transcript import Transcript
@@ -38,11 +38,11 @@ class Boot:
 
     def countdown(self, complaint: str) -> Callable[[], None]:
         """A function to call while waiting. It raises when the time is up, or the run is stopping."""
-        deadline = time.monotonic() + self.within_s
+        countdown = Countdown(self.within_s)
 
         def check() -> None:
             self.check_stop()
-            if time.monotonic() > deadline:
+            if countdown.is_over():
                 raise ServerError(f"{complaint} within {self.within_s:g} s (--boot-timeout)")
 
         return check

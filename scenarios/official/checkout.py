@@ -40,3 +40,10 @@ def import_checkout(checkout: Path) -> None:
         raise InputError(f"{checkout}: needs the module {error.name}; {remedy}") from None
     except Exception as error:
         raise InputError(f"{checkout}: cannot be imported: {error!r}") from None
+
+
+def fills_active_scenarios(checkout: Path) -> bool:
+    """The forks for PDM-Lite and PlanT tell those agents of hazards in that list. Bench2Drive itself does not."""
+    return any(
+        b"active_scenarios" in path.read_bytes() for package in _PACKAGES for path in (checkout / package).rglob("*.py")
+    )

@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -35,27 +34,24 @@ class OfficialDirector:
         np.random.seed(seed)
         stage.pause_s = PAUSE_S
         self._undo.callback(start_traffic_manager(stage.client, self._port, self._seed).shut_down)
-        with _as_a_crash():
+        with self._ticking_unseen():
             self._play = OfficialPlay(stage, self._route, self._port, self._criteria)
         self._undo.callback(self._play.close)
 
     def step(self, control: Control) -> Cues:
-        with _as_a_crash():
+        with self._ticking_unseen():
             return self._play.step(control)
 
     def record(self, failure: str) -> dict[str, Any]:
         return self._play.record(failure)
 
     def close(self) -> None:
-        with _as_a_crash():
-            self._undo.close()
+        self._undo.close()
 
-
-@contextlib.contextmanager
-def _as_a_crash() -> Iterator[None]:
-    """Officially, whatever a script raises is a crash of the simulation."""
-    try:
+    @contextlib.contextmanager
+    def _ticking_unseen(self) -> Iterator[None]:
+        """The official code also makes frames when it spawns a batch of actors. Those are not foreign."""
+        stage = self._stage
+        foreign = stage.foreign_ticks + max(stage.world.get_snapshot().frame - stage.ticked_to, 0)
         yield
-    except Exception as error:
-        traceback.print_exc()
-        raise RuntimeError(f"the official scenarios failed: {error!r}") from None
+        stage.foreign_ticks, stage.ticked_to = foreign, max(stage.world.get_snapshot().frame, stage.ticked_to)

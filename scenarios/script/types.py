@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import inspect
+import sys
 import typing
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,10 @@ from scenarios.stage.lanes import Side
 from scenarios.stage.models import Model
 
 ENTRY_POINT_GROUP = "tachograph.scenarios"
+
+PLUG_IN_MODULES: dict[str, set[str]] = {}
+"""For each plug-in type that this process has loaded, the modules that its package imported."""
+_modules_by_package: dict[str, set[str]] = {}
 
 Script = Generator[None, None, None]
 """Yields once per tick."""
@@ -102,12 +107,16 @@ def find_type(name: str) -> ScenarioType:
             return scenario_type
     for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         if entry_point.name.casefold() == name.casefold():
+            before = set(sys.modules)
             try:
                 loaded = entry_point.load()
             except Exception as error:
                 raise InputError(f"scenario type {name}: cannot load {entry_point.value}: {error!r}") from None
             if not isinstance(loaded, ScenarioType):
                 raise InputError(f"scenario type {name}: {entry_point.value} is not a ScenarioType")
+            modules = _modules_by_package.setdefault(entry_point.module.partition(".")[0], {entry_point.module})
+            modules |= sys.modules.keys() - before
+            PLUG_IN_MODULES[name] = modules
             return loaded
     raise InputError(f"there is no scenario type {name}")
 

@@ -39,6 +39,10 @@ class Stage:
         """New entries for an agent's `active_scenarios`. An actor stands as `{"actor": id}`."""
         self.pause_s = 0.0
         """Before each tick."""
+        self.ticked_to: int = world.get_snapshot().frame
+        """The frame that our last tick made."""
+        self.foreign_ticks = 0
+        """How many frames were made by somebody else."""
         self._seed = seed
         self.refresh(world.get_snapshot(), 0.0)
 
@@ -49,7 +53,10 @@ class Stage:
     def tick(self) -> int:
         if self.pause_s:
             time.sleep(self.pause_s)
-        return int(self.world.tick())
+        frame = int(self.world.tick())
+        self.foreign_ticks += max(frame - self.ticked_to - 1, 0)
+        self.ticked_to = frame
+        return frame
 
     def announce(self, kind: str, data: Iterable[object]) -> None:
         """Tells a privileged leaderboard agent of a hazard."""

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from recorder import InputError
+from recorder.attempt import Gap, differences
 from scoring.evaluation import Evaluation
 from scoring.results import Result
 
 LENGTH_TOLERANCE_M = 1.0
 SIDES = "A", "B"
+_GAP_WORDS = {Gap.LOST: "lost to a simulator crash", Gap.UNFINISHED: "cut off"}
 
 
 @dataclass(frozen=True)
@@ -51,21 +53,23 @@ def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
 def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[str, list[str]]]:
     """The pairs, and by reason the routes or single repetitions that were left out."""
     sides = [_by_route(evaluation.results[rules]) for evaluation in (a, b)]
-    named = [*sides[0], *sides[1], *(a.routes or ()), *(b.routes or ()), *a.unsupported, *b.unsupported]
+    named = [*sides[0], *sides[1], *a.route_ids(), *b.route_ids(), *a.unsupported, *b.unsupported]
     pairs: list[Pair] = []
     left_out: dict[str, list[str]] = defaultdict(list)
     for route in dict.fromkeys(named):
         usable = []
         for name, evaluation, results in zip(SIDES, (a, b), (side[route] for side in sides), strict=True):
-            usable.append([result for result in results if not (result.is_lost or result.unfinished)])
+            usable.append([result for result in results if not result.is_lost])
+            gaps = {n: gap for (other, n), gap in evaluation.gaps.items() if other == route}
             if route in evaluation.unsupported:
                 left_out[f"unsupported in {name}: {evaluation.unsupported[route]}"].append(route)
-            elif not results:
+            elif not results and not gaps:
                 left_out[f"missing from {name}"].append(route)
-            for result in results:
-                if result.is_lost or result.unfinished:
-                    reason = f"lost to a simulator crash in {name}" if result.is_lost else f"cut off in {name}"
-                    left_out[reason].append(route if len(results) == 1 else f"{route} rep{result.repetition}")
+            count = len(results) + len(gaps)
+            for n, gap in (gaps | {result.repetition: Gap.LOST for result in results if result.is_lost}).items():
+                left_out[f"{_GAP_WORDS.get(gap, gap.value)} in {name}"].append(
+                    f"{route} rep{n}" if count > 1 else route
+                )
         if all(usable):
             lengths = [length for side in usable for r in side if (length := r.record.meta.route_length) is not None]
             if lengths and max(lengths) - min(lengths) > LENGTH_TOLERANCE_M:
@@ -78,9 +82,8 @@ def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[
 def inequalities(a: Evaluation, b: Evaluation, pairs: list[Pair]) -> Iterator[Inequality]:
     first, second = (evaluation.setup.traits() if evaluation.setup else None for evaluation in (a, b))
     if first and second:
-        yield from (
-            Inequality(name, str(first[name]), str(second[name])) for name in first if first[name] != second[name]
-        )
+        for name, (in_a, in_b) in differences(first, second).items():
+            yield Inequality(name, str(in_a), str(in_b))
     else:
         known = [f"{t['agent']} on {t['server']}" if t else "not recorded" for t in (first, second)]
         yield Inequality("agent, server and scenario source", known[0], known[1])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recorder import EndReason, read_attempt
+from recorder.run import parse_route_name, route_name
 from scoring.bench2drive.comfort import FEWEST_SAMPLES, Motion
 from scoring.evaluation import Evaluation
 from scoring.records import METRIC_FILE, Record
@@ -40,28 +41,38 @@ _INFRACTION_LABELS = {
 def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
     """Returns notices. The official tools add repetitions up, so each gets a folder of its own."""
     (results,) = evaluation.results.values()
-    repetitions = sorted({result.repetition for result in results}) or [0]
+    absent = evaluation.without_result()
+    repetitions = sorted({result.repetition for result in results} | {n for _, n in absent}) or [0]
     for repetition in repetitions:
         chosen = [result for result in results if result.repetition == repetition]
         target = folder / f"rep{repetition}" if len(repetitions) > 1 else folder
         target.mkdir(exist_ok=True)
-        content = _result_file(chosen, len(evaluation.routes or chosen))
+        content = _result_file(chosen, len(evaluation.route_ids()), finished=bool(chosen) and not absent)
         if evaluation.setup:
             content["tachograph"] = evaluation.setup.model_dump()
         if evaluation.unsupported:
             content["tachograph_unsupported"] = evaluation.unsupported
+        if gaps := {route_name(*key): gap.value for key, gap in evaluation.gaps.items() if key[1] == repetition}:
+            content["tachograph_gaps"] = gaps
+        if redriven := [name for name in evaluation.redriven if parse_route_name(name)[1] == repetition]:
+            content["tachograph_redriven"] = redriven
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
             if result.motion_source:
                 _write_metrics(result.motion_source, target / str(result.record.save_name) / METRIC_FILE)
-    short = [result.record.route_id for result in results if result.comfort is None]
-    problem = f"The official efficiency tool fails on routes with under {FEWEST_SAMPLES} samples of motion"
-    return [f"{problem}, of which there are {len(short)}, such as {short[0]}."] if short else []
+    notices = []
+    if absent:
+        notices.append(
+            f"{len(absent)} results are missing, such as {route_name(*absent[0])}, so the run is not Finished."
+        )
+    if short := [result.record.route_id for result in results if result.comfort is None]:
+        problem = f"The official efficiency tool fails on routes with under {FEWEST_SAMPLES} samples of motion"
+        notices.append(f"{problem}, of which there are {len(short)}, such as {short[0]}.")
+    return notices
 
 
-def _result_file(results: Sequence[Result], expected: int) -> dict[str, object]:
+def _result_file(results: Sequence[Result], expected: int, finished: bool) -> dict[str, object]:
     records = [result.record for result in results]
-    finished = bool(records) and len(records) == expected
     per_km = infractions_per_km(results) or {}
     means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS if finished}
     crashed = any(FAILURES[EndReason.SIMULATION_CRASHED] in record.status for record in records)

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from recorder import TickRecord, read_records
 from recorder.attempt import TICKS_FILE
+from recorder.base import encodable
 from recorder.ticks import Timings
 from scoring.bench2drive.speed import efficiency
 from scoring.coefficients import COEFFICIENT_OF
@@ -83,7 +84,7 @@ def _route_row(result: Result) -> dict[str, Any]:
         "comfort": result.comfort and 100 * result.comfort,
         "comfort_corrected": result.corrected_comfort and 100 * result.corrected_comfort,
         **{kind: len(messages) for kind, messages in record.infractions.items()},
-        "source": str(result.source),
+        "source": encodable(str(result.source)),
     }
 
 

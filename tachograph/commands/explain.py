@@ -3,8 +3,10 @@ from pathlib import Path
 
 from rich.table import Table
 
-from recorder import InputError, Log
-from recorder.run import route_name
+from recorder import End, InputError, Log, read_attempt, read_tick_file
+from recorder.attempt import META_FILE, Gap
+from recorder.history import Attempt, glance_at, read_history
+from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
 from scoring.results import judge_log
 from scoring.rule_sets import BENCH2DRIVE, CORE, find_rule_set
@@ -18,17 +20,41 @@ def explain(path: Path, rules: Sequence[str]) -> None:
     sources = find_sources([path])
     if sources.result_files:
         raise InputError(f"{path}: a result file has no ticks to explain")
-    found = sources.attempts + sources.tick_files
+    found = [*filter(attempts, sources.routes), *sources.attempts, *sources.tick_files]
     if len(found) != 1:
         raise InputError(
             f"{path}: holds {len(found)} logs; name one" + "".join(f", such as {one}" for one in found[:1])
         )
-    (log,) = sources.logs()
+    gap = None
+    if sources.tick_files:
+        log = read_tick_file(found[0])
+    else:
+        attempt = glance_at(found[0]) if sources.attempts else _telling_attempt(found[0])
+        gap = attempt.gap
+        if attempt.end and not (attempt.folder / META_FILE).exists():
+            show(f"{attempt.folder} ended before its first tick.", *_failure(attempt.end), *_no_result(gap))
+            return
+        log = read_attempt(attempt.folder)
     for notice in log.notices:
         tell(notice)
     rule_sets = [find_rule_set(name) for name in rules] or ([CORE, BENCH2DRIVE] if log.meta else [CORE])
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
-    show(*_heading(log), *(part for score in scores for part in _explanation(log, score)))
+    show(*_heading(log), *(part for score in scores for part in _explanation(log, score)), *_no_result(gap))
+
+
+def _telling_attempt(route: Path) -> Attempt:
+    """The one that counts; failing that, the latest that has a log; failing that, the latest."""
+    history = read_history(route)
+    logged = [attempt for attempt in history.attempts if (attempt.folder / META_FILE).exists()]
+    return history.counted or (logged or history.attempts)[-1]
+
+
+def _failure(end: End | None) -> list[str]:
+    return end.message.splitlines() if end and end.message else []
+
+
+def _no_result(gap: Gap | None) -> list[str]:
+    return ["", f"This attempt is no result, and earns nothing: {gap.value}."] if gap else []
 
 
 def _heading(log: Log) -> Iterator[str]:
@@ -39,8 +65,7 @@ def _heading(log: Log) -> Iterator[str]:
         if meta.setup.server.engine == "embedded":
             yield EMBEDDED_NOTE
     yield f"Log: {log.tick_file}, {len(log.ticks)} ticks"
-    if log.end and log.end.message:
-        yield from log.end.message.splitlines()
+    yield from _failure(log.end)
 
 
 def _explanation(log: Log, score: RouteScore) -> Iterator[Table | str]:

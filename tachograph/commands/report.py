@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,8 +26,9 @@ def report(
 
 def _label(paths: Sequence[Path]) -> str:
     """Without the folders above, which are nobody else's business."""
-    return paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    return Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
 
 
 def _driven(evaluation: Evaluation) -> set[str]:
-    return {result.route for results in evaluation.results.values() for result in results}
+    results = next(iter(evaluation.results.values()))
+    return {result.route for result in results} | {route for route, _ in evaluation.gaps}

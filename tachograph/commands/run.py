@@ -3,17 +3,22 @@ import shlex
 from executor.checks import check_host
 from executor.fleet.queue import entries
 from executor.fleet.request import Request
+from executor.fleet.run_folder import set_crashes_aside
 from executor.fleet.supervisor import open_entries, run_routes
 from recorder import InputError
+from recorder.attempt import Gap
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
 from scoring.rule_sets import BENCH2DRIVE, CORE
 from tachograph.commands.choices import Options, agent_of, hosting_of, only_with
 from tachograph.progress import Display
-from tachograph.terminal import tell
+from tachograph.terminal import some, tell
+
+_INCOMPLETE = 3
 
 
-def run(options: Options) -> None:
+def run(options: Options) -> int:
+    """Returns the exit status."""
     only_with(options, [name for name in options if name.startswith("slurm_")], options["slurm"], "--slurm")
     only_with(options, ["official_criteria"], checkout := options["bench2drive"], "--bench2drive")
     if checkout:
@@ -29,16 +34,22 @@ def run(options: Options) -> None:
         checkout=checkout and checkout.absolute(),
         **{name: options[name] for name in ("repetitions", "seed", "stop_on", "retries", "official_criteria")},
     )
+    if options["redrive"]:
+        tell(f"Routes on which the agent crashed, to be driven again: {set_crashes_aside(request)}")
     if options["slurm"]:
         from tachograph.commands.slurm import submit
 
         if submit(request, options):
-            return
+            return 0
     else:
         drive(request)
-    if lost := [entry.name for entry in entries(request) if entry.is_lost()]:
-        tell(f"Lost to the simulator on every attempt: {', '.join(lost)}. A higher --retries tries them again.")
+    gaps = {entry.name: history.gap for entry in entries(request) if not (history := entry.history()).counted}
+    for gap in Gap:
+        if names := [name for name in gaps if gaps[name] is gap]:
+            remedy = "A higher --retries" if gap is Gap.LOST else "The same command"
+            tell(f"No result: {gap.value} ({len(names)}): {some(names)}. {remedy} tries them again.")
     tell(f"Recorded. To score it: tachograph score {shlex.quote(str(request.out))}")
+    return _INCOMPLETE if gaps else 0
 
 
 def drive(request: Request, wait_for_others: bool = True) -> None:

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from recorder import EndReason
-from recorder.reader import read_end
-from recorder.run import attempts
+from recorder.attempt import Gap
 from scoring.bench2drive.abilities import ABILITIES
 from scoring.evaluation import Evaluation
 from scoring.results import Result
@@ -44,9 +42,7 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
     )
     idle = Counter(f"{kind}, {outcome}" for r in results for kind, outcome in r.idle_hazards)
     charts = {
-        f"Outcomes of the agent ({rules})": _counts(
-            Counter(r.outcome for r in results if not (r.is_lost or r.unfinished)), len(results)
-        ),
+        f"Outcomes of the agent ({rules})": _counts(Counter(r.outcome for r in results if not r.is_lost), len(results)),
         f"Infractions ({rules})": _counts(infractions),
         "Abilities, %": [
             Bar(name.replace("_", " "), value, f"{value:.1f}")
@@ -77,12 +73,12 @@ def _provenance(evaluation: Evaluation) -> dict[str, str]:
 
 
 def _mishaps(evaluation: Evaluation, results: Sequence[Result]) -> Iterator[tuple[str, int]]:
-    yield "Routes lost to the simulator", sum(result.is_lost for result in results)
-    saved = (result.source.parent for result in results if result.source.is_dir() and not result.is_lost)
-    ends = (read_end(attempt) for route in saved for attempt in attempts(route))
-    yield "Crashes that a retry made good", sum(bool(e and e.reason is EndReason.SIMULATION_CRASHED) for e in ends)
-    yield "Routes cut off", sum(result.unfinished for result in results)
-    yield "Routes missing", len(set(evaluation.routes or ()) - {result.route for result in results})
+    gaps = Counter(evaluation.gaps.values())
+    yield "Routes lost to the simulator", gaps.pop(Gap.LOST, 0) + sum(result.is_lost for result in results)
+    yield "Crashes that a retry made good", evaluation.retried
+    yield "Routes cut off", gaps.pop(Gap.UNFINISHED, 0)
+    yield from ((gap.value.capitalize(), count) for gap, count in gaps.items())
+    yield "Routes missing", len(set(evaluation.route_ids()) - {result.route for result in results})
     yield "Routes unsupported", len(evaluation.unsupported)
 
 

@@ -13,6 +13,7 @@ from scoring.results import Result
 from scoring.rule_sets import BENCH2DRIVE
 from tachograph import compare_tables
 from tachograph.report.overview import overview
+from tachograph.report.privacy import without_folders
 from tachograph.report.replay import replay
 from tachograph.score_tables import faults_of, scenarios_of
 
@@ -63,6 +64,7 @@ def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
         rows=list(rows.values()),
         repeated=any(repetition for _, repetition in rows),
         tables=compare_tables,
+        without_folders=without_folders,
         faults_of=faults_of,
         scenarios_of=scenarios_of,
     )

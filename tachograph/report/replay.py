@@ -1,6 +1,7 @@
 """What the page needs to replay one attempt."""
 
 import base64
+import contextlib
 import gzip
 import json
 from collections import Counter
@@ -12,13 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recorder import Control, Log, read_attempt, read_records
+from recorder import Control, InputError, Log, read_attempt, read_records
+from recorder.attempt import ACTORS_FILE
 from recorder.files import read_model
 from recorder.lanes import LANES_FILE, Lanes
 from recorder.reader import read_actors
 from recorder.ticks import NearbyActor
 from scoring.results import judge_log
 from scoring.rule_sets import RuleSet
+from tachograph.report.privacy import without_folders
 from tachograph.telling import arithmetic, ending, faults, scenario_lives, triggers
 
 
@@ -40,7 +43,12 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
         for phase, spent in vars(tick.detail.timings_us).items() if tick.detail.timings_us else ():
             timings[phase] += spent
     throttle, steer, brake = np.reshape(controls[: len(ticks)], (-1, 3)).T
-    lanes = read_model(attempt / LANES_FILE, Lanes) if (attempt / LANES_FILE).exists() else Lanes()
+    notes = [*scenario_lives(log), *([log.end.cause] if log.end and log.end.cause else [])]
+    lanes, actors = Lanes(), []
+    with _doing_without(LANES_FILE, notes):
+        lanes = read_model(attempt / LANES_FILE, Lanes) if (attempt / LANES_FILE).exists() else lanes
+    with _doing_without(ACTORS_FILE, notes):
+        actors = list(_tracks(attempt))
     data = {
         "step": meta.step,
         "ego": {
@@ -49,17 +57,26 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
             "series": _series(x=ticks["location"][:, 0], y=ticks["location"][:, 1], yaw=ticks["rotation"][:, 1])
             | _series(speed=ticks["speed"], throttle=throttle, steer=steer, brake=brake),
         },
-        "actors": list(_tracks(attempt)),
+        "actors": actors,
         "plan": [(round(point.location[0], 2), round(point.location[1], 2)) for point in meta.plan.points],
         "lanes": lanes.model_dump()["lanes"],
         "lights": [light.model_dump() for light in meta.lights],
         "lightChanges": [(row + 1, light, state.value) for row, light, state in ticks.events.light_changes],
         "signs": [sign.model_dump() for sign in meta.stop_signs],
-        "notes": [*scenario_lives(log), *filter(None, [log.end and log.end.message])],
+        "notes": list(map(without_folders, notes)),
         "log": f"{attempt.parent.name}/{attempt.name}/{log.tick_file.name}",
         "verdicts": {rules.name: _verdict(log, rules) for rules in rule_sets},
     }
     return Replay(base64.b64encode(gzip.compress(json.dumps(data).encode(), 6, mtime=0)).decode(), timings)
+
+
+@contextlib.contextmanager
+def _doing_without(name: str, notes: list[str]) -> Iterator[None]:
+    """For a file that no score depends on."""
+    try:
+        yield
+    except InputError:
+        notes.append(f"{name} is damaged, so the replay does without it.")
 
 
 def _series(**columns: ArrayLike) -> dict[str, list[int]]:
@@ -94,7 +111,7 @@ def _verdict(log: Log, rules: RuleSet) -> dict[str, Any]:
         {
             **{name: getattr(each, name) for name in ("kind", "tick", "line", "factor", "message")},
             "values": triggers(each),
-            "raw": lines[each.line - 1].decode("utf-8-sig").strip() if each.line else "",
+            "raw": without_folders(lines[each.line - 1].decode("utf-8-sig").strip()) if each.line else "",
         }
         for each in faults(score)
     ]

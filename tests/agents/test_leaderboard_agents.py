@@ -1,41 +1,18 @@
-"""TACHOGRAPH_AGENT_PYTHON may name another interpreter for the agents, with only carla and numpy."""
-
 import itertools
 import json
 import math
-import os
 import re
 import resource
-import sys
-from pathlib import Path
 
 import pytest
 
 from recorder import read_records
+from tests.support.agents import PYTHON, SAMPLES
 from tests.support.commands import embedded_server, refusal, scores, started, succeeds, wait_until
 from tests.support.runs import LONG, SHORT, ends, reasons, route_file, run, wait_for_ticks
 
-SAMPLES = Path(__file__).parent / "samples"
-PYTHON = "--agent-python", os.environ.get("TACHOGRAPH_AGENT_PYTHON", sys.executable)
 TURN = '<position x="-40" y="5.25" z="0"/><position x="-1.75" y="50" z="0"/>'
 ATTEMPT = "RouteScenario_1_rep0/attempt_001"
-
-
-@pytest.fixture(autouse=True)
-def _no_carla_installation(monkeypatch):
-    monkeypatch.delenv("CARLA_ROOT", raising=False)
-
-
-@pytest.fixture
-def drive(tmp_path, port):
-    """The command that drives those routes with the sample agent, after any text that is added to its file."""
-
-    def drive(*options, routes=((1, SHORT),), added=""):
-        (agent := tmp_path / "team code" / "my_agent.py").parent.mkdir(exist_ok=True)
-        agent.write_text((SAMPLES / "gps_agent.py").read_text() + added)
-        return run(route_file(tmp_path, *routes), tmp_path / "run", *PYTHON, *options, agent=agent, port=port)
-
-    return drive
 
 
 def notes(tmp_path):
@@ -78,7 +55,6 @@ def test_our_scenarios_fill_active_scenarios(tmp_path, drive):
 @pytest.mark.parametrize(
     ("mishap", "status", "message"),
     [
-        ("raise@setup", "Agent couldn't be set up", r"(?s)my_agent\.py.*ZeroDivisionError"),
         ("raise@step", "Agent crashed", r"(?s)in run_step.*ZeroDivisionError"),
         ("hang@step", "Agent crashed", r"(?s)did not answer within 8 s.*in run_step"),
         ("exit@step", "Agent crashed", "exited with status 3"),
@@ -99,14 +75,6 @@ def test_an_agent_that_cannot_be_loaded_is_refused_before_driving(tmp_path, driv
     assert "cannot be loaded: ModuleNotFoundError: No module named 'mmcv'" in refusal(*drive(added="\nimport mmcv"))
     assert "not a program that can be run" in refusal(*drive("--agent-python", "python0"))
     assert not (tmp_path / "run").exists()
-
-
-def test_a_run_is_not_resumed_with_other_weights(tmp_path, drive):
-    (weights := tmp_path / "model.pth").write_text("first")
-    succeeds(*drive("--agent-config", weights, "--tick-cap", 2))
-    assert "different agent configuration" in refusal(*drive("--tick-cap", 2))
-    weights.write_text("second")
-    assert "different version of the agent's files" in refusal(*drive("--agent-config", weights, "--tick-cap", 2))
 
 
 def test_an_agent_and_its_children_do_not_outlive_a_killed_run(tmp_path, drive):

@@ -81,8 +81,9 @@ def test_after_kill_9_all_but_two_ticks_are_on_disk_and_the_run_resumes(tmp_path
         # The third is a frame that the server had made, but that had not yet reached the client.
         assert 0 <= lost <= 3
         assert len((attempt / "actors.jsonl").read_text().splitlines()) - len(lines) <= 2
-        (cut_off,) = scores(out)["core"]["routes"]
-        assert (cut_off["status"], cut_off["scores"]["score_route"] > 0) == ("Failed", True)
+        summary = scores(out)["core"]["summary"]
+        assert (summary["driving_score"], summary["routes_unfinished"]) == (0, ["RouteScenario_1_rep0"])
+        assert f"The route ended at tick {len(lines)}" in succeeds("explain", attempt.parent)
 
         before = contents(attempt)
         succeeds(*run(routes, out, port=server.port))

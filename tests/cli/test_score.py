@@ -5,6 +5,8 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+from recorder import EndReason
+from tachograph.report.privacy import without_folders
 from tests.support.commands import refusal, scores, succeeds
 from tests.support.logs import core_ticks, hit, make_meta, record, straight_drive, write_bare, write_results, write_run
 
@@ -76,8 +78,8 @@ def test_what_cannot_be_scored_gets_one_line(run, tmp_path):
     assert "empty: holds no run" in refusal("score", tmp_path / "empty")
     assert "strict: not a rule set" in refusal("score", run, "--rules", "strict")
     assert "holds 2 logs" in refusal("explain", run)
-    (run / "RouteScenario_1_rep0/attempt_001/ticks.jsonl").write_text("{}\n")
-    assert "attempt_001/ticks.jsonl, line 1: tick: Field required" in refusal("score", run)
+    ((attempt := run / "RouteScenario_1_rep0/attempt_001") / "ticks.jsonl").write_text("{}\n")
+    assert "attempt_001/ticks.jsonl, line 1: tick: Field required" in refusal("score", attempt)
 
 
 def test_explain_gives_the_arithmetic_and_the_line(run):
@@ -99,6 +101,40 @@ def test_a_leaderboard_export_scores_as_the_run_does(run, tmp_path):
     samples = json.loads((out / file["_checkpoint"]["records"][0]["save_name"] / "metric_info.json").read_text())
     assert (len(samples), samples["1"]["location"]) == (402, [0.5, 0, 0])
     assert "already exists" in refusal("export", run, "--format", "leaderboard", "--out", out)
+
+
+@pytest.mark.parametrize("reason", [EndReason.SIMULATION_CRASHED, EndReason.INTERRUPTED, None])
+def test_a_run_with_an_unfinished_attempt_is_not_exported_as_finished(tmp_path, reason):
+    attempts = [{"meta": make_meta()}, {"meta": make_meta(repetition=1), "reason": reason}]
+    run, out = write_run(tmp_path / "run", attempts, repetitions=2), tmp_path / "out"
+    succeeds("export", run, "--format", "leaderboard", "--out", out)
+    files = [json.loads((out / f"rep{n}/results.json").read_text()) for n in (0, 1)]
+    assert [(f["entry_status"], f["eligible"], f["_checkpoint"]["progress"]) for f in files] == [
+        ("Started", False, [1, 1]),
+        ("Started", False, [0, 1]),
+    ]
+    assert scores(out)["bench2drive"]["summary"]["repetitions_missing"] == ["RouteScenario_1_rep1"]
+    assert "is no result, and earns nothing" in succeeds("explain", run / "RouteScenario_1_rep1")
+
+
+@pytest.mark.parametrize("name", ["lanes.json", "actors.jsonl"])
+def test_a_report_does_without_a_damaged_file_that_no_score_needs(run, tmp_path, name):
+    (run / "RouteScenario_1_rep0/attempt_001" / name).write_text("" if name == "lanes.json" else "{")
+    succeeds("report", run, "--out", tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text().count('id="replay-') == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("no file '/home/a b/team code/x.pth' or /data/me/y.pth, at 3 m/s", "no file '…/x.pth' or …/y.pth, at 3 m/s"),
+        ("cannot open /home/me/My Models/x.pth: a / b", "cannot open …/x.pth: a / b"),
+        ("~/vad.py+/ckpts/me/vad.pth", "…/vad.pth"),
+        ("{'X': 'dir=/home/me/run'} in ckpts/x.pth", "{'X': 'dir=…/run'} in ckpts/x.pth"),
+    ],
+)
+def test_folders_are_left_out_of_a_report(text, shown):
+    assert without_folders(text) == shown
 
 
 def test_each_repetition_is_exported_to_a_folder_of_its_own(tmp_path):

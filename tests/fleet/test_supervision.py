@@ -32,13 +32,19 @@ def test_what_the_server_broke_is_driven_again_and_both_attempts_are_kept(tmp_pa
     assert scores(out)["core"]["summary"]["success_rate"] == 100
 
 
+def test_a_run_is_not_resumed_with_other_flags_for_the_server(tmp_path, carla_root):
+    command = run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", "--reuse-server", server=carla_root.option)
+    succeeds(*command)
+    assert "different --server-arg" in tachograph(*command, "--server-arg=-quality-level=Low").stderr
+
+
 def test_retries_are_bounded_and_the_run_goes_on(tmp_path, carla_root):
     carla_root.faults += ["exit@40"] * 2
     routes, out = route_file(tmp_path, (1, SHORT), (2, SHORT)), tmp_path / "run"
     command = run(routes, out, "--reuse-server", server=carla_root.option)
     result = tachograph(*command, "--retries", 1)
-    assert (result.returncode, reasons(out, 1), reasons(out, 2)) == (0, ["simulation_crashed"] * 2, ["goal"])
-    assert "Lost to the simulator on every attempt: RouteScenario_1_rep0" in result.stderr
+    assert (result.returncode, reasons(out, 1), reasons(out, 2)) == (3, ["simulation_crashed"] * 2, ["goal"])
+    assert "lost to the simulator or the host (1): RouteScenario_1_rep0. A higher --retries" in result.stderr
     succeeds(*command, "--retries", 2)
     assert reasons(out, 1)[2:] == ["goal"]
 

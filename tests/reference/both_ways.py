@@ -68,6 +68,6 @@ def race_gives(ticks, messages):
 
 if __name__ == "__main__":
     for run in map(Path, sys.argv[1:]):
-        verdicts = {attempt.parent.name: verdict(attempt) for attempt in find_sources([run]).attempts}
+        verdicts = {key: verdict(history.counted.folder) for key, history in find_sources([run]).histories()}
         print(*(f"{name}: {text}" for name, text in verdicts.items() if text not in (EQUAL, RACED_PLACES)), sep="\n")
         print(run, dict(Counter(text[:60] for text in verdicts.values())))

@@ -7,6 +7,7 @@ import pytest
 
 from tests.reference.both_ways import EQUAL, RACED_COUNTS, RACED_PLACES, verdict
 from tests.reference.data import need
+from tests.support.agents import SAMPLES
 from tests.support.commands import TACHOGRAPH, scores
 from tests.support.hosts import on_loopback_only
 from tests.support.runs import reasons, run
@@ -39,3 +40,9 @@ def test_the_official_agents_run_unmodified(tmp_path, name, track, reason):
     agent = Path(CHECKOUT, f"leaderboard/leaderboard/autoagents/{name}_agent.py")
     drive(tmp_path, agent, "24211", "--track", track, *(["--agent-python", python] if python else []))
     assert reasons(tmp_path, 24211) == [reason]
+
+
+def test_an_agent_is_told_that_the_checkout_never_fills_active_scenarios(tmp_path):
+    options = "--maps", need("maps"), "--bench2drive", CHECKOUT, "--routes-subset", "24211", "--tick-cap", 2
+    command = run(need("routes/bench2drive220.xml"), tmp_path, *options, agent=SAMPLES / "gps_agent.py")
+    assert "the agent reads active_scenarios" in on_loopback_only("bash", "-c", '"$@" 2>&1', "-", *TACHOGRAPH, *command)

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from recorder import EndReason, InputError
+from recorder.writer import seal
 from scoring.evaluation import evaluate
 from scoring.rule_sets import CORE, find_rule_set
 from scoring.summary import summarise
@@ -58,8 +59,36 @@ def test_the_first_final_attempt_counts_and_lost_routes_are_named(tmp_path):
         {"meta": make_meta("3"), "ticks": HALF, "reason": None},
     ]
     total = summary(write_run(tmp_path / "run", attempts))
-    assert total["driving_score"] == pytest.approx((60 + 50 + 50) / 3)
+    assert total["driving_score"] == 60 / 3
     assert (total["routes_lost"], total["routes_unfinished"]) == (["RouteScenario_2_rep0"], ["RouteScenario_3_rep0"])
+
+
+def test_an_unfinished_attempt_earns_nothing_however_it_is_named(tmp_path):
+    lost = {"meta": make_meta("1"), "ticks": HALF, "reason": EndReason.SIMULATION_CRASHED}
+    route = write_run(tmp_path / "run", [lost]) / "RouteScenario_1_rep0"
+    for path in route, route / "attempt_001":
+        assert (summary(path)["driving_score"], summary(path)["routes_missing"]) == (0, ["1"])
+
+
+def test_a_lost_repetition_is_missing_and_so_is_one_that_no_route_has(tmp_path):
+    lost = {"meta": make_meta("1", repetition=1), "ticks": HALF, "reason": EndReason.SIMULATION_CRASHED}
+    total = summary(write_run(tmp_path / "run", [{"meta": make_meta("1"), "ticks": CRASH}, lost], repetitions=3))
+    assert total["driving_score"] == 60
+    assert total["repetitions_missing"] == ["RouteScenario_1_rep1", "RouteScenario_1_rep2"]
+
+
+def test_a_route_that_was_lost_while_its_town_loaded_is_named(tmp_path):
+    run = write_run(tmp_path / "run", [{"meta": make_meta("1")}], ["2"])
+    (attempt := run / "RouteScenario_2_rep0/attempt_001").mkdir(parents=True)
+    seal(attempt, EndReason.SIMULATION_CRASHED)
+    assert (summary(run)["driving_score"], summary(run)["routes_lost"]) == (50, ["RouteScenario_2_rep0"])
+
+
+def test_a_run_inside_another_is_named_and_left_out(tmp_path):
+    run = write_run(tmp_path / "run", [{"meta": make_meta("1")}])
+    inner = write_run(run / "again", [{"meta": make_meta("2"), "ticks": CRASH}])
+    assert evaluate([run]).notices == [f"{inner} is a run of its own, and is left out; name it to score it."]
+    assert (summary(run)["driving_score"], evaluate([run, inner]).notices) == (100, [])
 
 
 def test_a_run_named_twice_or_copied_counts_once(tmp_path):

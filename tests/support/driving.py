@@ -8,6 +8,7 @@ from executor.agents.blind import Blind
 from executor.agents.interface import Agent
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
+from executor.identity.attempt_inputs import AttemptInputs
 from executor.task import Deadlines, Task
 from recorder import read_attempt, read_records
 from scenarios.route_file import Route
@@ -57,7 +58,7 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
 def drive_route(port, folder, route, make_agent, background=False, **setup):
     task = Task(route, 0, SETUP.model_copy(update=setup), folder / "attempt", background)
     with Session("127.0.0.1", port, Deadlines(30, 30, 30)) as session:
-        end = drive_attempt(session, task, make_agent, SimpleNamespace(pulse=lambda *_: None))
+        end = drive_attempt(session, task, make_agent, AttemptInputs(task), SimpleNamespace(pulse=lambda *_: None))
     log = read_attempt(task.folder)
     return SimpleNamespace(
         end=end,

@@ -11,4 +11,6 @@ if __name__ == "__main__":
     spec = importlib.util.spec_from_file_location("_tachograph_host", here / "__init__.py")
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(f"{spec.name}.serving").serve(int(sys.argv.pop()))
+    fd, signals_fd, journal = sys.argv[1:]
+    del sys.argv[1:]
+    importlib.import_module(f"{spec.name}.serving").serve(int(fd), int(signals_fd), journal)

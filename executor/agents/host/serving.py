@@ -11,17 +11,22 @@ import traceback
 from multiprocessing.connection import Connection
 from typing import Any
 
+from .journal import keep_journal
 from .life_cycle import Host
 
 
-def serve(fd: int) -> None:
+def serve(fd: int, signals_fd: int, journal: str) -> None:
     """Requests are `[method, arguments]` in JSON. Each gets `["result", value]` or `["error", details]`.
 
     A `step` also gets a result halfway, when the sensors are in, so that a failure is blamed on the right side.
+    The number of each signal that the agent handles is written to `signals_fd`.
     """
     faulthandler.enable()
     faulthandler.register(signal.SIGTERM, chain=True)  # shows where an agent hangs
-    os.set_inheritable(fd, False)
+    for each in fd, signals_fd:
+        os.set_inheritable(each, False)
+    signal.set_wakeup_fd(signals_fd, warn_on_full_buffer=False)
+    keep_journal(journal)
     executor = Connection(fd)
 
     def reply(kind: str, value: object = None) -> None:

@@ -1,0 +1,40 @@
+"""Stops a run whose agent fails alike on route after route, since the rest would only cost GPU time."""
+
+import threading
+from pathlib import Path
+
+from recorder import End, EndReason, InputError
+from recorder.attempt import END_FILE, Gap
+
+SET_UP_FAILURES = 3
+SAME_CRASHES = 5
+
+
+class Streak:
+    def __init__(self) -> None:
+        self._kind: object = None
+        self._length = 0
+        self._lock = threading.Lock()
+
+    def add(self, end: End, attempt: Path) -> None:
+        """Takes how a route's last attempt ended. What was not the agent's doing neither adds nor interrupts."""
+        if end.gap not in (None, Gap.NOT_SET_UP):
+            return
+        # An exception's message may name the route, so its type and place say whether it is the same one.
+        kind = end.gap or (end.cause and (end.cause.partition(":")[0], end.place))
+        with self._lock:
+            self._length = length = self._length + 1 if kind == self._kind else 1
+            self._kind = kind
+        problem = f"{end.cause} (see {attempt / END_FILE})"
+        if end.reason is EndReason.SENSORS_INVALID:
+            raise InputError(f"the agent's sensors are not allowed: {end.cause}")
+        if end.gap and length >= SET_UP_FAILURES:
+            raise InputError(
+                f"the agent failed before its first control on {length} routes in a row, last with {problem}; "
+                "once it is repaired, the command drives them in the same folder"
+            )
+        if end.reason is EndReason.AGENT_CRASHED and length >= SAME_CRASHES:
+            raise InputError(
+                f"the agent crashed alike on {length} routes in a row, last with {problem}; "
+                "the same command goes on, and with --redrive crashed it drives those again"
+            )
