@@ -11,6 +11,7 @@ from typing import Literal
 
 from executor.errors import ServerError
 from executor.fleet.request import Hosting
+from executor.servers.exposure import EXPOSURE, require_confinement
 from executor.servers.gpus import nvidia_gpus, output_of, vulkan_uuids
 from executor.servers.launched import PORT_COUNT, Image, Installed, Launched, Unreal
 from executor.servers.leases import PORTS, lease_ports
@@ -37,6 +38,7 @@ def check_host(hosting: Hosting, out: Path, routes: int) -> Iterator[Finding]:
         yield _ports(len(hosting.sources))
     if isinstance(source, Installed):
         yield from _installation(source)
+        yield _network(source)
     if isinstance(source, Image):
         yield _image(source)
     if isinstance(source, Unreal) or hosting.gpus:
@@ -82,6 +84,16 @@ def _installation(source: Installed) -> Iterator[Finding]:
         yield Finding("User", "warning", "Unreal refuses to run as root; change to an ordinary user")
     else:
         yield Finding("User", "ok", "not root")
+
+
+def _network(source: Installed) -> Finding:
+    if source.exposed:
+        return Finding("Network", "warning", f"with --expose-server, {EXPOSURE}")
+    try:
+        require_confinement()
+    except InputError as error:
+        return Finding("Network", "fault", str(error))
+    return Finding("Network", "ok", "servers are reachable from this host only")
 
 
 def _image(source: Image) -> Finding:

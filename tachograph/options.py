@@ -31,6 +31,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 
 hosting = _group(
     click.option("--carla-root", type=FOLDER, help="Start servers from this CARLA installation."),
+    click.option("--expose-server", is_flag=True, help="Let anyone on the network command the --carla-root servers."),
     click.option("--image", metavar="NAME", help="Start servers from this Docker image."),
     click.option("--server", metavar="HOST:PORT", multiple=True, help="Use a running server. May be repeated."),
     click.option("--embedded", is_flag=True, help="Use Tachograph's own server, which is not Unreal."),

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from executor.processes.confinement import confine_or_exit
+
 _PR_SET_CHILD_SUBREAPER = 36
 _AFTERWARDS_S = 60.0
 
@@ -28,6 +30,8 @@ class Order:
     """Between SIGTERM and SIGKILL."""
     afterwards: list[str] | None = None
     """A command that ends what lies outside the process tree, such as a container."""
+    loopback_only: bool = False
+    """Whether the child, and all that it starts, is reachable from this host only."""
 
 
 def run(fd: int) -> None:
@@ -42,6 +46,8 @@ def _keep(lifeline: Connection) -> None:
     # Orphans then stay our descendants, also those that make a session of their own.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     order: Order = lifeline.recv()
+    if order.loopback_only:
+        confine_or_exit()
     try:
         child = subprocess.Popen(order.command, env=order.env, cwd=order.cwd, pass_fds=order.fds)
     except OSError as error:

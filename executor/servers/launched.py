@@ -13,6 +13,7 @@ import psutil
 from executor.errors import ServerError
 from executor.processes.child import Child, python_command
 from executor.processes.keeper import Order
+from executor.servers.exposure import require_confinement
 from executor.servers.gpus import Gpu, check_placement
 from executor.servers.leases import lease_ports
 from executor.servers.probe import greet
@@ -93,6 +94,8 @@ class Unreal(Launched):
 @dataclass(frozen=True)
 class Installed(Unreal):
     root: Path
+    exposed: bool = False
+    """Whether other hosts may reach it. CARLA listens on every interface, and takes orders from anyone."""
 
     def script(self) -> Path:
         for name in SCRIPTS:
@@ -101,7 +104,11 @@ class Installed(Unreal):
         raise InputError(f"{self.root}: holds neither {' nor '.join(SCRIPTS)}")
 
     def order(self, port: int, gpu: Gpu | None) -> Order:
-        return Order(["bash", str(self.script()), *self.flags(port, gpu)], cwd=self.root)
+        if not self.exposed:
+            require_confinement()
+        return Order(
+            ["bash", str(self.script()), *self.flags(port, gpu)], cwd=self.root, loopback_only=not self.exposed
+        )
 
     def client_environment(self) -> dict[str, str]:
         return {"CARLA_ROOT": str(self.root)}

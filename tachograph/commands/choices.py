@@ -31,6 +31,7 @@ def hosting_of(options: Options) -> Hosting:
     only_with(
         options, ["server_arg", "reuse_server"], options["carla_root"] or options["image"], "--carla-root or --image"
     )
+    only_with(options, ["expose_server"], options["carla_root"], "--carla-root")
     given = {
         f"{name}_s": options[f"{name}_timeout"] or options["timeout"] for name in ("boot", "load", "tick", "agent")
     }
@@ -68,5 +69,5 @@ def _sources(options: Options) -> tuple[Source, ...]:
     elif options["image"]:
         source = Image(options["image"], **unreal)
     else:
-        source = Installed(options["carla_root"].absolute(), **unreal)
+        source = Installed(options["carla_root"].absolute(), options["expose_server"], **unreal)
     return (source,) * int(options["workers"] or (options["gpus"] or "").count(",") + 1)

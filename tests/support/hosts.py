@@ -99,8 +99,27 @@ def unshared(kind):
 
 
 def on_loopback_only(*command):
-    """For whatever starts a Traffic Manager, which listens on every interface. Returns the output."""
+    """For whatever listens on every interface, as a Traffic Manager does. Returns the output."""
     wrapped = [*unshared("--net"), "bash", "-c", 'ip link set lo up && exec "$@"', "bash", *map(str, command)]
     result = subprocess.run(wrapped, capture_output=True, text=True, timeout=600)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+OUR_ADDRESSES = ("10.9.0.1", "fd09::1")
+"""As `another_host` sees us."""
+
+
+@contextlib.contextmanager
+def another_host():
+    """Under `on_loopback_only`: the start of a command that runs in a second namespace, cabled to ours."""
+    assert not subprocess.check_output(["ip", "route"]), "this is not a network of the test's own"
+    command = ["unshare", "--net", "bash", "-c", "echo; read"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        there = ["nsenter", f"--net=/proc/{other.pid}/ns/net"]
+        subprocess.run(f"ip link add near type veth peer name far netns {other.pid}".split(), check=True)
+        for start, end, number in ([], "near", 1), (there, "far", 2):
+            setup = f"addr add 10.9.0.{number}/24 dev {end}\naddr add fd09::{number}/64 dev {end} nodad\n"
+            subprocess.run([*start, "ip", "-batch", "-"], input=f"{setup}link set {end} up\n", text=True, check=True)
+        yield there
