@@ -31,7 +31,7 @@ _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, s
 _OUT_OF_MEMORY = re.compile(
     r"^(?! ).*(out[ _]?of[ _]?memory|MemoryError|STATUS_ALLOC_FAILED|resource_?exhausted|cudaErrorMemoryAllocation"
     r"|(can't|cannot|failed to) allocate memory)",
-    re.IGNORECASE | re.MULTILINE,
+    re.IGNORECASE,
 )
 """As PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries say it. A traceback's source lines are indented."""
 
@@ -49,8 +49,8 @@ def is_out_of_memory(error: AgentError) -> bool:
     """An agent that aborts says why in its last lines of output."""
     lines = error.failure.details.splitlines()
     if not isinstance(error, Raised):
-        lines = error.failure.details.partition("Fatal Python error")[0].splitlines()[-3:]
-    return any(_OUT_OF_MEMORY.match(line.replace("  what():", "")) for line in lines)
+        lines = [line.strip() for line in error.failure.details.partition("Fatal Python error")[0].splitlines()[-3:]]
+    return any(map(_OUT_OF_MEMORY.match, lines))
 
 
 class AgentProcess:

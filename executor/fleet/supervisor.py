@@ -107,6 +107,7 @@ def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Liste
             f"Warning: the agent reads active_scenarios, which {request.checkout} never fills, so it will not learn of "
             "hazards that way. Give its own fork as --bench2drive, or leave that option out."
         )
+    run = request.describe(run.setup.server, facts.plan_spacing_m)
     if recorded is None:
         # The towns that are driven first come last, so that their lanes stay in memory.
         for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
@@ -117,7 +118,6 @@ def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Liste
             except InputError as error:
                 raise InputError(f"{request.route_file.path}: {error}") from None
         slot.refresh()
-    run = request.describe(run.setup.server, facts.plan_spacing_m)
     return run_folder.begin(request, run.model_copy(update={"unsupported": unsupported}))
 
 

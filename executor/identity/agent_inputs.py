@@ -139,7 +139,8 @@ class AgentInputs:
 
     def _is_for_this_route(self, path: Path) -> bool:
         """Another town's file, or another route's, may be added to its folder later."""
-        return self._ours["TOWN"].casefold() in str(path).casefold() or self._ours["BENCHMARK_ROUTE_ID"] == path.stem
+        has_the_routes_name = path.stem == self._ours["BENCHMARK_ROUTE_ID"] and path.suffix not in _WEIGHTS
+        return has_the_routes_name or self._ours["TOWN"].casefold() in "/".join(path.parts[-2:]).casefold()
 
 
 def written_by_agents(run: Path) -> set[Path]:

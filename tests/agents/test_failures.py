@@ -136,7 +136,7 @@ def test_redrive_takes_a_mended_agent_only_if_no_other_result_would_be_mixed_in(
     ("code", "cause"),
     [
         ("world.get_actors().filter('*collision')[0].destroy()", "the agent destroyed the collision sensor"),
-        ("self.hero_actor.destroy()", "the agent destroyed the ego"),
+        ("self.hero_actor.destroy(); return carla.VehicleControl()", "the agent destroyed the ego"),
         ("world.tick()", "the agent ticked the world, or changed its settings"),
         (
             "s = world.get_settings(); s.fixed_delta_seconds = 0.1; world.apply_settings(s)",

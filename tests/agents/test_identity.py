@@ -99,7 +99,10 @@ def test_the_plans_spacing(tmp_path, drive):
     write(fork / "autonomous_agent.py", base)
     command = drive(*BRIEFLY, routes=2, added=before("setup", 'assert route == "1"'))
     assert tachograph(*command, env=os.environ | {"PYTHONPATH": str(tmp_path / "fork")}).returncode == 3
-    assert "different plan spacing in metres (50.0, not 200.0)" in refusal(*command, "--agent-path", tmp_path / "fork")
+    assert (
+        "different plan spacing in metres (50.0, not 200.0)"
+        in tachograph(*command, "--agent-path", tmp_path / "fork").stderr
+    )
 
 
 def test_shards_with_other_weights_are_not_pooled(tmp_path, drive):
