@@ -94,15 +94,18 @@ def test_files_that_the_agent_writes_are_not_part_of_it(tmp_path, drive):
 
 
 def test_the_plans_spacing(tmp_path, drive):
-    base = "from _tachograph_host.stand_ins.autonomous_agent import *\nAutonomousAgent._plan_spacing_m = 200"
+    base = """
+from _tachograph_host.stand_ins import autonomous_agent as ours
+Track = ours.Track
+class AutonomousAgent(ours.AutonomousAgent):
+    _plan_spacing_m = 200
+"""
     (fork := tmp_path / "fork/leaderboard/autoagents").mkdir(parents=True)
     write(fork / "autonomous_agent.py", base)
     command = drive(*BRIEFLY, routes=2, added=before("setup", 'assert route == "1"'))
     assert tachograph(*command, env=os.environ | {"PYTHONPATH": str(tmp_path / "fork")}).returncode == 3
-    assert (
-        "different plan spacing in metres (50.0, not 200.0)"
-        in tachograph(*command, "--agent-path", tmp_path / "fork").stderr
-    )
+    result = tachograph(*command, "--agent-path", tmp_path / "fork")
+    assert "different plan spacing in metres (50.0, not 200.0)" in result.stderr
 
 
 def test_shards_with_other_weights_are_not_pooled(tmp_path, drive):
