@@ -18,7 +18,7 @@ from types import SimpleNamespace
 from executor.agents.blind import Blind
 from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
-from executor.processes.transcript import Transcript
+from executor.processes.output_log import OutputLog
 from executor.servers.launched import Embedded
 from executor.servers.source import Boot
 from executor.task import Deadlines, Task
@@ -44,13 +44,13 @@ def record_one(folder: Path) -> Path:
     (folder / "route.xml").write_text(ROUTE)
     (route,) = read_route_file(folder / "route.xml").routes
     with contextlib.ExitStack() as held:
-        server = Embedded().start(Boot(held, 60, Transcript()))
+        server = Embedded().start(Boot(held, 60, OutputLog()))
         session = held.enter_context(Session(server.host, server.port, Deadlines()))
         setup = Setup(
             route_file="route.xml", route_set="benchmark", agent="crawler", seed=0, tick_cap=4000, server=session.info
         )
         task = Task(route, 0, setup, folder / "original", background=False)
-        end = drive_attempt(session, task, Crawler, SimpleNamespace(pulse=lambda *_: None))
+        end = drive_attempt(session, task, Crawler, SimpleNamespace(heartbeat=lambda *_: None))
     assert end.ticks == 4000, end
     return folder / "original"
 

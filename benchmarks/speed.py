@@ -20,13 +20,13 @@ from pathlib import Path
 import carla
 
 from executor.drive.session import Session
-from executor.processes.transcript import Transcript
+from executor.processes.output_log import OutputLog
 from executor.servers.launched import Embedded
 from executor.servers.source import Boot
 from executor.task import Deadlines
 from recorder import read_attempt, read_records
 from recorder.reader import read_actors
-from scenarios.pilot import STEP_S
+from scenarios.controllers import STEP_S
 from scenarios.stage.models import EGO, Models
 from scoring.sources import find_sources
 
@@ -79,7 +79,7 @@ def floor(given, run):
     """As many ticks as in that run, each with a batch of as many controls to as many moving cars."""
     drives, began = [], time.perf_counter()
     with contextlib.ExitStack() as held:
-        server = Embedded(given.maps).start(Boot(held, 60, Transcript()))
+        server = Embedded(given.maps).start(Boot(held, 60, OutputLog()))
         session = held.enter_context(Session(server.host, server.port, Deadlines()))
         for attempt in sorted(find_sources([run]).attempts, key=lambda each: read_attempt(each).meta.route.town):
             log = read_attempt(attempt)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from executor.errors import ServerError
-from executor.fleet.request import Hosting
+from executor.runner.request import Hosting
 from executor.servers.exposure import EXPOSURE, require_confinement
 from executor.servers.gpus import nvidia_gpus, output_of, vulkan_uuids
 from executor.servers.launched import PORT_COUNT, Image, Installed, Launched, Unreal

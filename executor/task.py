@@ -14,7 +14,7 @@ SIGNAL_LAG_S = 0.3
 
 Phase = Literal["boot", "load", "tick"]
 
-Found = tuple[dict[str, object], dict[str, object]]
+SavedSettings = tuple[dict[str, object], dict[str, object]]
 """A server's settings and weather, in a form that passes between processes."""
 
 

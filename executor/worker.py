@@ -18,13 +18,13 @@ from executor.drive.attempt import drive_attempt
 from executor.drive.session import Session
 from executor.errors import CodeError, Interrupted, ServerError
 from executor.identity.attempt_inputs import AttemptInputs, plug_in_files
-from executor.task import Deadlines, Found, Phase, Task
+from executor.task import Deadlines, Phase, SavedSettings, Task
 from recorder import End, InputError
 from recorder.attempt import ServerInfo
 from scenarios.engines import light_manager
+from scenarios.manager import check_scenarios
 from scenarios.official.checkout import import_checkout
 from scenarios.route_file import Route
-from scenarios.script.director import check_scenarios
 from scenarios.stage.models import EGO, Models
 
 _PULSE_EVERY_S = 0.2
@@ -32,7 +32,7 @@ _PING_EVERY_S = 2.0
 
 
 def main(fd: int) -> None:
-    """Answers each `(method, phase, arguments)` with any number of `pulse` messages and a `result` or an `error`."""
+    """Answers each `(method, phase, arguments)` with `heartbeat` messages and a `result` or an `error`."""
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     pipe = Connection(fd)
     worker = _Worker(pipe)
@@ -64,7 +64,9 @@ class _Worker:
         except Exception as error:
             return "error", CodeError.of(error)
 
-    def connect(self, host: str, port: int, deadlines: Deadlines, found: Found | None) -> tuple[ServerInfo, Found]:
+    def connect(
+        self, host: str, port: int, deadlines: Deadlines, found: SavedSettings | None
+    ) -> tuple[ServerInfo, SavedSettings]:
         self._session = self.held.enter_context(Session(host, port, deadlines, found))
         return self._session.info, self._session.found
 
@@ -87,7 +89,7 @@ class _Worker:
         return problems
 
     def try_assumption(self, name: str, town: str | None) -> tuple[bool, str]:
-        return try_assumption(self._session, name, town, self.pulse)
+        return try_assumption(self._session, name, town, self.heartbeat)
 
     def check_code(self, task: Task) -> AgentFacts:
         """The user's agent and scenarios, if any."""
@@ -99,7 +101,7 @@ class _Worker:
         """They are all in one town."""
         planner = self._session.load(routes[0].town, keep_last=True)
         for route in routes:
-            self.pulse()
+            self.heartbeat()
             planner.plan(route)
 
     def drive(self, task: Task) -> End:
@@ -109,7 +111,7 @@ class _Worker:
         with leaderboard_agent(self._session, task, self._while_waiting) as (make_agent, inputs):
             return drive_attempt(self._session, task, make_agent, AttemptInputs(task, inputs), self)
 
-    def pulse(self, phase: Phase | None = None, completion: float | None = None) -> None:
+    def heartbeat(self, phase: Phase | None = None, completion: float | None = None) -> None:
         if phase not in (None, self._phase) or time.monotonic() > self._pulsed + _PULSE_EVERY_S:
             self._phase, self._pulsed = phase or self._phase, time.monotonic()
             try:
@@ -121,7 +123,7 @@ class _Worker:
 
     def _while_waiting(self) -> None:
         """For the agent, which may itself be waiting for a server that has frozen."""
-        self.pulse()
+        self.heartbeat()
         if time.monotonic() > self._pinged + _PING_EVERY_S:
             self._session.ping()
             self._pinged = time.monotonic()

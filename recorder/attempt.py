@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from recorder.base import FORMAT_VERSION, FormatVersion, Model, Text, Vector
+from recorder.base import FORMAT_VERSION, FormatVersion, LogModel, Text, Vector
 from recorder.ticks import LanePoint
 
 META_FILE = "meta.json"
@@ -24,7 +24,7 @@ OWN_SCENARIOS = "tachograph"
 AGENT_VERSION = "version of the agent's files"
 
 
-class RouteInfo(Model):
+class RouteInfo(LogModel):
     """Which route this is."""
 
     id: str
@@ -37,7 +37,7 @@ class RouteInfo(Model):
 _Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
-class RoutePoint(Model):
+class RoutePoint(LogModel):
     location: tuple[_Coordinate, _Coordinate, _Coordinate]
     """m."""
     pitch: float
@@ -49,7 +49,7 @@ class RoutePoint(Model):
     """The value of CARLA's `RoadOption`."""
 
 
-class Plan(Model):
+class Plan(LogModel):
     """The dense route."""
 
     points: tuple[RoutePoint, ...] = Field(min_length=2)
@@ -72,7 +72,7 @@ class MapLane(LanePoint):
     is_junction: bool
 
 
-class Light(Model):
+class Light(LogModel):
     id: int
     """Actor id."""
     location: Vector
@@ -82,7 +82,7 @@ class Light(Model):
     stop_lines: tuple[MapLane, ...]
 
 
-class StopSign(Model):
+class StopSign(LogModel):
     id: int
     """Actor id."""
     location: Vector
@@ -93,26 +93,26 @@ class StopSign(Model):
     """Half-extents x and y of the trigger volume, m."""
 
 
-class ScenarioInfo(Model):
+class ScenarioInfo(LogModel):
     name: str
     type: str
 
 
-class EgoInfo(Model):
+class EgoInfo(LogModel):
     blueprint: str
     extent: Vector
     """Half of the length, width and height, m."""
     spawn_lane: MapLane
 
 
-class ServerInfo(Model):
+class ServerInfo(LogModel):
     engine: str
     """`ue4`, `ue5`, or `embedded` for Tachograph's own server, which is not Unreal."""
     server_version: str
     client_version: str
 
 
-class AgentFileInfo(Model):
+class AgentFileInfo(LogModel):
     """How a leaderboard agent was run. None stands for what the log's release did not record."""
 
     config: Text
@@ -127,7 +127,7 @@ class AgentFileInfo(Model):
     """How far apart the agent's base class puts the points of its plan."""
 
 
-class Setup(Model):
+class Setup(LogModel):
     """The choices that hold for a whole run."""
 
     route_file: Text
@@ -184,7 +184,7 @@ def differences(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dic
     return {name: (value, theirs[name]) for name, value in ours.items() if theirs.get(name, value) != value}
 
 
-class Meta(Model):
+class Meta(LogModel):
     format_version: FormatVersion = FORMAT_VERSION
     tachograph_version: str
     started: float
@@ -252,7 +252,7 @@ _GAPS = {
 }
 
 
-class Failure(Model):
+class Failure(LogModel):
     cause: Text
     """One line, such as an exception's type and message."""
     place: Text | None = None
@@ -261,7 +261,7 @@ class Failure(Model):
     """A traceback, or the agent's last output."""
 
 
-class End(Model):
+class End(LogModel):
     reason: EndReason
     message: Text | None = None
     """The error in full, where there was one."""

@@ -31,7 +31,7 @@ Vector = tuple[float, float, float]
 """x, y, z in CARLA's left-handed world frame: x forward, y right, z up."""
 
 
-class Model(BaseModel):
+class LogModel(BaseModel):
     """Immutable, and free of NaN, which JSON cannot hold. Unknown fields are ignored."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)

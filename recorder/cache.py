@@ -15,7 +15,7 @@ KEEP_UNUSED_DAYS = 14
 _CHECKSUM_BYTES = 16
 
 
-class Entry:
+class CacheEntry:
     """One cached value. A cache that is missing, damaged or read-only only costs time."""
 
     def __init__(self, kind: str, *inputs: bytes) -> None:

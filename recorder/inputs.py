@@ -5,13 +5,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from recorder.base import Model
+from recorder.base import LogModel
 from recorder.files import read_model
 
 INPUTS_FILE = "inputs.json"
 
 
-class Input(Model):
+class Input(LogModel):
     kind: Literal["file", "module", "library", "listing", "map"]
     """A `library` lies in `site-packages`. A `listing` is the names in a folder that the agent looked through."""
     path: str = ""
@@ -24,7 +24,7 @@ class Input(Model):
     """Whether the agent crashed in every attempt that used it."""
 
 
-class Inputs(Model):
+class Inputs(LogModel):
     inputs: dict[str, Input] = Field(default_factory=dict)
     """By a name for users, such as `module team_code.planner`."""
 

@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from recorder.base import Model
+from recorder.base import LogModel
 
 LANES_FILE = "lanes.json"
 
 
-class LaneOutline(Model):
+class LaneOutline(LogModel):
     type: str
     """CARLA's name for it, such as `Driving` or `Sidewalk`."""
     is_junction: bool
@@ -16,5 +16,5 @@ class LaneOutline(Model):
     right: tuple[tuple[float, float], ...] = Field(min_length=2)
 
 
-class Lanes(Model):
+class Lanes(LogModel):
     lanes: tuple[LaneOutline, ...] = ()

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, Meta
-from recorder.cache import Entry
+from recorder.cache import CacheEntry
 from recorder.errors import InputError, first_problem
 from recorder.files import M, read_limited, read_model
 from recorder.table import LAYOUT, TickTable, tabulate
@@ -110,7 +110,7 @@ def _is_json(text: bytes) -> bool:
 
 def _table(data: bytes, path: Path) -> TickTable:
     """Parsing is most of the cost of scoring, so the columns are cached by the content of the file."""
-    entry = Entry("ticks", LAYOUT, data)
+    entry = CacheEntry("ticks", LAYOUT, data)
     if cached := entry.load():
         return TickTable.from_bytes(cached)
     table = tabulate(_parse(data, path))

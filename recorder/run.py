@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pydantic import Field
 
 from recorder.attempt import Meta, RouteInfo, Setup
-from recorder.base import FORMAT_VERSION, FormatVersion, Model
+from recorder.base import FORMAT_VERSION, FormatVersion, LogModel
 
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
@@ -19,7 +19,7 @@ _LONGEST_NAME = 120
 _ROUTE_NAME = re.compile(r"RouteScenario_(?P<id>.+?)(?:_rep(?P<repetition>\d{1,6}))?", re.DOTALL)
 
 
-class Run(Model):
+class Run(LogModel):
     """What the run set out to do. Its supported routes are the denominator of its scores."""
 
     format_version: FormatVersion = FORMAT_VERSION

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from recorder.base import Model, Text, Vector, Whole
+from recorder.base import LogModel, Text, Vector, Whole
 
 MAX_PROBES = 8
 
@@ -28,7 +28,7 @@ class LightState(str, Enum):
         return cls.__members__.get(str(value).rpartition(".")[2].strip().upper())
 
 
-class Control(Model):
+class Control(LogModel):
     throttle: float = 0.0
     """0 to 1."""
     steer: float = 0.0
@@ -39,7 +39,7 @@ class Control(Model):
     reverse: bool = False
 
 
-class EgoState(Model):
+class EgoState(LogModel):
     location: Vector
     """m."""
     rotation: Vector
@@ -54,7 +54,7 @@ class EgoState(Model):
     """km/h."""
 
 
-class LanePoint(Model):
+class LanePoint(LogModel):
     """A point on the centre line of a lane."""
 
     location: Vector
@@ -67,7 +67,7 @@ class LanePoint(Model):
     """m."""
 
 
-class Collision(Model):
+class Collision(LogModel):
     """One event of the collision sensor, unfiltered."""
 
     frame: Whole
@@ -79,21 +79,21 @@ class Collision(Model):
     """N s."""
 
 
-class Switch(Model):
+class Switch(LogModel):
     """A scenario turned a check on or off."""
 
     check: Literal["blocked", "wrong_direction"]
     on: bool
 
 
-class ScenarioEvent(Model):
+class ScenarioEvent(LogModel):
     scenario: int
     """Index into the route's scenarios in `meta.json`."""
     event: Literal["built", "triggered", "finished", "timed_out", "skipped"]
     reason: Text | None = None
 
 
-class EmergencyVehicle(Model):
+class EmergencyVehicle(LogModel):
     """The vehicle to which a running scenario wants the ego to yield."""
 
     scenario: int
@@ -106,7 +106,7 @@ class EmergencyVehicle(Model):
     """Degrees."""
 
 
-class Timings(Model):
+class Timings(LogModel):
     """Wall-clock microseconds that each phase of the tick took."""
 
     server: int
@@ -117,7 +117,7 @@ class Timings(Model):
     scenarios: int
 
 
-class TickDetail(Model):
+class TickDetail(LogModel):
     """What Tachograph's executor observes beyond the core fields."""
 
     frame: Whole
@@ -152,7 +152,7 @@ class TickDetail(Model):
     timings_us: Timings | None = None
 
 
-class TickRecord(Model):
+class TickRecord(LogModel):
     """One tick. The `core` rules need only the fields above `detail`."""
 
     tick: Whole
@@ -180,7 +180,7 @@ class TickRecord(Model):
 CORE_FIELDS = frozenset(TickRecord.model_fields) - {"detail"}
 
 
-class NearbyActor(Model):
+class NearbyActor(LogModel):
     id: int
     type_id: str
     role: str
@@ -194,7 +194,7 @@ class NearbyActor(Model):
     """Half of the length, width and height, m."""
 
 
-class ActorsRecord(Model):
+class ActorsRecord(LogModel):
     """The vehicles, walkers and props around the ego on one tick."""
 
     tick: int

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, EndReason, Failure, Meta
-from recorder.base import Model
+from recorder.base import LogModel
 from recorder.files import write_atomically
 from recorder.reader import read_attempt, read_end
 from recorder.ticks import ActorsRecord, TickRecord
@@ -63,6 +63,6 @@ def _write_end(folder: Path, end: End) -> End:
     return end
 
 
-def _append(file: BinaryIO, record: Model) -> None:
+def _append(file: BinaryIO, record: LogModel) -> None:
     file.write(record.__pydantic_serializer__.to_json(record) + b"\n")
     file.flush()

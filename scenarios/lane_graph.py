@@ -17,7 +17,7 @@ import carla
 
 from recorder.base import Vector
 
-STEP_M = 1.0
+PLAN_STEP_M = 1.0
 _MOST_SAMPLES = 50_000
 
 Node = Vector
@@ -58,13 +58,13 @@ class Segment:
     def samples(self) -> list[carla.Waypoint]:
         """The waypoints between `entry` and `exit`."""
         goal = self.exit.transform.location
-        ahead = self.entry.next(STEP_M)[:1]
-        if self.entry.transform.location.distance(goal) <= STEP_M:
+        ahead = self.entry.next(PLAN_STEP_M)[:1]
+        if self.entry.transform.location.distance(goal) <= PLAN_STEP_M:
             return list(ahead)
         samples: list[carla.Waypoint] = []
-        while ahead and ahead[0].transform.location.distance(goal) > STEP_M and len(samples) < _MOST_SAMPLES:
+        while ahead and ahead[0].transform.location.distance(goal) > PLAN_STEP_M and len(samples) < _MOST_SAMPLES:
             samples.append(ahead[0])
-            ahead = ahead[0].next(STEP_M)
+            ahead = ahead[0].next(PLAN_STEP_M)
         return samples
 
     @property
@@ -89,7 +89,7 @@ class LaneGraph:
         self._ends_of_lane: dict[LaneKey, tuple[Node, Node]] = {}
         self._edges: dict[Node, dict[Node, Edge]] = {}
         segments = [Segment(entry, end, _node(entry), _node(end)) for entry, end in road_map.get_topology()]
-        segments = [s for s in segments if math.dist(position(s.entry), position(s.exit)) > STEP_M or s.samples]
+        segments = [s for s in segments if math.dist(position(s.entry), position(s.exit)) > PLAN_STEP_M or s.samples]
         for segment in segments:
             self._add(segment)
         for segment in segments:
@@ -133,10 +133,10 @@ class LaneGraph:
     def _add_dead_end(self, before: Segment) -> None:
         """The topology can leave out a lane that leads nowhere."""
         samples: list[carla.Waypoint] = []
-        ahead = before.exit.next(STEP_M)
+        ahead = before.exit.next(PLAN_STEP_M)
         while ahead and lane_key(ahead[0]) == lane_key(before.exit) and len(samples) < _MOST_SAMPLES:
             samples.append(ahead[0])
-            ahead = ahead[0].next(STEP_M)
+            ahead = ahead[0].next(PLAN_STEP_M)
         if samples:
             segment = Segment(before.exit, samples[-1], before.end, position(samples[-1]), dead_end=True)
             segment.samples = samples

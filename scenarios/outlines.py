@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import carla
 
 from recorder.attempt import Plan
-from recorder.cache import Entry
+from recorder.cache import CacheEntry
 from recorder.lanes import LaneOutline, Lanes
 from scenarios.planner import Planner
 from scenarios.stage.lanes import Spot, is_drivable
@@ -26,7 +26,7 @@ Cell = tuple[int, int]
 
 
 def outlines_json(planner: Planner, plan: Plan) -> bytes:
-    entry = Entry("lanes", _CACHE_VERSION, planner.map_sha256.encode(), plan.model_dump_json().encode())
+    entry = CacheEntry("lanes", _CACHE_VERSION, planner.map_sha256.encode(), plan.model_dump_json().encode())
     if (data := entry.load()) is None:
         entry.store(data := Lanes(lanes=tuple(_outlines(planner.road_map, plan))).model_dump_json().encode())
     return data

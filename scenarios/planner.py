@@ -13,8 +13,8 @@ import numpy as np
 from recorder import InputError
 from recorder.attempt import Plan, RoutePoint
 from recorder.base import Vector
-from recorder.cache import Entry
-from scenarios.lane_graph import STEP_M, Edge, LaneGraph, Node, RoadOption, Segment, lane_key, position
+from recorder.cache import CacheEntry
+from scenarios.lane_graph import PLAN_STEP_M, Edge, LaneGraph, Node, RoadOption, Segment, lane_key, position
 from scenarios.route_file import Route
 
 SPAWN_RAISE_M = 0.5
@@ -48,7 +48,7 @@ class Planner:
         return LaneGraph(self.road_map)
 
     def plan(self, route: Route) -> Plan:
-        entry = Entry("plans", _CACHE_VERSION, self.map_sha256.encode(), repr(route.keypoints).encode())
+        entry = CacheEntry("plans", _CACHE_VERSION, self.map_sha256.encode(), repr(route.keypoints).encode())
         if cached := entry.load():
             return Plan.model_validate_json(cached)
         try:
@@ -67,7 +67,7 @@ class Planner:
         waypoints = [waypoint for waypoint, _ in steps]
         if len({position(waypoint) for waypoint in waypoints}) < 2:
             raise InputError("its keypoints are too close together to make a route")
-        reaches = [STEP_M * n for n in range(1, int(_OVERHANG_M / STEP_M) + 1)]
+        reaches = [PLAN_STEP_M * n for n in range(1, int(_OVERHANG_M / PLAN_STEP_M) + 1)]
         overhang = [w for reach in reaches for w in (*waypoints[0].previous(reach), *waypoints[-1].next(reach))]
         return Plan(
             points=tuple(_point(*step, SPAWN_RAISE_M if index == 0 else 0.0) for index, step in enumerate(steps)),
@@ -94,7 +94,7 @@ class Planner:
             for current in lane[begin:]:
                 yield current, option
                 if index == len(edges) - 1 and (
-                    current.transform.location.distance(carla.Location(*destination)) < 2 * STEP_M
+                    current.transform.location.distance(carla.Location(*destination)) < 2 * PLAN_STEP_M
                     or (lane_key(current) == lane_key(goal) and begin > _closest(lane, goal))
                 ):
                     break

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from recorder import InputError
 from recorder.attempt import Gap, Setup
-from recorder.base import Model, Vector
+from recorder.base import LogModel, Vector
 from recorder.errors import first_problem
 from recorder.files import MAX_JSON_MIB, read_limited, read_model
 from recorder.run import parse_route_name
@@ -17,13 +17,13 @@ from scoring.bench2drive.comfort import Motion
 METRIC_FILE = "metric_info.json"
 
 
-class Scores(Model):
+class Scores(LogModel):
     score_route: Annotated[float, Field(ge=0, le=100)]
     score_penalty: Annotated[float, Field(ge=0, le=1)]
     score_composed: Annotated[float, Field(ge=0, le=100)]
 
 
-class RecordMeta(Model):
+class RecordMeta(LogModel):
     route_length: float | None
     """m."""
     duration_game: float
@@ -32,7 +32,7 @@ class RecordMeta(Model):
     """Wall-clock seconds."""
 
 
-class Record(Model):
+class Record(LogModel):
     """Without the leaderboard's `index`, which only says where in a file the record stood."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -52,11 +52,11 @@ class Record(Model):
         return parse_route_name(self.route_id)
 
 
-class Checkpoint(Model):
+class Checkpoint(LogModel):
     records: list[Record]
 
 
-class ResultFile(Model):
+class ResultFile(LogModel):
     checkpoint: Checkpoint = Field(alias="_checkpoint")
     tachograph: Setup | None = None
     """Only in our own exports, so that scores from the embedded server never lose that label."""
@@ -85,7 +85,7 @@ def read_result_file(path: Path) -> ResultFile:
     return read_model(path, ResultFile)
 
 
-class _Sample(Model):
+class _Sample(LogModel):
     acceleration: Vector
     angular_velocity: Vector
     forward_vector: Vector

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from scoring.comparison.divergence import APART_M, Divergence
 from scoring.comparison.figures import Comparison, Difference, RouteDifference
-from scoring.comparison.parting import APART_M, Parting
 from scoring.comparison.uncertainty import Rerun
 from scoring.evaluation import Evaluation
 from tachograph.score_tables import EMBEDDED_NOTE
@@ -14,7 +14,10 @@ _LISTED = 10
 
 
 def show_comparison(
-    paths: Sequence[Path], sides: Sequence[Evaluation], comparisons: Mapping[str, Comparison], parting: Parting | None
+    paths: Sequence[Path],
+    sides: Sequence[Evaluation],
+    comparisons: Mapping[str, Comparison],
+    divergence: Divergence | None,
 ) -> None:
     show(f"A: {paths[0]}", f"B: {paths[1]}", "Differences are B - A.")
     for name, comparison in comparisons.items():
@@ -23,8 +26,8 @@ def show_comparison(
             show("", table(*section))
     for section in caveats(next(iter(comparisons.values()))):
         show("", table(*section))
-    if parting:
-        show("", *_parting(parting))
+    if divergence:
+        show("", *_divergence(divergence))
     if any(side.setup and side.setup.server.engine == "embedded" for side in sides):
         show("", EMBEDDED_NOTE)
 
@@ -106,13 +109,13 @@ def _noise(noise: Rerun) -> Section:
     return Section(headers, rows, (1, 2, 3))
 
 
-def _parting(parting: Parting) -> Iterator[str]:
-    if parting.tick is None:
+def _divergence(divergence: Divergence) -> Iterator[str]:
+    if divergence.tick is None:
         yield "The two attempts are the same drive."
         return
-    yield f"The two attempts part at tick {parting.tick}:"
-    for name, values in parting.differences.items():
+    yield f"The two attempts part at tick {divergence.tick}:"
+    for name, values in divergence.differences.items():
         a, b = (", ".join(f"{part:.3f}" for part in v) if isinstance(v, tuple) else v or "none" for v in values)
         yield f"  {name}: {a} against {b}"
-    when = f"first at tick {parting.apart_tick}" if parting.apart_tick else "on no tick"
+    when = f"first at tick {divergence.apart_tick}" if divergence.apart_tick else "on no tick"
     yield f"The egos are {APART_M:g} m apart {when}."

@@ -7,7 +7,7 @@ import time
 
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
-from executor.fleet.queue import Entry
+from executor.runner.queue import RouteJob
 from recorder import End
 from scoring.results import judge_log
 from scoring.rule_sets import RuleSet
@@ -44,33 +44,33 @@ class Display:
     def planning(self, town: str) -> None:
         self._progress.update(self._overall, description=str(plain(f"Planning in {town}")))
 
-    def starting(self, settled: list[Entry], total: int) -> None:
-        self._scores = [self._score(entry) for entry in settled]
+    def starting(self, settled: list[RouteJob], total: int) -> None:
+        self._scores = [self._score(job) for job in settled]
         self._total, self._resumed, self._began = total, len(settled), time.monotonic()
         self._progress.update(self._overall, description="All routes", completed=len(settled), total=total)
         if settled:
             tell(f"Resuming: {len(settled)} of {total} routes are done")
 
-    def driving(self, entry: Entry, completion: float) -> None:
-        if entry.name not in self._bars:
-            self._bars[entry.name] = self._progress.add_task(str(plain(entry.name)))
-        self._progress.update(self._bars[entry.name], completed=completion)
+    def driving(self, job: RouteJob, completion: float) -> None:
+        if job.name not in self._bars:
+            self._bars[job.name] = self._progress.add_task(str(plain(job.name)))
+        self._progress.update(self._bars[job.name], completed=completion)
         now = time.monotonic()
-        if not errors.is_terminal and now > self._told_at.setdefault(entry.name, now) + _PLAIN_EVERY_S:
-            self._told_at[entry.name] = now
-            tell(f"{entry.name} is at {completion:.0f} %")
+        if not errors.is_terminal and now > self._told_at.setdefault(job.name, now) + _PLAIN_EVERY_S:
+            self._told_at[job.name] = now
+            tell(f"{job.name} is at {completion:.0f} %")
 
-    def settled(self, entry: Entry, end: End | None) -> None:
-        score = self._score(entry)
+    def settled(self, job: RouteJob, end: End | None) -> None:
+        score = self._score(job)
         outcome = f"{end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s" if end else "not driven here"
         earned = "no result" if score is None else f"{score:.1f}"
         with self._lock:
             self._scores.append(score)
             done, standing = len(self._scores), self._standing()
-            if entry.name in self._bars:
-                self._progress.remove_task(self._bars.pop(entry.name))
+            if job.name in self._bars:
+                self._progress.remove_task(self._bars.pop(job.name))
             self._progress.update(self._overall, description=standing, completed=done)
-            tell(f"[{done}/{self._total}] {entry.name} in {entry.route.town}: {outcome}; {earned}. {standing}")
+            tell(f"[{done}/{self._total}] {job.name} in {job.route.town}: {outcome}; {earned}. {standing}")
 
     def _standing(self) -> str:
         done = len(self._scores)
@@ -78,6 +78,6 @@ class Display:
         score = f"{self._rules.name} score so far {statistics.fmean(score or 0.0 for score in self._scores):.1f}"
         return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left" if done < self._total else score
 
-    def _score(self, entry: Entry) -> float | None:
-        log = entry.history().log
+    def _score(self, job: RouteJob) -> float | None:
+        log = job.history().log
         return judge_log(log, self._rules).score_composed if log else None

@@ -46,7 +46,7 @@ def damaged(data, edits):
 def read_routes(path):
     for route in read_route_file(path).routes:
         for spec in route.scenarios:
-            find_type(spec.type).cast(spec)
+            find_type(spec.type).all_models(spec)
 
 
 def score(path):

@@ -11,7 +11,7 @@ from scenarios.stage.stage import Stage
 
 
 @dataclass(frozen=True)
-class Briefing:
+class AgentContext:
     """What an agent is given before the first tick."""
 
     stage: Stage
@@ -35,4 +35,4 @@ class Agent(abc.ABC):
     def step(self, ego: EgoState, sim_time: float) -> Control: ...
 
 
-AgentFactory = Callable[[Briefing], Agent]
+AgentFactory = Callable[[AgentContext], Agent]

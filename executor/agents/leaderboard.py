@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from executor.agents.interface import Agent, AgentFactory, Briefing
+from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.agents.process import AgentProcess, Raised, is_out_of_memory
 from executor.agents.spec import AgentFacts, AgentFile
 from executor.drive.session import CLIENT_TIMEOUT_S, Session
@@ -34,12 +34,12 @@ class LeaderboardAgent(Agent):
     is_a_client = True
 
     def __init__(
-        self, process: AgentProcess, inputs: AgentInputs, session: Session, task: Task, briefing: Briefing
+        self, process: AgentProcess, inputs: AgentInputs, session: Session, task: Task, context: AgentContext
     ) -> None:
         assert task.agent is not None
         self._process, self._inputs = process, inputs
         self._has_driven = False
-        self._stage = stage = briefing.stage
+        self._stage = stage = context.stage
         self._deadlines = deadlines = session.deadlines
         spacing = process.receive(deadlines.agent_s)["plan_spacing_m"]
         if task.setup.agent_file and (planned := task.setup.agent_file.plan_spacing_m) not in (None, spacing):
@@ -53,9 +53,9 @@ class LeaderboardAgent(Agent):
                     break
             else:
                 raise ServerError("no frame reached the agent's client")
-        points = [point.model_dump() for point in briefing.meta.plan.points]
+        points = [point.model_dump() for point in context.meta.plan.points]
         points[0]["raised"] = SPAWN_RAISE_M
-        config = f"{task.agent.config}+{save_name(briefing.meta)}"
+        config = f"{task.agent.config}+{save_name(context.meta)}"
         try:
             rig = process.call(
                 "set_up",
@@ -108,9 +108,9 @@ def leaderboard_agent(
                 if not process.replies_due:
                     process.call("destroy", session.deadlines.agent_s)
 
-        def make_agent(briefing: Briefing) -> Agent:
-            briefing.at_end.callback(destroy)
-            return LeaderboardAgent(process, inputs, session, task, briefing)
+        def make_agent(context: AgentContext) -> Agent:
+            context.at_end.callback(destroy)
+            return LeaderboardAgent(process, inputs, session, task, context)
 
         yield make_agent, inputs
 

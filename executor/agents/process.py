@@ -17,8 +17,8 @@ from executor.agents.spec import AgentFile
 from executor.countdown import Countdown
 from executor.errors import AgentError, AgentKilled
 from executor.processes.child import Child
-from executor.processes.keeper import Order
-from executor.processes.transcript import Transcript
+from executor.processes.output_log import OutputLog
+from executor.processes.reaper import ProcessSpec
 from recorder.attempt import AGENT_JOURNAL, AGENT_LOG
 from scenarios.carla_api import api_folders
 
@@ -70,10 +70,10 @@ class AgentProcess:
         fds = far_end.fileno(), signals_end
         command = [agent.python, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
         (folder / AGENT_LOG).touch()
-        self._output = Transcript()
+        self._output = OutputLog()
         self._output.file_in(folder / AGENT_LOG)
         with far_end, self._output.pipe() as output:
-            self._child = Child(Order(command, environment, agent.directory, fds, _GRACE_S), output)
+            self._child = Child(ProcessSpec(command, environment, agent.directory, fds, _GRACE_S), output)
         os.close(signals_end)
         first, last = [str(path) for path in agent.path], [str(agent.directory), *api_folders()]
         self.send("load", file=str(agent.file), first=first, last=last)

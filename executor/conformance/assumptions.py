@@ -8,12 +8,12 @@ from typing import Any
 import carla
 
 from executor.agents.host.plans import geolocation
-from executor.conformance.ground import Ground
+from executor.conformance.ground import ProvingGround
 from executor.drive.session import weather_of
 from recorder import InputError
 from scenarios.catalogue import TYPES
+from scenarios.controllers import STEP_S
 from scenarios.lane_graph import position
-from scenarios.pilot import STEP_S
 from scenarios.script.lights import hold
 from scenarios.stage.driver import Driver
 from scenarios.stage.models import TRAFFIC_CAR, WALKER
@@ -26,17 +26,17 @@ _COLLISIONS = "sensor.other.collision"
 _METRES_PER_DEGREE = 111_319.5
 
 
-def stepping(ground: Ground) -> Outcome:
+def stepping(ground: ProvingGround) -> Outcome:
     frame, began = ground.stage.frame, ground.stage.time
     frames, seconds = ground.tick(100) - frame, ground.stage.time - began
     return frames == 100 and abs(seconds - 100 * STEP_S) < 1e-3, f"100 ticks made {frames} frames and {seconds:.4f} s"
 
 
-def blueprints(ground: Ground) -> Outcome:
+def blueprints(ground: ProvingGround) -> Outcome:
     missing = set()
     for model in {WALKER, *(model for scenario_type in TYPES.values() for model in scenario_type.models)}:
         try:
-            ground.stage.cast.models.matching(model)
+            ground.stage.actor_manager.models.matching(model)
         except InputError as error:
             missing |= {str(error)} if ground.engine.lacks.isdisjoint(model.ids.split()) else set()
     length, width, _ = (2 * half for half in ground.ego.extent)
@@ -44,13 +44,13 @@ def blueprints(ground: Ground) -> Outcome:
     return fits and not missing, "; ".join([f"{ground.ego.type_id} is {length:.2f} x {width:.2f} m", *sorted(missing)])
 
 
-def control_latency(ground: Ground) -> Outcome:
+def control_latency(ground: ProvingGround) -> Outcome:
     ground.press(0.7, 1)
-    seen = ground.ego.actor.get_control().throttle
+    seen = ground.ego.carla_actor.get_control().throttle
     return abs(seen - 0.7) < 0.01, f"one tick after a throttle of 0.70, the server showed {seen:.2f}"
 
 
-def controllers(ground: Ground) -> Outcome:
+def controllers(ground: ProvingGround) -> Outcome:
     stage, ego = ground.stage, ground.ego
     driver = stage.drivers[ego] = Driver(ego, stage.route, 8.0, careful=False, distance=stage.progress)
     widest = fastest = 0.0
@@ -63,9 +63,9 @@ def controllers(ground: Ground) -> Outcome:
     return holds, f"{widest:.2f} m off centre; {fastest:.2f} m/s for 8; stopped in {stage.progress - braked_at:.1f} m"
 
 
-def standstill(ground: Ground) -> Outcome:
+def standstill(ground: ProvingGround) -> Outcome:
     ground.tick(200)
-    ground.ego.actor.apply_control(carla.VehicleControl(0.7))
+    ground.ego.carla_actor.apply_control(carla.VehicleControl(0.7))
     ground.tick(40)
     alone = ground.ego.speed
     ground.press(0.7, 40)
@@ -73,15 +73,15 @@ def standstill(ground: Ground) -> Outcome:
     return holds, f"after 10 s at rest, {alone:.2f} m/s by throttle alone, then {ground.ego.speed:.2f} m/s our way"
 
 
-def forced_speed(ground: Ground) -> Outcome:
-    ground.ego.actor.enable_constant_velocity(carla.Vector3D(12, 0, 0))
+def forced_speed(ground: ProvingGround) -> Outcome:
+    ground.ego.carla_actor.enable_constant_velocity(carla.Vector3D(12, 0, 0))
     ground.tick(3)
     return abs(ground.ego.speed - 12) < 0.6, f"{ground.ego.speed:.2f} m/s for 12, after three ticks"
 
 
-def vehicle_collisions(ground: Ground) -> Outcome:
+def vehicle_collisions(ground: ProvingGround) -> Outcome:
     other = ground.place(TRAFFIC_CAR, ground.ahead(9))
-    ground.stage.cast.control(other, carla.VehicleControl(hand_brake=True))
+    ground.stage.actor_manager.control(other, carla.VehicleControl(hand_brake=True))
     events = ground.listen(_COLLISIONS, lambda hit: (hit.other_actor.id, ground.world.get_snapshot().frame - hit.frame))
     ground.stage.pause_s = STEP_S  # or a busy host would make events seem late
     ground.press(0.6, 70)
@@ -89,9 +89,11 @@ def vehicle_collisions(ground: Ground) -> Outcome:
     return len(late) > 1 and max(late) <= 2, f"{len(late)} events, at most {max(late, default=0)} ticks late"
 
 
-def walkers(ground: Ground) -> Outcome:
+def walkers(ground: ProvingGround) -> Outcome:
     walker, events = ground.place(WALKER, ground.ahead(20)), ground.listen(_COLLISIONS, lambda hit: hit.other_actor.id)
-    walker.actor.apply_control(carla.WalkerControl(carla.Rotation(yaw=walker.yaw + 180).get_forward_vector(), 2.0))
+    walker.carla_actor.apply_control(
+        carla.WalkerControl(carla.Rotation(yaw=walker.yaw + 180).get_forward_vector(), 2.0)
+    )
     ground.tick(20)
     speed = walker.speed
     ground.press(0.6, 100)
@@ -99,13 +101,13 @@ def walkers(ground: Ground) -> Outcome:
     return abs(speed - 2) < 0.3 and hits > 0, f"{speed:.2f} m/s for 2, after a second; {hits} events"
 
 
-def light_volumes(ground: Ground) -> Outcome:
+def light_volumes(ground: ProvingGround) -> Outcome:
     lights = [survey_light(light, ground.stage.road_map) for light in _lights(ground)]
     strays = [light.record.location for light in lights if not light.own_lines()]
     return bool(lights) and not strays, f"{len(lights) - len(strays)} of {len(lights)} do{_examples(strays)}"
 
 
-def light_control(ground: Ground) -> Outcome:
+def light_control(ground: ProvingGround) -> Outcome:
     if not (lights := _lights(ground)):
         return False, "the town has no light"
     for light in lights[0].get_group_traffic_lights():
@@ -118,7 +120,7 @@ def light_control(ground: Ground) -> Outcome:
     ) == "Yellow", f"set to Yellow: {first} on the next tick, {lights[0].state} 20 s on"
 
 
-def stop_volumes(ground: Ground) -> Outcome:
+def stop_volumes(ground: ProvingGround) -> Outcome:
     signs, road_map = (
         list(map(survey_stop_sign, ground.world.get_actors().filter("*traffic.stop*"))),
         ground.stage.road_map,
@@ -129,7 +131,7 @@ def stop_volumes(ground: Ground) -> Outcome:
     return not strays, f"{len(signs) - len(strays)} of {len(signs)} do{_examples(strays)}"
 
 
-def sensor_frames(ground: Ground) -> Outcome:
+def sensor_frames(ground: ProvingGround) -> Outcome:
     kinds = "camera.rgb", "lidar.ray_cast", "other.radar", "other.imu"
     arrivals = {kind: ground.listen(f"sensor.{kind}", lambda data: data.frame) for kind in kinds}
     frames = {ground.tick() for _ in range(20)}
@@ -137,7 +139,7 @@ def sensor_frames(ground: Ground) -> Outcome:
     return not any(lost.values()), "frames lost of 20: " + ", ".join(f"{kind} {n}" for kind, n in lost.items())
 
 
-def gnss(ground: Ground) -> Outcome:
+def gnss(ground: ProvingGround) -> Outcome:
     """Agents never see this reading. It shows whether a release has changed the projection again."""
     fix, ego, origin = _reading(ground, "sensor.other.gnss"), ground.ego, ground.stage.planner.geo_origin
     errors = {
@@ -148,24 +150,24 @@ def gnss(ground: Ground) -> Outcome:
     return holds, f"{errors[False]:.2f} m from the plan's projection, {errors[True]:.2f} m from its mirror image"
 
 
-def compass(ground: Ground) -> Outcome:
+def compass(ground: ProvingGround) -> Outcome:
     error = math.remainder(math.degrees(_reading(ground, "sensor.other.imu").compass) - 90 - ground.ego.yaw, 360)
     return abs(error) < 0.5, f"{error:.2f} degrees off"
 
 
-def weather(ground: Ground) -> Outcome:
+def weather(ground: ProvingGround) -> Outcome:
     ground.world.set_weather(carla.WeatherParameters(precipitation=63))
     ground.tick(2)
     applied = weather_of(ground.world)["precipitation"] == 63
     return applied != ground.engine.fixed_weather, "it applied" if applied else "it did not apply"
 
 
-def physics_control(ground: Ground) -> Outcome:
-    physics = ground.ego.actor.get_physics_control()
+def physics_control(ground: ProvingGround) -> Outcome:
+    physics = ground.ego.carla_actor.get_physics_control()
     return physics.mass > 0, f"{physics.mass:.0f} kg, {physics.wheels[0].max_steer_angle:.0f} degrees at full lock"
 
 
-def _lights(ground: Ground) -> list[carla.TrafficLight]:
+def _lights(ground: ProvingGround) -> list[carla.TrafficLight]:
     return list(ground.world.get_actors().filter("*traffic_light*"))
 
 
@@ -178,7 +180,7 @@ def _drain(arrivals: "queue.SimpleQueue[Any]") -> list[Any]:
     return [arrivals.get() for _ in range(arrivals.qsize())]
 
 
-def _reading(ground: Ground, kind: str) -> Any:
+def _reading(ground: ProvingGround, kind: str) -> Any:
     try:
         return ground.listen(kind).get(timeout=_WAIT_S)
     except queue.Empty:

@@ -11,19 +11,19 @@ import carla
 from executor.drive.session import Session
 from recorder import InputError
 from scenarios.lane_graph import lane_key, position
+from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import Spot, follow, is_drivable, turn_between, yaw_of
 from scenarios.stage.models import EGO, Model, Models
-from scenarios.stage.scene import Thing
 from scenarios.stage.stage import Stage
 
 _STRAIGHT_M, _BEYOND_M = 50.0, 60.0
 _SETTLING_TICKS = 10
 
 
-class Ground(contextlib.ExitStack):
-    def __init__(self, session: Session, town: str, pulse: Callable[[], None]) -> None:
+class ProvingGround(contextlib.ExitStack):
+    def __init__(self, session: Session, town: str, heartbeat: Callable[[], None]) -> None:
         super().__init__()
-        self._pulse, self._rng = pulse, random.Random(0)
+        self._heartbeat, self._rng = heartbeat, random.Random(0)
         planner = session.load(town)
         self.world, self.engine = session.world, session.engine
         lane = _lane_with_a_turn(planner.road_map)
@@ -34,7 +34,7 @@ class Ground(contextlib.ExitStack):
         self.world.tick()
         plan = planner.plan_between((position(lane[0]), position(lane[-1])))
         self.stage = Stage(session.client, self.engine, planner, plan, ego, "conformance")
-        self.callback(session.clean_up, self.stage.cast.dismiss)
+        self.callback(session.clean_up, self.stage.actor_manager.dismiss)
         self.ego = self.stage.ego
         self.tick(_SETTLING_TICKS)
 
@@ -45,28 +45,28 @@ class Ground(contextlib.ExitStack):
             self.stage.tick()
             snapshot = self.world.get_snapshot()
             self.stage.refresh(snapshot, self.stage.time + snapshot.timestamp.delta_seconds)
-            self._pulse()
+            self._heartbeat()
         return int(self.stage.frame)
 
     def press(self, throttle: float, ticks: int) -> None:
         for _ in range(ticks):
-            self.stage.cast.control(self.ego, carla.VehicleControl(throttle))
+            self.stage.actor_manager.control(self.ego, carla.VehicleControl(throttle))
             self.tick()
 
     def ahead(self, metres: float) -> Spot:
         return self.stage.route.spot(self.stage.progress + metres)
 
-    def place(self, model: Model, spot: Spot) -> Thing:
-        if (thing := self.stage.cast.spawn(model, spot, "scenario", self._rng)) is None:
+    def place(self, model: Model, spot: Spot) -> ActorState:
+        if (actor := self.stage.actor_manager.spawn(model, spot, "scenario", self._rng)) is None:
             raise RuntimeError(f"there was no room for {model}")
         self.tick(_SETTLING_TICKS)
-        return thing
+        return actor
 
     def listen(self, kind: str, note: Callable[[Any], Any] = lambda data: data) -> "queue.SimpleQueue[Any]":
         """To a new sensor on the ego. `note` runs as each message arrives."""
         arrivals: queue.SimpleQueue[Any] = queue.SimpleQueue()
         blueprint = self.world.get_blueprint_library().find(kind)
-        sensor = self.world.spawn_actor(blueprint, carla.Transform(carla.Location(z=2)), attach_to=self.ego.actor)
+        sensor = self.world.spawn_actor(blueprint, carla.Transform(carla.Location(z=2)), attach_to=self.ego.carla_actor)
         sensor.listen(lambda data: arrivals.put(note(data)))
         self.callback(sensor.destroy)
         self.callback(sensor.stop)

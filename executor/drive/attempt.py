@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import carla
 from pydantic import ValidationError
 
-from executor.agents.interface import AgentFactory, Briefing
+from executor.agents.interface import AgentContext, AgentFactory
 from executor.drive.loop import Scenarios, TickLoop
 from executor.drive.session import Session, weather_of
 from executor.drive.watch import Watch
@@ -30,10 +30,10 @@ from recorder.attempt import OFFICIAL_FILE, EgoInfo, Failure, Plan, ScenarioInfo
 from recorder.errors import first_problem
 from recorder.files import require_space, write_atomically
 from recorder.lanes import LANES_FILE
-from scenarios.official.director import OfficialDirector
+from scenarios.controllers import STEP_S
+from scenarios.manager import ScenarioManager
+from scenarios.official.manager import OfficialScenarioManager
 from scenarios.outlines import outlines_json
-from scenarios.pilot import STEP_S
-from scenarios.script.director import Director
 from scenarios.stage.convert import map_lane
 from scenarios.stage.models import EGO, Models
 from scenarios.stage.stage import Stage
@@ -50,7 +50,7 @@ _SPAWN_CLEARANCE_M = 0.2
 
 def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, inputs: AttemptInputs, watch: Watch) -> End:
     planner = session.load(task.route.town)
-    watch.pulse("load")
+    watch.heartbeat("load")
     plan = planner.plan(task.route)
     with _ego(session, task, plan) as (ego, sensor), contextlib.ExitStack() as at_end:
         # Not the route's id: the same route must give the same traffic under any name.
@@ -68,12 +68,12 @@ def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, inputs
             try:
                 with blaming(ScenarioError):
                     director.set_up()
-                watch.pulse("load")
+                watch.heartbeat("load")
                 with blaming(AgentError):
-                    agent = make_agent(Briefing(stage, meta, at_end))
+                    agent = make_agent(AgentContext(stage, meta, at_end))
                 inputs.check(meta.map_sha256)
                 _idle(stage, WARM_UP_TICKS)
-                watch.pulse("tick")
+                watch.heartbeat("tick")
                 reason = loop.run(agent, watch)
             except CodeError as error:
                 _rule_out_other_causes(session, task, watch)
@@ -85,7 +85,7 @@ def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, inputs
         except ValidationError as error:
             reason, failure = EndReason.SIMULATION_CRASHED, Failure(cause=f"the server reported {first_problem(error)}")
         end = End.of(reason, failure, loop.ticks, loop.sim_time, time.monotonic() - started)
-        if isinstance(director, OfficialDirector) and task.official_criteria and not end.gap:
+        if isinstance(director, OfficialScenarioManager) and task.official_criteria and not end.gap:
             record = director.record(FAILURES.get(reason, "") if failure or reason is EndReason.TICK_CAP else "")
             write_atomically(task.folder / OFFICIAL_FILE, json.dumps(record, indent=2).encode())
         session.clean_up(lambda: _idle(stage, SETTLING_TICKS))
@@ -98,8 +98,8 @@ def drive_attempt(session: Session, task: Task, make_agent: AgentFactory, inputs
 
 def _director(stage: Stage, task: Task) -> Scenarios:
     if task.checkout is None:
-        return Director(stage, task.route, task.background)
-    return OfficialDirector(
+        return ScenarioManager(stage, task.route, task.background)
+    return OfficialScenarioManager(
         stage, task.route, task.checkout, task.traffic_manager_port, task.setup.seed, task.official_criteria
     )
 
@@ -117,7 +117,7 @@ def _reason_for(error: CodeError, ticks: int) -> EndReason:
 def _rule_out_other_causes(session: Session, task: Task, watch: Watch) -> None:
     """Code also fails when its server has, when the disk is full, and when a scheduler signals the whole job."""
     time.sleep(SIGNAL_LAG_S)
-    watch.pulse()
+    watch.heartbeat()
     session.ping()
     require_space(task.folder)
 
@@ -126,7 +126,7 @@ def _crash(message: str, watch: Watch) -> tuple[EndReason, Failure | None]:
     """A server that is stopped together with the run has not crashed."""
     time.sleep(SIGNAL_LAG_S)
     try:
-        watch.pulse()
+        watch.heartbeat()
     except Interrupted:
         return EndReason.INTERRUPTED, None
     return EndReason.SIMULATION_CRASHED, Failure(cause=message)
@@ -164,7 +164,7 @@ def _ego(session: Session, task: Task, plan: Plan) -> Iterator[tuple[carla.Vehic
 def _meta(task: Task, stage: Stage) -> Meta:
     route, ego = task.route, stage.ego
     wanted, is_fixed = route.weathers[0].weather, stage.engine.fixed_weather
-    spawn_lane = map_lane(stage.road_map.get_waypoint(ego.actor.get_location()))
+    spawn_lane = map_lane(stage.road_map.get_waypoint(ego.carla_actor.get_location()))
     return Meta(
         tachograph_version=importlib.metadata.version("carla-tachograph"),
         started=time.time(),

@@ -7,14 +7,14 @@ from typing import Protocol
 from executor.agents.interface import Agent
 from executor.drive.meddling import find_meddling
 from executor.drive.observer import Observer
-from executor.drive.open_lines import OpenLines
+from executor.drive.pending_ticks import PendingTicks
 from executor.drive.watch import Watch
 from executor.errors import AgentError, ScenarioError, ServerError, blaming
 from recorder import AttemptWriter, Control, EndReason, Meta, TickDetail, TickRecord
 from recorder.ticks import ActorsRecord, Timings
 from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
-from scoring.bench2drive.endings import Referee
+from scoring.bench2drive.endings import RouteEndings
 from scoring.bench2drive.route import RouteLine
 from scoring.core import LiveEndings
 from scoring.rule_sets import Bench2DriveThresholds
@@ -37,9 +37,9 @@ class TickLoop:
         self._observer = Observer(stage)
         self._writer = writer
         self._tick_cap = meta.setup.tick_cap
-        self._referee = Referee(RouteLine(meta.plan), Bench2DriveThresholds())
+        self._referee = RouteEndings(RouteLine(meta.plan), Bench2DriveThresholds())
         self._core = LiveEndings(meta.plan.road_ids) if meta.setup.stop_on else None
-        self.lines = OpenLines(writer.write_tick)
+        self.lines = PendingTicks(writer.write_tick)
         self.sim_time = 0.0
 
     def run(self, agent: Agent, watch: Watch) -> EndReason:
@@ -105,7 +105,7 @@ class TickLoop:
                 return reasons[0]
             if self._core and self._core.step(tick):
                 break
-            watch.pulse("tick", tick.route_completion)
+            watch.heartbeat("tick", tick.route_completion)
         return EndReason.CUT_SHORT
 
 

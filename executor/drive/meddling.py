@@ -4,7 +4,7 @@ import math
 
 import carla
 
-from scenarios.pilot import STEP_S
+from scenarios.controllers import STEP_S
 from scenarios.stage.stage import Stage
 
 _ON_THE_ROAD_M = 3.0

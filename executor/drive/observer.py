@@ -7,15 +7,15 @@ from typing import Any
 
 import carla
 
-from executor.drive.governing import GoverningLight
+from executor.drive.governing_light import GoverningLight
 from executor.errors import ServerError
 from recorder import LightState
 from recorder.base import Vector
 from recorder.ticks import MAX_PROBES, EgoState, LanePoint, NearbyActor
+from scenarios.stage.actors import ActorState
 from scenarios.stage.convert import lane_point, vector
-from scenarios.stage.scene import Thing
 from scenarios.stage.stage import Stage
-from scenarios.traffic.fleet import ROLE as BACKGROUND
+from scenarios.traffic.vehicles import ROLE as BACKGROUND
 from scoring.bench2drive.red_lights import TAIL_OVERHANG_M
 from scoring.bench2drive.stop_signs import PROBE_STEP_M
 
@@ -40,7 +40,7 @@ class Observer:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._map = stage.road_map
-        self._ego = stage.ego.actor
+        self._ego = stage.ego.carla_actor
         self._tail_m = stage.ego.extent[0] + TAIL_OVERHANG_M
         self._light_states: dict[int, LightState] = {}
         self._last_on_a_lane = True
@@ -67,8 +67,8 @@ class Observer:
         self._light_states = states
         light_id, light_state = self._governing.step(ego, lane, states)
 
-        others = stage.scene.others()
-        background = [thing.speed for thing in others if thing.role == BACKGROUND and thing.is_vehicle]
+        others = stage.actor_cache.others()
+        background = [actor.speed for actor in others if actor.role == BACKGROUND and actor.is_vehicle]
         done = (stage.progress - stage.route.start) / (stage.route.end - stage.route.start)
         return Observation(
             ego,
@@ -91,7 +91,7 @@ class Observer:
                 "background_count": len(background),
                 "background_speed": statistics.fmean(background) if background else None,
             },
-            actors=[_nearby(thing) for thing in others if thing.distance(stage.ego) <= NEARBY_M],
+            actors=[_nearby(actor) for actor in others if actor.distance(stage.ego) <= NEARBY_M],
         )
 
     def _closest_parking(self, here: Vector, driving: LanePoint) -> LanePoint:
@@ -129,15 +129,15 @@ class Observer:
         )
 
 
-def _nearby(thing: Thing) -> NearbyActor:
+def _nearby(actor: ActorState) -> NearbyActor:
     return NearbyActor(
-        id=thing.id,
-        type_id=thing.type_id,
-        role=thing.role,
-        location=(thing.x, thing.y, thing.z),
-        yaw=thing.yaw,
-        speed=thing.speed,
-        extent=thing.extent,
+        id=actor.id,
+        type_id=actor.type_id,
+        role=actor.role,
+        location=(actor.x, actor.y, actor.z),
+        yaw=actor.yaw,
+        speed=actor.speed,
+        extent=actor.extent,
     )
 
 

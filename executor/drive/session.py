@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import carla
 
-from executor.task import Deadlines, Found
+from executor.task import Deadlines, SavedSettings
 from recorder import InputError
 from recorder.attempt import ServerInfo
+from scenarios.controllers import STEP_S
 from scenarios.engines import engine_of, release
-from scenarios.pilot import STEP_S
 from scenarios.planner import Planner
 from scenarios.weather import DEFAULT_WEATHER
 
@@ -21,7 +21,7 @@ _STREAMING_DISTANCE_M = 650.0
 
 
 class Session:
-    def __init__(self, host: str, port: int, deadlines: Deadlines, found: Found | None = None) -> None:
+    def __init__(self, host: str, port: int, deadlines: Deadlines, found: SavedSettings | None = None) -> None:
         """`found` is how an earlier session found the server, if that one could not hand it back."""
         self.address, self.deadlines = (host, port), deadlines
         self.client = carla.Client(host, port)
@@ -118,7 +118,7 @@ class Session:
         self.world.apply_settings(settings)
 
 
-def _found(world: carla.World) -> Found:
+def _found(world: carla.World) -> SavedSettings:
     settings = world.get_settings()
     names = [name for name, member in vars(carla.WorldSettings).items() if isinstance(member, property)]
     return {name: getattr(settings, name) for name in names}, dict(weather_of(world))

@@ -6,5 +6,5 @@ from executor.task import Phase
 
 
 class Watch(Protocol):
-    def pulse(self, phase: Phase | None = None, completion: float | None = None) -> None:
+    def heartbeat(self, phase: Phase | None = None, completion: float | None = None) -> None:
         """Restarts the deadline of that phase, or of the last one named. Raises `Interrupted` if the run stops."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import xxhash
 
-from recorder.cache import Entry
+from recorder.cache import CacheEntry
 
 _WORTH_CACHING_BYTES = 2**20
 _SETTLED_NS = 2 * 10**9
@@ -26,7 +26,7 @@ def file_digest(paths: Sequence[Path], while_reading: Callable[[], None] = lambd
     # Unlike the time of modification, that of change cannot be set back.
     marks = [(state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states]
     key = ascii([*map(os.path.realpath, paths), marks])
-    entry = Entry("digests", key.encode())
+    entry = CacheEntry("digests", key.encode())
     if digest := _known.get(key) or (entry.load() or b"").decode():
         return digest
     is_settled = all(state.st_ctime_ns < time.time_ns() - _SETTLED_NS for state in states)

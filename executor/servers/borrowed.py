@@ -8,7 +8,7 @@ from executor.countdown import Countdown
 from executor.errors import ServerError
 from executor.servers.leases import lease
 from executor.servers.probe import greet
-from executor.servers.source import Boot, Running, Source
+from executor.servers.source import Boot, RunningServer, ServerSource
 from recorder import InputError
 
 DEFAULT_PORT = 2000
@@ -19,7 +19,7 @@ _HANDING_BACK_S = 20.0
 
 
 @dataclass(frozen=True)
-class Borrowed(Source):
+class Borrowed(ServerSource):
     host: str
     port: int
 
@@ -32,14 +32,14 @@ class Borrowed(Source):
             raise InputError(f"--server {text}: expected HOST:PORT, such as localhost:{DEFAULT_PORT}")
         return cls(host, int(port or DEFAULT_PORT))
 
-    def start(self, boot: Boot) -> Running:
+    def start(self, boot: Boot) -> RunningServer:
         """One that has died is given the boot deadline to come back, since its owner may restart it."""
         check = boot.countdown(f"no CARLA server answers at {self.host}:{self.port}")
         while True:
             try:
                 address = socket.gethostbyname(self.host)  # the client library takes IPv4 only
                 tripwire = boot.held.enter_context(greet(address, self.port, check))
-                return Running(address, self.port, tripwire, leases=(self._claim(address, boot),))
+                return RunningServer(address, self.port, tripwire, leases=(self._claim(address, boot),))
             except (OSError, UnicodeError) as error:
                 if boot.is_first:
                     raise ServerError(f"cannot reach a server at {self.host}:{self.port}: {error}") from None

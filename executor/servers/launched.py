@@ -12,12 +12,12 @@ import psutil
 
 from executor.errors import ServerError
 from executor.processes.child import Child, python_command
-from executor.processes.keeper import Order
+from executor.processes.reaper import ProcessSpec
 from executor.servers.exposure import require_confinement
 from executor.servers.gpus import Gpu, check_placement
 from executor.servers.leases import lease_ports
 from executor.servers.probe import greet
-from executor.servers.source import Boot, Running, Source
+from executor.servers.source import Boot, RunningServer, ServerSource
 from recorder import InputError
 
 SCRIPTS = ("CarlaUE4.sh", "CarlaUnreal.sh")
@@ -28,15 +28,15 @@ _LOOPBACK = "127.0.0.1"
 _POLL_S = 0.05
 
 
-class Launched(Source):
+class Launched(ServerSource):
     @abc.abstractmethod
-    def order(self, port: int, gpu: Gpu | None) -> Order: ...
+    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec: ...
 
-    def start(self, boot: Boot) -> Running:
+    def start(self, boot: Boot) -> RunningServer:
         port, leases = lease_ports(PORT_COUNT, boot.held)
-        with boot.transcript.pipe() as output:
-            child = Child(dataclasses.replace(self.order(port, boot.gpu), fds=leases), output)
-        boot.held.callback(boot.transcript.drain)
+        with boot.output.pipe() as output:
+            child = Child(dataclasses.replace(self.spec(port, boot.gpu), fds=leases), output)
+        boot.held.callback(boot.output.drain)
         boot.held.callback(child.stop, at_once=True)
         countdown = boot.countdown("the server did not answer")
 
@@ -54,7 +54,7 @@ class Launched(Source):
             time.sleep(_POLL_S)
         if boot.gpu:
             check_placement(boot.gpu, {process.pid for process in child.processes()})
-        return Running(_LOOPBACK, port, tripwire, child)
+        return RunningServer(_LOOPBACK, port, tripwire, child)
 
     def holds(self, child: Child, port: int) -> bool:
         """Whether it listens there. A stranger may have taken the port meanwhile, and must be left alone."""
@@ -71,9 +71,9 @@ class Embedded(Launched):
 
     maps: Path | None = None
 
-    def order(self, port: int, gpu: Gpu | None) -> Order:
+    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         maps = [f"--maps={self.maps}"] if self.maps else []
-        return Order(python_command("tachograph.cli", "main()", "serve", f"--port={port}", *maps))
+        return ProcessSpec(python_command("tachograph.cli", "main()", "serve", f"--port={port}", *maps))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,10 +103,10 @@ class Installed(Unreal):
                 return self.root / name
         raise InputError(f"{self.root}: holds neither {' nor '.join(SCRIPTS)}")
 
-    def order(self, port: int, gpu: Gpu | None) -> Order:
+    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         if not self.exposed:
             require_confinement()
-        return Order(
+        return ProcessSpec(
             ["bash", str(self.script()), *self.flags(port, gpu)], cwd=self.root, loopback_only=not self.exposed
         )
 
@@ -118,14 +118,14 @@ class Installed(Unreal):
 class Image(Unreal):
     name: str
 
-    def order(self, port: int, gpu: Gpu | None) -> Order:
+    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         container = f"tachograph-{port}-{os.urandom(4).hex()}"
         # CARLA is reported to fail in a container that sees only one GPU, or lacks the graphics capability.
         nvidia = ["--runtime=nvidia", "--env=NVIDIA_VISIBLE_DEVICES=all", "--env=NVIDIA_DRIVER_CAPABILITIES=all"]
         ports = [f"--publish={_LOOPBACK}:{each}:{each}" for each in (port, port + 1)]
         launch = f'for script in {" ".join(SCRIPTS)}; do [ -f "$script" ] && break; done; exec bash "$script" "$@"'
         command = ["docker", "run", "--rm", "--pull=never", f"--name={container}", *nvidia, *ports, "--", self.name]
-        return Order(
+        return ProcessSpec(
             [*command, "bash", "-c", launch, "bash", *self.flags(port, gpu)],
             afterwards=["docker", "rm", "--force", container],
         )

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from executor.countdown import Countdown
 from executor.errors import ServerError
 from executor.processes.child import Child
-from executor.processes.transcript import Transcript
+from executor.processes.output_log import OutputLog
 from executor.servers.gpus import Gpu
 
 
 @dataclass(frozen=True)
-class Running:
+class RunningServer:
     host: str
     port: int
     tripwire: socket.socket
@@ -30,7 +30,7 @@ class Boot:
     held: contextlib.ExitStack
     """Closing it stops the server, or hands it back."""
     within_s: float
-    transcript: Transcript
+    output: OutputLog
     gpu: Gpu | None = None
     is_first: bool = True
     """Whether no server has run in this place yet."""
@@ -48,12 +48,12 @@ class Boot:
         return check
 
 
-class Source(abc.ABC):
+class ServerSource(abc.ABC):
     boot_tries = 6
     """In a row, before a worker gives up."""
 
     @abc.abstractmethod
-    def start(self, boot: Boot) -> Running: ...
+    def start(self, boot: Boot) -> RunningServer: ...
 
     @property
     def is_fresh(self) -> bool:

@@ -9,7 +9,7 @@ from scenarios.script.play import LIT, Play
 from scenarios.script.types import Blueprint, Direction, Metres, ScenarioType, Script, Skip
 from scenarios.stage.lanes import Side, Spot, turn_between
 from scenarios.stage.models import ANY_CAR, WALKER, Model
-from scenarios.traffic.fleet import ROLE as BACKGROUND
+from scenarios.traffic.vehicles import ROLE as BACKGROUND
 
 CYCLIST = Model("vehicle.diamondback.century")
 VENDING_MACHINE = Model("static.prop.vendingmachine")
@@ -83,7 +83,7 @@ def pedestrian_crossing(play: Play, walker: Blueprint = WALKER) -> Script:
 
     for index in range(len(walkers)):
         play.meanwhile(cross(index))
-    yield from play.until(lambda: not any(each in play.stage.scene for each in walkers))
+    yield from play.until(lambda: not any(each in play.stage.actor_cache for each in walkers))
 
 
 def vehicle_turning_route(play: Play) -> Script:
@@ -125,12 +125,12 @@ def _kerb(play: Play, ahead: float, side: Side, margin: float = 1.5) -> Spot:
 
 def _clear_crossing(play: Play, conflict: Spot) -> None:
     """Oncoming cars would run the crosser over before the ego met it."""
-    for thing in list(play.stage.cast.members):
-        if thing.role == BACKGROUND and abs(turn_between(conflict.yaw, thing.yaw)) > 120:
-            if thing.distance(conflict) < 20:
-                play.remove(thing)
-            elif thing.distance(conflict) < 30:
-                play.stage.cast.send(thing, carla.command.ApplyTargetVelocity(thing.id, carla.Vector3D()))
+    for actor in list(play.stage.actor_manager.members):
+        if actor.role == BACKGROUND and abs(turn_between(conflict.yaw, actor.yaw)) > 120:
+            if actor.distance(conflict) < 20:
+                play.remove(actor)
+            elif actor.distance(conflict) < 30:
+                play.stage.actor_manager.send(actor, carla.command.ApplyTargetVelocity(actor.id, carla.Vector3D()))
 
 
 TYPES = {

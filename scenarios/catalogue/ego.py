@@ -18,7 +18,7 @@ def parking_exit(
 ) -> Script:
     park(play, ANY_CAR, front_vehicle_distance, direction)
     park(play, ANY_CAR, -behind_vehicle_distance, direction)
-    play.stage.cast.teleport(play.ego, parking_spot(play, 0, direction))
+    play.stage.actor_manager.teleport(play.ego, parking_spot(play, 0, direction))
     passer = play.place(ANY_CAR, play.spot(0), LIT)
     play.traffic.road_spacing = flow_distance
 

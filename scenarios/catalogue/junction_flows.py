@@ -6,8 +6,8 @@ from scenarios.script.lights import JunctionLights
 from scenarios.script.play import Play
 from scenarios.script.streams import outside_junctions, stream
 from scenarios.script.types import Gaps, Range, ScenarioType, Script, Skip, Speed
-from scenarios.stage.course import Course
 from scenarios.stage.junctions import Arm, Crossing, Link
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import lead_up
 from scenarios.stage.models import TRAFFIC_CAR
 
@@ -28,24 +28,24 @@ def junction_flow(
     if link is None:
         raise Skip("the junction has no arm for the stream to come from")
     before, after = (5 * flow_speed, 3 * flow_speed) if right_turn else (4 * flow_speed, 2.5 * flow_speed)
-    course, lights = link.course(before, after), JunctionLights(play, junction)
+    path, lights = link.path(before, after), JunctionLights(play, junction)
 
     yield from play.trigger()
     traffic = play.traffic
     traffic.clear_junction = traffic.clear_approach = True
     traffic.closed += [
-        course,
-        *(Course.along_lane(lead_up(other.entry, 50)) for other in junction.links_from(link.arm)),
+        path,
+        *(LanePath.along_lane(lead_up(other.entry, 50)) for other in junction.links_from(link.arm)),
     ]
     traffic.free_until = junction.exit + after + 20
     traffic.no_oncoming = not right_turn
     traffic.hold_entries = not signalized or lights.ego is None
-    prefill = outside_junctions(course) if right_turn else None
-    play.meanwhile(stream(play, course, flow_speed, source_dist_interval, prefill=prefill))
+    prefill = outside_junctions(path) if right_turn else None
+    play.meanwhile(stream(play, path, flow_speed, source_dist_interval, prefill=prefill))
     if signalized:
-        lights.green_only(lights.of(course))
+        lights.green_only(lights.of(path))
         yield from play.until(lambda: play.stage.progress > junction.exit + 10, at_most=_EGO_RED_S)
-        lights.green_only(lights.of(course), lights.ego)
+        lights.green_only(lights.of(path), lights.ego)
     yield from play.left(junction, beyond=10)
 
 

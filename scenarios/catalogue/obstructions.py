@@ -7,11 +7,11 @@ import carla
 from scenarios.script.play import LIT, Play
 from scenarios.script.streams import stream
 from scenarios.script.types import Direction, Gaps, Metres, Range, ScenarioType, Script, Spacing, Speed
-from scenarios.stage.cast import BEACONS, HAZARD_LAMPS
-from scenarios.stage.course import Course
+from scenarios.stage.actor_manager import BEACONS, HAZARD_LAMPS
+from scenarios.stage.actors import ActorState
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import Side, Spot, follow, lead_up, oncoming_lanes
 from scenarios.stage.models import ANY_CAR, BICYCLE, CAR_HALF_WIDTH_M, CAR_WITH_DOORS, POLICE_CAR, TRAFFIC_CAR, Model
-from scenarios.stage.scene import Thing
 
 ACCIDENT_SIGN = Model("static.prop.warningaccident")
 CONSTRUCTION_SIGN = Model("static.prop.warningconstruction")
@@ -63,7 +63,7 @@ def construction(
     pieces += [(CONE, pieces[-1][1].moved(right=direction * across)) for across in (1, 2, 3)]
     placed = [play.place(model, spot) for model, spot in pieces]
     for piece in placed:
-        play.stage.cast.send(piece, carla.command.SetSimulatePhysics(piece.id, True))
+        play.stage.actor_manager.send(piece, carla.command.SetSimulatePhysics(piece.id, True))
     play.announce("ConstructionObstacle" + _ways(play, distance, direction), placed[0], placed[-1], direction)
     yield from play.near(play.spot(distance), 30)
     yield from _passing(play, distance, two_ways, speed, frequency)
@@ -104,9 +104,9 @@ def hazard_at_side_lane(
     rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT) for start in starts]
     play.announce("HazardAtSideLane" + "TwoWays" * two_ways, rear, front)
 
-    def ride(cyclist: Thing, start: float) -> Script:
-        course = play.route.stretch(start, start + bicycle_drive_distance + 10, aside)
-        driver = play.drive(cyclist, course, bicycle_speed / 3.6)
+    def ride(cyclist: ActorState, start: float) -> Script:
+        path = play.route.stretch(start, start + bicycle_drive_distance + 10, aside)
+        driver = play.drive(cyclist, path, bicycle_speed / 3.6)
         yield from play.driven(bicycle_drive_distance, cyclist)
         driver.speed = 0.0
 
@@ -137,7 +137,7 @@ def vehicle_opens_door(
     play.traffic.free_until = play.start + distance + 20
     yield from play.release(play.spot(distance), seconds=3, metres=10)
     car.open_door = Side(-direction)
-    car.actor.open_door(carla.VehicleDoor.FL if car.open_door is Side.LEFT else carla.VehicleDoor.FR)
+    car.carla_actor.open_door(carla.VehicleDoor.FL if car.open_door is Side.LEFT else carla.VehicleDoor.FR)
     play.traffic.stop_behind = True
     yield from _passing(play, distance, True, 0.0, frequency)
 
@@ -151,7 +151,7 @@ def _passing(play: Play, last: float, two_ways: bool, cap_kmh: float, gaps: Rang
         reach = 30 + 1.5 * 3.6 * play.stage.speed_limit
         for beside in oncoming_lanes(play.stage.road_map, play.route.lane(play.start + last))[:1]:
             lane = [*lead_up(beside, reach, to_junction=True), *follow(beside, reach, to_junction=True)]
-            play.meanwhile(stream(play, Course.along_lane(lane), play.stage.speed_limit, gaps, forced=False))
+            play.meanwhile(stream(play, LanePath.along_lane(lane), play.stage.speed_limit, gaps, forced=False))
     else:
         play.traffic.speed_cap = cap_kmh / 3.6
     yield from play.passed(last + _END_M)

@@ -12,7 +12,7 @@ from scenarios.script.lights import JunctionLights
 from scenarios.script.play import Play
 from scenarios.script.streams import anywhere, outside_junctions, stream
 from scenarios.script.types import Gaps, Metres, Point, Range, ScenarioType, Script, Skip, Speed
-from scenarios.stage.course import Course
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import follow, oncoming_lanes, parallel_lanes
 from scenarios.stage.models import BICYCLE, TRAFFIC_CAR
 
@@ -31,16 +31,16 @@ def merge_into_flow(
     sources, sinks = [_lane_at(play, start_actor_flow)], [_lane_at(play, end_actor_flow)]
     if every_lane:
         sources, sinks = (parallel_lanes(play.stage.road_map, lane) or [lane] for lane in (*sources, *sinks))
-    courses = [_between(play, source, sink) for source, sink in zip(sources, sinks, strict=False)]
+    paths = [_between(play, source, sink) for source, sink in zip(sources, sinks, strict=False)]
     sink, _ = play.route.locate(*end_actor_flow[:2], play.start + math.dist(play.spot(0)[:2], end_actor_flow[:2]))
 
     yield from play.trigger()
     play.traffic.clear_junction = clear_junction
     play.traffic.clear_approach = play.traffic.no_road_sources = True
-    play.traffic.closed += courses
+    play.traffic.closed += paths
     play.traffic.free_until = sink + 20
-    for course in courses:
-        play.meanwhile(stream(play, course, flow_speed, source_dist_interval, prefill=anywhere))
+    for path in paths:
+        play.meanwhile(stream(play, path, flow_speed, source_dist_interval, prefill=anywhere))
     yield from play.passed(sink - play.start - 2)
 
 
@@ -51,12 +51,12 @@ def highway_exit(
     flow_speed: Speed = 10,
     source_dist_interval: Gaps = _GAPS,
 ) -> Script:
-    course = _between(play, _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow))
+    path = _between(play, _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow))
     junction = play.junction()
 
     yield from play.trigger()
-    play.traffic.closed.append(course)
-    play.meanwhile(stream(play, course, flow_speed, source_dist_interval, prefill=anywhere))
+    play.traffic.closed.append(path)
+    play.meanwhile(stream(play, path, flow_speed, source_dist_interval, prefill=anywhere))
     yield from play.left(junction)
 
 
@@ -70,22 +70,22 @@ def interurban_flow(
 ) -> Script:
     """The ego crosses one fast stream and, if there are two, joins the other."""
     junction, source, sink = play.junction(), _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow)
-    courses, end = [_between(play, source, sink)], junction.exit
+    paths, end = [_between(play, source, sink)], junction.exit
     back = [lane for point in (sink, source) for lane in oncoming_lanes(play.stage.road_map, point)[:1]]
     # On a divided highway the ego joins the first stream, and there is no second.
     if both_ways and len(back) == 2:
-        courses.append(_between(play, *back))
+        paths.append(_between(play, *back))
     if both_ways:
-        end = max(end, play.route.nearest(*courses[-1].at(courses[-1].length)[:2])[0])
+        end = max(end, play.route.nearest(*paths[-1].at(paths[-1].length)[:2])[0])
 
     yield from play.trigger()
     traffic = play.traffic
     traffic.clear_approach = traffic.no_oncoming = traffic.hold_entries = True
     traffic.clear_junction = traffic.no_road_sources = both_ways
-    traffic.closed += courses
+    traffic.closed += paths
     traffic.free_until = end + 20
-    for course in courses:
-        play.meanwhile(stream(play, course, flow_speed, source_dist_interval))
+    for path in paths:
+        play.meanwhile(stream(play, path, flow_speed, source_dist_interval))
     yield from play.passed(end - play.start)
 
 
@@ -96,18 +96,16 @@ def crossing_bicycle_flow(
     source = play.stage.road_map.get_waypoint(carla.Location(*start_actor_flow), lane_type=carla.LaneType.Biking)
     if source is None or math.dist(position(source), start_actor_flow) > 10:
         raise Skip("there is no cycle lane at start_actor_flow")
-    lane = Course.along_lane(follow(source, 400))
+    lane = LanePath.along_lane(follow(source, 400))
     # A cycle lane can end at the junction, and the cyclists then ride straight on.
     length = (lane.passages[0][1] if lane.passages else lane.length + junction.exit - junction.entry) + 40
     steps = [float(step) for step in range(0, int(length), 2)]
-    course = Course([lane.at(step) for step in steps], [not outside_junctions(lane)(step) for step in steps])
+    path = LanePath([lane.at(step) for step in steps], [not outside_junctions(lane)(step) for step in steps])
     lights = JunctionLights(play, junction)
 
     yield from play.trigger()
     play.traffic.clear_junction = play.traffic.clear_approach = play.traffic.hold_entries = True
-    play.meanwhile(
-        stream(play, course, flow_speed, source_dist_interval, model=BICYCLE, prefill=outside_junctions(course))
-    )
+    play.meanwhile(stream(play, path, flow_speed, source_dist_interval, model=BICYCLE, prefill=outside_junctions(path)))
     lights.green_only()
     yield from play.until(lambda: play.stage.progress > junction.exit, at_most=5)
     lights.green_only(lights.ego)
@@ -121,7 +119,7 @@ def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> S
         raise Skip("there is no oncoming lane")
     lane, width = follow(source[0], distance + 30), source[0].lane_width
     aside = -(width / 2 - 0.7 + offset)
-    course, centre = Course.along_lane(lane, right=aside), Course.along_lane(lane)
+    path, centre = LanePath.along_lane(lane, right=aside), LanePath.along_lane(lane)
 
     yield from play.trigger()
     play.traffic.closed += [play.route.stretch(play.start - 30, play.start + distance + 30), centre]
@@ -129,7 +127,7 @@ def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> S
     cones = [play.place(CONE, centre.spot(ahead, right=0.4 * width)) for ahead in range(15, 15 + int(distance / 2), 5)]
     if cones:
         play.stage.announce("InvadingTurn", [cones[-1], cones[0], aside])
-    play.meanwhile(stream(play, course, play.stage.speed_limit, Range(40, 40), forced=False))
+    play.meanwhile(stream(play, path, play.stage.speed_limit, Range(40, 40), forced=False))
     yield from play.passed(distance + 30)
 
 
@@ -137,9 +135,9 @@ def _lane_at(play: Play, point: Point) -> carla.Waypoint:
     return play.stage.road_map.get_waypoint(carla.Location(*point))
 
 
-def _between(play: Play, source: carla.Waypoint, sink: carla.Waypoint) -> Course:
+def _between(play: Play, source: carla.Waypoint, sink: carla.Waypoint) -> LanePath:
     try:
-        return Course.along_lane(play.stage.planner.lanes_between(position(source), position(sink)))
+        return LanePath.along_lane(play.stage.planner.lanes_between(position(source), position(sink)))
     except InputError as error:
         raise Skip(str(error)) from None
 

@@ -10,12 +10,12 @@ from recorder.ticks import EmergencyVehicle
 from scenarios.script.lights import JunctionLights
 from scenarios.script.play import LIT, UNLIT, Play
 from scenarios.script.types import Direction, Metres, Point, ScenarioType, Script, Skip
-from scenarios.stage.cast import BEACONS, BRAKE_LAMPS
-from scenarios.stage.course import Course
+from scenarios.stage.actor_manager import BEACONS, BRAKE_LAMPS
+from scenarios.stage.actors import ActorState
 from scenarios.stage.junctions import Arm, Crossing
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import Side, Spot, follow, turn_between
 from scenarios.stage.models import ANY_CAR, CAR_HALF_WIDTH_M, EMERGENCY_VEHICLE, TRAFFIC_CAR, Model
-from scenarios.stage.scene import Thing
 
 FromArm = Annotated[Arm, BeforeValidator(lambda name: name.lower())]
 
@@ -50,7 +50,7 @@ def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Sid
 
 
 def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
-    ramp = Course.along_lane(follow(play.stage.road_map.get_waypoint(carla.Location(*other_actor_location)), 400))
+    ramp = LanePath.along_lane(follow(play.stage.road_map.get_waypoint(carla.Location(*other_actor_location)), 400))
     if not ramp.passages:
         raise Skip("the lane at other_actor_location leads to no junction")
     merge_end, _ = play.route.nearest(*ramp.at(ramp.passages[0][1])[:2])
@@ -58,7 +58,7 @@ def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
 
     yield from play.trigger()
     play.traffic.clear_junction = True
-    play.traffic.closed.append(Course([ramp.at(step) for step in range(int(meeting) + 60)]))
+    play.traffic.closed.append(LanePath([ramp.at(step) for step in range(int(meeting) + 60)]))
     play.traffic.free_until = merge_end + 170
     car = play.place(ANY_CAR, ramp.spot(0), LIT)
     driver = play.drive(car, ramp, 0.0, careful=False, forced=True)
@@ -69,7 +69,7 @@ def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
         yield
     speed = max(0.8 * play.ego.speed, 2.0)
     driver.forced, driver.careful, driver.speed, driver.distance = False, True, speed, 0.0
-    driver.course = _into_route(play, car, over=2.3 * max(car.speed, 4.0), length=6 * max(car.speed, 4.0))
+    driver.path = _into_route(play, car, over=2.3 * max(car.speed, 4.0), length=6 * max(car.speed, 4.0))
     yield from play.wait(5.3)
 
 
@@ -79,19 +79,19 @@ def priority_taker(play: Play, signalized: bool, direction: FromArm = Arm.RIGHT)
     links = junction.straight_links_from(direction)
     if not links:
         raise Skip(f"the junction has no {direction.value} arm")
-    course, lights = links[0].course(before=30, after=10), JunctionLights(play, junction)
-    conflict = _conflict_point(play, junction, Spot.of(links[0].entry), course)
+    path, lights = links[0].path(before=30, after=10), JunctionLights(play, junction)
+    conflict = _conflict_point(play, junction, Spot.of(links[0].entry), path)
 
     yield from play.trigger()
     play.traffic.clear_junction = play.traffic.clear_approach = True
     play.traffic.hold_entries = not signalized or lights.ego is None
-    play.traffic.closed.append(course)
+    play.traffic.closed.append(path)
     if signalized:
         lights.green_only(lights.ego)
-    vehicle = play.place(EMERGENCY_VEHICLE, course.spot(0), LIT, BEACONS)
+    vehicle = play.place(EMERGENCY_VEHICLE, path.spot(0), LIT, BEACONS)
     yield from play.release(conflict, seconds=2.2, metres=12)
-    driver = play.drive(vehicle, course, 60 / 3.6, careful=False, forced=True)
-    yield from play.until(lambda: driver.arrived, at_most=course.length / driver.speed)
+    driver = play.drive(vehicle, path, 60 / 3.6, careful=False, forced=True)
+    yield from play.until(lambda: driver.arrived, at_most=path.length / driver.speed)
     play.remove(vehicle)
     yield from play.left(junction)
 
@@ -107,13 +107,13 @@ def blocked_intersection(play: Play) -> Script:
 
 
 def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
-    course = play.route.stretch(play.start - distance, play.start + 600)
+    path = play.route.stretch(play.start - distance, play.start + 600)
 
     yield from play.trigger()
-    play.traffic.closed.append(course)
-    vehicle = play.place(EMERGENCY_VEHICLE, course.spot(0), LIT, BEACONS)
+    play.traffic.closed.append(path)
+    vehicle = play.place(EMERGENCY_VEHICLE, path.spot(0), LIT, BEACONS)
     play.announce("YieldToEmergencyVehicle", vehicle, None)
-    driver = play.drive(vehicle, course, 0.0, forced=True, lawful=True)
+    driver = play.drive(vehicle, path, 0.0, forced=True, lawful=True)
     driver.stops = [stop for stop in driver.stops if stop.light]
     deadline, overtook_at = math.inf, math.inf
     while True:
@@ -130,7 +130,7 @@ def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
         yield
 
 
-def park(play: Play, model: Model, ahead: float, side: Side, role: str = UNLIT) -> Thing:
+def park(play: Play, model: Model, ahead: float, side: Side, role: str = UNLIT) -> ActorState:
     return play.place(model, parking_spot(play, ahead, side), role)
 
 
@@ -140,19 +140,19 @@ def parking_spot(play: Play, ahead: float, side: Side) -> Spot:
     return lane.moved(right=side * (lane.width - CAR_HALF_WIDTH_M) / 4)
 
 
-def _into_route(play: Play, thing: Thing, over: float, length: float) -> Course:
-    start, aside = play.route.locate(thing.x, thing.y, play.stage.progress + play.ego.distance(thing))
+def _into_route(play: Play, actor: ActorState, over: float, length: float) -> LanePath:
+    start, aside = play.route.locate(actor.x, actor.y, play.stage.progress + play.ego.distance(actor))
     return play.route.joining(start, aside, over, length)
 
 
-def _conflict_point(play: Play, junction: Crossing, entry: Spot, course: Course) -> Spot:
-    """Where the two entry lanes would cross. If they are near parallel, where the two courses come closest."""
+def _conflict_point(play: Play, junction: Crossing, entry: Spot, path: LanePath) -> Spot:
+    """Where the two entry lanes would cross. If they are near parallel, where the two paths come closest."""
     angle = math.radians(turn_between(junction.entry_spot.yaw, entry.yaw))
     if abs(math.sin(angle)) > 0.5:
         ahead, right = junction.entry_spot.offset_of(entry.x, entry.y)
         return junction.entry_spot.moved(ahead - right / math.tan(angle))
     inside = (play.route.spot(junction.entry + step) for step in range(int(junction.exit - junction.entry) + 1))
-    return min(inside, key=lambda spot: max(abs(course.nearest(spot.x, spot.y)[1]), 1.0))
+    return min(inside, key=lambda spot: max(abs(path.nearest(spot.x, spot.y)[1]), 1.0))
 
 
 TYPES = {

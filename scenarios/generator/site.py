@@ -4,7 +4,7 @@ from functools import cached_property
 
 import carla
 
-from scenarios.stage.itinerary import Itinerary
+from scenarios.stage.ego_route import EgoRoute
 from scenarios.stage.junctions import Arm, Crossing
 from scenarios.stage.lanes import Side, is_drivable, lanes_beside, same_way
 
@@ -17,7 +17,7 @@ _ROOM = {carla.LaneType.Parking: "parking", carla.LaneType.Shoulder: "shoulder"}
 
 
 class Site:
-    def __init__(self, road_map: carla.Map, route: Itinerary) -> None:
+    def __init__(self, road_map: carla.Map, route: EgoRoute) -> None:
         self._map = road_map
         self.route = route
         self.start = route.start + TRIGGER_M

@@ -16,7 +16,7 @@ from scenarios.lane_graph import position
 from scenarios.planner import Planner
 from scenarios.route_file import Route, ScenarioSpec
 from scenarios.script.types import find_type
-from scenarios.stage.itinerary import Itinerary
+from scenarios.stage.ego_route import EgoRoute
 from scenarios.stage.lanes import STEP_M, follow, is_drivable
 from scenarios.weather import DEFAULT_WEATHER, Keyframe
 
@@ -72,7 +72,7 @@ def _sites(planner: Planner, count: int, rng: random.Random) -> Iterator[tuple[S
             plan = planner.plan_between(_keypoints(lane))
         except InputError:
             continue
-        route = Itinerary(planner.road_map, plan)
+        route = EgoRoute(planner.road_map, plan)
         # The planner may find another way between the keypoints than the one that was walked.
         if abs(route.end - route.start - _walked(lane)) < 0.05 * _walked(lane) + STEP_M:
             yield Site(planner.road_map, route), lane

@@ -10,10 +10,10 @@ from srunner.scenariomanager.timer import GameTime
 
 from recorder import Control
 from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
+from scenarios.manager import within_range
 from scenarios.official.lock_step import LockStepWorld
 from scenarios.official.route import OfficialRoute
 from scenarios.route_file import Route
-from scenarios.script.director import within_range
 from scenarios.script.play import Cues
 from scenarios.stage.convert import vector
 from scenarios.stage.stage import Stage
@@ -48,7 +48,7 @@ class OfficialPlay:
         GameTime.restart()
 
     def step(self, control: Control) -> Cues:
-        ego = self._stage.ego.actor
+        ego = self._stage.ego.carla_actor
         GameTime.on_carla_tick(self._stage.world.get_snapshot().timestamp)
         CarlaDataProvider.on_carla_tick()
         if self._ticks % _BUILD_EVERY_TICKS == 0 and not self._world.is_busy:
@@ -88,8 +88,8 @@ class OfficialPlay:
         CarlaDataProvider.cleanup()
 
     def _build(self) -> None:
-        self._route.build_scenarios(self._stage.ego.actor)
-        self._route.spawn_parked_vehicles(self._stage.ego.actor)
+        self._route.build_scenarios(self._stage.ego.carla_actor)
+        self._route.spawn_parked_vehicles(self._stage.ego.carla_actor)
 
     def _read_blackboard(self) -> None:
         route = self._route

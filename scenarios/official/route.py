@@ -47,7 +47,7 @@ class OfficialRoute(RouteScenario):  # type: ignore[misc]
         ]
 
     def _spawn_ego_vehicle(self) -> carla.Vehicle:
-        ego = CarlaDataProvider._carla_actor_pool[self._stage.ego.id] = self._stage.ego.actor
+        ego = CarlaDataProvider._carla_actor_pool[self._stage.ego.id] = self._stage.ego.carla_actor
         CarlaDataProvider.register_actor(ego, self.route[0][0])
         return ego
 

@@ -3,8 +3,8 @@
 import carla
 
 from scenarios.script.play import Play
-from scenarios.stage.course import Course
 from scenarios.stage.junctions import Crossing
+from scenarios.stage.lane_path import LanePath
 
 _FOREVER_S = 1e6
 
@@ -19,8 +19,8 @@ class JunctionLights:
         """The id of the ego's light."""
         self._held: list[carla.TrafficLight] = []
 
-    def of(self, course: Course) -> int | None:
-        return next((stop.light for stop in self._play.stage.signals.stops_on(course) if stop.light), None)
+    def of(self, path: LanePath) -> int | None:
+        return next((stop.light for stop in self._play.stage.signals.stops_on(path) if stop.light), None)
 
     def green_only(self, *green: int | None) -> None:
         """All the others show red."""

@@ -12,15 +12,15 @@ import carla
 from recorder import Control
 from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
 from scenarios.script.types import Script, Skip
-from scenarios.stage.course import Course
+from scenarios.stage.actors import ActorState
 from scenarios.stage.driver import Driver
 from scenarios.stage.junctions import Crossing
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import Side, Spot, lanes_beside
 from scenarios.stage.models import Model
-from scenarios.stage.scene import Thing
 from scenarios.stage.stage import Stage
-from scenarios.traffic.fleet import ROLE as BACKGROUND
 from scenarios.traffic.orders import Orders
+from scenarios.traffic.vehicles import ROLE as BACKGROUND
 
 LIT, UNLIT = "scenario", "scenario no lights"
 """Roles. Only the first has its lamps on at night."""
@@ -86,56 +86,58 @@ class Play:
 
     # Placing and moving
 
-    def place(self, model: Model, spot: Spot, role: str = UNLIT, lamps: int = 0, speed: float = 0.0) -> Thing:
+    def place(self, model: Model, spot: Spot, role: str = UNLIT, lamps: int = 0, speed: float = 0.0) -> ActorState:
         """Background cars make way. A vehicle stands on its hand brake until it is driven."""
-        cast = self.stage.cast
-        for thing in list(cast.members):
-            ahead, right = spot.offset_of(thing.x, thing.y)
-            if thing.role == BACKGROUND and abs(right) < 2.6 and abs(ahead) < 8 + thing.speed:
-                cast.remove(thing)
+        actor_manager = self.stage.actor_manager
+        for actor in list(actor_manager.members):
+            ahead, right = spot.offset_of(actor.x, actor.y)
+            if actor.role == BACKGROUND and abs(right) < 2.6 and abs(ahead) < 8 + actor.speed:
+                actor_manager.remove(actor)
         for attempt in range(_SPAWN_TRIES):
             if placed := self.try_place(model, spot.moved(attempt * _SPAWN_STEP_M), role, speed):
                 if placed.is_vehicle:
-                    cast.set_lamps(placed, lamps)
-                    cast.control(placed, carla.VehicleControl(hand_brake=True))
+                    actor_manager.set_lamps(placed, lamps)
+                    actor_manager.control(placed, carla.VehicleControl(hand_brake=True))
                 return placed
         raise Skip(f"there is no room for {model} at x={spot.x:.1f}, y={spot.y:.1f}")
 
-    def try_place(self, model: Model, spot: Spot, role: str, speed: float) -> Thing | None:
-        thing = self.stage.cast.spawn(model, spot, role, self.rng, speed)
-        if thing:
-            self.undo.callback(self.remove, thing)
-        return thing
+    def try_place(self, model: Model, spot: Spot, role: str, speed: float) -> ActorState | None:
+        actor = self.stage.actor_manager.spawn(model, spot, role, self.rng, speed)
+        if actor:
+            self.undo.callback(self.remove, actor)
+        return actor
 
-    def remove(self, *things: Thing) -> None:
-        for thing in things:
-            self.stage.cast.remove(thing)
+    def remove(self, *actors: ActorState) -> None:
+        for actor in actors:
+            self.stage.actor_manager.remove(actor)
 
     def drive(
         self,
-        thing: Thing,
-        course: Course,
+        actor: ActorState,
+        path: LanePath,
         speed: float,
         careful: bool = True,
         forced: bool = False,
         lawful: bool = False,
     ) -> Driver:
         """See `Driver`. A lawful one stops for lights and signs."""
-        distance, _ = course.nearest(thing.x, thing.y)
-        stops = [stop for stop in self.stage.signals.stops_on(course) if stop.distance > distance] if lawful else []
-        driver = self.stage.drivers[thing] = Driver(thing, course, speed, careful, forced, stops, distance=distance)
+        distance, _ = path.nearest(actor.x, actor.y)
+        stops = [stop for stop in self.stage.signals.stops_on(path) if stop.distance > distance] if lawful else []
+        driver = self.stage.drivers[actor] = Driver(actor, path, speed, careful, forced, stops, distance=distance)
         return driver
 
-    def move_straight(self, thing: Thing, speed: float, distance: float) -> Script:
+    def move_straight(self, actor: ActorState, speed: float, distance: float) -> Script:
         """It reacts to nothing, and vanishes after that distance or the time that it should take."""
-        origin = thing.spot
-        if thing.is_vehicle:
-            self.drive(thing, Course.straight(origin, distance + 1), speed, careful=False, forced=True)
+        origin = actor.spot
+        if actor.is_vehicle:
+            self.drive(actor, LanePath.straight(origin, distance + 1), speed, careful=False, forced=True)
         else:
             heading = carla.Rotation(yaw=origin.yaw).get_forward_vector()
-            self.stage.cast.send(thing, carla.command.ApplyWalkerControl(thing.id, carla.WalkerControl(heading, speed)))
-        yield from self.until(lambda: thing.distance(origin) >= distance, at_most=distance / speed)
-        self.remove(thing)
+            self.stage.actor_manager.send(
+                actor, carla.command.ApplyWalkerControl(actor.id, carla.WalkerControl(heading, speed))
+            )
+        yield from self.until(lambda: actor.distance(origin) >= distance, at_most=distance / speed)
+        self.remove(actor)
 
     def meanwhile(self, script: Script) -> None:
         """Runs another script beside this one, until either ends."""
@@ -161,25 +163,25 @@ class Play:
         """Until the ego is that far beyond the trigger, along the route."""
         yield from self.until(lambda: self.stage.progress >= self.start + ahead)
 
-    def near(self, target: Spot | Thing, metres: float) -> Script:
+    def near(self, target: Spot | ActorState, metres: float) -> Script:
         yield from self.until(lambda: self.ego.distance(target) < metres)
 
     def release(self, conflict: Spot, seconds: float, metres: float) -> Script:
         """Until the ego is that close to the point, in time or in distance."""
         yield from self.until(lambda: self.ego.distance(conflict) < max(metres, seconds * self.ego.speed))
 
-    def driven(self, metres: float, thing: Thing | None = None) -> Script:
+    def driven(self, metres: float, actor: ActorState | None = None) -> Script:
         """Until the ego, or the thing, has covered that distance from now."""
-        thing = thing or self.ego
-        while metres > 0 and thing in self.stage.scene:
-            before = thing.spot
+        actor = actor or self.ego
+        while metres > 0 and actor in self.stage.actor_cache:
+            before = actor.spot
             yield
-            metres -= thing.distance(before)
+            metres -= actor.distance(before)
 
     def left(self, crossing: Crossing, beyond: float = 0.0) -> Script:
         yield from self.passed(crossing.exit + beyond - self.start)
 
-    def announce(self, kind: str, first: Thing, last: Thing | None, side: Side | None = None) -> None:
+    def announce(self, kind: str, first: ActorState, last: ActorState | None, side: Side | None = None) -> None:
         """In the shape that PDM-Lite expects of `active_scenarios`. The last four items are for its notes."""
         self.stage.announce(kind, [first, last, *([side.name.lower()] if side else []), False, 1e9, 1e9, False])
 

@@ -81,7 +81,7 @@ class ScenarioType:
         except ValidationError as error:
             raise InputError(f"scenario {spec.name}: {first_problem(error)}") from None
 
-    def cast(self, spec: ScenarioSpec) -> list[Model]:
+    def all_models(self, spec: ScenarioSpec) -> list[Model]:
         return [*self.models, *(value for value in self.arguments(spec).values() if isinstance(value, Model))]
 
     @functools.cached_property

@@ -1,4 +1,4 @@
-"""Drives one of our vehicles along its course."""
+"""Drives one of our vehicles along its path."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import carla
 
-from scenarios.pilot import Pedals, Wheel, lookahead
-from scenarios.stage.cast import BRAKE_LAMPS, Cast
-from scenarios.stage.course import Course
-from scenarios.stage.scene import Thing
+from scenarios.controllers import SpeedController, SteeringController, lookahead
+from scenarios.stage.actor_manager import BRAKE_LAMPS, ActorManager
+from scenarios.stage.actors import ActorState
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.signals import Signals, Stop
 
 _BRAKING_MPS2 = 4.0
@@ -26,13 +26,13 @@ class Lead(NamedTuple):
 
     gap: float
     speed: float
-    """Along the course."""
+    """Along the path."""
 
 
 @dataclass(eq=False)
 class Driver:
-    thing: Thing
-    course: Course
+    actor: ActorState
+    path: LanePath
     speed: float
     """The speed to hold where nothing is in the way, m/s."""
     careful: bool = True
@@ -42,36 +42,36 @@ class Driver:
     stops: list[Stop] = field(default_factory=list)
     """The lights and signs still ahead that it will obey."""
     hold_at: float | None = None
-    """A point on the course that its nose must not pass for now."""
+    """A point on the path that its nose must not pass for now."""
     distance: float = 0.0
     lead: Lead | None = None
-    _pedals: Pedals = field(default_factory=Pedals)
+    _speed_control: SpeedController = field(default_factory=SpeedController)
     _imposed: float | None = None
 
     def __post_init__(self) -> None:
-        self._wheel = Wheel(self.thing.extent[0])
+        self._steering = SteeringController(self.actor.extent[0])
 
     @property
     def arrived(self) -> bool:
-        return self.distance >= self.course.length - 2.0
+        return self.distance >= self.path.length - 2.0
 
-    def act(self, cast: Cast, signals: Signals) -> None:
-        thing = self.thing
+    def act(self, actor_manager: ActorManager, signals: Signals) -> None:
+        actor = self.actor
         wanted = min(self.speed, self._signal_speed(signals))
         if self.hold_at is not None:
-            wanted = min(wanted, self._stopping_within(self.hold_at - self.distance - thing.extent[0]))
+            wanted = min(wanted, self._stopping_within(self.hold_at - self.distance - actor.extent[0]))
         if not self.forced:
-            wanted = min(wanted, self.course.bend_speeds[self.course.index(self.distance)])
+            wanted = min(wanted, self.path.bend_speeds[self.path.index(self.distance)])
         if self.careful and self.lead:
-            room = self.lead.gap - _STANDING_GAP_M - _HEADWAY_S * thing.speed
+            room = self.lead.gap - _STANDING_GAP_M - _HEADWAY_S * actor.speed
             room -= _ONCOMING_S * max(-self.lead.speed, 0.0)
             wanted = min(wanted, math.sqrt(max(max(self.lead.speed, 0.0) ** 2 + 2 * _BRAKING_MPS2 * room, 0.0)))
         self._impose(wanted if self.forced else None)
-        throttle, brake = (0.0, 0.0) if self.forced and wanted else self._pedals.step(thing.speed, wanted)
-        target = self.course.at(self.distance + lookahead(thing.speed))
-        steer = self._wheel.towards(target, thing.x, thing.y, thing.yaw)
-        cast.control(thing, carla.VehicleControl(throttle, steer, brake))
-        cast.set_lamps(thing, BRAKE_LAMPS, brake > 0.1)
+        throttle, brake = (0.0, 0.0) if self.forced and wanted else self._speed_control.step(actor.speed, wanted)
+        target = self.path.at(self.distance + lookahead(actor.speed))
+        steer = self._steering.towards(target, actor.x, actor.y, actor.yaw)
+        actor_manager.control(actor, carla.VehicleControl(throttle, steer, brake))
+        actor_manager.set_lamps(actor, BRAKE_LAMPS, brake > 0.1)
 
     def waits_at_signal(self, signals: Signals, before: float) -> bool:
         return any(
@@ -81,23 +81,23 @@ class Driver:
     def _signal_speed(self, signals: Signals) -> float:
         if not self.stops:
             return math.inf
-        stop, thing = self.stops[0], self.thing
-        room = stop.distance - self.distance - (0.5 if stop.light is None else thing.extent[0] + 0.7)
-        if room < -2.5 or (stop.light is None and room < 2.0 and thing.speed < 0.1):
+        stop, actor = self.stops[0], self.actor
+        room = stop.distance - self.distance - (0.5 if stop.light is None else actor.extent[0] + 0.7)
+        if room < -2.5 or (stop.light is None and room < 2.0 and actor.speed < 0.1):
             self.stops = self.stops[1:]
         elif stop.light is None or (
-            signals.must_stop(stop.light) and (self.forced or thing.speed**2 < 2 * _HARDEST_STOP_MPS2 * (room + 2.5))
+            signals.must_stop(stop.light) and (self.forced or actor.speed**2 < 2 * _HARDEST_STOP_MPS2 * (room + 2.5))
         ):
             return self._stopping_within(room)
         return math.inf
 
     def _stopping_within(self, room: float) -> float:
-        return math.sqrt(2 * 0.75 * _BRAKING_MPS2 * max(room - _PEDAL_LAG_S * self.thing.speed, 0.0))
+        return math.sqrt(2 * 0.75 * _BRAKING_MPS2 * max(room - _PEDAL_LAG_S * self.actor.speed, 0.0))
 
     def _impose(self, speed: float | None) -> None:
         """CARLA has no batch command for this, so it is sent only when it changes."""
         if speed is None and self._imposed is not None:
-            self.thing.actor.disable_constant_velocity()
+            self.actor.carla_actor.disable_constant_velocity()
         elif speed is not None and speed != self._imposed:
-            self.thing.actor.enable_constant_velocity(carla.Vector3D(speed, 0, 0))
+            self.actor.carla_actor.enable_constant_velocity(carla.Vector3D(speed, 0, 0))
         self._imposed = speed

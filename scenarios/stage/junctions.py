@@ -8,7 +8,7 @@ from functools import cached_property
 import carla
 
 from scenarios.lane_graph import lane_key
-from scenarios.stage.course import Course
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import STEP_M, Spot, follow, lead_up, straightest, turn_between, yaw_of
 
 _WIDEST_M = 100.0
@@ -43,9 +43,9 @@ class Link:
         """Degrees, positive to the right."""
         return turn_between(yaw_of(self.entry), yaw_of(self.exit))
 
-    def course(self, before: float, after: float) -> Course:
+    def path(self, before: float, after: float) -> LanePath:
         """It begins no further back than the previous junction."""
-        return Course.along_lane(
+        return LanePath.along_lane(
             [*lead_up(self.entry, before, to_junction=True), *self.lane[1:-1], *follow(self.exit, after)]
         )
 

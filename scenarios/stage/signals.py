@@ -1,4 +1,4 @@
-"""The lights and stop signs near the route: what they show, and where on a course they stop a vehicle."""
+"""The lights and stop signs near the route: what they show, and where on a path they stop a vehicle."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from recorder import LightState
 from recorder.attempt import Plan, StopSign
 from recorder.base import Vector
-from scenarios.stage.course import Course
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import STEP_M, turn_between
 from scenarios.stage.survey import survey
 
@@ -20,7 +20,7 @@ _SIGN_REACH_M = 4.0
 
 class Stop(NamedTuple):
     distance: float
-    """Along the course: of a light's stop line, or of the middle of a sign's box."""
+    """Along the path: of a light's stop line, or of the middle of a sign's box."""
     light: int | None
     """None for a stop sign."""
 
@@ -41,26 +41,26 @@ class Signals:
     def must_stop(self, light: int) -> bool:
         return self.states[light] in (LightState.RED, LightState.YELLOW)
 
-    def stops_on(self, course: Course) -> list[Stop]:
+    def stops_on(self, path: LanePath) -> list[Stop]:
         stops = [
             Stop(distance, self._lines[index][0])
-            for index, distance, right in _passes(course, [line.location for _, line in self._lines])
-            if abs(right) < 1.9 and abs(turn_between(course.yaw(distance), self._lines[index][1].yaw)) < 45
+            for index, distance, right in _passes(path, [line.location for _, line in self._lines])
+            if abs(right) < 1.9 and abs(turn_between(path.yaw(distance), self._lines[index][1].yaw)) < 45
         ]
         stops += [
             Stop(distance, None)
-            for index, distance, right in _passes(course, [sign.centre for sign in self.stop_signs])
+            for index, distance, right in _passes(path, [sign.centre for sign in self.stop_signs])
             if abs(right) < _SIGN_REACH_M
-            and any(_within(self.stop_signs[index], course.at(distance + d)) for d in range(-3, 4))
+            and any(_within(self.stop_signs[index], path.at(distance + d)) for d in range(-3, 4))
         ]
         return sorted(stops, key=lambda stop: stop.distance)
 
 
-def _passes(course: Course, points: list[Vector]) -> Iterator[tuple[int, float, float]]:
-    """Each time that the course comes close to a point: the point's index, and where it lies."""
+def _passes(path: LanePath, points: list[Vector]) -> Iterator[tuple[int, float, float]]:
+    """Each time that the path comes close to a point: the point's index, and where it lies."""
     if not points:
         return
-    samples = course.samples[: math.ceil(course.length / STEP_M) + 1]
+    samples = path.samples[: math.ceil(path.length / STEP_M) + 1]
     apart = np.pad(
         np.linalg.norm(np.array(points)[:, None] - samples, axis=2), ((0, 0), (1, 1)), constant_values=np.inf
     )
@@ -68,7 +68,7 @@ def _passes(course: Course, points: list[Vector]) -> Iterator[tuple[int, float, 
     for index, sample in np.argwhere(
         (here < _SIGN_REACH_M + 1) & (here < apart[:, :-2]) & (here <= apart[:, 2:])
     ).tolist():
-        yield index, *course.locate(*points[index][:2], STEP_M * sample)
+        yield index, *path.locate(*points[index][:2], STEP_M * sample)
 
 
 def _within(sign: StopSign, point: Vector) -> bool:

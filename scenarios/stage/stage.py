@@ -9,12 +9,12 @@ import carla
 from recorder.attempt import Plan
 from scenarios.engines import Engine
 from scenarios.planner import Planner
-from scenarios.stage.cast import Cast
+from scenarios.stage.actor_manager import ActorManager
+from scenarios.stage.actors import ActorCache, ActorState
 from scenarios.stage.driver import Driver
-from scenarios.stage.itinerary import Itinerary
+from scenarios.stage.ego_route import EgoRoute
 from scenarios.stage.lanes import Spot
-from scenarios.stage.scene import Scene, Thing
-from scenarios.stage.sight import find_leads
+from scenarios.stage.lead_vehicle import find_leads
 from scenarios.stage.signals import Signals
 
 
@@ -27,12 +27,12 @@ class Stage:
         self.world = world = ego.get_world()
         self.planner = planner
         self.road_map = planner.road_map
-        self.route = Itinerary(self.road_map, plan)
+        self.route = EgoRoute(self.road_map, plan)
         self.signals = Signals(world, self.road_map, plan)
-        self.scene = Scene(world, ego)
-        self.ego = self.scene.ego
-        self.cast = Cast(client, world, engine, self.scene)
-        self.drivers: dict[Thing, Driver] = {}
+        self.actor_cache = ActorCache(world, ego)
+        self.ego = self.actor_cache.ego
+        self.actor_manager = ActorManager(client, world, engine, self.actor_cache)
+        self.drivers: dict[ActorState, Driver] = {}
         self.progress = self.route.start
         """The ego's distance along `route`."""
         self.hazards: list[tuple[str, list[object]]] = []
@@ -61,35 +61,35 @@ class Stage:
     def announce(self, kind: str, data: Iterable[object]) -> None:
         """Tells a privileged leaderboard agent of a hazard."""
         self.hazards.append(
-            (kind, [{"actor": item.id} if isinstance(item, Thing | carla.Actor) else item for item in data])
+            (kind, [{"actor": item.id} if isinstance(item, ActorState | carla.Actor) else item for item in data])
         )
 
     def refresh(self, snapshot: carla.WorldSnapshot, sim_time: float) -> None:
         self.time, self.frame = sim_time, snapshot.frame
-        self.scene.refresh(snapshot)
+        self.actor_cache.refresh(snapshot)
         self.signals.refresh()
         self.progress, _ = self.route.locate(self.ego.x, self.ego.y, self.progress)
-        self.speed_limit: float = self.ego.actor.get_speed_limit() / 3.6
+        self.speed_limit: float = self.ego.carla_actor.get_speed_limit() / 3.6
         """The ego's, in m/s."""
-        self.drivers = {thing: driver for thing, driver in self.drivers.items() if thing in self.scene}
-        for thing, driver in self.drivers.items():
-            driver.distance, _ = driver.course.locate(thing.x, thing.y, driver.distance)
+        self.drivers = {actor: driver for actor, driver in self.drivers.items() if actor in self.actor_cache}
+        for actor, driver in self.drivers.items():
+            driver.distance, _ = driver.path.locate(actor.x, actor.y, driver.distance)
 
     def is_free(self, spot: Spot, length: float) -> bool:
         """Whether the lane is empty for that far ahead of the spot and behind it."""
-        for thing in self.scene.things.values():
-            if abs(thing.x - spot.x) < length + 5 and abs(thing.y - spot.y) < length + 5 and thing.is_solid:
-                ahead, right = spot.offset_of(thing.x, thing.y)
-                beside = abs(right) > 1.3 + thing.reach(spot.yaw + 90) or abs(thing.z - spot.z) > 3
-                if abs(ahead) < length + thing.reach(spot.yaw) and not beside:
+        for actor in self.actor_cache.by_id.values():
+            if abs(actor.x - spot.x) < length + 5 and abs(actor.y - spot.y) < length + 5 and actor.is_solid:
+                ahead, right = spot.offset_of(actor.x, actor.y)
+                beside = abs(right) > 1.3 + actor.reach(spot.yaw + 90) or abs(actor.z - spot.z) > 3
+                if abs(ahead) < length + actor.reach(spot.yaw) and not beside:
                     return False
         return True
 
     def act(self) -> None:
         """Lets every driver drive, and sends the tick's commands."""
-        drivers = [driver for thing, driver in self.drivers.items() if thing in self.scene]
-        solid = [thing for thing in self.scene.things.values() if thing.is_solid]
+        drivers = [driver for actor, driver in self.drivers.items() if actor in self.actor_cache]
+        solid = [actor for actor in self.actor_cache.by_id.values() if actor.is_solid]
         find_leads([driver for driver in drivers if driver.careful], solid)
         for driver in drivers:
-            driver.act(self.cast, self.signals)
-        self.cast.flush()
+            driver.act(self.actor_manager, self.signals)
+        self.actor_manager.flush()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from scenarios.stage.course import Course
+from scenarios.stage.lane_path import LanePath
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Orders:
     """No more oncoming cars appear."""
     no_road_sources: bool = False
     """No more cars appear behind the ego."""
-    closed: list[Course] = field(default_factory=list)
+    closed: list[LanePath] = field(default_factory=list)
     """Lanes that are emptied and kept empty."""
     clear_junction: bool = False
     """Cars in the next junction vanish, and so do those that enter it later."""

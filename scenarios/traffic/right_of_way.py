@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.stage.course import Course
 from scenarios.stage.driver import Driver
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import STEP_M
 from scenarios.stage.stage import Stage
 
@@ -20,9 +20,9 @@ class _Way(NamedTuple):
     remaining: NDArray[np.float64]
 
     @classmethod
-    def through(cls, course: Course, passage: tuple[float, float], distance: float) -> "_Way":
+    def through(cls, path: LanePath, passage: tuple[float, float], distance: float) -> "_Way":
         first, last = int(max(passage[0], distance - 3) / STEP_M), int(passage[1] / STEP_M) + 2
-        return cls(np.array(course.at(passage[0])), course.samples[min(first, last) : last + 1])
+        return cls(np.array(path.at(passage[0])), path.samples[min(first, last) : last + 1])
 
     def crosses(self, other: "_Way") -> bool:
         """Two cars from one lane merely follow each other."""
@@ -40,12 +40,12 @@ class RightOfWay:
     def step(self, drivers: list[Driver]) -> None:
         taken, waiting, admitted = self._ego_way(), [], set()
         for driver in drivers:
-            driver.hold_at, speed = None, driver.thing.speed
-            passage = _next_passage(driver.course, driver.distance)
-            room = passage[0] - driver.distance - driver.thing.extent[0] if passage else np.inf
+            driver.hold_at, speed = None, driver.actor.speed
+            passage = _next_passage(driver.path, driver.distance)
+            room = passage[0] - driver.distance - driver.actor.extent[0] if passage else np.inf
             if passage is None or room > speed**2 / 4 + speed + 5:
                 continue
-            way = _Way.through(driver.course, passage, driver.distance)
+            way = _Way.through(driver.path, passage, driver.distance)
             # One that has come to a halt outside must ask again, or two queues could wait on each other.
             if room < -2 or (driver in self._admitted and (speed > 0.5 or self._may_go(driver, passage, room))):
                 admitted.add(driver)
@@ -78,5 +78,5 @@ class RightOfWay:
         return [_Way.through(stage.route, passage, stage.progress)]
 
 
-def _next_passage(course: Course, distance: float) -> tuple[float, float] | None:
-    return next((passage for passage in course.passages if passage[1] + 3 > distance), None)
+def _next_passage(path: LanePath, distance: float) -> tuple[float, float] | None:
+    return next((passage for passage in path.passages if passage[1] + 3 > distance), None)

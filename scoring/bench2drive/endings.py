@@ -96,7 +96,7 @@ class Budget:
         return time - self._start > self.seconds
 
 
-class Referee:
+class RouteEndings:
     """All four together."""
 
     def __init__(self, line: RouteLine, limits: Bench2DriveThresholds) -> None:

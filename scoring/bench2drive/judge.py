@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from recorder import EndReason, Meta
 from recorder.table import TickTable
 from scoring.bench2drive.collisions import collisions
-from scoring.bench2drive.endings import Referee
+from scoring.bench2drive.endings import RouteEndings
 from scoring.bench2drive.lanes import outside_route_lanes
 from scoring.bench2drive.red_lights import red_lights_run
 from scoring.bench2drive.route import RouteLine
@@ -33,8 +33,8 @@ def judge(ticks: TickTable, rules: RuleSet, meta: Meta, recorded_end: EndReason 
     if limits.tick_cap is not None and len(ticks) > limits.tick_cap:
         ticks, recorded_end = ticks.head(limits.tick_cap), EndReason.TICK_CAP
     line = RouteLine(meta.plan)
-    referee = Referee(line, limits)
-    progress = _replay(ticks, referee)
+    endings = RouteEndings(line, limits)
+    progress = _replay(ticks, endings)
     ticks = ticks.head(len(progress.completion_indices))
     found = [
         *outside_route_lanes(ticks, line, progress.budget_indices, meta.ego.spawn_lane, limits.lane_margin_m),
@@ -42,16 +42,16 @@ def judge(ticks: TickTable, rules: RuleSet, meta: Meta, recorded_end: EndReason 
         *red_lights_run(ticks, meta.lights, meta.ego.extent[0], limits.red_light_distance_m),
         *stop_signs_run(ticks, meta.stop_signs, limits.stop_speed_mps),
         *speed_checkpoints(ticks, line, progress.completion_indices, ended_by_rule=bool(progress.reasons)),
-        *_ending_infractions(ticks, referee, progress.reasons),
+        *_ending_infractions(ticks, endings, progress.reasons),
         *failures_to_yield(ticks),
         *scenario_timeouts(ticks),
     ]
-    percent = referee.completion.percent
+    percent = endings.completion.percent
     reason = progress.reasons[0] if progress.reasons else recorded_end
     return make_score(rules, percent, found, completed=percent >= 100, end_reason=reason, ticks_scored=len(ticks))
 
 
-def _replay(ticks: TickTable, referee: Referee) -> _Progress:
+def _replay(ticks: TickTable, endings: RouteEndings) -> _Progress:
     switches = defaultdict(list)
     for row, switch in ticks.events.switches:
         if switch.check == "blocked":
@@ -60,24 +60,24 @@ def _replay(ticks: TickTable, referee: Referee) -> _Progress:
     columns = ticks["sim_time"], *ticks["location"].T, ticks["speed"], ticks["speed_limit"]
     for row, values in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
         if row in switches:
-            referee.blocked.switch(switches[row][-1], values[0])
-        reasons = referee.step(*values)
-        progress.completion_indices.append(referee.completion.index)
-        progress.budget_indices.append(referee.budget.index)
+            endings.blocked.switch(switches[row][-1], values[0])
+        reasons = endings.step(*values)
+        progress.completion_indices.append(endings.completion.index)
+        progress.budget_indices.append(endings.budget.index)
         if reasons:
             progress.reasons = reasons
             break
     return progress
 
 
-def _ending_infractions(ticks: TickTable, referee: Referee, reasons: list[EndReason]) -> Iterator[Infraction]:
+def _ending_infractions(ticks: TickTable, endings: RouteEndings, reasons: list[EndReason]) -> Iterator[Infraction]:
     if EndReason.DEVIATED in reasons:
         message = f"Agent deviated from the route at {place(ticks['location'][-1])}"
-        values = {"distance_m": referee.deviation.distance_m, "strayed_m": referee.deviation.strayed_m}
+        values = {"distance_m": endings.deviation.distance_m, "strayed_m": endings.deviation.strayed_m}
         yield Infraction.at(ticks, -1, "route_dev", message, **values)
     if EndReason.BLOCKED in reasons:
         message = f"Agent got blocked at {place(ticks['location'][-1])}"
-        stood_s = float(ticks["sim_time"][-1]) - referee.blocked.since
+        stood_s = float(ticks["sim_time"][-1]) - endings.blocked.since
         yield Infraction.at(ticks, -1, "vehicle_blocked", message, stood_s=stood_s)
     if EndReason.ROUTE_TIMEOUT in reasons:
-        yield Infraction.at(ticks, -1, "route_timeout", "Route timeout.", budget_s=referee.budget.seconds)
+        yield Infraction.at(ticks, -1, "route_timeout", "Route timeout.", budget_s=endings.budget.seconds)

@@ -8,7 +8,7 @@ from simulator.protocol.rpc import Bare, enveloped
 from simulator.protocol.streams import Streams
 from simulator.protocol.structs import Encoder, Wire
 from simulator.world.actors import ZERO, Actor, Body, Door, Vehicle, Walker
-from simulator.world.episode import Episode
+from simulator.world.episode import LoadedWorld
 from simulator.world.lights import GREEN, RED, UNKNOWN, YELLOW
 from simulator.world.simulation import Simulation
 
@@ -38,7 +38,7 @@ class ActorCalls:
         }
 
     @property
-    def _episode(self) -> Episode:
+    def _episode(self) -> LoadedWorld:
         return self._simulation.episode
 
     def get_spectator(self) -> Wire:

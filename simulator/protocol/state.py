@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from simulator.world.actors import Actor, Vehicle, Walker
-from simulator.world.episode import Episode
+from simulator.world.episode import LoadedWorld
 
 _PREFIX = struct.Struct("<Qdf12xI")
 _MAP_CHANGED = 1
@@ -31,7 +31,7 @@ _SIGNAL = np.dtype(
 class StateEncoder:
     """For one episode. Lights and signs never move, so their records are packed once and then patched."""
 
-    def __init__(self, episode: Episode, episode_id: int) -> None:
+    def __init__(self, episode: LoadedWorld, episode_id: int) -> None:
         self._episode = episode
         self._episode_id = episode_id
         self._flags = _MAP_CHANGED

@@ -19,7 +19,7 @@ STOP_SIGN_WAIT_S = 2.0
 _CLASSES: dict[Kind, type[Body]] = {Kind.VEHICLE: Vehicle, Kind.WALKER: Walker, Kind.PROP: Body}
 
 
-class Episode:
+class LoadedWorld:
     def __init__(self, town: Town, edition: Edition, ids: Iterator[int], handling: motion.Handling) -> None:
         self.town = town
         self._edition = edition

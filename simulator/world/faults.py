@@ -7,7 +7,7 @@ import signal
 
 from simulator.errors import Refusal
 from simulator.world.actors import Vehicle
-from simulator.world.episode import Episode
+from simulator.world.episode import LoadedWorld
 from simulator.world.motion import STEP_UP_M
 
 _FORM = re.compile(r"(exit|freeze)@(boot|load[1-9]\d*)|(exit|freeze|fall|nan)@[1-9]\d*")
@@ -28,7 +28,7 @@ class Fault:
             self._halt()
         self._loads += 1
 
-    def step(self, episode: Episode) -> None:
+    def step(self, episode: LoadedWorld) -> None:
         for hero in episode.actors.values():
             if isinstance(hero, Vehicle) and hero.attributes.get("role_name") == "hero":
                 self._frames += 1

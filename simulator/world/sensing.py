@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.world.actors import Body, Sensor
-from simulator.world.episode import Episode
+from simulator.world.episode import LoadedWorld
 from simulator.world.geometry import Vector
 from simulator.world.motion import GRAVITY
 from simulator.world.rays import Floats, Hits, axes, cast, directions
@@ -14,7 +14,7 @@ from simulator.world.rays import Floats, Hits, axes, cast, directions
 _EARTH_RADIUS_M = 6378137.0
 
 
-def gnss(sensor: Sensor, episode: Episode, stretch: tuple[float, float]) -> Vector:
+def gnss(sensor: Sensor, episode: LoadedWorld, stretch: tuple[float, float]) -> Vector:
     """Latitude, longitude and altitude, by spherical Mercator about the map's origin."""
     lat, lon = map(math.radians, episode.town.geo_origin)
     radius = _EARTH_RADIUS_M * math.cos(lat)
@@ -35,7 +35,7 @@ def imu(sensor: Sensor) -> tuple[list[float], list[float], float]:
     return force.tolist(), turning.tolist(), math.atan2(frame[0, 0], -frame[0, 1]) % math.tau
 
 
-def lidar(sensor: Sensor, episode: Episode, dt: float) -> tuple[NDArray[np.intp], Floats]:
+def lidar(sensor: Sensor, episode: LoadedWorld, dt: float) -> tuple[NDArray[np.intp], Floats]:
     """The number of points of each channel, and x, y, z and intensity of all of them."""
     numbers = sensor.numbers
     channels, sweep = int(numbers["channels"]), math.tau * numbers["rotation_frequency"] * dt
@@ -57,7 +57,7 @@ def lidar(sensor: Sensor, episode: Episode, dt: float) -> tuple[NDArray[np.intp]
     return np.bincount(channel[found], minlength=channels), points
 
 
-def radar(sensor: Sensor, episode: Episode, dt: float) -> Floats:
+def radar(sensor: Sensor, episode: LoadedWorld, dt: float) -> Floats:
     """Per detection its receding speed, azimuth, altitude and depth."""
     count = _ray_count(sensor, dt)
     off_axis, around = sensor.rng.random(count), sensor.rng.random(count) * math.tau
@@ -77,7 +77,7 @@ def _frame(sensor: Sensor) -> Floats:
     return axes(sensor.mount) @ axes(sensor.parent.pose) if sensor.parent else axes(sensor.pose)
 
 
-def _cast(sensor: Sensor, episode: Episode, rays: Floats) -> Hits:
+def _cast(sensor: Sensor, episode: LoadedWorld, rays: Floats) -> Hits:
     """A box is a poor likeness of the vehicle that carries the sensor, so that one is left out."""
     bodies = [actor for actor in episode.actors.values() if isinstance(actor, Body) and actor is not sensor.parent]
     return cast(episode.town, bodies, sensor.pose, rays @ _frame(sensor), sensor.numbers["range"])

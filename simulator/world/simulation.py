@@ -7,7 +7,7 @@ from simulator.errors import Refusal
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from simulator.world.contacts import Contact
 from simulator.world.editions import Edition
-from simulator.world.episode import Episode
+from simulator.world.episode import LoadedWorld
 from simulator.world.faults import Fault
 from simulator.world.motion import Handling
 from simulator.world.town import load_town
@@ -55,7 +55,7 @@ class Simulation:
             self._fault.on_load()
         if not self.edition.has_town(name.rpartition("/")[2]):
             raise Refusal(f"map not found: {name}")
-        self.episode = Episode(load_town(self._maps.find(name)), self.edition, self._ids, self.handling)
+        self.episode = LoadedWorld(load_town(self._maps.find(name)), self.edition, self._ids, self.handling)
         self.episode_id += 1
         self.map_name = name.rpartition("/")[2]
         self.weather: tuple[float, ...] = _CLEAR_NOON

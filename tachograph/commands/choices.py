@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from executor.agents.spec import BUILT_IN, AgentFile, find_agent_file, find_python
-from executor.fleet.request import Hosting
+from executor.runner.request import Hosting
 from executor.servers.borrowed import Borrowed
 from executor.servers.launched import Embedded, Image, Installed
-from executor.servers.source import Source
+from executor.servers.source import ServerSource
 from executor.task import Deadlines
 from simulator.maps import MapLibrary
 
@@ -56,13 +56,13 @@ def agent_of(options: Options) -> str | AgentFile:
     )
 
 
-def _sources(options: Options) -> tuple[Source, ...]:
+def _sources(options: Options) -> tuple[ServerSource, ...]:
     if borrowed := tuple(dict.fromkeys(map(Borrowed.parse, options["server"]))):
         if (options["workers"] or 0) > len(borrowed):
             raise click.UsageError("each of the --workers needs a --server of its own")
         return borrowed[: options["workers"]]
     unreal = {"reuse": options["reuse_server"], "arguments": options["server_arg"]}
-    source: Source
+    source: ServerSource
     if options["embedded"]:
         MapLibrary(options["maps"])  # refuses a folder without maps
         source = Embedded(options["maps"] and options["maps"].absolute())

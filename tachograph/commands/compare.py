@@ -3,9 +3,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from scoring.comparison.divergence import Divergence, find_divergence
 from scoring.comparison.figures import SIZES, compare
 from scoring.comparison.pairs import shared_rule_sets
-from scoring.comparison.parting import Parting, find_parting
 from scoring.evaluation import Evaluation
 from tachograph.commands.score import load
 from tachograph.compare_tables import show_comparison
@@ -26,19 +26,19 @@ def compare_paths(
     if route is not None:
         first, second = first.only(route), second.only(route)
     comparisons = {name: compare(first, second, name, detect or SIZES) for name in names}
-    parting = _parting(first, second, names[0])
+    divergence = _divergence(first, second, names[0])
     if as_json:
-        further = {"parting": parting and dataclasses.asdict(parting)}
+        further = {"parting": divergence and dataclasses.asdict(divergence)}
         print(json.dumps({name: dataclasses.asdict(each) | further for name, each in comparisons.items()}, indent=2))
     else:
-        show_comparison((a, b), (first, second), comparisons, parting)
+        show_comparison((a, b), (first, second), comparisons, divergence)
 
 
-def _parting(first: Evaluation, second: Evaluation, rules: str) -> Parting | None:
+def _divergence(first: Evaluation, second: Evaluation, rules: str) -> Divergence | None:
     """Only where each side holds one route. It takes the first repetition that both have, or else their first."""
     ours, theirs = ({(r.route, r.repetition): r.source for r in side.results[rules]} for side in (first, second))
     if len({route for route, _ in (*ours, *theirs)}) != 1:
         return None
     both = min(ours.keys() & theirs.keys(), default=None)
     attempts = ours[both or min(ours)], theirs[both or min(theirs)]
-    return find_parting(*attempts) if all(map(Path.is_dir, attempts)) else None
+    return find_divergence(*attempts) if all(map(Path.is_dir, attempts)) else None

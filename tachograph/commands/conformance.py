@@ -4,7 +4,7 @@ import threading
 
 from executor.conformance import ASSUMPTIONS
 from executor.errors import ServerError
-from executor.fleet.slot import Slot
+from executor.runner.worker_handle import WorkerHandle
 from recorder import InputError
 from tachograph.commands.choices import Options, hosting_of
 from tachograph.commands.needs_carla import require_carla
@@ -14,12 +14,12 @@ from tachograph.terminal import show, table, tell
 def conformance(options: Options) -> None:
     require_carla("conformance")
     hosting, rows = hosting_of(options), []
-    with Slot(*hosting.places()[0], hosting.deadlines, threading.Event(), tell) as slot:
-        server = slot.ready()
+    with WorkerHandle(*hosting.places()[0], hosting.deadlines, threading.Event(), tell) as worker:
+        server = worker.ready()
         for name, assumption in ASSUMPTIONS.items():
             tell(f"Trying {name}")
             try:
-                holds, measured = slot.ask("try_assumption", name, options["town"], tries=1)
+                holds, measured = worker.ask("try_assumption", name, options["town"], tries=1)
             except ServerError as error:
                 holds, measured = False, str(error)
             rows.append((name, "holds" if holds else "FAILS", assumption, measured))

@@ -1,7 +1,7 @@
 import shlex
 from pathlib import Path
 
-from executor.fleet.request import Hosting, Request
+from executor.runner.request import Hosting, Request
 from executor.servers.launched import Embedded
 from scenarios.route_file import read_route_file
 from tachograph.commands.report import report

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from executor.checks import Finding, check_host
 from executor.errors import ServerError
-from executor.fleet.request import Hosting
-from executor.fleet.slot import Slot
+from executor.runner.request import Hosting
+from executor.runner.worker_handle import WorkerHandle
 from recorder import InputError
 from scenarios.engines import Unsupported
 from scenarios.route_file import Route, read_route_file
@@ -28,12 +28,12 @@ def _check_servers(hosting: Hosting, routes: tuple[Route, ...]) -> Iterator[Find
     """Each is started as a run would start it. No town is loaded, so a borrowed one stays as it is."""
     for source, gpu in dict.fromkeys(hosting.places()):
         try:
-            with Slot(source, gpu, hosting.deadlines, threading.Event(), tell) as slot:
-                info = slot.ready(tries=1)
+            with WorkerHandle(source, gpu, hosting.deadlines, threading.Event(), tell) as worker:
+                info = worker.ready(tries=1)
                 versions = f"{info.engine} {info.server_version}, with client {info.client_version}"
                 yield Finding("Server", "ok", f"{versions}, on GPU {gpu.number}" if gpu else versions)
                 if routes:
-                    yield from _route_findings(slot.ask("problems", routes, None), len(routes))
+                    yield from _route_findings(worker.ask("problems", routes, None), len(routes))
         except (InputError, ServerError) as error:
             yield Finding("Server", "fault", str(error))
 

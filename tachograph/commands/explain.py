@@ -12,7 +12,7 @@ from scoring.results import judge_log
 from scoring.rule_sets import BENCH2DRIVE, CORE, find_rule_set
 from scoring.sources import find_sources
 from tachograph.score_tables import EMBEDDED_NOTE, scenario_note
-from tachograph.telling import arithmetic, ending, faults, scenario_lives, triggers
+from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
 
 

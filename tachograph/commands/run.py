@@ -1,10 +1,10 @@
 import shlex
 
 from executor.checks import check_host
-from executor.fleet.queue import entries
-from executor.fleet.request import Request
-from executor.fleet.run_folder import set_crashes_aside
-from executor.fleet.supervisor import open_entries, run_routes
+from executor.runner.queue import route_jobs
+from executor.runner.request import Request
+from executor.runner.run_folder import set_crashes_aside
+from executor.runner.supervisor import open_jobs, run_routes
 from recorder import InputError
 from recorder.attempt import Gap
 from scenarios.official.checkout import source_name
@@ -43,7 +43,7 @@ def run(options: Options) -> int:
             return 0
     else:
         drive(request)
-    gaps = {entry.name: history.gap for entry in entries(request) if not (history := entry.history()).counted}
+    gaps = {job.name: history.gap for job in route_jobs(request) if not (history := job.history()).counted}
     for gap in Gap:
         if names := [name for name in gaps if gaps[name] is gap]:
             remedy = "A higher --retries" if gap is Gap.LOST else "The same command"
@@ -53,7 +53,7 @@ def run(options: Options) -> int:
 
 
 def drive(request: Request, wait_for_others: bool = True) -> None:
-    waiting = open_entries(request)
+    waiting = open_jobs(request)
     findings = list(check_host(request.hosting, request.out, len(waiting))) if waiting else []
     if fault := next((finding for finding in findings if finding.verdict == "fault"), None):
         raise InputError(fault.text)

@@ -12,8 +12,8 @@ from typing import Any
 import click
 import submitit
 
-from executor.fleet.request import Request
-from executor.fleet.supervisor import open_entries
+from executor.runner.request import Request
+from executor.runner.supervisor import open_jobs
 from recorder import InputError
 from tachograph.commands.choices import Options, only_with
 from tachograph.commands.run import drive
@@ -48,7 +48,7 @@ def submit(request: Request, options: Options) -> bool:
     only_with(options, ["server", "gpus"], False, "a run on one host; under --slurm, each task has its own")
     if shutil.which("sbatch") is None or shutil.which("srun") is None:
         raise InputError("--slurm needs sbatch and srun; give the command on a login node")
-    if not (waiting := open_entries(request)):
+    if not (waiting := open_jobs(request)):
         return False
     request = dataclasses.replace(request, out=request.out.absolute())
     logs, count = request.out / "slurm", min(options["slurm_jobs"] or _JOBS, len(waiting))

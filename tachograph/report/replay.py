@@ -22,7 +22,7 @@ from recorder.ticks import NearbyActor
 from scoring.results import judge_log
 from scoring.rule_sets import RuleSet
 from tachograph.report.privacy import without_folders
-from tachograph.telling import arithmetic, ending, faults, scenario_lives, triggers
+from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
 
 
 @dataclass(frozen=True)

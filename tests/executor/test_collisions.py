@@ -10,8 +10,8 @@ from tests.support.engine import spelt
 def obstacle(blueprint, z=0.0):
     """Stands in the ego's lane until the ego has hit it."""
 
-    def script(briefing):
-        actors = [spawn(briefing.stage.world, blueprint, 80, 5.25, z)]
+    def script(context):
+        actors = [spawn(context.stage.world, blueprint, 80, 5.25, z)]
 
         def each_tick(ego, time, control):
             if ego.acceleration[0] < -20 and actors:
@@ -49,8 +49,8 @@ def test_a_hit_is_recorded_once_with_its_frame(port, tmp_path, blueprint, z, kin
 
 
 def test_a_long_scrape_counts_once(port, tmp_path):
-    def script(briefing):
-        spawn(briefing.stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
+    def script(context):
+        spawn(context.stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
 
         def each_tick(ego, time, control):
             return Control(throttle=0.12, steer=0.02) if 55 < ego.location[0] < 63 else None
@@ -63,9 +63,9 @@ def test_a_long_scrape_counts_once(port, tmp_path):
 
 
 def test_the_core_fields_hold_the_gravest_of_a_ticks_collisions(port, tmp_path):
-    def script(briefing):
-        spawn(briefing.stage.world, "static.prop.vendingmachine", 60.436, 4.5)
-        spawn(briefing.stage.world, "walker.pedestrian.0021", 60.188 - 0.002, 5.8, 1)
+    def script(context):
+        spawn(context.stage.world, "static.prop.vendingmachine", 60.436, 4.5)
+        spawn(context.stage.world, "walker.pedestrian.0021", 60.188 - 0.002, 5.8, 1)
 
     result = drive(port, tmp_path, MID_BLOCK, script, tick_cap=120)
     both = [tick for tick in result.ticks if len(tick.detail.collisions) == 2]
@@ -85,8 +85,8 @@ def test_a_late_event_keeps_its_own_frame(tmp_path, delay):
 
 @pytest.mark.parametrize("delay", [0, 6])
 def test_a_collision_on_the_last_tick_is_kept_and_later_ones_are_not(tmp_path, delay):
-    def script(briefing):
-        prop = spawn(briefing.stage.world, "static.prop.foodcart", 0, 0)
+    def script(context):
+        prop = spawn(context.stage.world, "static.prop.foodcart", 0, 0)
 
         def each_tick(ego, time, control):
             if round(time * 20) == 29:

@@ -11,7 +11,7 @@ CAR = "vehicle.dodge.charger_2020"
 
 
 def from_time(start, control):
-    return lambda briefing: lambda ego, time, planned: control if time > start else None
+    return lambda context: lambda ego, time, planned: control if time > start else None
 
 
 def test_a_clean_drive_ends_at_the_goal(port, tmp_path):
@@ -46,7 +46,7 @@ def test_a_car_that_leaves_the_route(port, tmp_path):
 
 
 def test_the_route_is_cut_off_after_4000_ticks(port, tmp_path):
-    def crawl(briefing):
+    def crawl(context):
         return lambda ego, time, control: Control(throttle=0.1 if ego.velocity[0] < 0.2 else 0)
 
     result = drive(port, tmp_path, MID_BLOCK, crawl)
@@ -67,15 +67,15 @@ def test_the_requested_and_the_applied_control_are_both_kept(port, tmp_path):
 
 
 def test_nearby_actors_and_the_background_are_recorded_as_they_come_and_go(port, tmp_path):
-    def script(briefing):
-        far = spawn(briefing.stage.world, CAR, 400, 5.25, role="background")
+    def script(context):
+        far = spawn(context.stage.world, CAR, 400, 5.25, role="background")
         far.enable_constant_velocity(carla.Vector3D(6))
-        parked = spawn(briefing.stage.world, CAR, 50, 8.25, role="background")
+        parked = spawn(context.stage.world, CAR, 50, 8.25, role="background")
 
         def each_tick(ego, time, control):
             if round(time * 20) == 2:
                 parked.destroy()
-                spawn(briefing.stage.world, "walker.pedestrian.0022", 45, 11, 1)
+                spawn(context.stage.world, "walker.pedestrian.0022", 45, 11, 1)
 
         return each_tick
 
@@ -90,8 +90,8 @@ def test_nearby_actors_and_the_background_are_recorded_as_they_come_and_go(port,
 @pytest.mark.parametrize(
     ("script", "status", "ticks"),
     [
-        (lambda briefing: 1 / 0, "Failed - Agent couldn't be set up", 0),
-        (lambda briefing: lambda ego, time, control: time > 1.01 and 1 / 0, "Failed - Agent crashed", 20),
+        (lambda context: 1 / 0, "Failed - Agent couldn't be set up", 0),
+        (lambda context: lambda ego, time, control: time > 1.01 and 1 / 0, "Failed - Agent crashed", 20),
     ],
 )
 def test_an_agent_that_raises_ends_its_route_and_nothing_is_left_behind(port, tmp_path, script, status, ticks):

@@ -11,11 +11,11 @@ STOP = Control(brake=1)
 def lights(own_state, brake=lambda x, time: False):
     """Holds the ego's light at `own_state(x, time)`, and all the others at red."""
 
-    def script(briefing):
-        briefing.stage.world.freeze_all_traffic_lights(True)
-        for light in briefing.stage.world.get_actors().filter("traffic.traffic_light"):
+    def script(context):
+        context.stage.world.freeze_all_traffic_lights(True)
+        for light in context.stage.world.get_actors().filter("traffic.traffic_light"):
             light.set_state(State.Red)
-        own = light_near(briefing.stage.world, -21, 3)
+        own = light_near(context.stage.world, -21, 3)
         own.set_state(own_state(-60, 0))
 
         def each_tick(ego, time, control):
@@ -62,8 +62,8 @@ def test_a_cross_streets_red_is_ignored(port, tmp_path):
 
 
 def test_a_car_that_overshoots_waits_and_leaves_on_green_is_not_convicted(port, tmp_path):
-    def script(briefing):
-        green_for_a_moment = lights(lambda x, time: State.Green if 40 < time < 41 else State.Red)(briefing)
+    def script(context):
+        green_for_a_moment = lights(lambda x, time: State.Green if 40 < time < 41 else State.Red)(context)
 
         def each_tick(ego, time, control):
             green_for_a_moment(ego, time, control)
@@ -86,7 +86,7 @@ def test_waiting_45_s_at_red_is_not_being_blocked(port, tmp_path):
 
 
 def test_a_stop_sign_is_run_unless_the_car_stops(port, tmp_path):
-    def stop_at_it(briefing):
+    def stop_at_it(context):
         return lambda ego, time, control: STOP if ego.location[1] < 26.5 and time < 10 else None
 
     ran = drive(port, tmp_path / "ran", PAST_STOP_SIGN)

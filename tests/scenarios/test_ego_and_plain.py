@@ -11,7 +11,7 @@ from tests.support.stories import types
 def test_the_ego_starts_between_parked_cars(play, scenario):
     story = play(scenario, halt=lambda stage: stage.time < 10)
     first = story.frames[0]
-    places = [(round(thing.x, 2), round(thing.y, 3)) for thing in (first.ego, *first.all())]
+    places = [(round(actor.x, 2), round(actor.y, 3)) for actor in (first.ego, *first.all())]
     assert places == [(-260, 8.625), (-251, 8.625), (-269, 8.625), (-260, 5.25)]
     assert story.life["triggered"] == 1
     assert story.track(first.all()[2])[-1][1].x == approx(-210, abs=1)
@@ -80,7 +80,7 @@ def test_the_light_stays_green(play, scenario):
 @types("VanillaNonSignalizedTurn", "VanillaNonSignalizedTurnEncounterStopsign")
 def test_a_plain_turn(play, scenario):
     story, signed = play(scenario), scenario.endswith("Stopsign")
-    assert (story.switches, [thing for frame in story.frames for thing in frame.things]) == ([], [])
+    assert (story.switches, [actor for frame in story.frames for actor in frame.actors]) == ([], [])
     ego = story.at("finished").ego
     assert (ego.x, ego.y) == approx((268, 5.25) if signed else (241.75, -28), abs=1.5)
     assert counts(story.result.bench2drive) == ({"stop_infraction": 1} if signed else {})

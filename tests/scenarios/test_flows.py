@@ -15,15 +15,15 @@ def check_stream(story, source, sink, speed=10, gaps=(30, 40), slack=2.5):
     """Returns the vehicles that were seen to appear at the source."""
     firsts = {}
     for frame in story.frames[story.life["triggered"] : story.life["triggered"] + 380]:
-        for thing in frame.all("vehicle"):
-            firsts.setdefault(thing.id, (frame.tick, thing))
-    born = [(tick, thing) for tick, thing in firsts.values() if (thing.x, thing.y) == approx(source, abs=slack)]
+        for actor in frame.all("vehicle"):
+            firsts.setdefault(actor.id, (frame.tick, actor))
+    born = [(tick, actor) for tick, actor in firsts.values() if (actor.x, actor.y) == approx(source, abs=slack)]
     spacings = [(later - tick) / 20 * speed for (tick, _), (later, _) in itertools.pairwise(born)]
     assert len(born) >= 4
     assert all(gaps[0] - 1 < spacing < gaps[1] + 1 for spacing in spacings)
     assert len({round(spacing, 1) for spacing in spacings}) > 1 or gaps[0] == gaps[1]
-    track = [thing for _, thing in story.track(born[0][1])]
-    assert [thing.speed for thing in track] == approx([speed] * len(track), abs=0.4)
+    track = [actor for _, actor in story.track(born[0][1])]
+    assert [actor.speed for actor in track] == approx([speed] * len(track), abs=0.4)
     assert (track[-1].x, track[-1].y) == approx(sink, abs=slack + 2)
     assert story.at("finished").all() == []
     assert ("blocked", False, story.life["triggered"]) in story.switches
@@ -55,7 +55,7 @@ def test_a_stream_turns_into_the_egos_exit(play, scenario):
 def test_the_right_turn_joins_a_stream_from_the_left(play, scenario):
     story, centre = play(scenario, halt=waiting(20)), 0 if scenario.startswith("Sig") else 240
     check_stream(story, (centre - 69, 5.25), (centre + 49, 5.25))
-    prefilled = [thing.x - centre for thing in story.at("triggered").all("vehicle")]
+    prefilled = [actor.x - centre for actor in story.at("triggered").all("vehicle")]
     assert len(prefilled) >= 2
     assert not any(-17 < x < 17 for x in prefilled)
     assert story.at("finished").ego.x == approx(centre + 28, abs=1.5)
@@ -102,7 +102,7 @@ def test_the_ego_crosses_one_stream_and_joins_another(play, scenario):
 def test_cyclists_cross_the_exit(play, scenario):
     story = play(scenario, halt=waiting(20))
     check_stream(story, (300, -12.75), (190, -12.75), gaps=(25, 30))
-    assert all(thing.extent[1] < 0.5 for thing in story.at("triggered", 10).all())
+    assert all(actor.extent[1] < 0.5 for actor in story.at("triggered", 10).all())
     assert story.at("finished").ego.y == approx(-18, abs=1.5)
 
 

@@ -1,15 +1,15 @@
 import pytest
 from pytest import approx
 
-from scenarios.stage.cast import BEACONS, HAZARD_LAMPS
+from scenarios.stage.actor_manager import BEACONS, HAZARD_LAMPS
 from tests.support.driving import counts
 from tests.support.engine import spelt
 from tests.support.stories import types
 
 
-def places(things, scenario):
+def places(actors, scenario):
     """Ahead of the trigger, and to the right of the lane's centre."""
-    spots = [(260 - t.y, t.x - 1.75) if scenario.endswith("TwoWays") else (t.x + 250, t.y - 5.25) for t in things]
+    spots = [(260 - t.y, t.x - 1.75) if scenario.endswith("TwoWays") else (t.x + 250, t.y - 5.25) for t in actors]
     return [(round(ahead, 2), round(right, 2)) for ahead, right in spots]
 
 
@@ -52,7 +52,7 @@ def test_an_accident(play, scenario):
 @types("ConstructionObstacle", "ConstructionObstacleTwoWays")
 def test_road_works(play, scenario):
     story = play(scenario)
-    assert [thing.type_id for thing in story.at("triggered", -0.05).all()] == ["static.prop.warningconstruction"]
+    assert [actor.type_id for actor in story.at("triggered", -0.05).all()] == ["static.prop.warningconstruction"]
     site = story.at("triggered")
     assert places([site.one("static.prop.trafficwarning"), site.one("static.prop.dirt")], scenario) == [
         (35, 0),

@@ -4,8 +4,8 @@ import pytest
 
 from recorder import InputError
 from scenarios.lane_graph import RoadOption
-from scenarios.path import Path
 from scenarios.planner import Planner
+from scenarios.polyline import Polyline
 from simulator.maps import BUNDLED_TOWN, MapLibrary, read_map
 from tests.support.driving import MID_BLOCK, make_route
 
@@ -55,10 +55,10 @@ def test_a_plan_is_cached_for_its_map_and_keypoints(tmp_path, monkeypatch):
 
 
 def test_progress_does_not_jump_where_a_path_passes_itself():
-    path = Path([*((x, 0, 0) for x in range(51)), *((x, 4, 0) for x in range(50, -1, -1))])
+    path = Polyline([*((x, 0, 0) for x in range(51)), *((x, 4, 0) for x in range(50, -1, -1))])
     assert path.locate(10, 3, near=9) == (10, 3)
     assert path.locate(10, 3, near=90) == (94, 1)
 
 
 def test_a_path_ignores_repeats_and_steps_back():
-    assert Path([(0, 0, 0), (2, 0, 0), (2, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0)]).length == 3
+    assert Polyline([(0, 0, 0), (2, 0, 0), (2, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0)]).length == 3

@@ -1,6 +1,6 @@
 from pytest import approx
 
-from scenarios.stage.cast import BEACONS, BRAKE_LAMPS
+from scenarios.stage.actor_manager import BEACONS, BRAKE_LAMPS
 from tests.support.driving import counts
 from tests.support.stories import time_to, types
 
@@ -74,8 +74,8 @@ def test_an_emergency_vehicle_comes_up_behind(play, scenario):
     vehicle = story.at("triggered").one("vehicle")
     assert (vehicle.x, vehicle.y, vehicle.lamps & BEACONS) == approx((-280, 5.25, BEACONS), abs=2)
     track = story.track(vehicle)
-    assert max(thing.speed for _, thing in track) > 12
-    assert all(frame.ego.clearance(thing) > 2 for frame, thing in track)
+    assert max(actor.speed for _, actor in track) > 12
+    assert all(frame.ego.clearance(actor) > 2 for frame, actor in track)
     assert story.life["finished"] == story.life["triggered"] + 200
     reported = [tick.tick for tick in story.result.ticks if tick.detail.emergency_vehicles]
     assert reported == list(range(story.life["triggered"], story.life["finished"] + 1))

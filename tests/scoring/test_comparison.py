@@ -106,6 +106,6 @@ def test_runs_are_rescored_and_the_first_tick_at_which_a_route_parts_is_found(tm
     assert [(each["difference"], each["success_difference"]) for each in found.values()] == [(-20, 0), (-20, -50)]
     assert [each["aspect"] for each in found["core"]["unequal"]] == ["agent", "weather"]
     assert (found["core"]["left_out"], found["core"]["parting"]) == ({"cut off in B": ["3"]}, None)
-    parting = compared(a, b, "--route", 1)["core"]["parting"]
-    assert (parting["tick"], list(parting["differences"]), parting["apart_tick"]) == (50, ["control"], 60)
+    divergence = compared(a, b, "--route", 1)["core"]["parting"]
+    assert (divergence["tick"], list(divergence["differences"]), divergence["apart_tick"]) == (50, ["control"], 60)
     assert "the same drive" in succeeds("compare", a / "RouteScenario_2_rep0", b / "RouteScenario_2_rep0")

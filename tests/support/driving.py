@@ -43,8 +43,8 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
     """`script(briefing)` runs before the first tick. It may return `each_tick(ego, time, control)`, which may
     return a control to replace that of the blind agent."""
 
-    def make_agent(briefing):
-        blind, each_tick = Blind(briefing), script(briefing) if script else None
+    def make_agent(context):
+        blind, each_tick = Blind(context), script(context) if script else None
 
         def step(ego, time):
             control = blind.step(ego, time)
@@ -58,7 +58,7 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
 def drive_route(port, folder, route, make_agent, background=False, **setup):
     task = Task(route, 0, SETUP.model_copy(update=setup), folder / "attempt", background)
     with Session("127.0.0.1", port, Deadlines(30, 30, 30)) as session:
-        end = drive_attempt(session, task, make_agent, AttemptInputs(task), SimpleNamespace(pulse=lambda *_: None))
+        end = drive_attempt(session, task, make_agent, AttemptInputs(task), SimpleNamespace(heartbeat=lambda *_: None))
     log = read_attempt(task.folder)
     return SimpleNamespace(
         end=end,

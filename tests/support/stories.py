@@ -106,20 +106,20 @@ def route_with(name, **changes):
 class Frame:
     tick: int
     ego: object
-    things: list
+    actors: list
     lights: dict
     """States, by the arm that each light faces."""
 
     def all(self, prefix=""):
-        return [thing for thing in self.things if thing.type_id.startswith(prefix) and thing.role != "background"]
+        return [actor for actor in self.actors if actor.type_id.startswith(prefix) and actor.role != "background"]
 
     def one(self, prefix):
-        (thing,) = self.all(prefix)
-        return thing
+        (actor,) = self.all(prefix)
+        return actor
 
     @property
     def background(self):
-        return [thing for thing in self.things if thing.role == "background"]
+        return [actor for actor in self.actors if actor.role == "background"]
 
 
 class Story:
@@ -136,12 +136,12 @@ class Story:
     def first(self, condition):
         return next(frame for frame in self.frames if condition(frame))
 
-    def track(self, thing):
-        return [(frame, other) for frame in self.frames for other in frame.things if other.id == thing.id]
+    def track(self, actor):
+        return [(frame, other) for frame in self.frames for other in frame.actors if other.id == actor.id]
 
-    def release(self, thing):
+    def release(self, actor):
         """The frame on which it was told to move."""
-        return self.frames[next(frame for frame, other in self.track(thing) if other.speed > 0.01).tick - 2]
+        return self.frames[next(frame for frame, other in self.track(actor) if other.speed > 0.01).tick - 2]
 
 
 def time_to(frame, x, y):
@@ -152,15 +152,17 @@ def tell(port, folder, route, agent=Blind, halt=lambda stage: False, ghost=True,
     """By default the ego is a ghost that drives through everything at 8 m/s, so that it changes nothing."""
     frames = []
 
-    def make_agent(briefing):
-        stage, driver = briefing.stage, agent(briefing)
-        stage.ego.actor.set_collisions(not ghost)
+    def make_agent(context):
+        stage, driver = context.stage, agent(context)
+        stage.ego.carla_actor.set_collisions(not ghost)
         arms = {"west": (-21, 3), "east": (21, -3), "south": (2, 21), "north": (-2, -21)}
         lights = {arm: light_near(stage.world, *place) for arm, place in arms.items()}
 
         def step(ego, time):
             states = {arm: str(light.state) for arm, light in lights.items()}
-            frames.append(Frame(len(frames) + 1, copy.copy(stage.ego), [*map(copy.copy, stage.scene.others())], states))
+            frames.append(
+                Frame(len(frames) + 1, copy.copy(stage.ego), [*map(copy.copy, stage.actor_cache.others())], states)
+            )
             control = driver.step(ego, time)
             return Control(brake=1, steer=control.steer) if halt(stage) else control
 

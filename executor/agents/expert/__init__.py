@@ -1,6 +1,6 @@
 """A privileged, careful driver. It sees the map, the lights and every actor's pose and speed, but nobody's intentions.
 
-`line` is where it wants to drive, `forecast` where the others will be, and `pace` picks a speed that keeps
+`line` is where it wants to drive, `forecast` where the others will be, and `choice` picks a speed that keeps
 the two apart. `obstacles` finds what blocks the lane, and `detours` decides when to leave it.
 """
 

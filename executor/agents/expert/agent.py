@@ -4,17 +4,17 @@ import dataclasses
 import math
 from collections.abc import Callable
 
-from executor.agents.expert.detours import Detours, Wish
+from executor.agents.expert.detours import Detours, Manoeuvre
 from executor.agents.expert.forecast import MOVING_MPS, TIMES, Forecaster
 from executor.agents.expert.line import Line, Stretch
 from executor.agents.expert.occupancy import occupancy
-from executor.agents.expert.pace import Pace, Plan, Wishes, choose_pace
-from executor.agents.interface import Agent, Briefing
+from executor.agents.expert.speed_planner import SpeedChoice, SpeedGoals, SpeedPlan, choose_speed
+from executor.agents.interface import Agent, AgentContext
 from recorder import Control, LightState
 from recorder.ticks import EgoState
-from scenarios.pilot import STEP_S, Pedals, Wheel, lookahead
+from scenarios.controllers import STEP_S, SpeedController, SteeringController, lookahead
+from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import turn_between
-from scenarios.stage.scene import Thing
 
 _THINK_EVERY_TICKS = 4
 _SLOWEST_CRUISE_MPS, _FASTEST_CRUISE_MPS = 30 / 3.6, 50 / 3.6
@@ -23,96 +23,108 @@ _LOOK_BEFORE_OVERTAKING_S = 3.0
 
 
 class Expert(Agent):
-    def __init__(self, briefing: Briefing) -> None:
-        self._stage = stage = briefing.stage
+    def __init__(self, context: AgentContext) -> None:
+        self._stage = stage = context.stage
         self._line = Line(stage.route)
         self._forecaster = Forecaster(stage.road_map)
         self._detours = Detours(stage, self._forecaster.has_moved)
         self._stops = [stop for stop in stage.signals.stops_on(stage.route) if stop.distance > stage.progress - 3]
-        self._pedals = Pedals()
-        self._wheel = Wheel(stage.ego.extent[0])
+        self._speed_control = SpeedController()
+        self._steering = SteeringController(stage.ego.extent[0])
         self._ticks = 0
-        self._plan: Plan | None = None
-        self._standing_s = self._wishing_s = 0.0
+        self._plan: SpeedPlan | None = None
+        self._standing_s = self._awaiting_gap_s = 0.0
 
     def step(self, ego: EgoState, sim_time: float) -> Control:
         own = self._stage.ego
         if self._ticks % _THINK_EVERY_TICKS == 0:
-            self._stretch, self._pace = self._think(_THINK_EVERY_TICKS * STEP_S)
-            self._plan = self._pace.plan
+            self._stretch, self._choice = self._think(_THINK_EVERY_TICKS * STEP_S)
+            self._plan = self._choice.plan
         self._ticks += 1
-        stretch, pace = self._stretch, self._pace
+        stretch, choice = self._stretch, self._choice
         index, share = divmod(self._stage.progress - stretch.start + lookahead(own.speed), 1.0)
         index = max(int(index), 0)
         x, y = (part[index] + share * (part[index + 1] - part[index]) for part in (stretch.x, stretch.y))
-        throttle, brake = self._pedals.accelerate(pace.acceleration) if pace.speed > 0.05 else (0.0, 1.0)
-        return Control(throttle=throttle, steer=self._wheel.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
+        throttle, brake = self._speed_control.accelerate(choice.acceleration) if choice.speed > 0.05 else (0.0, 1.0)
+        return Control(throttle=throttle, steer=self._steering.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
 
-    def _think(self, seconds: float) -> tuple[Stretch, Pace]:
+    def _think(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
         stage, own, detours = self._stage, self._stage.ego, self._detours
-        things = [t for t in stage.scene.others() if t.is_solid and t.distance(own) < 90 + t.speed * TIMES[-1] / 2]
-        self._forecaster.watch(things, stage.time)
+        actors = [
+            t for t in stage.actor_cache.others() if t.is_solid and t.distance(own) < 90 + t.speed * TIMES[-1] / 2
+        ]
+        self._forecaster.watch(actors, stage.time)
         self._standing_s = self._standing_s + seconds if own.speed < 3.1 else 0.0
-        wish = detours.step(things, seconds)
-        self._wishing_s = self._wishing_s + seconds if wish and wish.ready else 0.0
+        manoeuvre = detours.step(actors, seconds)
+        self._awaiting_gap_s = self._awaiting_gap_s + seconds if manoeuvre and manoeuvre.ready else 0.0
         self._plan = self._plan and self._plan.later(seconds)
         # A car that stands in traffic far ahead will probably have moved on. There is time to stop if it has not.
         far = max(35.0, 10 + own.speed + own.speed**2 / 7)
-        things = [t for t in things if t.speed > MOVING_MPS or not t.is_vehicle or t.distance(own) < far]
+        actors = [t for t in actors if t.speed > MOVING_MPS or not t.is_vehicle or t.distance(own) < far]
 
-        if wish and wish.ready and not (wish.oncoming and self._wishing_s < _LOOK_BEFORE_OVERTAKING_S):
-            stretch, pace = self._try(things, wish._replace(wait_at=math.inf), self._follows)
-            if self._allows(wish, pace):
-                detours.commit(wish)
-                return stretch, pace
-        course = detours.current._replace(wait_at=wish.wait_at if wish else math.inf)
-        stretch, pace = self._try(things, course, self._follows)
-        if course.oncoming and not self._gets_through(course, pace):
+        if (
+            manoeuvre
+            and manoeuvre.ready
+            and not (manoeuvre.oncoming and self._awaiting_gap_s < _LOOK_BEFORE_OVERTAKING_S)
+        ):
+            stretch, choice = self._try(actors, manoeuvre._replace(wait_at=math.inf), self._follows)
+            if self._allows(manoeuvre, choice):
+                detours.commit(manoeuvre)
+                return stretch, choice
+        path = detours.current._replace(wait_at=manoeuvre.wait_at if manoeuvre else math.inf)
+        stretch, choice = self._try(actors, path, self._follows)
+        if path.oncoming and not self._gets_through(path, choice):
             # Somebody has appeared. If it is too late to drop back, they have to slow down too.
             retreated = detours.retreat()
-            stretch, pace = self._try(
-                things, detours.current, lambda t: self._follows(t) or not (retreated or self._goes_our_way(t))
+            stretch, choice = self._try(
+                actors, detours.current, lambda t: self._follows(t) or not (retreated or self._goes_our_way(t))
             )
-        return stretch, pace
+        return stretch, choice
 
-    def _allows(self, wish: Wish, pace: Pace) -> bool:
-        sets_off = pace.speed > min(self._stage.ego.speed, 3.0)
-        return sets_off and self._gets_through(wish, pace) and (pace.is_roomy or self._wishing_s > 12 or wish.urgent)
+    def _allows(self, manoeuvre: Manoeuvre, choice: SpeedChoice) -> bool:
+        sets_off = choice.speed > min(self._stage.ego.speed, 3.0)
+        return (
+            sets_off
+            and self._gets_through(manoeuvre, choice)
+            and (choice.is_roomy or self._awaiting_gap_s > 12 or manoeuvre.urgent)
+        )
 
-    def _gets_through(self, wish: Wish, pace: Pace) -> bool:
-        return pace.is_safe and self._stage.progress + pace.reach[-1] > wish.must_reach
+    def _gets_through(self, manoeuvre: Manoeuvre, choice: SpeedChoice) -> bool:
+        return choice.is_safe and self._stage.progress + choice.reach[-1] > manoeuvre.must_reach
 
-    def _try(self, things: list[Thing], course: Wish, will_brake: Callable[[Thing], bool]) -> tuple[Stretch, Pace]:
+    def _try(
+        self, actors: list[ActorState], path: Manoeuvre, will_brake: Callable[[ActorState], bool]
+    ) -> tuple[Stretch, SpeedChoice]:
         stage, own = self._stage, self._stage.ego
-        stretch = self._line.ahead(stage.progress, _LINE_M, course.detour, self._detours.nudge)
-        others = occupancy(stretch, [f for t in things for f in self._forecaster.futures(t, None)], own)
-        if others.swept.any() and any(map(will_brake, things)):
+        stretch = self._line.ahead(stage.progress, _LINE_M, path.detour, self._detours.nudge)
+        others = occupancy(stretch, [f for t in actors for f in self._forecaster.futures(t, None)], own)
+        if others.swept.any() and any(map(will_brake, actors)):
             # They notice the ego once it has reached their lane.
             metres = float(others.swept.argmax())
             noticed = 0.4 + (math.sqrt(own.speed**2 + 2 * 3.0 * metres) - own.speed) / 3.0
-            futures = [f for t in things for f in self._forecaster.futures(t, noticed if will_brake(t) else None)]
+            futures = [f for t in actors for f in self._forecaster.futures(t, noticed if will_brake(t) else None)]
             others = dataclasses.replace(occupancy(stretch, futures, own), swept=others.swept, all_heed=others.all_heed)
         # With its tail over a stop line, it would run the light merely by standing there when that turns red.
         keep_clear = [(stop.distance - 1.5, stop.distance + 5) for stop in self._stops[:2] if stop.light]
-        if course.oncoming:
-            keep_clear.append((course.detour.knots[0][0] + 2, course.must_reach))
-        wishes = Wishes(
-            cruise=min(max(stage.speed_limit, _SLOWEST_CRUISE_MPS), _FASTEST_CRUISE_MPS) + 3 * course.oncoming,
-            stop_within=min(self._next_stop(), course.wait_at) - stage.progress,
+        if path.oncoming:
+            keep_clear.append((path.detour.knots[0][0] + 2, path.must_reach))
+        goals = SpeedGoals(
+            cruise=min(max(stage.speed_limit, _SLOWEST_CRUISE_MPS), _FASTEST_CRUISE_MPS) + 3 * path.oncoming,
+            stop_within=min(self._next_stop(), path.wait_at) - stage.progress,
             keep_clear=tuple((start - stage.progress, end - stage.progress) for start, end in keep_clear),
-            other_speeds=[t.speed for t in sorted((t for t in things if t.speed > 3), key=own.distance)[:3]],
-            waited_s=max(self._standing_s, self._wishing_s),
-            must_cover=max(course.must_reach - stage.progress, 0.0),
+            other_speeds=[t.speed for t in sorted((t for t in actors if t.speed > 3), key=own.distance)[:3]],
+            waited_s=max(self._standing_s, self._awaiting_gap_s),
+            must_cover=max(path.must_reach - stage.progress, 0.0),
         )
-        return stretch, choose_pace(own.speed, stretch, others, wishes, self._plan)
+        return stretch, choose_speed(own.speed, stretch, others, goals, self._plan)
 
-    def _goes_our_way(self, thing: Thing) -> bool:
-        return abs(turn_between(self._stage.ego.yaw, thing.yaw)) < 50
+    def _goes_our_way(self, actor: ActorState) -> bool:
+        return abs(turn_between(self._stage.ego.yaw, actor.yaw)) < 50
 
-    def _follows(self, thing: Thing) -> bool:
+    def _follows(self, actor: ActorState) -> bool:
         """It is behind, going the same way, and has been seen to mind the traffic."""
-        behind = self._stage.ego.spot.offset_of(thing.x, thing.y)[0] < -7
-        return behind and self._goes_our_way(thing) and self._forecaster.heeds_others(thing)
+        behind = self._stage.ego.spot.offset_of(actor.x, actor.y)[0] < -7
+        return behind and self._goes_our_way(actor) and self._forecaster.heeds_others(actor)
 
     def _next_stop(self) -> float:
         """Where on the route a light or a sign wants the ego's centre to stop."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from executor.agents.expert.line import Detour
 from executor.agents.expert.obstacles import Obstacles, Placed
-from scenarios.stage.cast import BEACONS
+from scenarios.stage.actor_manager import BEACONS
+from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import Side, Spot, is_drivable, lanes_beside, same_way
-from scenarios.stage.scene import Thing
 from scenarios.stage.stage import Stage
 
 PULL_OUT_GAP_M = 8.5
@@ -20,7 +20,7 @@ _RETURN_M = 11.0
 _OVERTAKING_MPS2 = 2.8
 
 
-class Wish(NamedTuple):
+class Manoeuvre(NamedTuple):
     """A detour that is under way, or is to begin as soon as it is safe."""
 
     detour: Detour
@@ -34,18 +34,18 @@ class Wish(NamedTuple):
 
 
 class Detours:
-    def __init__(self, stage: Stage, has_moved: Callable[[Thing], bool]) -> None:
+    def __init__(self, stage: Stage, has_moved: Callable[[ActorState], bool]) -> None:
         self._stage = stage
         self._obstacles = Obstacles(stage, has_moved)
-        self.current = Wish(Detour())
+        self.current = Manoeuvre(Detour())
         self._room_to_retreat = 0.0
         self.nudge = 0.0
         """Metres to the right, within the lane."""
         self._parked: bool | None = None
-        self._making_way_for: Thing | None = None
+        self._making_way_for: ActorState | None = None
 
-    def commit(self, wish: Wish) -> None:
-        self.current, self._parked = wish, False
+    def commit(self, manoeuvre: Manoeuvre) -> None:
+        self.current, self._parked = manoeuvre, False
 
     def retreat(self) -> bool:
         """Gives up an overtaking that has not yet drawn level with its obstacle. Returns whether it could."""
@@ -53,20 +53,20 @@ class Detours:
         if self._room_to_retreat < 6 + 0.5 * self._stage.ego.speed:
             return False
         (aside,) = self.current.detour.offsets(np.array([progress]))
-        self.current = Wish(Detour(((progress, aside), (progress + min(self._room_to_retreat, 10.0), 0.0))))
+        self.current = Manoeuvre(Detour(((progress, aside), (progress + min(self._room_to_retreat, 10.0), 0.0))))
         return True
 
-    def step(self, things: list[Thing], seconds: float) -> Wish | None:
+    def step(self, actors: list[ActorState], seconds: float) -> Manoeuvre | None:
         stage = self._stage
-        placed = self._obstacles.place(things)
+        placed = self._obstacles.place(actors)
         if self._parked is None:
             _, aside = stage.route.locate(stage.ego.x, stage.ego.y, stage.progress)
             self._parked = abs(aside) > 1.5
-            self.current = Wish(Detour(((stage.progress, aside),))) if self._parked else self.current
+            self.current = Manoeuvre(Detour(((stage.progress, aside),))) if self._parked else self.current
         if self._parked:
             aside = self.current.detour.knots[0][1]
             out = Detour(((stage.progress - 0.5, aside), (stage.progress + 6.0, 0.0)))
-            return Wish(out, wait_at=stage.progress - 1, must_reach=stage.progress + 8)
+            return Manoeuvre(out, wait_at=stage.progress - 1, must_reach=stage.progress + 8)
         detouring = stage.progress < self.current.detour.end
         wanted = 0.0 if detouring else self._obstacles.nudge(placed)
         # It is slow to give room up again, since the next one is often not far behind.
@@ -79,7 +79,7 @@ class Detours:
         if detouring:
             self._prolong(placed, group)
             return None
-        self.current, self._making_way_for = Wish(Detour()), None
+        self.current, self._making_way_for = Manoeuvre(Detour()), None
         return self._make_way(placed) or self._pass(group)
 
     def _clear_of(self, group: list[Placed]) -> float:
@@ -90,7 +90,7 @@ class Detours:
         seconds = (math.sqrt(ahead_by**2 + 2 * _OVERTAKING_MPS2 * gain) - ahead_by) / _OVERTAKING_MPS2
         return front.front + 1.5 + max(front.speed, 0.0) * seconds
 
-    def _pass(self, group: list[Placed]) -> Wish | None:
+    def _pass(self, group: list[Placed]) -> Manoeuvre | None:
         stage = self._stage
         if not group or group[0].rear < stage.progress:
             return None
@@ -111,20 +111,20 @@ class Detours:
             if oncoming
             else gap < 18 + 2 * speed
         )
-        return Wish(detour, wait_at, detour.end - 7 if oncoming else out, oncoming, ready=ready)
+        return Manoeuvre(detour, wait_at, detour.end - 7 if oncoming else out, oncoming, ready=ready)
 
-    def _make_way(self, placed: list[Placed]) -> Wish | None:
+    def _make_way(self, placed: list[Placed]) -> Manoeuvre | None:
         stage = self._stage
         for each in placed:
             behind = -60 < each.front - stage.progress < 0 and abs(each.left + each.right) < 3.5
-            if behind and each.thing.lamps & BEACONS and each.speed > 0.5:
+            if behind and each.actor.lamps & BEACONS and each.speed > 0.5:
                 lane = self._free_lane(stage.progress + 15, Side.RIGHT)
                 if lane is None or lane[1]:
                     return None
                 out = stage.progress + 10 + 1.2 * stage.ego.speed
-                self._making_way_for = each.thing
+                self._making_way_for = each.actor
                 detour = Detour(((stage.progress, 0.0), (out, lane[0]), (out + 10, lane[0]), (out + 30, 0.0)))
-                return Wish(detour, must_reach=out, urgent=True)
+                return Manoeuvre(detour, must_reach=out, urgent=True)
         return None
 
     def _prolong(self, placed: list[Placed], group: list[Placed]) -> None:
@@ -133,7 +133,7 @@ class Detours:
         if len(knots) < 4 or progress > knots[2][0]:
             return
         back = knots[2][0]
-        if any(p.thing is self._making_way_for and p.rear < progress + 5 for p in placed):
+        if any(p.actor is self._making_way_for and p.rear < progress + 5 for p in placed):
             back = max(back, progress + 10)
         elif group and group[0].rear < back + _RETURN_M:
             back = max(back, self._clear_of(group))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.stage.itinerary import Itinerary
+from scenarios.stage.ego_route import EgoRoute
 
 Floats = NDArray[np.float64]
 
@@ -46,7 +46,7 @@ class Stretch(NamedTuple):
 
 
 class Line:
-    def __init__(self, route: Itinerary) -> None:
+    def __init__(self, route: EgoRoute) -> None:
         self._along = np.arange(0.0, route.length + 200)
         points = np.array([route.at(distance) for distance in self._along])
         points[1:-1] = (points[:-2] + 2 * points[1:-1] + points[2:]) / 4

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from scenarios.stage.actors import DOOR_REACH_M, ActorState
 from scenarios.stage.lanes import Side, turn_between
-from scenarios.stage.scene import DOOR_REACH_M, Thing
 from scenarios.stage.stage import Stage
 
 _LOOK_M = 70.0
@@ -19,7 +19,7 @@ _ONE_GROUP_M = 20.0
 class Placed(NamedTuple):
     """A thing in the route's coordinates."""
 
-    thing: Thing
+    actor: ActorState
     rear: float
     front: float
     left: float
@@ -29,46 +29,46 @@ class Placed(NamedTuple):
 
 
 class Obstacles:
-    def __init__(self, stage: Stage, has_moved: Callable[[Thing], bool]) -> None:
+    def __init__(self, stage: Stage, has_moved: Callable[[ActorState], bool]) -> None:
         self._stage = stage
         self._has_moved = has_moved
         self._near: dict[int, float] = {}
 
-    def place(self, things: list[Thing]) -> list[Placed]:
+    def place(self, actors: list[ActorState]) -> list[Placed]:
         """Those that are on or beside the route."""
         progress = self._stage.progress
-        self._near = {thing.id: self._near.get(thing.id, progress) for thing in things}
-        return [p for p in map(self._place, things) if p and p.rear < progress + _LOOK_M]
+        self._near = {actor.id: self._near.get(actor.id, progress) for actor in actors}
+        return [p for p in map(self._place, actors) if p and p.rear < progress + _LOOK_M]
 
-    def _place(self, thing: Thing) -> Placed | None:
+    def _place(self, actor: ActorState) -> Placed | None:
         route = self._stage.route
-        along, aside = route.locate(thing.x, thing.y, self._near[thing.id])
-        self._near[thing.id] = along
+        along, aside = route.locate(actor.x, actor.y, self._near[actor.id])
+        self._near[actor.id] = along
         if (
             abs(aside) > 8
-            or abs(thing.z - route.at(along)[2]) > 3
-            or math.dist(route.at(along)[:2], thing.spot[:2]) > 8
+            or abs(actor.z - route.at(along)[2]) > 3
+            or math.dist(route.at(along)[:2], actor.spot[:2]) > 8
         ):
             return None
         yaw = route.yaw(along)
-        length, width = thing.reach(yaw), thing.reach(yaw + 90)
-        left = aside - width - (DOOR_REACH_M if thing.open_door is Side.LEFT else 0.0)
-        right = aside + width + (DOOR_REACH_M if thing.open_door is Side.RIGHT else 0.0)
-        speed = thing.speed * math.cos(math.radians(turn_between(yaw, thing.yaw)))
-        return Placed(thing, along - length, along + length, left, right, speed)
+        length, width = actor.reach(yaw), actor.reach(yaw + 90)
+        left = aside - width - (DOOR_REACH_M if actor.open_door is Side.LEFT else 0.0)
+        right = aside + width + (DOOR_REACH_M if actor.open_door is Side.RIGHT else 0.0)
+        speed = actor.speed * math.cos(math.radians(turn_between(yaw, actor.yaw)))
+        return Placed(actor, along - length, along + length, left, right, speed)
 
     def _is_obstacle(self, placed: Placed) -> bool:
         """Not traffic: a prop, a cyclist riding along, or a vehicle that has always stood off its lane's centre."""
-        thing = placed.thing
-        if not thing.is_vehicle:
-            return thing.type_id.startswith("static.")
-        aligned = abs(turn_between(self._stage.route.yaw(placed.rear), thing.yaw)) < 30
-        if thing.extent[1] < 0.5:
-            return aligned and thing.speed < 5
-        return aligned and not self._has_moved(thing) and abs(placed.left + placed.right) / 2 > 0.5
+        actor = placed.actor
+        if not actor.is_vehicle:
+            return actor.type_id.startswith("static.")
+        aligned = abs(turn_between(self._stage.route.yaw(placed.rear), actor.yaw)) < 30
+        if actor.extent[1] < 0.5:
+            return aligned and actor.speed < 5
+        return aligned and not self._has_moved(actor) and abs(placed.left + placed.right) / 2 > 0.5
 
     def _faces_ego(self, placed: Placed) -> bool:
-        return placed.thing.is_vehicle and abs(turn_between(self._stage.route.yaw(placed.rear), placed.thing.yaw)) > 160
+        return placed.actor.is_vehicle and abs(turn_between(self._stage.route.yaw(placed.rear), placed.actor.yaw)) > 160
 
     def _shift_needed(self, placed: Placed, berth: float) -> float:
         """To the right, to pass it on its nearer side."""
@@ -82,7 +82,7 @@ class Obstacles:
             self._shift_needed(p, _BERTH_M)
             for p in placed
             if progress - 3 < p.front and p.rear < progress + 25 - 3 * min(p.speed, 0.0)
-            if self._faces_ego(p) or (self._is_obstacle(p) and p.thing.extent[1] > 0.5)
+            if self._faces_ego(p) or (self._is_obstacle(p) and p.actor.extent[1] > 0.5)
             if abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M
         ]
         return min(max(max([0.0, *shifts]) + min([0.0, *shifts]), -_MOST_NUDGE_M), _MOST_NUDGE_M)
@@ -100,6 +100,6 @@ class Obstacles:
             group.append(each)
         # A cyclist is never squeezed past within the lane.
         squeezable = all(
-            abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M and p.thing.extent[1] > 0.5 for p in group
+            abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M and p.actor.extent[1] > 0.5 for p in group
         )
         return [] if squeezable or not any(self._shift_needed(p, _LEAST_BERTH_M) for p in group) else group

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from executor.agents.expert.forecast import TIMES, Future
 from executor.agents.expert.line import Floats, Stretch
-from scenarios.stage.cast import BEACONS
-from scenarios.stage.scene import Thing
+from scenarios.stage.actor_manager import BEACONS
+from scenarios.stage.actors import ActorState
 
 Table = NDArray[np.bool_]
 
@@ -35,7 +35,7 @@ class Occupancy:
     """Everybody who sweeps the line has been seen to mind the traffic."""
 
 
-def occupancy(stretch: Stretch, futures: Sequence[Future], ego: Thing) -> Occupancy:
+def occupancy(stretch: Stretch, futures: Sequence[Future], ego: ActorState) -> Occupancy:
     shape = len(TIMES), len(stretch.x)
     tables = np.zeros((3, *shape), bool)
     result = Occupancy(tables[0], tables[1], tables[2], np.zeros(shape[1], bool), np.inf, None)
@@ -46,7 +46,7 @@ def occupancy(stretch: Stretch, futures: Sequence[Future], ego: Thing) -> Occupa
     coarse = (x[:, :, None] - stretch.x[::4]) ** 2 + (y[:, :, None] - stretch.y[::4]) ** 2
     nearest, near = 4 * coarse.argmin(axis=2), coarse.min(axis=2) < 8.0**2
     near[~moving, 1:] = False
-    near &= np.abs(stretch.z[nearest] - np.array([future.thing.z for future in futures])[:, None]) < 4 + 0.1 * np.hypot(
+    near &= np.abs(stretch.z[nearest] - np.array([future.actor.z for future in futures])[:, None]) < 4 + 0.1 * np.hypot(
         x - x[:, :1], y - y[:, :1]
     )
     which, step = np.nonzero(near)
@@ -71,9 +71,9 @@ def occupancy(stretch: Stretch, futures: Sequence[Future], ego: Thing) -> Occupa
     their_along, their_across = np.abs(dx * their_cos + dy * their_sin), np.abs(dy * their_cos - dx * their_sin)
     cos, sin = np.abs(own_cos * their_cos + own_sin * their_sin), np.abs(own_cos * their_sin - own_sin * their_cos)
 
-    speeds = np.array([future.thing.speed for future in futures])
+    speeds = np.array([future.actor.speed for future in futures])
     berth = _WALKER_BERTH_M * (moving & ((widths < 0.5) & (speeds < 2.5) & ~_aligned(stretch, nearest, yaw)))
-    urgent = np.array([bool(future.thing.lamps & BEACONS) for future in futures])
+    urgent = np.array([bool(future.actor.lamps & BEACONS) for future in futures])
     hit = overlaps((0.4, 0.15), berth + 0.03 * speeds, 0.2 * berth)
     close = overlaps((1.5, 0.45), 3 * berth + np.where(urgent, 1.0, 0.25) * speeds, 2 * berth)
 
@@ -104,12 +104,12 @@ def _aligned(stretch: Stretch, nearest: NDArray[np.intp], yaw: Floats) -> Table:
 
 
 def _in_line(
-    stretch: Stretch, futures: Sequence[Future], nearest: NDArray[np.intp], yaw: Floats, ego: Thing
+    stretch: Stretch, futures: Sequence[Future], nearest: NDArray[np.intp], yaw: Floats, ego: ActorState
 ) -> tuple[Table, Floats]:
     """Which of them are now in the ego's own file of traffic, and how far ahead of it."""
     cell = nearest[:, 0]
-    dx = np.array([future.thing.x for future in futures]) - stretch.x[cell]
-    dy = np.array([future.thing.y for future in futures]) - stretch.y[cell]
+    dx = np.array([future.actor.x for future in futures]) - stretch.x[cell]
+    dy = np.array([future.actor.y for future in futures]) - stretch.y[cell]
     cos, sin = np.cos(stretch.yaw[cell]), np.sin(stretch.yaw[cell])
     ahead, aside = cell + dx * cos + dy * sin, np.abs(dy * cos - dx * sin)
     reach = ego.extent[1] + np.array([future.half_width for future in futures])

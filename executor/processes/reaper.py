@@ -20,7 +20,7 @@ _AFTERWARDS_S = 60.0
 
 
 @dataclass(frozen=True)
-class Order:
+class ProcessSpec:
     command: list[str]
     env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
     cwd: Path | None = None
@@ -37,22 +37,22 @@ class Order:
 def run(fd: int) -> None:
     """Takes an order from that connection, and sends back the child's return code."""
     with contextlib.suppress(EOFError, ConnectionError):
-        _keep(Connection(fd))
+        _watch_over(Connection(fd))
 
 
-def _keep(lifeline: Connection) -> None:
+def _watch_over(lifeline: Connection) -> None:
     over, hurry = threading.Event(), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: over.set())
     # Orphans then stay our descendants, also those that make a session of their own.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    order: Order = lifeline.recv()
-    if order.loopback_only:
+    spec: ProcessSpec = lifeline.recv()
+    if spec.loopback_only:
         confine_or_exit()
     try:
-        child = subprocess.Popen(order.command, env=order.env, cwd=order.cwd, pass_fds=order.fds)
+        child = subprocess.Popen(spec.command, env=spec.env, cwd=spec.cwd, pass_fds=spec.fds)
     except OSError as error:
-        sys.exit(f"{error.filename or order.command[0]}: {error.strerror}")
-    for fd in order.fds:
+        sys.exit(f"{error.filename or spec.command[0]}: {error.strerror}")
+    for fd in spec.fds:
         os.close(fd)
 
     def watch_parent() -> None:
@@ -72,15 +72,15 @@ def _keep(lifeline: Connection) -> None:
     if not hurry.is_set():
         child.terminate()
         child.send_signal(signal.SIGCONT)
-        hurry.wait(order.grace_s)
+        hurry.wait(spec.grace_s)
     child.kill()
     code = child.wait()
     while descendants := psutil.Process().children(recursive=True):
         kill(descendants)
         psutil.wait_procs(descendants, timeout=0.1)
-    if order.afterwards:
+    if spec.afterwards:
         quiet = subprocess.DEVNULL
-        subprocess.run(order.afterwards, env=order.env, stdout=quiet, stderr=quiet, timeout=_AFTERWARDS_S)
+        subprocess.run(spec.afterwards, env=spec.env, stdout=quiet, stderr=quiet, timeout=_AFTERWARDS_S)
     lifeline.send(code)
 
 

@@ -14,10 +14,10 @@ _FLAT_M = 0.2
 
 
 @dataclass(eq=False, slots=True)
-class Thing:
+class ActorState:
     """What anybody who looks can see of an actor."""
 
-    actor: carla.Actor
+    carla_actor: carla.Actor
     id: int
     type_id: str
     role: str
@@ -34,7 +34,7 @@ class Thing:
     open_door: Side | None = None
 
     @classmethod
-    def of(cls, actor: carla.Actor) -> "Thing":
+    def of(cls, actor: carla.Actor) -> "ActorState":
         extent = actor.bounding_box.extent
         return cls(
             actor, actor.id, actor.type_id, actor.attributes.get("role_name", ""), (extent.x, extent.y, extent.z)
@@ -53,7 +53,7 @@ class Thing:
         """Debris is driven over."""
         return 2 * self.extent[2] > _FLAT_M
 
-    def distance(self, other: "Thing | Spot") -> float:
+    def distance(self, other: "ActorState | Spot") -> float:
         return math.hypot(other.x - self.x, other.y - self.y)
 
     def reach(self, yaw: float) -> float:
@@ -61,7 +61,7 @@ class Thing:
         angle = math.radians(yaw - self.yaw)
         return self.extent[0] * abs(math.cos(angle)) + self.extent[1] * abs(math.sin(angle))
 
-    def clearance(self, other: "Thing") -> float:
+    def clearance(self, other: "ActorState") -> float:
         """Between the two outlines, in metres. Negative if they overlap."""
         gaps = []
         for yaw in self.yaw, self.yaw + 90, other.yaw, other.yaw + 90:
@@ -70,42 +70,42 @@ class Thing:
         return max(gaps)
 
 
-class Scene:
+class ActorCache:
     """A large town has thousands of lights and signs, so the whole list is read only when a stranger has appeared."""
 
     def __init__(self, world: carla.World, ego: carla.Vehicle) -> None:
         self._world = world
         self._fixtures: set[int] = set()
         self._unwatched: set[int] = set()
-        self.ego = Thing.of(ego)
-        self.things = {self.ego.id: self.ego}
+        self.ego = ActorState.of(ego)
+        self.by_id = {self.ego.id: self.ego}
         """By id, oldest first."""
 
-    def __contains__(self, thing: Thing) -> bool:
-        return thing.id in self.things
+    def __contains__(self, actor: ActorState) -> bool:
+        return actor.id in self.by_id
 
-    def others(self) -> list[Thing]:
-        return [thing for thing in self.things.values() if thing is not self.ego]
+    def others(self) -> list[ActorState]:
+        return [actor for actor in self.by_id.values() if actor is not self.ego]
 
     def refresh(self, snapshot: carla.WorldSnapshot) -> None:
-        self.things = {actor_id: thing for actor_id, thing in self.things.items() if snapshot.has_actor(actor_id)}
+        self.by_id = {actor_id: actor for actor_id, actor in self.by_id.items() if snapshot.has_actor(actor_id)}
         self._unwatched = set(filter(snapshot.has_actor, self._unwatched))
-        if len(snapshot) != len(self._fixtures) + len(self._unwatched) + len(self.things):
+        if len(snapshot) != len(self._fixtures) + len(self._unwatched) + len(self.by_id):
             self._meet_strangers(snapshot)
-        for thing in self.things.values():
-            state = snapshot.find(thing.id)
+        for actor in self.by_id.values():
+            state = snapshot.find(actor.id)
             pose, velocity = state.get_transform(), state.get_velocity()
             location = pose.location
-            thing.x, thing.y, thing.z, thing.yaw = location.x, location.y, location.z, pose.rotation.yaw
-            thing.vx, thing.vy = velocity.x, velocity.y
-            thing.speed = math.hypot(thing.vx, thing.vy)
+            actor.x, actor.y, actor.z, actor.yaw = location.x, location.y, location.z, pose.rotation.yaw
+            actor.vx, actor.vy = velocity.x, velocity.y
+            actor.speed = math.hypot(actor.vx, actor.vy)
 
     def _meet_strangers(self, snapshot: carla.WorldSnapshot) -> None:
         present = {state.id for state in snapshot}
         self._fixtures &= present
-        strangers = self._world.get_actors(list(present - self._fixtures - self._unwatched - self.things.keys()))
+        strangers = self._world.get_actors(list(present - self._fixtures - self._unwatched - self.by_id.keys()))
         for actor in sorted(strangers, key=lambda actor: actor.id):
             if actor.type_id.startswith(_WATCHED):
-                self.things[actor.id] = Thing.of(actor)
+                self.by_id[actor.id] = ActorState.of(actor)
             else:
                 (self._fixtures if actor.type_id.startswith("traffic.") else self._unwatched).add(actor.id)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from executor.agents.expert.forecast import STEP_S, TIMES
+from executor.agents.expert.forecast import FORECAST_STEP_S, TIMES
 from executor.agents.expert.line import Floats, Stretch
 from executor.agents.expert.occupancy import Occupancy
 
@@ -31,18 +31,18 @@ _RUN_UP_M = 7
 """It waits this far short of crossing traffic, so as to cross at speed."""
 
 
-class Plan(NamedTuple):
+class SpeedPlan(NamedTuple):
     first: float
     switch_at: float
     second: float
     manner: int
 
-    def later(self, seconds: float) -> "Plan":
+    def later(self, seconds: float) -> "SpeedPlan":
         return self._replace(switch_at=max(self.switch_at - seconds, 0.0))
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SpeedGoals:
     cruise: float
     stop_within: float
     """Metres to a red light or a stop sign."""
@@ -55,8 +55,8 @@ class Wishes:
     """Metres, within the forecast, setting off now."""
 
 
-class Pace(NamedTuple):
-    plan: Plan
+class SpeedChoice(NamedTuple):
+    plan: SpeedPlan
     acceleration: float
     speed: float
     """After the first step."""
@@ -66,22 +66,24 @@ class Pace(NamedTuple):
     is_roomy: bool
 
 
-def choose_pace(speed: float, stretch: Stretch, others: Occupancy, wishes: Wishes, previous: Plan | None) -> Pace:
+def choose_speed(
+    speed: float, stretch: Stretch, others: Occupancy, goals: SpeedGoals, previous: SpeedPlan | None
+) -> SpeedChoice:
     limits = _limits(stretch)
-    plans = [Plan(wishes.cruise, 0.0, wishes.cruise, CALM)]
-    pace, trouble = _best(plans, speed, limits, others, wishes)
-    if not trouble and not wishes.must_cover:
-        return pace
-    fast = sorted({wishes.cruise + 3, wishes.cruise + 6, *(round(v, 1) for v in wishes.other_speeds if v > 3)})
-    firsts = sorted({0.0, 1.5, 3.0, 5.0, wishes.cruise, round(speed, 1), *fast})
-    plans += [Plan(v, 0.0, v, manner) for v in firsts for manner in (CALM, BRISK, URGENT)]
-    seconds = [(0.0, CALM), (wishes.cruise, CALM), (wishes.cruise, BRISK), *((v, URGENT) for v in fast)]
+    plans = [SpeedPlan(goals.cruise, 0.0, goals.cruise, CALM)]
+    choice, trouble = _best(plans, speed, limits, others, goals)
+    if not trouble and not goals.must_cover:
+        return choice
+    fast = sorted({goals.cruise + 3, goals.cruise + 6, *(round(v, 1) for v in goals.other_speeds if v > 3)})
+    firsts = sorted({0.0, 1.5, 3.0, 5.0, goals.cruise, round(speed, 1), *fast})
+    plans += [SpeedPlan(v, 0.0, v, manner) for v in firsts for manner in (CALM, BRISK, URGENT)]
+    seconds = [(0.0, CALM), (goals.cruise, CALM), (goals.cruise, BRISK), *((v, URGENT) for v in fast)]
     plans += [
-        Plan(first, switch_at, second, manner)
+        SpeedPlan(first, switch_at, second, manner)
         for first, switch_at, (second, manner) in itertools.product(firsts, _SWITCH_TIMES, seconds)
         if first != second
     ]
-    return _best([*plans, *filter(None, [previous])], speed, limits, others, wishes)[0]
+    return _best([*plans, *filter(None, [previous])], speed, limits, others, goals)[0]
 
 
 def _limits(stretch: Stretch) -> Floats:
@@ -93,8 +95,10 @@ def _limits(stretch: Stretch) -> Floats:
     return np.asarray(np.sqrt(np.maximum(squares, 4.0)))
 
 
-def _best(plans: list[Plan], speed: float, limits: Floats, others: Occupancy, wishes: Wishes) -> tuple[Pace, bool]:
-    reach, speeds = _roll_out(np.array(plans), speed, limits, others, wishes)
+def _best(
+    plans: list[SpeedPlan], speed: float, limits: Floats, others: Occupancy, goals: SpeedGoals
+) -> tuple[SpeedChoice, bool]:
+    reach, speeds = _roll_out(np.array(plans), speed, limits, others, goals)
     cells = np.minimum(np.rint(reach).astype(int), limits.shape[1] - 1)
     steps = np.arange(len(TIMES))[:, None]
     hit, close, chased = (table[steps, cells][1:] for table in (others.hit, others.close, others.chased))
@@ -104,25 +108,25 @@ def _best(plans: list[Plan], speed: float, limits: Floats, others: Occupancy, wi
     hit_soonness = (soonness * hit * np.where(speeds[1:] < 0.1, 0.3, 1.0)).max(axis=0)
     chase_soonness = (soonness * chased).max(axis=0)
     # Running from somebody makes sense only in flowing traffic.
-    flowing = speed > 3 and wishes.stop_within > 6 * speed
+    flowing = speed > 3 and goals.stop_within > 6 * speed
     trouble = (
         200 * hit.any(axis=0)
         + 600 * hit_soonness
         + flowing * (40 * chased.any(axis=0) + 150 * chase_soonness)
-        + 6 / (1 + wishes.waited_s / 4) * (soonness * close).sum(axis=0) * ~(hit | chased & flowing).any(axis=0)
-        + 2 * _loitering(reach, speeds, others, wishes)
-        + 100 * ((reach[-1] < wishes.must_cover) | (bool(wishes.must_cover) & (speeds[1] <= min(speed, 2.0))))
+        + 6 / (1 + goals.waited_s / 4) * (soonness * close).sum(axis=0) * ~(hit | chased & flowing).any(axis=0)
+        + 2 * _loitering(reach, speeds, others, goals)
+        + 100 * ((reach[-1] < goals.must_cover) | (bool(goals.must_cover) & (speeds[1] <= min(speed, 2.0))))
     )
-    lateness = np.where(speeds < wishes.cruise, wishes.cruise - speeds, 0.6 * (speeds - wishes.cruise))
+    lateness = np.where(speeds < goals.cruise, goals.cruise - speeds, 0.6 * (speeds - goals.cruise))
     manners = np.array([plan.manner for plan in plans])
     cost = trouble + lateness.mean(axis=0) + np.array([0.0, 1.0, 2.0])[manners]
-    cost += min(wishes.waited_s / 2, 8.0) * (speeds[5:_LATEST_ENTRY_STEP].min(axis=0) < 2.5)
-    cost += 0.7 * (reach < wishes.must_cover).sum(axis=0)
+    cost += min(goals.waited_s / 2, 8.0) * (speeds[5:_LATEST_ENTRY_STEP].min(axis=0) < 2.5)
+    cost += 0.7 * (reach < goals.must_cover).sum(axis=0)
     cost[-1] -= 0.3  # the previous plan comes last, and is not dropped for a trifle
     best = int(cost.argmin())
-    acceleration = (speeds[1, best] - speed) / STEP_S
+    acceleration = (speeds[1, best] - speed) / FORECAST_STEP_S
     halting = acceleration <= 0 and speeds[1, best] < 0.4
-    pace = Pace(
+    choice = SpeedChoice(
         plans[best],
         acceleration,
         0.0 if halting else speeds[1, best],
@@ -130,15 +134,17 @@ def _best(plans: list[Plan], speed: float, limits: Floats, others: Occupancy, wi
         not hit[:, best].any(),
         not close[:, best].any(),
     )
-    return pace, bool(trouble[best] > 0)
+    return choice, bool(trouble[best] > 0)
 
 
-def _roll_out(plans: Floats, speed: float, limits: Floats, others: Occupancy, wishes: Wishes) -> tuple[Floats, Floats]:
+def _roll_out(
+    plans: Floats, speed: float, limits: Floats, others: Occupancy, goals: SpeedGoals
+) -> tuple[Floats, Floats]:
     """Metres covered and speed, by time step and plan."""
     first, switch_at, second, manner = plans[:, 0], plans[:, 1], plans[:, 2], plans[:, 3].astype(int)
     targets = np.where(TIMES[:, None] < switch_at - 1e-6, first, second)
     most, braking, last = _ACCELERATION[manner], _BRAKING[manner], limits.shape[1] - 1
-    stop_at = min(wishes.stop_within, others.blocked_at - _STANDING_GAP_M)
+    stop_at = min(goals.stop_within, others.blocked_at - _STANDING_GAP_M)
     if others.leader:
         gap, lead_speed = others.leader
         safe = np.sqrt(max(lead_speed**2 + 2 * 4.0 * (gap - _STANDING_GAP_M - 0.3 * speed), 0.0))
@@ -151,23 +157,23 @@ def _roll_out(plans: Floats, speed: float, limits: Floats, others: Occupancy, wi
         change = np.minimum(change, np.minimum(most, _POWER_W_PER_KG / np.maximum(v, 1.0)))
         if stop_at < np.inf:
             stoppable = np.sqrt(2 * 2.8 * np.maximum(stop_at - s - _RESPONSE_S * v, 0.0))
-            change = np.maximum(np.minimum(change, (stoppable - v) / STEP_S), -_BRAKING[URGENT])
-        speeds[step] = np.maximum(v + change * STEP_S, 0.0)
-        reach[step] = s + (v + speeds[step]) * (STEP_S / 2)
+            change = np.maximum(np.minimum(change, (stoppable - v) / FORECAST_STEP_S), -_BRAKING[URGENT])
+        speeds[step] = np.maximum(v + change * FORECAST_STEP_S, 0.0)
+        reach[step] = s + (v + speeds[step]) * (FORECAST_STEP_S / 2)
     return reach, speeds
 
 
-def _loitering(reach: Floats, speeds: Floats, others: Occupancy, wishes: Wishes) -> Floats:
+def _loitering(reach: Floats, speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
     """By plan, how much worse a place it stands or crawls in than where the ego is, or must stop anyway."""
     metres = np.arange(len(others.swept))
     next_swept = np.minimum.accumulate(np.where(others.swept, metres, 10**6)[::-1])[::-1]
     # Among drivers who mind, it edges forward instead, until one of them lets it in.
-    run_up = 0 if others.all_heed and wishes.waited_s > _EDGE_IN_AFTER_S else _RUN_UP_M
+    run_up = 0 if others.all_heed and goals.waited_s > _EDGE_IN_AFTER_S else _RUN_UP_M
     depth = np.maximum(run_up - (next_swept - metres), 0.0) + 10 * others.swept
-    for start, end in wishes.keep_clear:
+    for start, end in goals.keep_clear:
         depth += np.interp(metres, (start - 2, start, end, end + 2), (0, 12, 12, 0))
-    allowed = max(depth[0], np.interp(wishes.stop_within, metres, depth, right=0.0))
-    if wishes.waited_s > _CLOSE_UP_AFTER_S:  # whatever blocks the way may itself be waiting for the ego
+    allowed = max(depth[0], np.interp(goals.stop_within, metres, depth, right=0.0))
+    if goals.waited_s > _CLOSE_UP_AFTER_S:  # whatever blocks the way may itself be waiting for the ego
         allowed = max(allowed, depth[metres <= others.blocked_at].max() if others.blocked_at < 25 else 0.0)
     dawdling = (speeds[1:] < 3.1) & (np.diff(speeds, axis=0) < 0.1)
     # What follows an entry into traffic late in the forecast is unknown, so it counts as stopping there.

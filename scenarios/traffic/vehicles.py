@@ -7,8 +7,8 @@ from enum import Enum, auto
 
 import carla
 
-from scenarios.stage.course import Course
 from scenarios.stage.driver import Driver
+from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import STEP_M, Spot, follow, is_drivable, turn_between
 from scenarios.stage.models import TRAFFIC_CAR
 from scenarios.stage.stage import Stage
@@ -35,7 +35,7 @@ class Flow(Enum):
 class Car:
     driver: Driver
     lane: list[carla.Waypoint]
-    """What its course was made from."""
+    """What its path was made from."""
     flow: Flow
     along: float
     """Its distance along the ego's route."""
@@ -46,7 +46,7 @@ class Car:
     last_moved: float = 0.0
 
 
-class Fleet:
+class BackgroundVehicles:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.rng = stage.random("background")
@@ -67,36 +67,34 @@ class Fleet:
         lane = self._extended([start])
         if len(lane) < 5:
             return
-        course = Course.along_lane(lane, _LANE_OFFSET_M)
-        stops = stage.signals.stops_on(course)
+        path = LanePath.along_lane(lane, _LANE_OFFSET_M)
+        stops = stage.signals.stops_on(path)
         # It must be able to stop for the first junction, whatever it finds there.
-        first_halt = min(
-            [stop.distance for stop in stops[:1]] + [start for start, _ in course.passages[:1]], default=1e3
-        )
-        speed = min(speed, course.bend_speeds[0], math.sqrt(2 * 3.0 * max(first_halt - 5, 0)))
-        if thing := stage.cast.spawn(TRAFFIC_CAR, spot, ROLE, self.rng, speed):
-            driver = stage.drivers[thing] = Driver(thing, course, speed, stops=stops)
+        first_halt = min([stop.distance for stop in stops[:1]] + [start for start, _ in path.passages[:1]], default=1e3)
+        speed = min(speed, path.bend_speeds[0], math.sqrt(2 * 3.0 * max(first_halt - 5, 0)))
+        if actor := stage.actor_manager.spawn(TRAFFIC_CAR, spot, ROLE, self.rng, speed):
+            driver = stage.drivers[actor] = Driver(actor, path, speed, stops=stops)
             self.cars.append(Car(driver, lane, flow, along, right, source))
 
     def remove(self, car: Car) -> None:
         self.cars.remove(car)
-        self._stage.cast.remove(car.driver.thing)
+        self._stage.actor_manager.remove(car.driver.actor)
 
     def update(self) -> None:
-        self.cars = [car for car in self.cars if car.driver.thing in self._stage.scene]
+        self.cars = [car for car in self.cars if car.driver.actor in self._stage.actor_cache]
         for car in list(self.cars):
             driver = car.driver
-            car.along, car.right, car.flow = self._place(driver.thing.spot, car.along)
-            inside = any(start < driver.distance < end for start, end in driver.course.passages)
-            if driver.thing.speed > 0.5 or not inside or driver.speed == 0:
+            car.along, car.right, car.flow = self._place(driver.actor.spot, car.along)
+            inside = any(start < driver.distance < end for start, end in driver.path.passages)
+            if driver.actor.speed > 0.5 or not inside or driver.speed == 0:
                 car.last_moved = self._stage.time
             if (car.ends and driver.arrived) or self._stage.time - car.last_moved > _GRIDLOCK_S:
                 self.remove(car)
-            elif not car.ends and driver.course.length - driver.distance < _RENEW_WITHIN_M:
+            elif not car.ends and driver.path.length - driver.distance < _RENEW_WITHIN_M:
                 self._renew(car)
 
     def is_closed(self, spot: Spot) -> bool:
-        return any(course.carries(spot.x, spot.y, spot.yaw, margin=15.0) for course in self.orders.closed)
+        return any(path.carries(spot.x, spot.y, spot.yaw, margin=15.0) for path in self.orders.closed)
 
     def in_kept_space(self, along: float, right: float) -> bool:
         return abs(right) < 1.7 and self._stage.progress < along < self.orders.free_until
@@ -116,12 +114,12 @@ class Fleet:
 
     def _renew(self, car: Car) -> None:
         driver = car.driver
-        behind = max(sum(distance < driver.distance for distance in driver.course.distances) - 2, 0)
+        behind = max(sum(distance < driver.distance for distance in driver.path.distances) - 2, 0)
         lane = self._extended(car.lane[behind:])
         car.ends = (len(lane) - len(car.lane) + behind) * STEP_M < _COURSE_M
-        cut, known = driver.course.distances[behind], driver.course.length
-        car.lane, driver.course = lane, Course.along_lane(lane, _LANE_OFFSET_M)
+        cut, known = driver.path.distances[behind], driver.path.length
+        car.lane, driver.path = lane, LanePath.along_lane(lane, _LANE_OFFSET_M)
         driver.distance -= cut
         driver.hold_at = None if driver.hold_at is None else driver.hold_at - cut
         driver.stops = [stop._replace(distance=stop.distance - cut) for stop in driver.stops if stop.distance <= known]
-        driver.stops += [stop for stop in self._stage.signals.stops_on(driver.course) if stop.distance > known - cut]
+        driver.stops += [stop for stop in self._stage.signals.stops_on(driver.path) if stop.distance > known - cut]

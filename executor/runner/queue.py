@@ -9,8 +9,8 @@ from pathlib import Path
 
 import filelock
 
-from executor.fleet.request import Request
-from executor.fleet.run_folder import recorded_run
+from executor.runner.request import Request
+from executor.runner.run_folder import recorded_run
 from recorder.attempt import Gap
 from recorder.base import encodable
 from recorder.files import write_atomically
@@ -20,7 +20,7 @@ from scenarios.route_file import Route
 
 
 @dataclass(frozen=True)
-class Entry:
+class RouteJob:
     """One repetition of a route."""
 
     route: Route
@@ -52,11 +52,11 @@ class Entry:
         write_atomically(self.folder / ATTEMPTS_FILE, encodable("".join(lines)).encode(), durable=False)
 
 
-def entries(request: Request) -> list[Entry]:
+def route_jobs(request: Request) -> list[RouteJob]:
     """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
     run = recorded_run(request.out)
     return [
-        Entry(route, n, route_folder(request.out, route.id, n), request.retries)
+        RouteJob(route, n, route_folder(request.out, route.id, n), request.retries)
         for route in sorted(request.routes(), key=lambda route: route.town.casefold(), reverse=True)
         for n in range(request.repetitions)
         if not (run and route.id in run.unsupported)
@@ -64,7 +64,7 @@ def entries(request: Request) -> list[Entry]:
 
 
 class Queue:
-    def __init__(self, waiting: list[Entry]) -> None:
+    def __init__(self, waiting: list[RouteJob]) -> None:
         self._waiting = deque(waiting)
         self._mutex = threading.Lock()
 
@@ -73,26 +73,26 @@ class Queue:
         return len(self._waiting)
 
     @contextlib.contextmanager
-    def take(self) -> Iterator[Entry | None]:
+    def take(self) -> Iterator[RouteJob | None]:
         """One that nobody else is driving, if any. It goes back if its taker fails."""
         with contextlib.ExitStack() as held:
-            entry = self._claim(held)
+            job = self._claim(held)
             try:
-                yield entry
+                yield job
             except BaseException:
-                if entry:
+                if job:
                     held.close()
                     with self._mutex:
-                        self._waiting.appendleft(entry)
+                        self._waiting.appendleft(job)
                 raise
 
-    def _claim(self, held: contextlib.ExitStack) -> Entry | None:
+    def _claim(self, held: contextlib.ExitStack) -> RouteJob | None:
         with self._mutex:
             for _ in range(len(self._waiting)):
-                entry = self._waiting[0]
-                entry.folder.mkdir(exist_ok=True)
+                job = self._waiting[0]
+                job.folder.mkdir(exist_ok=True)
                 with contextlib.suppress(filelock.Timeout):
-                    held.enter_context(filelock.FileLock(entry.folder / LOCK_FILE).acquire(blocking=False))
+                    held.enter_context(filelock.FileLock(job.folder / LOCK_FILE).acquire(blocking=False))
                     return self._waiting.popleft()
                 self._waiting.rotate(-1)
         return None

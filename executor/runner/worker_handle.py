@@ -13,12 +13,12 @@ from typing import Any
 from executor.countdown import Countdown
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
 from executor.processes.child import Child, python_command
-from executor.processes.keeper import Order
-from executor.processes.transcript import Transcript
+from executor.processes.output_log import OutputLog
+from executor.processes.reaper import ProcessSpec
 from executor.servers.gpus import Gpu
 from executor.servers.leases import lease_ports
-from executor.servers.source import Boot, Running, Source
-from executor.task import SIGNAL_LAG_S, Deadlines, Found, Phase, Task
+from executor.servers.source import Boot, RunningServer, ServerSource
+from executor.task import SIGNAL_LAG_S, Deadlines, Phase, SavedSettings, Task
 from recorder import End, EndReason, InputError
 from recorder.attempt import CLIENT_LOG, SERVER_LOG, Failure, Gap, ServerInfo
 from recorder.writer import seal
@@ -29,20 +29,25 @@ _GRACE_S = 15.0
 _LATE = {"boot": "the client did not connect", "load": "the town did not load", "tick": "no tick came"}
 
 
-class Slot:
+class WorkerHandle:
     def __init__(
-        self, source: Source, gpu: Gpu | None, deadlines: Deadlines, stop: threading.Event, warn: Callable[[str], None]
+        self,
+        source: ServerSource,
+        gpu: Gpu | None,
+        deadlines: Deadlines,
+        stop: threading.Event,
+        warn: Callable[[str], None],
     ) -> None:
         self._source, self._gpu, self._deadlines = source, gpu, deadlines
         self._stop, self._warn = stop, warn
         self._server_held, self._worker_held = contextlib.ExitStack(), contextlib.ExitStack()
-        self._server_output, self._worker_output = Transcript(), Transcript()
-        self._server: Running | None = None
+        self._server_output, self._worker_output = OutputLog(), OutputLog()
+        self._server: RunningServer | None = None
         self._worker: Child | None = None
         self._info: ServerInfo | None = None
-        self._found: Found | None = None
+        self._found: SavedSettings | None = None
 
-    def __enter__(self) -> "Slot":
+    def __enter__(self) -> "WorkerHandle":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -126,14 +131,14 @@ class Slot:
         self._pipe, far_end = Pipe()
         self._worker_held.enter_context(self._pipe)
         placement = {"CUDA_VISIBLE_DEVICES": self._gpu.uuid} if self._gpu else {}
-        order = Order(
+        spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
             {**os.environ, **self._source.client_environment(), **placement},
             fds=(far_end.fileno(), *leases, *self._server.leases),
             grace_s=_GRACE_S,
         )
         with far_end, self._worker_output.pipe() as output:
-            self._worker = Child(order, output)
+            self._worker = Child(spec, output)
         self._worker_held.callback(self._worker_output.drain)
         self._worker_held.callback(self._worker.stop)
         arguments = self._server.host, self._server.port, self._deadlines, self._found

@@ -1,4 +1,4 @@
-"""The ego's route as a course, lengthened at both ends along its lanes so that things can be placed there."""
+"""The ego's route as a path, lengthened at both ends along its lanes so that things can be placed there."""
 
 import itertools
 import math
@@ -8,8 +8,8 @@ import carla
 from recorder.attempt import Plan
 from recorder.base import Vector
 from scenarios.lane_graph import RoadOption, position
-from scenarios.stage.course import Course, ease
 from scenarios.stage.junctions import Crossing
+from scenarios.stage.lane_path import LanePath, ease
 from scenarios.stage.lanes import Spot, follow, lead_up, turn_between, yaw_of
 
 _BEFORE_M = 160.0
@@ -19,7 +19,7 @@ _TRIGGER_DEGREES = 10.0
 _LANE_CHANGE_M = 22.0
 
 
-class Itinerary(Course):
+class EgoRoute(LanePath):
     def __init__(self, road_map: carla.Map, plan: Plan) -> None:
         self._map = road_map
         self.plan = plan
@@ -55,13 +55,13 @@ class Itinerary(Course):
                 return self.locate(trigger[0], trigger[1], distance)[0]
         return None
 
-    def joining(self, start: float, right: float, over: float, length: float) -> Course:
-        """A course that begins beside the route, and moves onto it over the given distance."""
+    def joining(self, start: float, right: float, over: float, length: float) -> LanePath:
+        """A path that begins beside the route, and moves onto it over the given distance."""
         steps = range(int(length) + 1)
-        return Course([self.at(start + step, right * (1 - ease(step / over))) for step in steps])
+        return LanePath([self.at(start + step, right * (1 - ease(step / over))) for step in steps])
 
-    def stretch(self, start: float, end: float, right: float = 0.0) -> Course:
-        return Course([self.at(start + step, right) for step in range(max(int(end - start), 1) + 1)])
+    def stretch(self, start: float, end: float, right: float = 0.0) -> LanePath:
+        return LanePath([self.at(start + step, right) for step in range(max(int(end - start), 1) + 1)])
 
     def _lane_under(self, plan: Plan, index: int) -> carla.Waypoint | None:
         point = plan.points[index]

@@ -13,7 +13,7 @@ from scoring.core import collision_kind
 from scoring.rule_sets import CORE
 
 
-class OpenLines:
+class PendingTicks:
     def __init__(self, write: Callable[[TickRecord], None]) -> None:
         self._write = write
         self._arrivals: queue.SimpleQueue[Collision] = queue.SimpleQueue()

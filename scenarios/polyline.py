@@ -11,7 +11,7 @@ _SHORTEST_STEP_M = 0.2
 _CHORD_M = 3.0
 
 
-class Path:
+class Polyline:
     """Distances are horizontal. It continues straight beyond both ends.
 
     Dense routes repeat points and sometimes step back, so points that make no headway are dropped.

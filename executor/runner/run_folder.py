@@ -6,10 +6,10 @@ from pathlib import Path
 import filelock
 
 from executor.errors import RunChanged
-from executor.fleet.request import Request
 from executor.identity.agent_inputs import written_by_agents
 from executor.identity.ledger import Ledger
 from executor.identity.places import absolute
+from executor.runner.request import Request
 from executor.task import working_directory
 from recorder import EndReason, InputError
 from recorder.attempt import AGENT_VERSION, SET_ASIDE_FILE, Setup, differences

@@ -7,7 +7,7 @@ import pytest
 import tests.scenarios
 from executor.agents.expert import Expert
 from scenarios.catalogue import TYPES
-from scenarios.stage.cast import NIGHT_LAMPS
+from scenarios.stage.actor_manager import NIGHT_LAMPS
 from scenarios.weather import DEFAULT_WEATHER, Keyframe, is_night
 from scoring.bench2drive.abilities import ABILITIES
 from scoring.bench2drive.scenarios import outcomes
@@ -92,18 +92,18 @@ def test_the_weather_follows_the_route_and_lamps_come_on_at_night(port, tmp_path
     ]
     seen = []
 
-    def script(briefing):
-        stage = briefing.stage
+    def script(context):
+        stage = context.stage
 
         def each_tick(ego, time, control):
             if round(time * 20) % 10 == 5:
                 lamps = {
-                    int(car.actor.get_light_state()) & NIGHT_LAMPS
-                    for car in stage.cast.members
+                    int(car.carla_actor.get_light_state()) & NIGHT_LAMPS
+                    for car in stage.actor_manager.members
                     if car.distance(stage.ego) < 40
                 }
                 street = carla.Client("127.0.0.1", port).get_world().get_lightmanager().get_turned_on_lights()
-                own = int(stage.ego.actor.get_light_state())
+                own = int(stage.ego.carla_actor.get_light_state())
                 seen.append((ego.location[0], stage.world.get_weather().sun_altitude_angle, own, lamps, len(street)))
 
         return each_tick

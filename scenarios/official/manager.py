@@ -16,7 +16,7 @@ from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
 
 
-class OfficialDirector:
+class OfficialScenarioManager:
     def __init__(self, stage: Stage, route: Route, checkout: Path, port: int, seed: int, criteria: bool) -> None:
         """`port` and `seed` are the Traffic Manager's. With `criteria`, the official ones run too."""
         import_checkout(checkout)

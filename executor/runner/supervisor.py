@@ -12,11 +12,11 @@ from typing import Protocol
 
 from executor.agents.spec import AgentFacts
 from executor.errors import Interrupted, ServerError
-from executor.fleet import run_folder
-from executor.fleet.queue import Entry, Queue, entries
-from executor.fleet.request import Request
-from executor.fleet.slot import Slot
-from executor.fleet.streak import Streak
+from executor.runner import run_folder
+from executor.runner.queue import Queue, RouteJob, route_jobs
+from executor.runner.request import Request
+from executor.runner.streak import Streak
+from executor.runner.worker_handle import WorkerHandle
 from recorder import End, InputError
 from recorder.attempt import END_FILE, Gap
 from recorder.files import require_space
@@ -34,21 +34,21 @@ class Listener(Protocol):
 
     def warn(self, message: str) -> None: ...
     def planning(self, town: str) -> None: ...
-    def starting(self, settled: list[Entry], total: int) -> None: ...
-    def driving(self, entry: Entry, completion: float) -> None: ...
+    def starting(self, settled: list[RouteJob], total: int) -> None: ...
+    def driving(self, job: RouteJob, completion: float) -> None: ...
 
-    def settled(self, entry: Entry, end: End | None) -> None:
+    def settled(self, job: RouteJob, end: End | None) -> None:
         """Without `end`, it was another run's doing."""
 
 
-def open_entries(request: Request) -> list[Entry]:
+def open_jobs(request: Request) -> list[RouteJob]:
     """Refuses a folder that holds another run, as far as that shows without a server."""
     if recorded := run_folder.recorded_run(request.out):
         run_folder.check_resumable(request, request.describe(recorded.setup.server))
-    return [entry for entry in entries(request) if entry.is_open()]
+    return [job for job in route_jobs(request) if job.is_open()]
 
 
-def run_routes(request: Request, waiting: list[Entry], listener: Listener, wait_for_others: bool = True) -> None:
+def run_routes(request: Request, waiting: list[RouteJob], listener: Listener, wait_for_others: bool = True) -> None:
     """Returns when every route is done or lost, or else, without `wait_for_others`, being driven by another run."""
     if not waiting:
         _announce(request, waiting, listener)
@@ -59,19 +59,19 @@ def run_routes(request: Request, waiting: list[Entry], listener: Listener, wait_
         with contextlib.ExitStack() as stack:
             for number in _STOP_SIGNALS:
                 stack.callback(signal.signal, number, signal.getsignal(number))
-            slots = [stack.enter_context(Slot(*place, deadlines, stop, listener.warn)) for place in places]
-            run = _prepare(request, waiting, slots[0], listener)
+            workers = [stack.enter_context(WorkerHandle(*place, deadlines, stop, listener.warn)) for place in places]
+            run = _prepare(request, waiting, workers[0], listener)
             queue = Queue(_announce(request, waiting, listener))
-            crew = _Crew(request, run, queue, listener, stop, wait_for_others)
-            threads = stack.enter_context(ThreadPoolExecutor(len(slots)))
+            pool = _WorkerThreads(request, run, queue, listener, stop, wait_for_others)
+            threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
             stack.callback(_wind_down, stop)
-            for finished in wait([threads.submit(crew.work, slot) for slot in slots], None, FIRST_EXCEPTION).done:
+            for finished in wait([threads.submit(pool.work, worker) for worker in workers], None, FIRST_EXCEPTION).done:
                 finished.result()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise InputError(f"{request.out}: the disk is full; with more space, {_RESUME}") from None
-    crew.report()
+    pool.report()
 
 
 def _wind_down(stop: threading.Event) -> None:
@@ -81,19 +81,19 @@ def _wind_down(stop: threading.Event) -> None:
     stop.set()
 
 
-def _announce(request: Request, waiting: list[Entry], listener: Listener) -> list[Entry]:
+def _announce(request: Request, waiting: list[RouteJob], listener: Listener) -> list[RouteJob]:
     """Returns those of `waiting` that have not turned out to be unsupported."""
-    everything, names = entries(request), {entry.name for entry in waiting}
-    listener.starting([entry for entry in everything if entry.name not in names], len(everything))
-    return [entry for entry in everything if entry.name in names]
+    everything, names = route_jobs(request), {job.name for job in waiting}
+    listener.starting([job for job in everything if job.name not in names], len(everything))
+    return [job for job in everything if job.name in names]
 
 
-def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Listener) -> Run:
+def _prepare(request: Request, waiting: list[RouteJob], worker: WorkerHandle, listener: Listener) -> Run:
     """A new folder is not made until the input has passed its checks."""
-    run = request.describe(slot.ready())
+    run = request.describe(worker.ready())
     run_folder.check_resumable(request, run)
-    routes = list({entry.route.id: entry.route for entry in waiting}.values())
-    problems: dict[str, InputError] = slot.ask("problems", routes, request.checkout)
+    routes = list({job.route.id: job.route for job in waiting}.values())
+    problems: dict[str, InputError] = worker.ask("problems", routes, request.checkout)
     routes, recorded = [route for route in routes if route.id not in problems], run_folder.recorded_run(request.out)
     for name, problem in problems.items():
         if not (isinstance(problem, Unsupported) and routes and (recorded is None or name in recorded.unsupported)):
@@ -101,7 +101,7 @@ def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Liste
     unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
     for reason, count in Counter(map(str, problems.values())).items():
         listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
-    facts: AgentFacts = slot.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
+    facts: AgentFacts = worker.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
     if facts.reads_active_scenarios and request.checkout and not fills_active_scenarios(request.checkout):
         listener.warn(
             f"Warning: the agent reads active_scenarios, which {request.checkout} never fills, so it will not learn of "
@@ -114,14 +114,14 @@ def _prepare(request: Request, waiting: list[Entry], slot: Slot, listener: Liste
             in_town = list(group)
             listener.planning(in_town[0].town)
             try:
-                slot.ask("plan", in_town)
+                worker.ask("plan", in_town)
             except InputError as error:
                 raise InputError(f"{request.route_file.path}: {error}") from None
-        slot.refresh()
+        worker.refresh()
     return run_folder.begin(request, run.model_copy(update={"unsupported": unsupported}))
 
 
-class _Crew:
+class _WorkerThreads:
     """What the workers' threads share."""
 
     def __init__(
@@ -132,18 +132,18 @@ class _Crew:
         self._streak = Streak()
         self._failures: list[ServerError] = []
 
-    def work(self, slot: Slot) -> None:
+    def work(self, worker: WorkerHandle) -> None:
         """A worker that cannot get a server retires, and leaves the routes to the others."""
         try:
-            with slot:
+            with worker:
                 while self._queue and not self._stop.is_set():
-                    with self._queue.take() as entry:
-                        if entry:
-                            self._settle(slot, entry)
+                    with self._queue.take() as job:
+                        if job:
+                            self._settle(worker, job)
                             continue
                     if not self._patient:
                         return
-                    slot.close()
+                    worker.close()
                     self._stop.wait(_OTHERS_POLL_S)
         except ServerError as error:
             self._failures.append(error)
@@ -156,25 +156,25 @@ class _Crew:
         if self._queue and self._failures:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
-    def _settle(self, slot: Slot, entry: Entry) -> None:
+    def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
         """Drives until there is a result, the retries are spent, or something fails that would fail again."""
         end, setup = None, self._run.setup
-        while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and entry.is_open():
-            server = slot.ready()
+        while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
+            server = worker.ready()
             if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
                 raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
-            require_space(entry.folder)
+            require_space(job.folder)
             run_folder.check_unchanged(self._request, self._run)
-            task = self._request.task(entry.route, entry.repetition, setup, next_attempt(entry.folder))
-            self._listener.driving(entry, 0.0)
+            task = self._request.task(job.route, job.repetition, setup, next_attempt(job.folder))
+            self._listener.driving(job, 0.0)
             try:
-                end = slot.drive(task, functools.partial(self._listener.driving, entry))
+                end = worker.drive(task, functools.partial(self._listener.driving, job))
             finally:
                 with contextlib.suppress(OSError):
-                    entry.list_attempts()
+                    job.list_attempts()
             if end.cause or end.gap:
                 cause = end.cause or "the worker was stopped"
-                self._listener.warn(f"{entry.name}: {cause} (see {task.folder / END_FILE})")
-        self._listener.settled(entry, end)
+                self._listener.warn(f"{job.name}: {cause} (see {task.folder / END_FILE})")
+        self._listener.settled(job, end)
         if end:
             self._streak.add(end, task.folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 from executor.agents.spec import AgentFile
 from executor.servers.gpus import Gpu, choose_gpus
 from executor.servers.launched import Image, Unreal
-from executor.servers.source import Source
+from executor.servers.source import ServerSource
 from executor.task import Deadlines, Task
 from recorder.attempt import OWN_SCENARIOS, ServerInfo, Setup
 from recorder.run import Run
@@ -19,12 +19,12 @@ from scoring.bench2drive.endings import TICK_CAP
 class Hosting:
     """Where routes are driven."""
 
-    sources: tuple[Source, ...]
+    sources: tuple[ServerSource, ...]
     """One for each worker."""
     gpus: str | None = None
     deadlines: Deadlines = field(default_factory=Deadlines)
 
-    def places(self) -> list[tuple[Source, Gpu | None]]:
+    def places(self) -> list[tuple[ServerSource, Gpu | None]]:
         """The workers take the GPUs in turn."""
         kind = self.sources[0]
         gpus = choose_gpus(self.gpus, renders=isinstance(kind, Unreal), in_container=isinstance(kind, Image))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import carla
 
 from scenarios.engines import light_manager
-from scenarios.stage.cast import NIGHT_LAMPS
+from scenarios.stage.actor_manager import NIGHT_LAMPS
 from scenarios.stage.stage import Stage
 from scenarios.weather import Keyframe, is_night, weather_at
 
@@ -16,7 +16,7 @@ _LIT_WITHIN_S = 15.0
 _LIT_ROLES = ("hero", "background", "scenario")
 
 
-class Ambience:
+class WeatherAndLights:
     def __init__(self, stage: Stage, keyframes: Sequence[Keyframe]) -> None:
         self._stage = stage
         self._keyframes = keyframes
@@ -43,9 +43,9 @@ class Ambience:
             self._reach = max(_LIT_WITHIN_M, _LIT_WITHIN_S * stage.ego.speed) if is_night(weather) else -1.0
             self._light_streets()
         self._ticks += 1
-        for thing in (stage.ego, *stage.cast.members):
-            if thing.role in _LIT_ROLES and thing.is_vehicle:
-                stage.cast.set_lamps(thing, NIGHT_LAMPS, thing.distance(stage.ego) <= self._reach)
+        for actor in (stage.ego, *stage.actor_manager.members):
+            if actor.role in _LIT_ROLES and actor.is_vehicle:
+                stage.actor_manager.set_lamps(actor, NIGHT_LAMPS, actor.distance(stage.ego) <= self._reach)
 
     def close(self) -> None:
         if self._manager is not None:

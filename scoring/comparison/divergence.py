@@ -14,7 +14,7 @@ _LEAST = 1e-3
 
 
 @dataclass(frozen=True)
-class Parting:
+class Divergence:
     tick: int | None
     """The first on which they differ. None if they never do."""
     differences: dict[str, tuple[object, object]]
@@ -23,7 +23,7 @@ class Parting:
     """The first on which the egos are `APART_M` apart."""
 
 
-def find_parting(a: Path, b: Path) -> Parting:
+def find_divergence(a: Path, b: Path) -> Divergence:
     """Takes the attempts' folders."""
     first, second = (list(read_records(folder / TICKS_FILE)) for folder in (a, b))
     tick: int | None = None
@@ -33,10 +33,10 @@ def find_parting(a: Path, b: Path) -> Parting:
             differences = {name: (ours[name], theirs[name]) for name in ours if _differ(ours[name], theirs[name])}
             tick = ours["tick"][0] if differences else None
         if math.dist(ours["location"], theirs["location"]) >= APART_M:
-            return Parting(tick, differences, ours["tick"][0])
+            return Divergence(tick, differences, ours["tick"][0])
     if tick is None and len(first) != len(second):
-        return Parting(min(len(first), len(second)) + 1, {"ticks": (len(first), len(second))}, None)
-    return Parting(tick, differences, None)
+        return Divergence(min(len(first), len(second)) + 1, {"ticks": (len(first), len(second))}, None)
+    return Divergence(tick, differences, None)
 
 
 def _aspects(tick: TickRecord) -> dict[str, Any]:

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recorder.base import Vector
-from scenarios.path import Path
+from scenarios.polyline import Polyline
 from scenarios.stage.lanes import STEP_M, Spot, turn_between
 
 SIGHT_SAMPLES = 32
 """A driver looks this many steps ahead."""
 
 
-class Course(Path):
+class LanePath(Polyline):
     def __init__(self, points: Sequence[Vector], in_junction: Sequence[bool] = ()) -> None:
         super().__init__(points)
         self.passages: list[tuple[float, float]] = []
@@ -29,7 +29,7 @@ class Course(Path):
                 self.passages.append((self.distances[indices[0]], self.distances[beyond]))
 
     @classmethod
-    def along_lane(cls, waypoints: Sequence[carla.Waypoint], right: float = 0.0) -> "Course":
+    def along_lane(cls, waypoints: Sequence[carla.Waypoint], right: float = 0.0) -> "LanePath":
         spots = [Spot.of(waypoint).moved(right=right) for waypoint in waypoints]
         flags = [waypoint.is_junction for waypoint in waypoints]
         if math.dist(spots[0][:2], spots[-1][:2]) < 1 and len(spots) < 3:
@@ -37,7 +37,7 @@ class Course(Path):
         return cls([spot[:3] for spot in spots], flags)
 
     @classmethod
-    def straight(cls, start: Spot, length: float) -> "Course":
+    def straight(cls, start: Spot, length: float) -> "LanePath":
         return cls([start[:3], start.moved(length)[:3]])
 
     def spot(self, distance: float, right: float = 0.0) -> Spot:

@@ -15,7 +15,7 @@ _KEPT_BYTES = 2 * 2**20
 _CUT = b"\n[Tachograph left out the middle of this output.]\n"
 
 
-class Transcript:
+class OutputLog:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._path: Path | None = None

@@ -26,7 +26,7 @@ def lookahead(speed: float) -> float:
     return 1.5 + 0.45 * speed
 
 
-class Wheel:
+class SteeringController:
     """Pure pursuit from the rear axle. How far the wheels turn for a given control is learnt from the turns made."""
 
     def __init__(self, half_length: float) -> None:
@@ -55,7 +55,7 @@ class Wheel:
         self._full_lock += _LEARNING_SHARE * (seen - self._full_lock)
 
 
-class Pedals:
+class SpeedController:
     def __init__(self) -> None:
         self._trim = 0.5
         """The acceleration, in m/s², that drag and slope are found to take."""

@@ -7,13 +7,13 @@ import carla
 
 from recorder import Control, InputError
 from recorder.ticks import ScenarioEvent
-from scenarios.ambience import Ambience
 from scenarios.route_file import Route, ScenarioSpec
 from scenarios.script.play import Cues, Play
 from scenarios.script.types import Script, Skip, find_type
 from scenarios.stage.models import TRAFFIC_CAR, Models
 from scenarios.stage.stage import Stage
 from scenarios.traffic.background import Background
+from scenarios.weather_and_lights import WeatherAndLights
 
 BUILD_WITHIN_M = 500.0
 TIMER_S = 240.0
@@ -22,9 +22,9 @@ TIMER_S = 240.0
 def check_scenarios(specs: Sequence[ScenarioSpec], models: Models) -> None:
     """Refuses an unknown type, a bad parameter or a missing blueprint."""
     models.matching(TRAFFIC_CAR)
-    for spec, cast in [(spec, find_type(spec.type).cast(spec)) for spec in specs]:
+    for spec, needed in [(spec, find_type(spec.type).all_models(spec)) for spec in specs]:
         try:
-            for model in cast:
+            for model in needed:
                 models.matching(model)
         except InputError as error:
             raise type(error)(f"{error}, which {spec.type} needs") from None
@@ -39,12 +39,12 @@ class _Running:
     """The time of its trigger."""
 
 
-class Director:
+class ScenarioManager:
     def __init__(self, stage: Stage, route: Route, background: bool = True) -> None:
         self._stage = stage
         self._specs = route.scenarios
         self._cues = Cues()
-        self._ambience = Ambience(stage, route.weathers)
+        self._weather_and_lights = WeatherAndLights(stage, route.weathers)
         self._background = Background(stage) if background else None
         self._running: list[_Running] = []
         self._unbuilt: dict[int, float] = {}
@@ -58,8 +58,8 @@ class Director:
     def set_up(self) -> None:
         """Before the warm-up ticks. What happens here is logged with the first tick."""
         self._build_near()
-        self._ambience.step()
-        self._stage.cast.flush()
+        self._weather_and_lights.step()
+        self._stage.actor_manager.flush()
 
     def step(self, control: Control) -> Cues:
         """Plays one tick, and sends every vehicle's control, the ego's included."""
@@ -69,18 +69,18 @@ class Director:
         self._running = [running for running in self._running if self._advance(running)]
         if self._background:
             self._background.step(running.play.traffic for running in self._running)
-        self._ambience.step()
+        self._weather_and_lights.step()
         cues.control = within_range(cues.control)
-        cues.woken = stage.cast.control(stage.ego, carla.VehicleControl(**dict(cues.control)))
+        cues.woken = stage.actor_manager.control(stage.ego, carla.VehicleControl(**dict(cues.control)))
         stage.act()
         self._cues = Cues()
         return cues
 
     def close(self) -> None:
-        self._stage.cast.dismiss()
+        self._stage.actor_manager.dismiss()
         for running in self._running:
             running.play.undo.close()
-        self._ambience.close()
+        self._weather_and_lights.close()
 
     def _build_near(self) -> None:
         for index, start in list(self._unbuilt.items()):

@@ -1,0 +1,89 @@
+"""The actors that we put into the world, and the one batch of commands that moves them each tick."""
+
+import math
+import random
+
+import carla
+
+from scenarios.engines import WAKING_MPS, Engine
+from scenarios.stage.actors import ActorCache, ActorState
+from scenarios.stage.lanes import Spot
+from scenarios.stage.models import Model, Models
+
+Lamp = carla.VehicleLightState
+BEACONS = int(Lamp.Special1) | int(Lamp.Special2)
+HAZARD_LAMPS = int(Lamp.LeftBlinker) | int(Lamp.RightBlinker)
+BRAKE_LAMPS = int(Lamp.Brake)
+NIGHT_LAMPS = int(Lamp.Position) | int(Lamp.LowBeam)
+
+_CLEARANCE_M = {"vehicle": 0.2, "walker": 1.2}
+"""Above the road, for the spawn not to collide with it. A walker's origin is its middle."""
+
+
+class ActorManager:
+    def __init__(self, client: carla.Client, world: carla.World, engine: Engine, actor_cache: ActorCache) -> None:
+        self._cars_sleep = engine.cars_sleep
+        self._client = client
+        self._world = world
+        self._cache = actor_cache
+        self._commands: list[tuple[ActorState, object]] = []
+        self.models = Models(world, engine)
+        self.members: list[ActorState] = []
+
+    def spawn(self, model: Model, spot: Spot, role: str, rng: random.Random, speed: float = 0.0) -> ActorState | None:
+        """None if the server finds the spot taken."""
+        blueprint = self.models.pick(model, role, rng)
+        z = spot.z + _CLEARANCE_M.get(blueprint.id.partition(".")[0], 0.0)
+        spawned = self._world.try_spawn_actor(blueprint, _transform(spot._replace(z=z)))
+        if spawned is None:
+            return None
+        actor = self._cache.by_id[spawned.id] = ActorState.of(spawned)
+        actor.x, actor.y, actor.z, actor.yaw, actor.speed = spot.x, spot.y, z, spot.yaw, speed
+        actor.vx, actor.vy = speed * math.cos(math.radians(spot.yaw)), speed * math.sin(math.radians(spot.yaw))
+        if speed:
+            self.send(actor, carla.command.ApplyTargetVelocity(actor.id, carla.Vector3D(actor.vx, actor.vy, 0)))
+        self.members.append(actor)
+        return actor
+
+    def remove(self, actor: ActorState) -> None:
+        """At once, so that something else can take its place on the same tick."""
+        if actor in self.members:
+            self.members.remove(actor)
+            if self._cache.by_id.pop(actor.id, None):
+                actor.carla_actor.destroy()
+
+    def teleport(self, actor: ActorState, spot: Spot) -> None:
+        actor.x, actor.y, actor.z, actor.yaw = spot[:4]
+        actor.carla_actor.set_transform(_transform(spot._replace(z=spot.z + _CLEARANCE_M["vehicle"])))
+
+    def set_lamps(self, actor: ActorState, lamps: int, on: bool = True) -> None:
+        wanted = actor.lamps | lamps if on else actor.lamps & ~lamps
+        if wanted != actor.lamps:
+            actor.lamps = wanted
+            self.send(actor, carla.command.SetVehicleLightState(actor.id, Lamp(wanted)))
+
+    def control(self, actor: ActorState, control: carla.VehicleControl) -> bool:
+        """Returns whether the vehicle had to be woken."""
+        self.send(actor, carla.command.ApplyVehicleControl(actor.id, control))
+        resting = self._cars_sleep and actor.speed < WAKING_MPS / 2
+        if wakes := bool(resting and control.throttle > control.brake and not control.hand_brake):
+            nudge = carla.Rotation(yaw=actor.yaw).get_forward_vector() * (
+                -WAKING_MPS if control.reverse else WAKING_MPS
+            )
+            self.send(actor, carla.command.ApplyTargetVelocity(actor.id, nudge))
+        return wakes
+
+    def send(self, actor: ActorState, command: object) -> None:
+        self._commands.append((actor, command))
+
+    def flush(self) -> None:
+        self._client.apply_batch([command for actor, command in self._commands if actor in self._cache])
+        self._commands.clear()
+
+    def dismiss(self) -> None:
+        self._client.apply_batch_sync([carla.command.DestroyActor(actor.id) for actor in self.members])
+        self.members.clear()
+
+
+def _transform(spot: Spot) -> carla.Transform:
+    return carla.Transform(carla.Location(spot.x, spot.y, spot.z), carla.Rotation(yaw=spot.yaw))
