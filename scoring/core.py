@@ -1,45 +1,48 @@
 """The `core` rule set. It needs only the core fields of a tick."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import ValidationError
+from pydantic import Field, NonNegativeFloat
 
-from recorder import EndReason, InputError, Meta, TickRecord
-from recorder.errors import first_problem
-from recorder.reader import in_order
+from recorder import EndReason, Log, TickRecord
+from recorder.attempt import StopSign
 from recorder.table import TickTable, tabulate
 from scoring.bench2drive.scenarios import failures_to_yield, scenario_timeouts
 from scoring.bench2drive.stop_signs import stop_signs_run
-from scoring.rule_sets import CORE, CoreThresholds, RuleSet
-from scoring.score import Infraction, RouteScore, make_score
+from scoring.score import Findings, Infraction, Percent, StrictModel
 
 _OUT_OF_TIME = (EndReason.TICK_CAP, EndReason.ROUTE_TIMEOUT, EndReason.BLOCKED)
 _CLOCK_NOISE_S = 1e-6
 """Six hundred steps of 0.05 s make 30 s, whatever their sum is in floating point."""
 
 
-def compute_route_score(
-    ticks: Iterable[TickRecord | Mapping[str, object]],
-    route_road_ids: Collection[int] | None = None,
-    timed_out: bool = False,
-) -> RouteScore:
-    """Scores one route under `core`. Without the route's road ids, deviation is not checked."""
-    table = tabulate(in_order(_validated(ticks), "ticks"))
-    return judge(table, CORE, route_road_ids, EndReason.ROUTE_TIMEOUT if timed_out else None)
+class CoreThresholds(StrictModel):
+    completed_percent: Percent = 99.0
+    contact_gap_s: NonNegativeFloat = 5.0
+    red_light_speed_mps: NonNegativeFloat = 1.0
+    red_light_ticks: Annotated[int, Field(ge=0, le=10_000)] = 3
+    blocked_speed_mps: NonNegativeFloat = 0.05
+    blocked_s: NonNegativeFloat = 30.0
+    deviation_ticks: Annotated[int, Field(ge=1, le=10_000)] = 5
+    stop_speed_mps: NonNegativeFloat = 0.1
 
 
-def judge(
+def judge(log: Log, limits: CoreThresholds) -> Findings:
+    road_ids, stop_signs = (log.meta.plan.road_ids, log.meta.stop_signs) if log.meta else (None, ())
+    return judge_ticks(log.ticks, limits, road_ids, log.end.reason if log.end else None, stop_signs)
+
+
+def judge_ticks(
     ticks: TickTable,
-    rules: RuleSet,
+    limits: CoreThresholds,
     road_ids: Collection[int] | None,
     recorded_end: EndReason | None,
-    meta: Meta | None = None,
-) -> RouteScore:
-    limits = rules.thresholds
-    assert isinstance(limits, CoreThresholds)
+    stop_signs: Sequence[StopSign] = (),
+) -> Findings:
     endings = [ending for ending in (blocked(ticks, limits), deviation(ticks, road_ids, limits)) if ending]
     found: list[Infraction] = []
     reason = EndReason.ROUTE_TIMEOUT if recorded_end in _OUT_OF_TIME else recorded_end
@@ -55,10 +58,9 @@ def judge(
     if reason in _OUT_OF_TIME and not completed:
         found.append(Infraction.at(ticks, -1, "route_timeout", "Route timeout.", route_completion=completion))
     found += [*collisions(ticks, limits), *red_lights(ticks, limits)]
-    if meta is not None:
-        found += stop_signs_run(ticks, meta.stop_signs, limits.stop_speed_mps)
+    found += stop_signs_run(ticks, stop_signs, limits.stop_speed_mps)
     found += [*scenario_timeouts(ticks), *failures_to_yield(ticks)]
-    return make_score(rules, completion, found, completed=completed, end_reason=reason, ticks_scored=len(ticks))
+    return Findings(completion, found, completed, reason, len(ticks))
 
 
 def collision_kind(actor_type: str | None) -> str:
@@ -132,24 +134,18 @@ def deviation(
 class LiveEndings:
     """Applies `blocked` and `deviation` while a route is driven, to as few of the latest ticks as they need."""
 
-    def __init__(self, road_ids: Collection[int]) -> None:
-        assert isinstance(CORE.thresholds, CoreThresholds)
-        self._road_ids, self._limits = road_ids, CORE.thresholds
+    at_goal = False
+    """`core` has no rule that ends a route at its goal."""
+
+    def __init__(self, road_ids: Collection[int], limits: CoreThresholds | None = None) -> None:
+        self._road_ids, self._limits = road_ids, limits or CoreThresholds()
         self._rows = tabulate([]).rows
 
-    def step(self, tick: TickRecord) -> bool:
-        """Whether the route ends on this tick."""
+    def step(self, tick: TickRecord) -> EndReason | None:
         if tick.ego_speed >= self._limits.blocked_speed_mps:
             self._rows = self._rows[-self._limits.deviation_ticks :]
         latest = tabulate([(tick.tick, tick)])
         self._rows = np.concatenate([self._rows, latest.rows])
         ticks = TickTable(self._rows, latest.events)
-        return bool(blocked(ticks, self._limits) or deviation(ticks, self._road_ids, self._limits))
-
-
-def _validated(ticks: Iterable[TickRecord | Mapping[str, object]]) -> Iterator[tuple[int, TickRecord]]:
-    for line, tick in enumerate(ticks, start=1):
-        try:
-            yield line, TickRecord.model_validate(tick)
-        except ValidationError as error:
-            raise InputError(f"ticks, line {line}: {first_problem(error)}") from None
+        ending = blocked(ticks, self._limits) or deviation(ticks, self._road_ids, self._limits)
+        return ending[1] if ending else None

@@ -13,7 +13,7 @@ from recorder.run import parse_route_name, route_name
 from scoring.bench2drive.abilities import ABILITIES, TRAFFIC_SIGNS
 from scoring.records import Record, read_result_file
 from scoring.results import Result, result_of_log, result_of_record
-from scoring.rule_sets import BENCH2DRIVE, CORE, RuleSet
+from scoring.rule_sets import RuleSet, rule_sets_for
 from scoring.sources import Sources, find_sources
 
 JunctionThresholds = Callable[[Sequence[str]], Mapping[str, float]]
@@ -72,7 +72,9 @@ def evaluate(
 ) -> Evaluation:
     """Without `rule_sets`, uses every built-in one that the input supports."""
     sources = find_sources(paths)
-    supported = [BENCH2DRIVE] if sources.result_files else [CORE] if sources.tick_files else [CORE, BENCH2DRIVE]
+    supported = rule_sets_for(
+        "result file" if sources.result_files else "tick file" if sources.tick_files else "attempt"
+    )
     chosen = list({rules.name: rules for rules in rule_sets or supported}.values())
     pool = _Pool(Evaluation(chosen, {rules.name: [] for rules in chosen}), routes)
     for folder, run in sources.runs.items():
@@ -220,8 +222,9 @@ def _add_junction_thresholds(evaluation: Evaluation, find: JunctionThresholds) -
     wanted = {
         result.route
         for rules in evaluation.rule_sets
+        if rules.has_bench2drive_metrics
         for result in evaluation.results[rules.name]
-        if not rules.is_core and result.junction_threshold is None and result.scenario_type in ABILITIES[TRAFFIC_SIGNS]
+        if result.junction_threshold is None and result.scenario_type in ABILITIES[TRAFFIC_SIGNS]
     }
     found = find(sorted(wanted)) if wanted else {}
     for results in evaluation.results.values():

@@ -1,5 +1,7 @@
-"""Route records in the leaderboard's shape, and the files that hold them."""
+"""Route records in the leaderboard's shape, and the files that hold them. Only this module parses their text."""
 
+import math
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,8 +15,12 @@ from recorder.errors import first_problem
 from recorder.files import MAX_JSON_MIB, read_limited, read_model
 from recorder.run import parse_route_name
 from scoring.bench2drive.comfort import Motion
+from scoring.score import COEFFICIENT_OF, COMPLETED, FAILURES, PERFECT, Infraction, RouteScore
 
 METRIC_FILE = "metric_info.json"
+
+_PERCENTAGE = re.compile(r"(\d+\.?\d*)%")
+_METRES = re.compile(r"about (\d+\.?\d*) meters")
 
 
 class Scores(LogModel):
@@ -50,6 +56,31 @@ class Record(LogModel):
 
     def route_and_repetition(self) -> tuple[str, int]:
         return parse_route_name(self.route_id)
+
+
+def parse_record(record: Record, rule_set: str) -> RouteScore:
+    """The stored scores of an imported record, with its status and messages as typed values."""
+    infractions = {
+        kind: [_parse_infraction(kind, message) for message in record.infractions.get(kind, ())]
+        for kind in (*record.infractions, *COEFFICIENT_OF)
+    }
+    return RouteScore(
+        **record.scores.model_dump(),
+        status=record.status,
+        infractions=infractions,
+        rule_set=rule_set,
+        completed=record.status in (PERFECT, COMPLETED),
+        end_reason=next((reason for reason, words in FAILURES.items() if words in record.status), None),
+        ticks_scored=0,
+    )
+
+
+def _parse_infraction(kind: str, message: str) -> Infraction:
+    percent = float(match[1]) if (match := _PERCENTAGE.search(message)) else None
+    if kind == "outside_route_lanes":
+        metres = sum(map(float, _METRES.findall(message)))
+        return Infraction(kind, None, None, message, percent=math.nan if percent is None else percent, amount=metres)
+    return Infraction(kind, None, None, message, amount=percent if kind == "min_speed_infractions" else None)
 
 
 class Checkpoint(LogModel):

@@ -1,35 +1,35 @@
 """One route's result under one rule set, from a log or from an imported record."""
 
+import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from recorder import EndReason, InputError, Log, Meta
 from recorder.base import encodable
 from recorder.run import route_name, save_name
-from scoring import core
-from scoring.bench2drive import judge as bench2drive
 from scoring.bench2drive.abilities import junction_threshold
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.route import RouteLine
 from scoring.bench2drive.scenarios import Outcome, outcomes
-from scoring.bench2drive.speed import percentage_in
-from scoring.records import Record, RecordMeta, Scores, read_metric_file
-from scoring.rule_sets import BENCH2DRIVE, RuleSet
-from scoring.score import COMPLETED, FAILURES, PERFECT, RouteScore, compose
+from scoring.records import Record, RecordMeta, Scores, parse_record, read_metric_file
+from scoring.rule_sets import RuleSet, judge_log
+from scoring.score import COMPLETED, Findings, RouteScore
 
 _LEADERBOARD_STEP_S = 0.05
 
 
 @dataclass(frozen=True)
 class Result:
+    score: RouteScore
     record: Record
+    """The route in the leaderboard's shape, with its labels and messages, for display and export."""
     source: Path
     route: str
     repetition: int
     success: bool
     scenario_type: str | None = None
-    """Of the route's first scenario, which decides its abilities."""
+    """The type of the route's first scenario, which decides its abilities."""
     scenarios: tuple[tuple[str, Outcome], ...] = ()
     junction_threshold: float | None = None
     motion_source: Path | None = None
@@ -43,7 +43,7 @@ class Result:
     def outcome(self) -> str:
         if self.success:
             return "Success"
-        return "Completed with infractions" if self.record.status == COMPLETED else self.record.status
+        return "Completed with infractions" if self.score.status == COMPLETED else self.score.status
 
     @property
     def idle_hazards(self) -> list[tuple[str, Outcome]]:
@@ -51,17 +51,8 @@ class Result:
 
     @property
     def is_lost(self) -> bool:
-        """Only an imported record can be: the official evaluator scores a crash of the simulator."""
-        return FAILURES[EndReason.SIMULATION_CRASHED] in self.record.status
-
-
-def judge_log(log: Log, rules: RuleSet) -> RouteScore:
-    meta, recorded_end = log.meta, log.end.reason if log.end else None
-    if rules.is_core:
-        return core.judge(log.ticks, rules, meta.plan.road_ids if meta else None, recorded_end, meta)
-    if meta is None:
-        raise InputError(f"{log.tick_file}: a bare tick file supports only the core rules, not {rules.name}")
-    return bench2drive.judge(log.ticks, rules, meta, recorded_end)
+        """Whether the simulator crashed. Only imported records can say so, since our runs keep no such result."""
+        return self.score.failed_by(EndReason.SIMULATION_CRASHED)
 
 
 def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
@@ -70,15 +61,16 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
     route, repetition = (meta.route.id, meta.repetition) if meta else (encodable(bare_name), 0)
     record = _record(log, score, route_name(route, repetition))
     if meta is None:
-        return Result(record, log.tick_file, route, repetition, _is_success(record, rules))
-    motion = None if rules.is_core else Motion.of(log.ticks.head(score.ticks_scored))
+        return Result(score, record, log.tick_file, route, repetition, rules.is_success(score))
+    motion = Motion.of(log.ticks.head(score.ticks_scored)) if rules.has_bench2drive_metrics else None
     types = [scenario.type for scenario in meta.scenarios]
     return Result(
+        score,
         record,
         log.tick_file.parent,
         route,
         repetition,
-        _is_success(record, rules),
+        rules.is_success(score),
         scenario_type=types[0] if types else None,
         scenarios=tuple(zip(types, outcomes(log.ticks, len(types)), strict=True)),
         junction_threshold=junction_threshold(meta.plan),
@@ -90,15 +82,18 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
 
 
 def result_of_record(record: Record, source: Path, rules: RuleSet, metric_file: Path | None) -> Result:
-    if rules.thresholds != BENCH2DRIVE.thresholds:
-        lacking = "the core rules" if rules.is_core else "changed thresholds"
+    base = rules.base or rules
+    if "result file" not in rules.inputs or rules.thresholds != base.thresholds:
+        lacking = "changed thresholds" if "result file" in rules.inputs else f"the {base.name} rules"
         raise InputError(f"{source}: a result file has no ticks, so it cannot be scored with {lacking}")
     motion = read_metric_file(metric_file) if metric_file else None
+    score = _repriced(parse_record(record, rules.name), rules, f"{source}: {record.route_id}")
     return Result(
-        _repriced(record, rules, source),
+        score,
+        record.model_copy(update={"scores": _scores(score)}),
         source,
         *record.route_and_repetition(),
-        _is_success(record, rules),
+        rules.is_success(score),
         scenario_type=record.scenario_name and re.sub(r"_\d+$", "", record.scenario_name),
         motion_source=metric_file,
         comfort=motion and official_comfort(motion),
@@ -118,26 +113,20 @@ def _conditions(meta: Meta) -> dict[str, str]:
     }
 
 
-def _is_success(record: Record, rules: RuleSet) -> bool:
-    """`core` asks only that the route be completed. Bench2Drive allows no message but those about speed."""
-    faults = [kind for kind, messages in record.infractions.items() if messages and kind != "min_speed_infractions"]
-    return record.status in (PERFECT, COMPLETED) and (rules.is_core or not faults)
-
-
-def _repriced(record: Record, rules: RuleSet, source: Path) -> Record:
+def _repriced(score: RouteScore, rules: RuleSet, where: str) -> RouteScore:
     """The stored scores stand, unless the record holds an infraction whose coefficient was changed."""
-    found = [(kind, message) for kind, messages in record.infractions.items() for message in messages]
-    if not any(rules.coefficient_of(kind) in rules.changed_coefficients for kind, _ in found):
-        return record
-    factors = []
-    for kind, message in found:
-        percent = percentage_in(message) if kind == "outside_route_lanes" else 100.0
-        if percent is None or percent > 100:
-            raise InputError(f"{source}: {record.route_id} has no usable percentage in {message!r}")
-        factors.append(rules.factor(kind, percent))
-    route, penalty, composed = compose(record.scores.score_route, factors)
-    scores = Scores(score_route=route, score_penalty=penalty, score_composed=composed)
-    return record.model_copy(update={"scores": scores})
+    found = [each for of_kind in score.infractions.values() for each in of_kind]
+    if not any(rules.coefficient_of.get(each.kind) in rules.changed_coefficients for each in found):
+        return score
+    for each in found:
+        if math.isnan(each.percent) or each.percent > 100:
+            raise InputError(f"{where} has no usable percentage in {each.message!r}")
+    new = rules.score(Findings(score.score_route, found, score.completed, score.end_reason, score.ticks_scored))
+    return replace(new, status=score.status, infractions=score.infractions)
+
+
+def _scores(score: RouteScore) -> Scores:
+    return Scores.model_validate(score, from_attributes=True)
 
 
 def _record(log: Log, score: RouteScore, name: str) -> Record:
@@ -154,9 +143,7 @@ def _record(log: Log, score: RouteScore, name: str) -> Record:
         status=score.status,
         num_infractions=sum(map(len, score.infractions.values())),
         infractions={kind: [each.message for each in found] for kind, found in score.infractions.items()},
-        scores=Scores(
-            score_route=score.score_route, score_penalty=score.score_penalty, score_composed=score.score_composed
-        ),
+        scores=_scores(score),
         meta=RecordMeta(
             route_length=round(RouteLine(meta.plan).length, 3) if meta else None,
             duration_game=round(float(game_s), 3),

@@ -1,13 +1,43 @@
-"""Infractions, and the arithmetic that both rule sets share."""
+"""Infractions, their coefficients and scores: what all rule sets have in common."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from recorder import EndReason
 from recorder.table import TickTable
-from scoring.coefficients import COEFFICIENT_OF
-from scoring.rule_sets import RuleSet
+
+PENALTY_VALUE_DICT = {
+    "collision_pedestrian": 0.5,
+    "collision_vehicle": 0.6,
+    "collision_static": 0.65,
+    "red_light": 0.7,
+    "stop_infraction": 0.8,
+    "scenario_timeout": 0.7,
+    "yield_emergency": 0.7,
+}
+
+PENALTY_PERC_DICT = {"outside_route_lanes": (0.0, "increases"), "min_speed": (0.7, "unused")}
+"""The factor at 100 % of the infraction, and whether it applies. Only `bench2drive` uses the first."""
+
+COEFFICIENT_OF = {
+    "collisions_layout": "collision_static",
+    "collisions_pedestrian": "collision_pedestrian",
+    "collisions_vehicle": "collision_vehicle",
+    "red_light": "red_light",
+    "stop_infraction": "stop_infraction",
+    "outside_route_lanes": "outside_route_lanes",
+    "min_speed_infractions": None,
+    "yield_emergency_vehicle_infractions": "yield_emergency",
+    "scenario_timeouts": "scenario_timeout",
+    "route_dev": None,
+    "vehicle_blocked": None,
+    "route_timeout": None,
+}
+"""Every kind of infraction, in the order of the leaderboard's files, with the coefficient that it costs."""
 
 DECIMALS = 6
 PERFECT, COMPLETED, FAILED = "Perfect", "Completed", "Failed"
@@ -26,6 +56,15 @@ FAILURES = {
 """The leaderboard's wording, which other tools match on."""
 
 
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class StrictModel(BaseModel):
+    """The base of what users write in a rule file, where a misspelt name must be an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
+
+
 @dataclass(frozen=True)
 class Infraction:
     kind: str
@@ -38,6 +77,8 @@ class Infraction:
     """What triggered it."""
     percent: float = 100.0
     """How much of the infraction there was, for the one kind that comes in degrees."""
+    amount: float | None = None
+    """The metres outside the lanes, or the percentage of the traffic's speed, rounded as the message gives it."""
     factor: float = 1.0
 
     @classmethod
@@ -45,6 +86,16 @@ class Infraction:
         if not len(ticks):
             return cls(kind, None, None, message, values)
         return cls(kind, int(ticks["tick"][row]), int(ticks["line"][row]), message, values)
+
+
+class Findings(NamedTuple):
+    """What the rules found in one log, before any penalty is applied."""
+
+    completion: float
+    infractions: list[Infraction]
+    completed: bool
+    end_reason: EndReason | None
+    ticks_scored: int
 
 
 @dataclass(frozen=True)
@@ -56,34 +107,42 @@ class RouteScore:
     infractions: dict[str, list[Infraction]]
     """Has every kind as a key."""
     rule_set: str
+    completed: bool
     end_reason: EndReason | None
     """Why the route ended under these rules, if that is known."""
     ticks_scored: int
 
-
-def compose(completion: float, factors: Iterable[float]) -> tuple[float, float, float]:
-    """The route score, the penalty and their product."""
-    penalty = math.prod(factors, start=1.0)
-    return (round(completion, DECIMALS), round(penalty, DECIMALS), round(max(completion * penalty, 0.0), DECIMALS))
+    def failed_by(self, reason: EndReason) -> bool:
+        return not self.completed and self.end_reason is reason
 
 
-def make_score(
-    rules: RuleSet,
-    completion: float,
-    found: Iterable[Infraction],
-    *,
-    completed: bool,
-    end_reason: EndReason | None,
-    ticks_scored: int,
-) -> RouteScore:
-    priced = [replace(each, factor=rules.factor(each.kind, each.percent)) for each in found]
-    if completed:
-        status = COMPLETED if priced else PERFECT
-    else:
-        status = f"{FAILED} - {FAILURES[end_reason]}" if end_reason in FAILURES else FAILED
-    by_kind = {kind: [each for each in priced if each.kind == kind] for kind in COEFFICIENT_OF}
-    scores = compose(completion, (each.factor for each in priced))
-    return RouteScore(*scores, status, by_kind, rules.name, end_reason, ticks_scored)
+@dataclass(frozen=True)
+class GlobalScores:
+    """Means over routes. All are percentages, except the penalty, which runs from 0 to 1."""
+
+    driving_score: float
+    success_rate: float
+    driving_score_std: float
+    """The spread between routes. It says nothing of the noise of driving one route again."""
+    route_completion: float
+    penalty: float
+
+
+RouteRow = tuple[float, float, float, float]
+"""One route's composed score, success (0 to 1), completion and penalty."""
+
+
+def compute_global_scores(scores: Iterable[RouteScore]) -> GlobalScores:
+    """Averages routes that were scored under `core`, as `compute_route_score` returns them."""
+    return mean_scores([(s.score_composed, s.completed, s.score_route, s.score_penalty) for s in scores])
+
+
+def mean_scores(rows: Sequence[RouteRow]) -> GlobalScores:
+    if not rows:
+        return GlobalScores(0.0, 0.0, 0.0, 0.0, 0.0)
+    composed, success, completion, penalty = (statistics.fmean(column) for column in zip(*rows, strict=True))
+    spread = statistics.stdev(row[0] for row in rows) if len(rows) > 1 else 0.0
+    return GlobalScores(composed, 100 * success, spread, completion, penalty)
 
 
 def place(location: Iterable[float]) -> str:

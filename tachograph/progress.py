@@ -9,8 +9,7 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 
 from executor.runner.queue import RouteJob
 from recorder import End
-from scoring.results import judge_log
-from scoring.rule_sets import RuleSet
+from scoring.rule_sets import RuleSet, judge_log
 from tachograph.terminal import errors, plain, tell
 
 _PLAIN_EVERY_S = 120.0

@@ -12,7 +12,9 @@ from recorder.lanes import Lanes
 from recorder.run import Run
 from recorder.ticks import ActorsRecord
 from scenarios.catalogue import TYPES
-from scoring.rule_sets import Bench2DriveThresholds, CoreThresholds, read_rule_file
+from scoring.bench2drive.thresholds import Bench2DriveThresholds
+from scoring.core import CoreThresholds
+from scoring.rule_sets import read_rule_file
 from tachograph.cli import cli
 from tests.support.commands import refusal, scores, succeeds
 

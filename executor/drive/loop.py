@@ -16,8 +16,8 @@ from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
 from scoring.bench2drive.endings import RouteEndings
 from scoring.bench2drive.route import RouteLine
+from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.core import LiveEndings
-from scoring.rule_sets import Bench2DriveThresholds
 
 
 class Scenarios(Protocol):

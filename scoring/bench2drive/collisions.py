@@ -7,7 +7,7 @@ import numpy as np
 
 from recorder.table import TickTable
 from scoring.bench2drive.route import distances
-from scoring.rule_sets import Bench2DriveThresholds
+from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.score import Infraction, place
 
 

@@ -4,7 +4,7 @@ import math
 
 from recorder import EndReason
 from scoring.bench2drive.route import RouteLine
-from scoring.rule_sets import Bench2DriveThresholds
+from scoring.bench2drive.thresholds import Bench2DriveThresholds
 
 TICK_CAP = 4000
 BUDGET_WINDOW = 3
@@ -97,7 +97,7 @@ class Budget:
 
 
 class RouteEndings:
-    """All four together."""
+    """Steps the four trackers that can end a route: completion, deviation, blocking and the time budget."""
 
     def __init__(self, line: RouteLine, limits: Bench2DriveThresholds) -> None:
         self.completion = Completion(line, limits)

@@ -1,10 +1,11 @@
-"""Applies all the `bench2drive` rules to one attempt."""
+"""Applies all the `bench2drive` rules to one attempt, and those that end a route to a drive in progress."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from recorder import EndReason, Meta
+from recorder import EndReason, Log, TickRecord
+from recorder.attempt import Plan
 from recorder.table import TickTable
 from scoring.bench2drive.collisions import collisions
 from scoring.bench2drive.endings import RouteEndings
@@ -14,22 +15,41 @@ from scoring.bench2drive.route import RouteLine
 from scoring.bench2drive.scenarios import failures_to_yield, scenario_timeouts
 from scoring.bench2drive.speed import speed_checkpoints
 from scoring.bench2drive.stop_signs import stop_signs_run
-from scoring.rule_sets import Bench2DriveThresholds, RuleSet
-from scoring.score import Infraction, RouteScore, make_score, place
+from scoring.bench2drive.thresholds import Bench2DriveThresholds
+from scoring.score import Findings, Infraction, place
 
 
 @dataclass
 class _Progress:
-    """Per tick up to the route's end, the route points that two of the referee's rules had reached."""
+    """Per tick up to the route's end, the route points that `Completion` and `Budget` had reached."""
 
     completion_indices: list[int]
     budget_indices: list[int]
     reasons: list[EndReason]
 
 
-def judge(ticks: TickTable, rules: RuleSet, meta: Meta, recorded_end: EndReason | None) -> RouteScore:
-    limits = rules.thresholds
-    assert isinstance(limits, Bench2DriveThresholds)
+class Bench2DriveLimits:
+    """Steps, while a route is driven, the same trackers that `judge` replays afterwards."""
+
+    def __init__(self, plan: Plan, limits: Bench2DriveThresholds) -> None:
+        self._endings = RouteEndings(RouteLine(plan), limits)
+
+    @property
+    def at_goal(self) -> bool:
+        return self._endings.completion.at_goal
+
+    def step(self, tick: TickRecord) -> EndReason | None:
+        assert tick.detail is not None
+        for switch in tick.detail.switches:
+            if switch.check == "blocked":
+                self._endings.blocked.switch(switch.on, tick.sim_time)
+        ego = tick.detail.ego
+        return next(iter(self._endings.step(tick.sim_time, *ego.location, tick.ego_speed, ego.speed_limit)), None)
+
+
+def judge(log: Log, limits: Bench2DriveThresholds) -> Findings:
+    ticks, meta, recorded_end = log.ticks, log.meta, log.end.reason if log.end else None
+    assert meta is not None
     if limits.tick_cap is not None and len(ticks) > limits.tick_cap:
         ticks, recorded_end = ticks.head(limits.tick_cap), EndReason.TICK_CAP
     line = RouteLine(meta.plan)
@@ -48,7 +68,7 @@ def judge(ticks: TickTable, rules: RuleSet, meta: Meta, recorded_end: EndReason 
     ]
     percent = endings.completion.percent
     reason = progress.reasons[0] if progress.reasons else recorded_end
-    return make_score(rules, percent, found, completed=percent >= 100, end_reason=reason, ticks_scored=len(ticks))
+    return Findings(percent, found, percent >= 100, reason, len(ticks))
 
 
 def _replay(ticks: TickTable, endings: RouteEndings) -> _Progress:

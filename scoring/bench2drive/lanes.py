@@ -38,7 +38,7 @@ def outside_route_lanes(
         )
         values = {"outside_m": outside_m, "passed_m": passed_m, "last_tick": int(ticks["tick"][rows[outside][-1]])}
         infraction = Infraction.at(ticks, int(rows[outside][0]), "outside_route_lanes", message, **values)
-        yield replace(infraction, percent=min(percent, 100.0))
+        yield replace(infraction, percent=min(percent, 100.0), amount=round(outside_m, 3))
 
 
 def _off_road(ticks: TickTable, margin_m: float) -> NDArray[np.bool_]:

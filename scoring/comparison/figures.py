@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from recorder import InputError
 from scoring.bench2drive.abilities import ABILITIES
-from scoring.coefficients import COEFFICIENT_OF
 from scoring.comparison.pairs import Inequality, Pair, inequalities, pair_up
 from scoring.comparison.uncertainty import Rerun, interval, rerun
 from scoring.evaluation import Evaluation
 from scoring.results import Result
+from scoring.score import COEFFICIENT_OF
 
 SIZES = (1.0, 2.0, 5.0)
 
@@ -75,7 +75,7 @@ def compare(a: Evaluation, b: Evaluation, rules: str, sizes: Sequence[float] = S
 
 
 def _score(result: Result) -> float:
-    return result.record.scores.score_composed
+    return result.score.score_composed
 
 
 def _success(result: Result) -> float:
@@ -108,5 +108,5 @@ def _tally(outcomes: list[str]) -> str:
 def _changes(pairs: list[Pair], kind: str) -> dict[str, float]:
     if kind == "min_speed_infractions":
         return {}
-    changes = [pair.difference(lambda result: len(result.record.infractions.get(kind, ()))) for pair in pairs]
+    changes = [pair.difference(lambda result: len(result.score.infractions[kind])) for pair in pairs]
     return {"gained": sum(max(change, 0.0) for change in changes), "lost": sum(max(-change, 0.0) for change in changes)}

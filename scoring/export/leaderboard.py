@@ -6,13 +6,13 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from recorder import EndReason, read_attempt
+from recorder import read_attempt
 from recorder.run import parse_route_name, route_name
 from scoring.bench2drive.comfort import FEWEST_SAMPLES, Motion
 from scoring.evaluation import Evaluation
 from scoring.records import METRIC_FILE, Record
 from scoring.results import Result
-from scoring.score import COMPLETED, DECIMALS, FAILED, FAILURES, PERFECT
+from scoring.score import COMPLETED, DECIMALS, FAILED, PERFECT
 from scoring.summary import infractions_per_km
 
 RESULT_FILE = "results.json"
@@ -75,7 +75,7 @@ def _result_file(results: Sequence[Result], expected: int, finished: bool) -> di
     records = [result.record for result in results]
     per_km = infractions_per_km(results) or {}
     means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS if finished}
-    crashed = any(FAILURES[EndReason.SIMULATION_CRASHED] in record.status for record in records)
+    crashed = any(result.is_lost for result in results)
     status = "Started" if not finished else "Crashed" if crashed else "Finished"
     return {
         "_checkpoint": {

@@ -11,9 +11,9 @@ from recorder.attempt import TICKS_FILE
 from recorder.base import encodable
 from recorder.ticks import Timings
 from scoring.bench2drive.speed import efficiency
-from scoring.coefficients import COEFFICIENT_OF
 from scoring.evaluation import Evaluation
 from scoring.results import Result
+from scoring.score import COEFFICIENT_OF
 
 _REAL, _WHOLE, _TEXT, _FLAG = pa.float64(), pa.int64(), pa.string(), pa.bool_()
 _KEY = {"route_id": _TEXT, "repetition": _WHOLE}
@@ -80,7 +80,7 @@ def _route_row(result: Result) -> dict[str, Any]:
         "success": result.success,
         **record.scores.model_dump(),
         **record.meta.model_dump(),
-        "efficiency": efficiency(record.infractions.get("min_speed_infractions", [])),
+        "efficiency": efficiency(result.score),
         "comfort": result.comfort and 100 * result.comfort,
         "comfort_corrected": result.corrected_comfort and 100 * result.corrected_comfort,
         **{kind: len(messages) for kind, messages in record.infractions.items()},

@@ -8,8 +8,7 @@ from recorder.attempt import META_FILE, Gap
 from recorder.history import Attempt, glance_at, read_history
 from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
-from scoring.results import judge_log
-from scoring.rule_sets import BENCH2DRIVE, CORE, find_rule_set
+from scoring.rule_sets import find_rule_set, judge_log, rule_sets_for
 from scoring.sources import find_sources
 from tachograph.score_tables import EMBEDDED_NOTE, scenario_note
 from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
@@ -29,7 +28,7 @@ def explain(path: Path, rules: Sequence[str]) -> None:
     if sources.tick_files:
         log = read_tick_file(found[0])
     else:
-        attempt = glance_at(found[0]) if sources.attempts else _telling_attempt(found[0])
+        attempt = glance_at(found[0]) if sources.attempts else _attempt_to_explain(found[0])
         gap = attempt.gap
         if attempt.end and not (attempt.folder / META_FILE).exists():
             show(f"{attempt.folder} ended before its first tick.", *_failure(attempt.end), *_no_result(gap))
@@ -37,13 +36,13 @@ def explain(path: Path, rules: Sequence[str]) -> None:
         log = read_attempt(attempt.folder)
     for notice in log.notices:
         tell(notice)
-    rule_sets = [find_rule_set(name) for name in rules] or ([CORE, BENCH2DRIVE] if log.meta else [CORE])
+    rule_sets = [find_rule_set(name) for name in rules] or rule_sets_for("attempt" if log.meta else "tick file")
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
     show(*_heading(log), *(part for score in scores for part in _explanation(log, score)), *_no_result(gap))
 
 
-def _telling_attempt(route: Path) -> Attempt:
-    """The one that counts; failing that, the latest that has a log; failing that, the latest."""
+def _attempt_to_explain(route: Path) -> Attempt:
+    """The attempt that counts; failing that, the latest that has a log; failing that, the latest."""
     history = read_history(route)
     logged = [attempt for attempt in history.attempts if (attempt.folder / META_FILE).exists()]
     return history.counted or (logged or history.attempts)[-1]

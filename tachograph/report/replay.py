@@ -19,8 +19,7 @@ from recorder.files import read_model
 from recorder.lanes import LANES_FILE, Lanes
 from recorder.reader import read_actors
 from recorder.ticks import NearbyActor
-from scoring.results import judge_log
-from scoring.rule_sets import RuleSet
+from scoring.rule_sets import RuleSet, judge_log
 from tachograph.report.privacy import without_folders
 from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
 

@@ -10,10 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 from recorder import read_attempt
-from scoring.coefficients import COEFFICIENT_OF
 from scoring.results import result_of_log
 from scoring.rule_sets import BENCH2DRIVE
-from scoring.score import place
+from scoring.score import COEFFICIENT_OF, place
 from scoring.sources import find_sources
 
 COLLISIONS = [kind for kind in COEFFICIENT_OF if kind.startswith("collisions")]

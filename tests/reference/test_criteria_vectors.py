@@ -11,8 +11,8 @@ from recorder import AttemptWriter, EndReason, TickDetail, TickRecord
 from recorder.attempt import EgoInfo, Light, MapLane, Plan, RoutePoint, StopSign
 from recorder.reader import read_attempt
 from recorder.ticks import EgoState, LanePoint
-from scoring.results import judge_log, result_of_log
-from scoring.rule_sets import BENCH2DRIVE
+from scoring.results import result_of_log
+from scoring.rule_sets import BENCH2DRIVE, judge_log
 from tests.reference.data import each
 from tests.support.logs import make_meta
 

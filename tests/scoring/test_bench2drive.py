@@ -7,9 +7,9 @@ from recorder import EndReason, read_attempt
 from recorder.attempt import Light, StopSign
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.speed import efficiency
-from scoring.results import judge_log
-from scoring.rule_sets import BENCH2DRIVE, CORE
-from tests.support.logs import hit, lane_at, make_meta, straight_drive, write_attempt
+from scoring.records import Record, parse_record
+from scoring.rule_sets import BENCH2DRIVE, CORE, judge_log
+from tests.support.logs import hit, lane_at, make_meta, record, straight_drive, write_attempt
 
 
 @pytest.fixture
@@ -101,12 +101,41 @@ def test_a_scenario_suspends_the_blocked_check(judge):
 
 def test_speed_is_measured_against_the_background(judge):
     score = judge(changes={tick: {"background_count": 2, "background_speed": 4.0} for tick in range(1, 403)})
-    assert efficiency([infraction.message for infraction in score.infractions["min_speed_infractions"]]) == 125
+    assert efficiency(score) == 125
 
 
 def test_efficiency_drops_implausible_percentages():
-    assert efficiency(["is 50.5% of", "is 100% of", "is 1000.01% of"]) == 75.25
-    assert efficiency(["is 2000% of"]) is None
+    def imported(*messages):
+        return parse_record(Record.model_validate(record("1", min_speed_infractions=messages)), "bench2drive")
+
+    assert efficiency(imported("is 50.5% of", "is 100% of", "is 1000.01% of")) == 75.25
+    assert efficiency(imported("is 2000% of")) is None
+
+
+@pytest.mark.parametrize("traffic_mps", [3.0, 1e-20])
+def test_typed_amounts_are_those_that_an_import_reads_from_the_messages(judge, traffic_mps):
+    traffic = {"background_count": 2, "background_speed": traffic_mps}
+    score = judge([4.9] * 420, {tick: traffic | {"y": 2.3 * (tick < 77)} for tick in range(1, 421)})
+    found = {kind: score.infractions[kind] for kind in ("min_speed_infractions", "outside_route_lanes")}
+    messages = {kind: [each.message for each in of_kind] for kind, of_kind in found.items()}
+    imported = parse_record(Record.model_validate(record("1", **messages)), "bench2drive")
+    for kind, of_kind in found.items():
+        assert [each.amount for each in of_kind] == [each.amount for each in imported.infractions[kind]] != []
+
+
+@pytest.mark.parametrize(
+    ("rules", "speeds", "changes", "reason"),
+    [
+        (BENCH2DRIVE, [5.0] * 500, {}, EndReason.GOAL),
+        (BENCH2DRIVE, [0.0] * 1300, {50: {"switches": [{"check": "blocked", "on": True}]}}, EndReason.BLOCKED),
+        (CORE, [0.0] * 700, {}, EndReason.BLOCKED),
+    ],
+)
+def test_live_limits_end_a_route_where_the_judge_does(judge, rules, speeds, changes, reason):
+    limits = rules.live_limits(make_meta().plan)
+    ending = next((tick.tick, end) for tick in straight_drive(speeds, changes) if (end := limits.step(tick)))
+    assert ending == (judge(speeds, changes, rules=rules).ticks_scored, reason)
+    assert limits.at_goal == (reason is EndReason.GOAL)
 
 
 @pytest.mark.parametrize("rules", [CORE, BENCH2DRIVE])

@@ -14,8 +14,7 @@ from recorder import read_attempt, read_records
 from scenarios.route_file import Route
 from scenarios.stage.models import Model, Models
 from scenarios.weather import DEFAULT_WEATHER, Keyframe
-from scoring.results import judge_log
-from scoring.rule_sets import BENCH2DRIVE, CORE
+from scoring.rule_sets import BENCH2DRIVE, CORE, judge_log
 from tests.support.engine import ENGINE
 from tests.support.logs import SETUP
 
