@@ -1,6 +1,5 @@
 """Puts the expert's parts together, and turns their plan into a control."""
 
-import dataclasses
 import math
 from collections.abc import Callable
 
@@ -8,7 +7,14 @@ from executor.agents.expert.detours import Detours, Manoeuvre
 from executor.agents.expert.forecast import MOVING_MPS, TIMES, Forecaster
 from executor.agents.expert.line import Line, Stretch
 from executor.agents.expert.occupancy import occupancy
-from executor.agents.expert.speed_planner import SpeedChoice, SpeedGoals, SpeedPlan, choose_speed
+from executor.agents.expert.speed_planner import (
+    CRAWLING_MPS,
+    FLOWING_MPS,
+    SpeedChoice,
+    SpeedGoals,
+    SpeedPlan,
+    choose_speed,
+)
 from executor.agents.interface import Agent, AgentContext
 from recorder import Control, LightState
 from recorder.ticks import EgoState
@@ -16,10 +22,14 @@ from scenarios.controllers import STEP_S, SpeedController, SteeringController, l
 from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import turn_between
 
-_THINK_EVERY_TICKS = 4
+_REPLAN_EVERY_TICKS = 4
 _SLOWEST_CRUISE_MPS, _FASTEST_CRUISE_MPS = 30 / 3.6, 50 / 3.6
 _LINE_M = 150
-_LOOK_BEFORE_OVERTAKING_S = 3.0
+_LOOK_BEFORE_OVERTAKING_S, _ACCEPT_TIGHT_GAP_AFTER_S, _OVERTAKING_EXTRA_MPS = 3.0, 12, 3
+_WATCH_M, _HEED_STANDING_CARS_M, _SAME_WAY_DEG, _FOLLOWER_BEHIND_M = 90, 35.0, 50, 7
+_OTHERS_REACTION_S, _PULLING_OUT_MPS2 = 0.4, 3.0
+_STANDSTILL_MPS, _AT_SIGN_M, _SHORT_OF_SIGN_M, _SHORT_OF_LIGHT_M = 0.05, 2.2, 1.0, 0.7
+_OVER_LINE_M, _PAST_STOP_M, _RED_BRAKING_MPS2, _YELLOW_BRAKING_MPS2 = 1.5, 5, 7.5, 4.0
 
 
 class Expert(Agent):
@@ -37,62 +47,56 @@ class Expert(Agent):
 
     def step(self, ego: EgoState, sim_time: float) -> Control:
         own = self._stage.ego
-        if self._ticks % _THINK_EVERY_TICKS == 0:
-            self._stretch, self._choice = self._think(_THINK_EVERY_TICKS * STEP_S)
+        if self._ticks % _REPLAN_EVERY_TICKS == 0:
+            self._stretch, self._choice = self._replan(_REPLAN_EVERY_TICKS * STEP_S)
             self._plan = self._choice.plan
         self._ticks += 1
         stretch, choice = self._stretch, self._choice
         index, share = divmod(self._stage.progress - stretch.start + lookahead(own.speed), 1.0)
         index = max(int(index), 0)
         x, y = (part[index] + share * (part[index + 1] - part[index]) for part in (stretch.x, stretch.y))
-        throttle, brake = self._speed_control.accelerate(choice.acceleration) if choice.speed > 0.05 else (0.0, 1.0)
+        moves = choice.next_speed_mps > _STANDSTILL_MPS
+        throttle, brake = self._speed_control.accelerate(choice.acceleration_mps2) if moves else (0.0, 1.0)
         return Control(throttle=throttle, steer=self._steering.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
 
-    def _think(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
+    def _replan(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
         stage, own, detours = self._stage, self._stage.ego, self._detours
-        actors = [
-            t for t in stage.actor_cache.others() if t.is_solid and t.distance(own) < 90 + t.speed * TIMES[-1] / 2
-        ]
+        solid = (t for t in stage.actor_cache.others() if t.is_solid)
+        actors = [t for t in solid if t.distance(own) < _WATCH_M + t.speed * TIMES[-1] / 2]
         self._forecaster.watch(actors, stage.time)
-        self._standing_s = self._standing_s + seconds if own.speed < 3.1 else 0.0
+        self._standing_s = self._standing_s + seconds if own.speed < CRAWLING_MPS else 0.0
         manoeuvre = detours.step(actors, seconds)
         self._awaiting_gap_s = self._awaiting_gap_s + seconds if manoeuvre and manoeuvre.ready else 0.0
         self._plan = self._plan and self._plan.later(seconds)
         # A car that stands in traffic far ahead will probably have moved on. There is time to stop if it has not.
-        far = max(35.0, 10 + own.speed + own.speed**2 / 7)
+        far = max(_HEED_STANDING_CARS_M, 10 + own.speed + own.speed**2 / 7)
         actors = [t for t in actors if t.speed > MOVING_MPS or not t.is_vehicle or t.distance(own) < far]
 
-        if (
-            manoeuvre
-            and manoeuvre.ready
-            and not (manoeuvre.oncoming and self._awaiting_gap_s < _LOOK_BEFORE_OVERTAKING_S)
-        ):
-            stretch, choice = self._try(actors, manoeuvre._replace(wait_at=math.inf), self._follows)
+        has_looked = self._awaiting_gap_s >= _LOOK_BEFORE_OVERTAKING_S
+        if manoeuvre and manoeuvre.ready and (has_looked or not manoeuvre.oncoming):
+            stretch, choice = self._plan_speed(actors, manoeuvre._replace(wait_at=math.inf), self._follows)
             if self._allows(manoeuvre, choice):
                 detours.commit(manoeuvre)
                 return stretch, choice
         path = detours.current._replace(wait_at=manoeuvre.wait_at if manoeuvre else math.inf)
-        stretch, choice = self._try(actors, path, self._follows)
+        stretch, choice = self._plan_speed(actors, path, self._follows)
         if path.oncoming and not self._gets_through(path, choice):
             # Somebody has appeared. If it is too late to drop back, they have to slow down too.
             retreated = detours.retreat()
-            stretch, choice = self._try(
+            stretch, choice = self._plan_speed(
                 actors, detours.current, lambda t: self._follows(t) or not (retreated or self._goes_our_way(t))
             )
         return stretch, choice
 
     def _allows(self, manoeuvre: Manoeuvre, choice: SpeedChoice) -> bool:
-        sets_off = choice.speed > min(self._stage.ego.speed, 3.0)
-        return (
-            sets_off
-            and self._gets_through(manoeuvre, choice)
-            and (choice.is_roomy or self._awaiting_gap_s > 12 or manoeuvre.urgent)
-        )
+        sets_off = choice.next_speed_mps > min(self._stage.ego.speed, FLOWING_MPS)
+        gap_will_do = choice.is_roomy or self._awaiting_gap_s > _ACCEPT_TIGHT_GAP_AFTER_S or manoeuvre.urgent
+        return sets_off and gap_will_do and self._gets_through(manoeuvre, choice)
 
     def _gets_through(self, manoeuvre: Manoeuvre, choice: SpeedChoice) -> bool:
-        return choice.is_safe and self._stage.progress + choice.reach[-1] > manoeuvre.must_reach
+        return choice.is_safe and self._stage.progress + choice.covered_m > manoeuvre.must_reach
 
-    def _try(
+    def _plan_speed(
         self, actors: list[ActorState], path: Manoeuvre, will_brake: Callable[[ActorState], bool]
     ) -> tuple[Stretch, SpeedChoice]:
         stage, own = self._stage, self._stage.ego
@@ -101,29 +105,32 @@ class Expert(Agent):
         if others.swept.any() and any(map(will_brake, actors)):
             # They notice the ego once it has reached their lane.
             metres = float(others.swept.argmax())
-            noticed = 0.4 + (math.sqrt(own.speed**2 + 2 * 3.0 * metres) - own.speed) / 3.0
+            entry_speed = math.sqrt(own.speed**2 + 2 * _PULLING_OUT_MPS2 * metres)
+            noticed = _OTHERS_REACTION_S + (entry_speed - own.speed) / _PULLING_OUT_MPS2
             futures = [f for t in actors for f in self._forecaster.futures(t, noticed if will_brake(t) else None)]
-            others = dataclasses.replace(occupancy(stretch, futures, own), swept=others.swept, all_heed=others.all_heed)
+            others = occupancy(stretch, futures, own)._replace(swept=others.swept, all_heed=others.all_heed)
         # With its tail over a stop line, it would run the light merely by standing there when that turns red.
-        keep_clear = [(stop.distance - 1.5, stop.distance + 5) for stop in self._stops[:2] if stop.light]
+        keep_clear = [(s.distance - _OVER_LINE_M, s.distance + _PAST_STOP_M) for s in self._stops[:2] if s.light]
         if path.oncoming:
             keep_clear.append((path.detour.knots[0][0] + 2, path.must_reach))
+        cruise = min(max(stage.speed_limit, _SLOWEST_CRUISE_MPS), _FASTEST_CRUISE_MPS)
+        flowing = sorted((t for t in actors if t.speed > FLOWING_MPS), key=own.distance)
         goals = SpeedGoals(
-            cruise=min(max(stage.speed_limit, _SLOWEST_CRUISE_MPS), _FASTEST_CRUISE_MPS) + 3 * path.oncoming,
-            stop_within=min(self._next_stop(), path.wait_at) - stage.progress,
-            keep_clear=tuple((start - stage.progress, end - stage.progress) for start, end in keep_clear),
-            other_speeds=[t.speed for t in sorted((t for t in actors if t.speed > 3), key=own.distance)[:3]],
+            cruise_mps=cruise + _OVERTAKING_EXTRA_MPS * path.oncoming,
+            stop_within_m=min(self._next_stop(), path.wait_at) - stage.progress,
+            keep_clear_m=tuple((start - stage.progress, end - stage.progress) for start, end in keep_clear),
+            traffic_speeds_mps=[t.speed for t in flowing[:3]],
             waited_s=max(self._standing_s, self._awaiting_gap_s),
-            must_cover=max(path.must_reach - stage.progress, 0.0),
+            must_cover_m=max(path.must_reach - stage.progress, 0.0),
         )
         return stretch, choose_speed(own.speed, stretch, others, goals, self._plan)
 
     def _goes_our_way(self, actor: ActorState) -> bool:
-        return abs(turn_between(self._stage.ego.yaw, actor.yaw)) < 50
+        return abs(turn_between(self._stage.ego.yaw, actor.yaw)) < _SAME_WAY_DEG
 
     def _follows(self, actor: ActorState) -> bool:
-        """It is behind, going the same way, and has been seen to mind the traffic."""
-        behind = self._stage.ego.spot.offset_of(actor.x, actor.y)[0] < -7
+        """Whether the actor is behind the ego, goes the same way, and has been seen to react to traffic."""
+        behind = self._stage.ego.spot.offset_of(actor.x, actor.y)[0] < -_FOLLOWER_BEHIND_M
         return behind and self._goes_our_way(actor) and self._forecaster.heeds_others(actor)
 
     def _next_stop(self) -> float:
@@ -131,15 +138,15 @@ class Expert(Agent):
         stage, own = self._stage, self._stage.ego
         for stop in list(self._stops):
             room = stop.distance - stage.progress
-            if room < -5 or (stop.light is None and room < 2.2 and own.speed < 0.05):
+            if room < -_PAST_STOP_M or (stop.light is None and room < _AT_SIGN_M and own.speed < _STANDSTILL_MPS):
                 self._stops.remove(stop)
             elif room > _LINE_M:
                 break
             elif stop.light is None:
-                return stop.distance - 1.0
+                return stop.distance - _SHORT_OF_SIGN_M
             # A light is run when the tail crosses on red, so even a stop with the nose over the line avoids that.
             elif stage.signals.must_stop(stop.light):
                 red = stage.signals.states[stop.light] is LightState.RED
-                if own.speed**2 < 2 * (7.5 if red else 4.0) * (room + 1.5):
-                    return stop.distance - own.extent[0] - 0.7
+                if own.speed**2 < 2 * (_RED_BRAKING_MPS2 if red else _YELLOW_BRAKING_MPS2) * (room + _OVER_LINE_M):
+                    return stop.distance - own.extent[0] - _SHORT_OF_LIGHT_M
         return math.inf

@@ -13,11 +13,14 @@ from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import Side, Spot, is_drivable, lanes_beside, same_way
 from scenarios.stage.stage import Stage
 
-PULL_OUT_GAP_M = 8.5
-"""It waits this far behind an obstacle, to have room to pull out."""
-
-_RETURN_M = 11.0
-_OVERTAKING_MPS2 = 2.8
+_PULL_OUT_GAP_M = 8.5
+"""The ego waits this far behind an obstacle, to have room to pull out."""
+_RETURN_M, _OUT_OF_ONCOMING_M, _OVERTAKING_MPS2, _ADJACENT_LANE_M = 11.0, 7, 2.8, 6
+_SHORTEST_SWERVE_M, _LONGEST_SWERVE_M, _SWERVE_S = 6.0, 11, 1.5
+_PARKED_ASIDE_M, _OUT_OF_BAY_M = 1.5, 8
+_RETREAT_S, _LONGEST_RETREAT_M, _LOOK_AHEAD_S, _CHANGE_LANE_WITHIN_M = 0.5, 10.0, 2, 18
+_NUDGE_OUT_MPS, _NUDGE_BACK_MPS = 0.8, 0.1
+_SIREN_BEHIND_M, _MAKE_WAY_M, _MAKE_WAY_S = 60, 10, 1.2
 
 
 class Manoeuvre(NamedTuple):
@@ -25,7 +28,7 @@ class Manoeuvre(NamedTuple):
 
     detour: Detour
     wait_at: float = math.inf
-    """Where on the route to wait until then."""
+    """Where on the route the ego waits until the detour is safe."""
     must_reach: float = 0.0
     """How far the ego must be sure to get before it begins."""
     oncoming: bool = False
@@ -40,7 +43,7 @@ class Detours:
         self.current = Manoeuvre(Detour())
         self._room_to_retreat = 0.0
         self.nudge = 0.0
-        """Metres to the right, within the lane."""
+        """How many metres to the right of the centre the ego keeps, within its lane."""
         self._parked: bool | None = None
         self._making_way_for: ActorState | None = None
 
@@ -50,10 +53,11 @@ class Detours:
     def retreat(self) -> bool:
         """Gives up an overtaking that has not yet drawn level with its obstacle. Returns whether it could."""
         progress = self._stage.progress
-        if self._room_to_retreat < 6 + 0.5 * self._stage.ego.speed:
+        if self._room_to_retreat < _SHORTEST_SWERVE_M + _RETREAT_S * self._stage.ego.speed:
             return False
         (aside,) = self.current.detour.offsets(np.array([progress]))
-        self.current = Manoeuvre(Detour(((progress, aside), (progress + min(self._room_to_retreat, 10.0), 0.0))))
+        back = progress + min(self._room_to_retreat, _LONGEST_RETREAT_M)
+        self.current = Manoeuvre(Detour(((progress, aside), (back, 0.0))))
         return True
 
     def step(self, actors: list[ActorState], seconds: float) -> Manoeuvre | None:
@@ -61,20 +65,20 @@ class Detours:
         placed = self._obstacles.place(actors)
         if self._parked is None:
             _, aside = stage.route.locate(stage.ego.x, stage.ego.y, stage.progress)
-            self._parked = abs(aside) > 1.5
+            self._parked = abs(aside) > _PARKED_ASIDE_M
             self.current = Manoeuvre(Detour(((stage.progress, aside),))) if self._parked else self.current
         if self._parked:
             aside = self.current.detour.knots[0][1]
-            out = Detour(((stage.progress - 0.5, aside), (stage.progress + 6.0, 0.0)))
-            return Manoeuvre(out, wait_at=stage.progress - 1, must_reach=stage.progress + 8)
+            out = Detour(((stage.progress - 0.5, aside), (stage.progress + _SHORTEST_SWERVE_M, 0.0)))
+            return Manoeuvre(out, wait_at=stage.progress - 1, must_reach=stage.progress + _OUT_OF_BAY_M)
         detouring = stage.progress < self.current.detour.end
         wanted = 0.0 if detouring else self._obstacles.nudge(placed)
-        # It is slow to give room up again, since the next one is often not far behind.
-        most = seconds * (0.1 if not detouring and abs(wanted) < abs(self.nudge) else 0.8)
+        # The ego is slow to return to the centre, since the next obstacle is often not far behind.
+        most = seconds * (_NUDGE_BACK_MPS if not detouring and abs(wanted) < abs(self.nudge) else _NUDGE_OUT_MPS)
         self.nudge += min(max(wanted - self.nudge, -most), most)
         group = self._obstacles.blocking(placed)
         self._room_to_retreat = (
-            group[0].rear + 2 * group[0].speed - stage.progress - stage.ego.extent[0] if group else 0.0
+            group[0].rear + _LOOK_AHEAD_S * group[0].speed - stage.progress - stage.ego.extent[0] if group else 0.0
         )
         if detouring:
             self._prolong(placed, group)
@@ -100,35 +104,33 @@ class Detours:
             return None
         aside, oncoming = lane
         speed, gap = stage.ego.speed, group[0].rear - stage.progress - stage.ego.extent[0]
-        out, back = stage.progress + min(max(gap + 1.5 + group[0].speed, 6.0), 11 + 1.5 * speed), self._clear_of(group)
-        detour = Detour(
-            ((stage.progress, 0.0), (out, aside), (max(back, out), aside), (max(back, out) + _RETURN_M, 0.0))
-        )
-        wait_at = group[0].rear - stage.ego.extent[0] - PULL_OUT_GAP_M
-        # It takes to the oncoming lane only from close behind, and after a good look.
-        ready = (
-            gap < PULL_OUT_GAP_M + 3 + 2 * group[0].speed and speed < group[0].speed + 1.5
-            if oncoming
-            else gap < 18 + 2 * speed
-        )
-        return Manoeuvre(detour, wait_at, detour.end - 7 if oncoming else out, oncoming, ready=ready)
+        swerve = min(max(gap + 1.5 + group[0].speed, _SHORTEST_SWERVE_M), _LONGEST_SWERVE_M + _SWERVE_S * speed)
+        out = stage.progress + swerve
+        back = max(self._clear_of(group), out)
+        detour = Detour(((stage.progress, 0.0), (out, aside), (back, aside), (back + _RETURN_M, 0.0)))
+        wait_at = group[0].rear - stage.ego.extent[0] - _PULL_OUT_GAP_M
+        if not oncoming:
+            return Manoeuvre(detour, wait_at, out, ready=gap < _CHANGE_LANE_WITHIN_M + _LOOK_AHEAD_S * speed)
+        # The ego takes to the oncoming lane only from close behind the obstacle, and at about its speed.
+        ready = gap < _PULL_OUT_GAP_M + 3 + _LOOK_AHEAD_S * group[0].speed and speed < group[0].speed + 1.5
+        return Manoeuvre(detour, wait_at, detour.end - _OUT_OF_ONCOMING_M, oncoming=True, ready=ready)
 
     def _make_way(self, placed: list[Placed]) -> Manoeuvre | None:
         stage = self._stage
         for each in placed:
-            behind = -60 < each.front - stage.progress < 0 and abs(each.left + each.right) < 3.5
+            behind = -_SIREN_BEHIND_M < each.front - stage.progress < 0 and abs(each.left + each.right) < 3.5
             if behind and each.actor.lamps & BEACONS and each.speed > 0.5:
                 lane = self._free_lane(stage.progress + 15, Side.RIGHT)
                 if lane is None or lane[1]:
                     return None
-                out = stage.progress + 10 + 1.2 * stage.ego.speed
+                out = stage.progress + _MAKE_WAY_M + _MAKE_WAY_S * stage.ego.speed
                 self._making_way_for = each.actor
                 detour = Detour(((stage.progress, 0.0), (out, lane[0]), (out + 10, lane[0]), (out + 30, 0.0)))
                 return Manoeuvre(detour, must_reach=out, urgent=True)
         return None
 
     def _prolong(self, placed: list[Placed], group: list[Placed]) -> None:
-        """Stays out for as long as the reason lasts."""
+        """Keeps the ego in the other lane until the obstacles or the emergency vehicle are past."""
         progress, knots = self._stage.progress, self.current.detour.knots
         if len(knots) < 4 or progress > knots[2][0]:
             return
@@ -150,7 +152,7 @@ class Detours:
         for side in preferred, Side(-preferred):
             for lane in filter(is_drivable, lanes_beside(self._stage.road_map, own, side)):
                 _, aside = route.spot(along).offset_of(*Spot.of(lane)[:2])
-                if abs(aside) < 6:
+                if abs(aside) < _ADJACENT_LANE_M:
                     options.append((aside, not same_way(lane, own)))
                 break
         return min(options, key=lambda option: option[1], default=None)

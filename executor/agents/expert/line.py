@@ -41,7 +41,7 @@ class Stretch(NamedTuple):
     y: Floats
     z: Floats
     yaw: Floats
-    """Radians."""
+    """In radians."""
     curvature: Floats
 
 

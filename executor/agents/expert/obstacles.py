@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from executor.agents.expert.forecast import NARROW_HALF_WIDTH_M
 from scenarios.stage.actors import DOOR_REACH_M, ActorState
 from scenarios.stage.lanes import Side, turn_between
 from scenarios.stage.stage import Stage
@@ -17,7 +18,7 @@ _ONE_GROUP_M = 20.0
 
 
 class Placed(NamedTuple):
-    """A thing in the route's coordinates."""
+    """An actor's outline in metres along the route (`rear`, `front`) and to the right of it (`left`, `right`)."""
 
     actor: ActorState
     rear: float
@@ -25,7 +26,7 @@ class Placed(NamedTuple):
     left: float
     right: float
     speed: float
-    """Along the route."""
+    """The component along the route."""
 
 
 class Obstacles:
@@ -35,7 +36,7 @@ class Obstacles:
         self._near: dict[int, float] = {}
 
     def place(self, actors: list[ActorState]) -> list[Placed]:
-        """Those that are on or beside the route."""
+        """The actors that are on or beside the route, in the route's coordinates."""
         progress = self._stage.progress
         self._near = {actor.id: self._near.get(actor.id, progress) for actor in actors}
         return [p for p in map(self._place, actors) if p and p.rear < progress + _LOOK_M]
@@ -58,12 +59,12 @@ class Obstacles:
         return Placed(actor, along - length, along + length, left, right, speed)
 
     def _is_obstacle(self, placed: Placed) -> bool:
-        """Not traffic: a prop, a cyclist riding along, or a vehicle that has always stood off its lane's centre."""
+        """An obstacle is a prop, a cyclist riding along, or a vehicle that has always stood off its lane's centre."""
         actor = placed.actor
         if not actor.is_vehicle:
             return actor.type_id.startswith("static.")
         aligned = abs(turn_between(self._stage.route.yaw(placed.rear), actor.yaw)) < 30
-        if actor.extent[1] < 0.5:
+        if actor.extent[1] < NARROW_HALF_WIDTH_M:
             return aligned and actor.speed < 5
         return aligned and not self._has_moved(actor) and abs(placed.left + placed.right) / 2 > 0.5
 
@@ -71,7 +72,7 @@ class Obstacles:
         return placed.actor.is_vehicle and abs(turn_between(self._stage.route.yaw(placed.rear), placed.actor.yaw)) > 160
 
     def _shift_needed(self, placed: Placed, berth: float) -> float:
-        """To the right, to pass it on its nearer side."""
+        """How far to the right the ego must move to pass the actor on its nearer side."""
         room = self._stage.ego.extent[1] + berth
         return max(placed.right + room, 0.0) if placed.left + placed.right < 0 else min(placed.left - room, 0.0)
 
@@ -82,13 +83,13 @@ class Obstacles:
             self._shift_needed(p, _BERTH_M)
             for p in placed
             if progress - 3 < p.front and p.rear < progress + 25 - 3 * min(p.speed, 0.0)
-            if self._faces_ego(p) or (self._is_obstacle(p) and p.actor.extent[1] > 0.5)
+            if self._faces_ego(p) or (self._is_obstacle(p) and p.actor.extent[1] > NARROW_HALF_WIDTH_M)
             if abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M
         ]
         return min(max(max([0.0, *shifts]) + min([0.0, *shifts]), -_MOST_NUDGE_M), _MOST_NUDGE_M)
 
     def blocking(self, placed: list[Placed]) -> list[Placed]:
-        """The next group that blocks the lane."""
+        """The next group of obstacles that blocks the lane."""
         progress = self._stage.progress
         blocking = [
             p for p in placed if p.front > progress - 4 and self._is_obstacle(p) and self._shift_needed(p, _BERTH_M)
@@ -100,6 +101,7 @@ class Obstacles:
             group.append(each)
         # A cyclist is never squeezed past within the lane.
         squeezable = all(
-            abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M and p.actor.extent[1] > 0.5 for p in group
+            abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M and p.actor.extent[1] > NARROW_HALF_WIDTH_M
+            for p in group
         )
         return [] if squeezable or not any(self._shift_needed(p, _LEAST_BERTH_M) for p in group) else group

@@ -1,67 +1,78 @@
-"""Picks a speed by trying a few hundred simple plans against the forecast.
+"""Picks a speed by trying a few hundred simple plans against the forecast, and taking the cheapest.
 
 A plan holds one speed for a while and then another. That is enough to wait for a gap and go, to fall in
-behind somebody, or to get ahead of them.
+behind somebody, or to get ahead of them. A cost of 1 is as bad as driving 1 m/s too slowly throughout.
+Tables are indexed by time step and plan, unless they say otherwise.
 """
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from executor.agents.expert.forecast import FORECAST_STEP_S, TIMES
 from executor.agents.expert.line import Floats, Stretch
-from executor.agents.expert.occupancy import Occupancy
+from executor.agents.expert.occupancy import Occupancy, Table
 
 CALM, BRISK, URGENT = range(3)
-_ACCELERATION = np.array([2.0, 3.5, 4.7])
-_BRAKING = np.array([3.0, 4.0, 7.5])
-_LATERAL = np.array([3.0, 5.0, 7.8])
-_POWER_W_PER_KG = 63.0
-_RESPONSE_S = 0.35
-_SWITCH_TIMES = 0.4, 0.8, 1.2, 1.8, 2.6, 3.6
+"""The manners of driving, which index the next four arrays."""
+_ACCELERATION_MPS2 = np.array([2.0, 3.5, 4.7])
+_BRAKING_MPS2 = np.array([3.0, 4.0, 7.5])
+_LATERAL_MPS2 = np.array([3.0, 5.0, 7.8])
+_MANNER_COST = np.array([0.0, 1.0, 2.0])
 
-_LATEST_ENTRY_STEP = 24
-_CLOSE_UP_AFTER_S = 8.0
-_EDGE_IN_AFTER_S = 5.0
-_STANDING_GAP_M = 2.0
+_POWER_W_PER_KG, _RESPONSE_S = 63.0, 0.35
+_BEND_BRAKING_SHARE, _TIGHTEST_BEND_MPS, _STRAIGHT_PER_M = 0.8, 2.0, 1e-3
+_STOPPING_MPS2, _STANDING_GAP_M, _HEADWAY_S, _FOLLOWING_STEPS = 2.8, 2.0, 0.3, 4
+_STILL_MPS, _HALTING_MPS, _SET_OFF_MPS, _CREEPING_MPS, FLOWING_MPS, CRAWLING_MPS = 0.1, 0.4, 2.0, 2.5, 3, 3.1
+_SLOW_TARGETS_MPS, _SPURTS_MPS = (0.0, 1.5, 3.0, 5.0), (3, 6)
+_SWITCH_TIMES_S = 0.4, 0.8, 1.2, 1.8, 2.6, 3.6
+
+_HIT_COST, _HIT_SOON_COST, _HIT_STANDING_SHARE = 200, 600, 0.3
+_CHASED_COST, _CHASED_SOON_COST, _FREE_ROAD_S = 40, 150, 6
+_CLOSE_COST_PER_STEP, _CLOSE_COST_HALVED_AFTER_S = 6, 4
+_SOONNESS = np.exp(-TIMES[1:, None] / 3)
+"""The weight of trouble at each step. Later trouble counts for less, since the forecast may yet change."""
+_FALLING_SHORT_COST, _UNFINISHED_COST_PER_STEP, _SPEEDING_SHARE, _SAME_PLAN_BONUS = 100, 0.7, 0.6, 0.3
+_WAITING_COST_PER_S, _MOST_WAITING_COST = 0.5, 8.0
+_EARLIEST_ENTRY_STEP, _LATEST_ENTRY_STEP = 5, 24
+
 _RUN_UP_M = 7
-"""It waits this far short of crossing traffic, so as to cross at speed."""
+"""The ego waits this far short of crossing traffic, so as to cross at speed."""
+_INTRUSION_COST_PER_M, _SWEPT_DEPTH_M, _KEEP_CLEAR_DEPTH_M, _KEEP_CLEAR_RAMP_M = 2, 10, 12, 2
+_EDGE_IN_AFTER_S, _CLOSE_UP_AFTER_S, _CLOSE_UP_WITHIN_M = 5.0, 8.0, 25
 
 
 class SpeedPlan(NamedTuple):
-    first: float
-    switch_at: float
-    second: float
+    first_mps: float
+    switch_at_s: float
+    second_mps: float
     manner: int
 
     def later(self, seconds: float) -> "SpeedPlan":
-        return self._replace(switch_at=max(self.switch_at - seconds, 0.0))
+        return self._replace(switch_at_s=max(self.switch_at_s - seconds, 0.0))
 
 
-@dataclass(frozen=True)
-class SpeedGoals:
-    cruise: float
-    stop_within: float
-    """Metres to a red light or a stop sign."""
-    keep_clear: tuple[tuple[float, float], ...]
-    """Further stretches, in metres from the ego, where it should not stand."""
-    other_speeds: Iterable[float]
+class SpeedGoals(NamedTuple):
+    cruise_mps: float
+    stop_within_m: float
+    """The distance to a red light, a stop sign, or the place to wait before a manoeuvre."""
+    keep_clear_m: tuple[tuple[float, float], ...]
+    """Stretches, measured from the ego, in which it should not stand."""
+    traffic_speeds_mps: Iterable[float]
     waited_s: float
-    """The longer it has waited, the less it minds a tight gap, and the less it trusts that a better one will come."""
-    must_cover: float = 0.0
-    """Metres, within the forecast, setting off now."""
+    """The longer the ego has waited, the less it minds a tight gap, and the less it hopes for a better one."""
+    must_cover_m: float
+    """How far the ego has to get within the forecast, setting off now. Zero outside a manoeuvre."""
 
 
 class SpeedChoice(NamedTuple):
     plan: SpeedPlan
-    acceleration: float
-    speed: float
-    """After the first step."""
-    reach: Floats
-    """Metres covered by each of `TIMES`."""
+    acceleration_mps2: float
+    next_speed_mps: float
+    covered_m: float
+    """How far the plan takes the ego within the forecast."""
     is_safe: bool
     is_roomy: bool
 
@@ -69,115 +80,116 @@ class SpeedChoice(NamedTuple):
 def choose_speed(
     speed: float, stretch: Stretch, others: Occupancy, goals: SpeedGoals, previous: SpeedPlan | None
 ) -> SpeedChoice:
-    limits = _limits(stretch)
-    plans = [SpeedPlan(goals.cruise, 0.0, goals.cruise, CALM)]
-    choice, trouble = _best(plans, speed, limits, others, goals)
-    if not trouble and not goals.must_cover:
+    limits, cruise = _bend_limits(stretch), goals.cruise_mps
+    plans = [SpeedPlan(cruise, 0.0, cruise, CALM)]
+    choice, has_trouble = _cheapest(plans, speed, limits, others, goals)
+    if not has_trouble and not goals.must_cover_m:
         return choice
-    fast = sorted({goals.cruise + 3, goals.cruise + 6, *(round(v, 1) for v in goals.other_speeds if v > 3)})
-    firsts = sorted({0.0, 1.5, 3.0, 5.0, goals.cruise, round(speed, 1), *fast})
+    fast = sorted({*(cruise + spurt for spurt in _SPURTS_MPS), *(round(v, 1) for v in goals.traffic_speeds_mps)})
+    firsts = sorted({*_SLOW_TARGETS_MPS, cruise, round(speed, 1), *fast})
     plans += [SpeedPlan(v, 0.0, v, manner) for v in firsts for manner in (CALM, BRISK, URGENT)]
-    seconds = [(0.0, CALM), (goals.cruise, CALM), (goals.cruise, BRISK), *((v, URGENT) for v in fast)]
+    seconds = [(0.0, CALM), (cruise, CALM), (cruise, BRISK), *((v, URGENT) for v in fast)]
     plans += [
         SpeedPlan(first, switch_at, second, manner)
-        for first, switch_at, (second, manner) in itertools.product(firsts, _SWITCH_TIMES, seconds)
+        for first, switch_at, (second, manner) in itertools.product(firsts, _SWITCH_TIMES_S, seconds)
         if first != second
     ]
-    return _best([*plans, *filter(None, [previous])], speed, limits, others, goals)[0]
+    return _cheapest([*plans, previous] if previous else plans, speed, limits, others, goals)[0]
 
 
-def _limits(stretch: Stretch) -> Floats:
-    """By manner and metre, the highest speed for the bends."""
-    metres = np.arange(len(stretch.x))
-    squares = _LATERAL[:, None] / np.maximum(stretch.curvature, 1e-3)
-    braking = 2 * np.minimum(_BRAKING, 4.0)[:, None] * 0.8
-    squares = np.minimum.accumulate((squares + braking * metres)[:, ::-1], axis=1)[:, ::-1] - braking * metres
-    return np.asarray(np.sqrt(np.maximum(squares, 4.0)))
+def _bend_limits(stretch: Stretch) -> Floats:
+    """By manner and metre, the highest speed from which the ego can still slow down for every later bend."""
+    squares = _LATERAL_MPS2[:, None] / np.maximum(stretch.curvature, _STRAIGHT_PER_M)
+    braking = np.minimum(_BRAKING_MPS2, _BRAKING_MPS2[BRISK])[:, None]
+    shed = 2 * braking * _BEND_BRAKING_SHARE * np.arange(len(stretch.x))
+    squares = np.minimum.accumulate((squares + shed)[:, ::-1], axis=1)[:, ::-1] - shed
+    return np.asarray(np.sqrt(np.maximum(squares, _TIGHTEST_BEND_MPS**2)))
 
 
-def _best(
+def _cheapest(
     plans: list[SpeedPlan], speed: float, limits: Floats, others: Occupancy, goals: SpeedGoals
 ) -> tuple[SpeedChoice, bool]:
-    reach, speeds = _roll_out(np.array(plans), speed, limits, others, goals)
-    cells = np.minimum(np.rint(reach).astype(int), limits.shape[1] - 1)
-    steps = np.arange(len(TIMES))[:, None]
+    """The plan with the lowest cost, and whether even that one runs into trouble."""
+    covered, speeds = _roll_out(np.array(plans), speed, limits, others, goals)
+    steps, cells = np.arange(len(TIMES))[:, None], np.minimum(np.rint(covered).astype(int), limits.shape[1] - 1)
     hit, close, chased = (table[steps, cells][1:] for table in (others.hit, others.close, others.chased))
-    soonness = np.exp(-TIMES[1:, None] / 3)
-    # A collision that cannot be avoided is put off, since the forecast may yet change.
-    # Meeting it at a standstill is the lesser evil.
-    hit_soonness = (soonness * hit * np.where(speeds[1:] < 0.1, 0.3, 1.0)).max(axis=0)
-    chase_soonness = (soonness * chased).max(axis=0)
-    # Running from somebody makes sense only in flowing traffic.
-    flowing = speed > 3 and goals.stop_within > 6 * speed
+    hesitates = bool(goals.must_cover_m) & (speeds[1] <= min(speed, _SET_OFF_MPS))
     trouble = (
-        200 * hit.any(axis=0)
-        + 600 * hit_soonness
-        + flowing * (40 * chased.any(axis=0) + 150 * chase_soonness)
-        + 6 / (1 + goals.waited_s / 4) * (soonness * close).sum(axis=0) * ~(hit | chased & flowing).any(axis=0)
-        + 2 * _loitering(reach, speeds, others, goals)
-        + 100 * ((reach[-1] < goals.must_cover) | (bool(goals.must_cover) & (speeds[1] <= min(speed, 2.0))))
+        _danger_cost(hit, close, chased, speeds, goals)
+        + _INTRUSION_COST_PER_M * _intrusion(covered, speeds, others, goals)
+        + _FALLING_SHORT_COST * ((covered[-1] < goals.must_cover_m) | hesitates)
     )
-    lateness = np.where(speeds < goals.cruise, goals.cruise - speeds, 0.6 * (speeds - goals.cruise))
-    manners = np.array([plan.manner for plan in plans])
-    cost = trouble + lateness.mean(axis=0) + np.array([0.0, 1.0, 2.0])[manners]
-    cost += min(goals.waited_s / 2, 8.0) * (speeds[5:_LATEST_ENTRY_STEP].min(axis=0) < 2.5)
-    cost += 0.7 * (reach < goals.must_cover).sum(axis=0)
-    cost[-1] -= 0.3  # the previous plan comes last, and is not dropped for a trifle
+    cruise = goals.cruise_mps
+    off_cruise = np.where(speeds < cruise, cruise - speeds, _SPEEDING_SHARE * (speeds - cruise)).mean(axis=0)
+    waits_on = speeds[_EARLIEST_ENTRY_STEP:_LATEST_ENTRY_STEP].min(axis=0) < _CREEPING_MPS
+    cost = trouble + off_cruise + _MANNER_COST[[plan.manner for plan in plans]]
+    cost += min(_WAITING_COST_PER_S * goals.waited_s, _MOST_WAITING_COST) * waits_on
+    cost += _UNFINISHED_COST_PER_STEP * (covered < goals.must_cover_m).sum(axis=0)
+    cost[-1] -= _SAME_PLAN_BONUS  # the previous plan comes last
     best = int(cost.argmin())
     acceleration = (speeds[1, best] - speed) / FORECAST_STEP_S
-    halting = acceleration <= 0 and speeds[1, best] < 0.4
-    choice = SpeedChoice(
-        plans[best],
-        acceleration,
-        0.0 if halting else speeds[1, best],
-        reach[:, best],
-        not hit[:, best].any(),
-        not close[:, best].any(),
-    )
+    next_speed = 0.0 if acceleration <= 0 and speeds[1, best] < _HALTING_MPS else speeds[1, best]
+    is_safe, is_roomy = not hit[:, best].any(), not close[:, best].any()
+    choice = SpeedChoice(plans[best], acceleration, next_speed, covered[-1, best], is_safe, is_roomy)
     return choice, bool(trouble[best] > 0)
 
 
 def _roll_out(
     plans: Floats, speed: float, limits: Floats, others: Occupancy, goals: SpeedGoals
 ) -> tuple[Floats, Floats]:
-    """Metres covered and speed, by time step and plan."""
+    """The metres covered and the speed, if the ego follows each plan as closely as bends, stops and its car allow."""
     first, switch_at, second, manner = plans[:, 0], plans[:, 1], plans[:, 2], plans[:, 3].astype(int)
     targets = np.where(TIMES[:, None] < switch_at - 1e-6, first, second)
-    most, braking, last = _ACCELERATION[manner], _BRAKING[manner], limits.shape[1] - 1
-    stop_at = min(goals.stop_within, others.blocked_at - _STANDING_GAP_M)
+    acceleration, braking, last_cell = _ACCELERATION_MPS2[manner], _BRAKING_MPS2[manner], limits.shape[1] - 1
+    stop_at = min(goals.stop_within_m, others.blocked_at_m - _STANDING_GAP_M)
     if others.leader:
         gap, lead_speed = others.leader
-        safe = np.sqrt(max(lead_speed**2 + 2 * 4.0 * (gap - _STANDING_GAP_M - 0.3 * speed), 0.0))
-        targets[:4] = np.minimum(targets[:4], safe)
-    reach, speeds = np.zeros(targets.shape), np.full(targets.shape, speed)
+        room = gap - _STANDING_GAP_M - _HEADWAY_S * speed
+        safe = np.sqrt(max(lead_speed**2 + 2 * _BRAKING_MPS2[BRISK] * room, 0.0))
+        targets[:_FOLLOWING_STEPS] = np.minimum(targets[:_FOLLOWING_STEPS], safe)
+    covered, speeds = np.zeros(targets.shape), np.full(targets.shape, speed)
     for step in range(1, len(TIMES)):
-        s, v = reach[step - 1], speeds[step - 1]
-        limit = limits[manner, np.minimum(s + _RESPONSE_S * v, last).astype(int)]
+        s, v = covered[step - 1], speeds[step - 1]
+        limit = limits[manner, np.minimum(s + _RESPONSE_S * v, last_cell).astype(int)]
         change = np.maximum((np.minimum(targets[step - 1], limit) - v) / _RESPONSE_S, -braking)
-        change = np.minimum(change, np.minimum(most, _POWER_W_PER_KG / np.maximum(v, 1.0)))
+        change = np.minimum(change, np.minimum(acceleration, _POWER_W_PER_KG / np.maximum(v, 1.0)))
         if stop_at < np.inf:
-            stoppable = np.sqrt(2 * 2.8 * np.maximum(stop_at - s - _RESPONSE_S * v, 0.0))
-            change = np.maximum(np.minimum(change, (stoppable - v) / FORECAST_STEP_S), -_BRAKING[URGENT])
+            stoppable = np.sqrt(2 * _STOPPING_MPS2 * np.maximum(stop_at - s - _RESPONSE_S * v, 0.0))
+            change = np.maximum(np.minimum(change, (stoppable - v) / FORECAST_STEP_S), -_BRAKING_MPS2[URGENT])
         speeds[step] = np.maximum(v + change * FORECAST_STEP_S, 0.0)
-        reach[step] = s + (v + speeds[step]) * (FORECAST_STEP_S / 2)
-    return reach, speeds
+        covered[step] = s + (v + speeds[step]) * (FORECAST_STEP_S / 2)
+    return covered, speeds
 
 
-def _loitering(reach: Floats, speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
-    """By plan, how much worse a place it stands or crawls in than where the ego is, or must stop anyway."""
+def _danger_cost(hit: Table, close: Table, chased: Table, speeds: Floats, goals: SpeedGoals) -> Floats:
+    """By plan, the cost of collisions and near misses. One that cannot be avoided is put off, and met standing."""
+    hit_soonness = (_SOONNESS * hit * np.where(speeds[1:] < _STILL_MPS, _HIT_STANDING_SHARE, 1.0)).max(axis=0)
+    hit_cost = _HIT_COST * hit.any(axis=0) + _HIT_SOON_COST * hit_soonness
+    # Running from somebody makes sense only in flowing traffic.
+    chased = chased & (speeds[0] > FLOWING_MPS) & (goals.stop_within_m > _FREE_ROAD_S * speeds[0])
+    chased_cost = _CHASED_COST * chased.any(axis=0) + _CHASED_SOON_COST * (_SOONNESS * chased).max(axis=0)
+    caution = _CLOSE_COST_PER_STEP / (1 + goals.waited_s / _CLOSE_COST_HALVED_AFTER_S)
+    close_cost = caution * (_SOONNESS * close).sum(axis=0) * ~(hit | chased).any(axis=0)
+    return np.asarray(hit_cost + chased_cost + close_cost)
+
+
+def _intrusion(covered: Floats, speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
+    """By plan, how much deeper in others' way the ego stands or crawls than it is now, or must stop anyway."""
     metres = np.arange(len(others.swept))
-    next_swept = np.minimum.accumulate(np.where(others.swept, metres, 10**6)[::-1])[::-1]
-    # Among drivers who mind, it edges forward instead, until one of them lets it in.
+    next_swept = np.minimum.accumulate(np.where(others.swept, metres, np.inf)[::-1])[::-1]
+    # Among drivers who brake for others, the ego edges forward without a run-up until one of them lets it in.
     run_up = 0 if others.all_heed and goals.waited_s > _EDGE_IN_AFTER_S else _RUN_UP_M
-    depth = np.maximum(run_up - (next_swept - metres), 0.0) + 10 * others.swept
-    for start, end in goals.keep_clear:
-        depth += np.interp(metres, (start - 2, start, end, end + 2), (0, 12, 12, 0))
-    allowed = max(depth[0], np.interp(goals.stop_within, metres, depth, right=0.0))
-    if goals.waited_s > _CLOSE_UP_AFTER_S:  # whatever blocks the way may itself be waiting for the ego
-        allowed = max(allowed, depth[metres <= others.blocked_at].max() if others.blocked_at < 25 else 0.0)
-    dawdling = (speeds[1:] < 3.1) & (np.diff(speeds, axis=0) < 0.1)
+    depth = np.maximum(run_up - (next_swept - metres), 0.0) + _SWEPT_DEPTH_M * others.swept
+    for start, end in goals.keep_clear_m:
+        ramp = start - _KEEP_CLEAR_RAMP_M, start, end, end + _KEEP_CLEAR_RAMP_M
+        depth += np.interp(metres, ramp, (0, _KEEP_CLEAR_DEPTH_M, _KEEP_CLEAR_DEPTH_M, 0))
+    allowed = max(depth[0], np.interp(goals.stop_within_m, metres, depth, right=0.0))
+    # Whatever blocks the way may itself be waiting for the ego.
+    if goals.waited_s > _CLOSE_UP_AFTER_S and others.blocked_at_m < _CLOSE_UP_WITHIN_M:
+        allowed = max(allowed, depth[metres <= others.blocked_at_m].max())
+    crawls = (speeds[1:] < CRAWLING_MPS) & (np.diff(speeds, axis=0) < _STILL_MPS)
     # What follows an entry into traffic late in the forecast is unknown, so it counts as stopping there.
     if others.swept.any() and not others.swept[0]:
-        dawdling[-1] |= reach[_LATEST_ENTRY_STEP] < next_swept[0]
-        reach = np.vstack([reach[:-1], np.minimum(reach[-1], np.where(dawdling[-1], next_swept[0] + 0.0, np.inf))])
-    return np.asarray(np.maximum(dawdling * np.interp(reach[1:], metres, depth) - allowed, 0.0).max(axis=0))
+        crawls[-1] |= covered[_LATEST_ENTRY_STEP] < next_swept[0]
+        covered = np.vstack([covered[:-1], np.minimum(covered[-1], np.where(crawls[-1], next_swept[0], np.inf))])
+    return np.asarray(np.maximum(crawls * np.interp(covered[1:], metres, depth) - allowed, 0.0).max(axis=0))
