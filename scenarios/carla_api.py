@@ -10,6 +10,6 @@ MISSING_AGENTS = (
 
 
 def api_folders() -> list[str]:
-    """To add to an import path."""
+    """The folders to add to an import path so that `agents` can be imported."""
     root = os.environ.get("CARLA_ROOT")
     return [str(Path(root, "PythonAPI", "carla").absolute())] if root else []

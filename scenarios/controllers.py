@@ -9,7 +9,7 @@ STEP_S = 0.05
 
 _FULL_LOCK_RAD = 0.8
 _WHEELBASE_SHARE = 1.17
-"""Of half the vehicle's length."""
+"""The wheelbase as a multiple of half the vehicle's length."""
 _TELLING_STEER = 0.04
 _TELLING_STEP_M = 0.05
 """A smaller control, or a shorter step, says too little about the steering."""
@@ -36,7 +36,7 @@ class SteeringController:
         self._pose: tuple[float, float, float] | None = None
 
     def towards(self, target: Vector, x: float, y: float, yaw: float) -> float:
-        """The steering control. To be called once a tick."""
+        """The steering control that aims at the target. Call it once a tick, since it learns from each step."""
         self._learn(x, y, yaw)
         wheelbase, cos, sin = self._wheelbase, math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
         dx, dy = target[0] - x + cos * wheelbase / 2, target[1] - y + sin * wheelbase / 2
@@ -61,7 +61,7 @@ class SpeedController:
         """The acceleration, in m/s², that drag and slope are found to take."""
 
     def step(self, speed: float, wanted: float) -> tuple[float, float]:
-        """Throttle and brake."""
+        """The throttle and the brake that bring the speed towards `wanted`."""
         if wanted < _HOLD_BELOW_MPS:
             return 0.0, 1.0
         error = wanted - speed
@@ -70,6 +70,6 @@ class SpeedController:
         return self.accelerate(_SPEED_GAIN * error)
 
     def accelerate(self, mps2: float) -> tuple[float, float]:
-        """For a driver that closes the loop itself."""
+        """The throttle and the brake for an acceleration, for a driver that corrects its own speed."""
         push = mps2 + self._trim
         return min(max(push / _FULL_THROTTLE_MPS2, 0.0), 1.0), min(max(-push / _FULL_BRAKE_MPS2, 0.0), 1.0)

@@ -9,7 +9,7 @@ from recorder import InputError
 from scenarios.weather import Keyframe, is_night
 
 WAKING_MPS = 0.02
-"""Given to a sleeping car whose throttle is pressed. Both rule sets count it as standing still."""
+"""The speed given to a sleeping car whose throttle is pressed. Both rule sets count it as standing still."""
 
 _HEAVY_PERCENT = 20.0
 _WEATHER_THAT_SHOWS = ("precipitation", "precipitation_deposits", "wetness", "fog_density", "dust_storm")
@@ -21,15 +21,15 @@ class Unsupported(InputError):
 
 @dataclass(frozen=True)
 class Engine:
-    """Routes and scenarios use the names of CARLA 0.9."""
+    """How one CARLA release differs from CARLA 0.9, whose names routes and scenarios use."""
 
     release: str
-    """The first to which the row applies."""
+    """The first CARLA release to which this row applies."""
     name: str
     is_complete: bool = False
     """It has all that route files can name, so whatever its server lacks is a mistake to be mended."""
     renamed: Mapping[str, str] = field(default_factory=dict)
-    """Blueprints and towns that are the same thing under another name."""
+    """Blueprints and towns that this release has under another name."""
     lacks: frozenset[str] = frozenset()
     """Blueprints that are gone. This serves only where there is no server to ask."""
     unlike: frozenset[str] = frozenset()
@@ -43,7 +43,7 @@ class Engine:
         return f"CARLA {self.release}"
 
     def probed(self, world: Any) -> "Engine":
-        """With what the server says of itself, where its client can ask."""
+        """This engine, corrected by what the server says of itself where its client can ask."""
         ask = getattr(world, "is_weather_enabled", None)
         return replace(self, fixed_weather=not ask()) if ask else self
 
@@ -62,7 +62,7 @@ class Engine:
         return Unsupported(f"{self} has no {what}")
 
     def check_weather(self, keyframes: Collection[Keyframe]) -> None:
-        """Fixed daylight will do for other daylight."""
+        """Refuses weather that this engine cannot show. Its fixed daylight will do for any other daylight."""
         for _, weather in keyframes if self.fixed_weather else ():
             if is_night(weather) or any(weather[name] > _HEAVY_PERCENT for name in _WEATHER_THAT_SHOWS):
                 raise Unsupported(f"{self} has fixed daylight, and the route is dark, wet or foggy")
@@ -95,7 +95,7 @@ ENGINES = (
 
 
 def release(version: str) -> tuple[int, ...]:
-    """Builds from source add a suffix, such as `0.9.15-dirty`."""
+    """The release in a version string. Builds from source add a suffix, such as `0.9.15-dirty`."""
     match = re.match(r"\d+\.\d+\.\d+", version)
     return tuple(map(int, match[0].split("."))) if match else ()
 
@@ -112,5 +112,5 @@ def engines_named(name: str) -> list[Engine]:
 
 
 def light_manager(world: Any) -> Any:
-    """None where street lamps cannot be switched."""
+    """The world's light manager, or None where street lamps cannot be switched."""
     return world.get_lightmanager() if hasattr(world, "get_lightmanager") else None

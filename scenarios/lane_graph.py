@@ -25,7 +25,7 @@ LaneKey = tuple[int, int, int]
 
 
 class RoadOption(IntEnum):
-    """With the values of CARLA's enum of this name."""
+    """A route command, with the values of CARLA's enum of this name."""
 
     LEFT = 1
     RIGHT = 2
@@ -143,7 +143,7 @@ class LaneGraph:
             self._add(segment)
 
     def _lane_changes(self, segment: Segment) -> dict[Node, Edge]:
-        """To each side, from the first sample where the marking allows it."""
+        """The lane changes to each side, from the first sample where the marking allows it."""
         changes: dict[Node, Edge] = {}
         sides = [RoadOption.CHANGELANERIGHT, RoadOption.CHANGELANELEFT]
         for sample in segment.samples:

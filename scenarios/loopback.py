@@ -6,7 +6,7 @@ import struct
 
 LOAD_WORD, JUMP_IF_EQUAL, JUMP_IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
 Instruction = tuple[int, int, int, int]
-"""Of classic BPF: the operation, how many to skip if its test holds, how many if not, and the operand."""
+"""A classic BPF instruction: the operation, how many to skip if its test holds, how many if not, and the operand."""
 
 _SO_ATTACH_FILTER = 26
 _INTERFACE_INDEX = 0xFFFFF008

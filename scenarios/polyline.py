@@ -22,7 +22,7 @@ class Polyline:
         self._directions: list[tuple[float, float]] = []
         self.along = [0.0]
         self.distances: list[float] = []
-        """Of each point that was given, dropped or not."""
+        """The distance along the line of each point that was given, even if it was dropped."""
         for point in points:
             if not self.points:
                 self.points.append(point)
@@ -45,7 +45,7 @@ class Polyline:
         return (x + rest * ux - right * uy, y + rest * uy + right * ux, z + share * (self.points[index + 1][2] - z))
 
     def yaw(self, distance: float) -> float:
-        """Degrees."""
+        """The heading at that distance, in degrees."""
         ux, uy = self._directions[self._segment(distance)]
         return math.degrees(math.atan2(uy, ux))
 
@@ -70,7 +70,7 @@ class Polyline:
         return speeds
 
     def index(self, distance: float) -> int:
-        """Of the next point."""
+        """The index of the next point from that distance."""
         return self._segment(distance) + 1
 
     def _curvature(self, distance: float) -> float:

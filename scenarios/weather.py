@@ -42,7 +42,7 @@ def read_keyframes(route: Node) -> tuple[Keyframe, ...]:
 
 
 def weather_at(keyframes: Sequence[Keyframe], percentage: float) -> dict[str, float]:
-    """Linear between the keyframes, and constant beyond the first and the last."""
+    """The weather at a point of the route: linear between keyframes, and constant beyond the first and the last."""
     index = bisect.bisect_right([keyframe.percentage for keyframe in keyframes], percentage)
     (start, before), (end, after) = keyframes[max(index - 1, 0)], keyframes[min(index, len(keyframes) - 1)]
     share = (percentage - start) / (end - start) if end > start else 0.0
@@ -57,7 +57,7 @@ def is_night(weather: dict[str, float]) -> bool:
 
 
 def read_presets(route_file: Path) -> dict[str, dict[str, float]]:
-    """By weather id. Empty unless a preset file lies beside the route file."""
+    """The presets by weather id. Empty unless a preset file lies beside the route file."""
     path = route_file.with_name(PRESET_FILE)
     cases = read_xml(path).children("case") if path.exists() else []
     return {case.text("weather_id"): _given(node) for case in cases for node in case.children("weather")[:1]}

@@ -34,7 +34,7 @@ class MapLibrary:
         return sorted(self._files)
 
     def find(self, name: str) -> Path:
-        """Takes a bare name or, as CARLA does, an asset path."""
+        """Finds a town by its bare name or, as CARLA does, by an asset path."""
         try:
             return self._files[name.rpartition("/")[2]]
         except KeyError:
@@ -54,7 +54,7 @@ def read_map(path: Path) -> str:
 
 
 def town_name(path: Path) -> str | None:
-    """None unless it is named like an OpenDRIVE file."""
+    """The town that a file holds, or None unless it is named like an OpenDRIVE file."""
     return next((path.name[: -len(suffix)] for suffix in _SUFFIXES if path.name.lower().endswith(suffix)), None)
 
 

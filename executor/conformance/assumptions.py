@@ -17,7 +17,7 @@ from scenarios.lane_graph import position
 from scenarios.script.lights import hold
 from scenarios.stage.driver import Driver
 from scenarios.stage.models import TRAFFIC_CAR, WALKER
-from scenarios.stage.survey import survey_light, survey_stop_sign
+from scenarios.stage.signals import survey_light, survey_stop_sign
 
 Outcome = tuple[bool, str]
 
@@ -104,7 +104,7 @@ def walkers(ground: ProvingGround) -> Outcome:
 def light_volumes(ground: ProvingGround) -> Outcome:
     lights = [survey_light(light, ground.stage.road_map) for light in _lights(ground)]
     strays = [light.record.location for light in lights if not light.own_lines()]
-    return bool(lights) and not strays, f"{len(lights) - len(strays)} of {len(lights)} do{_examples(strays)}"
+    return bool(lights) and not strays, f"{len(lights) - len(strays)} of {len(lights)} do{_name_exceptions(strays)}"
 
 
 def light_control(ground: ProvingGround) -> Outcome:
@@ -128,7 +128,7 @@ def stop_volumes(ground: ProvingGround) -> Outcome:
     strays = [
         s.centre for s in signs if math.dist(s.centre, position(road_map.get_waypoint(carla.Location(*s.centre)))) > 4
     ]
-    return not strays, f"{len(signs) - len(strays)} of {len(signs)} do{_examples(strays)}"
+    return not strays, f"{len(signs) - len(strays)} of {len(signs)} do{_name_exceptions(strays)}"
 
 
 def sensor_frames(ground: ProvingGround) -> Outcome:
@@ -141,7 +141,7 @@ def sensor_frames(ground: ProvingGround) -> Outcome:
 
 def gnss(ground: ProvingGround) -> Outcome:
     """Agents never see this reading. It shows whether a release has changed the projection again."""
-    fix, ego, origin = _reading(ground, "sensor.other.gnss"), ground.ego, ground.stage.planner.geo_origin
+    fix, ego, origin = _first_reading(ground, "sensor.other.gnss"), ground.ego, ground.stage.planner.geo_origin
     errors = {
         mirrored: _METRES_PER_DEGREE * math.dist((fix.latitude, fix.longitude), geolocation(place, list(origin))[:2])
         for mirrored, place in ((False, carla.Location(ego.x, ego.y)), (True, carla.Location(ego.x, -ego.y)))
@@ -151,7 +151,7 @@ def gnss(ground: ProvingGround) -> Outcome:
 
 
 def compass(ground: ProvingGround) -> Outcome:
-    error = math.remainder(math.degrees(_reading(ground, "sensor.other.imu").compass) - 90 - ground.ego.yaw, 360)
+    error = math.remainder(math.degrees(_first_reading(ground, "sensor.other.imu").compass) - 90 - ground.ego.yaw, 360)
     return abs(error) < 0.5, f"{error:.2f} degrees off"
 
 
@@ -171,7 +171,7 @@ def _lights(ground: ProvingGround) -> list[carla.TrafficLight]:
     return list(ground.world.get_actors().filter("*traffic_light*"))
 
 
-def _examples(places: list[tuple[float, float, float]]) -> str:
+def _name_exceptions(places: list[tuple[float, float, float]]) -> str:
     return "".join(f"; not the one at {x:.0f}, {y:.0f}, {z:.0f}" for x, y, z in places[:3])
 
 
@@ -180,7 +180,7 @@ def _drain(arrivals: "queue.SimpleQueue[Any]") -> list[Any]:
     return [arrivals.get() for _ in range(arrivals.qsize())]
 
 
-def _reading(ground: ProvingGround, kind: str) -> Any:
+def _first_reading(ground: ProvingGround, kind: str) -> Any:
     try:
         return ground.listen(kind).get(timeout=_WAIT_S)
     except queue.Empty:

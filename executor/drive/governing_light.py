@@ -11,7 +11,7 @@ from recorder import LightState
 from recorder.attempt import MapLane
 from recorder.ticks import EgoState
 from scenarios.lane_graph import LaneKey, lane_key
-from scenarios.stage.survey import SurveyedLight
+from scenarios.stage.signals import SurveyedLight
 
 REACH_M = 50.0
 _STEP_M = 0.5

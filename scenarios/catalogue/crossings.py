@@ -15,7 +15,7 @@ CYCLIST = Model("vehicle.diamondback.century")
 VENDING_MACHINE = Model("static.prop.vendingmachine")
 
 Angle = Annotated[float, Field(ge=-90, le=90)]
-"""Degrees. A positive one turns the walker towards the approaching ego."""
+"""In degrees. A positive angle turns the walker towards the approaching ego."""
 
 _END_M = 40.0
 
@@ -124,7 +124,7 @@ def _kerb(play: Play, ahead: float, side: Side, margin: float = 1.5) -> Spot:
 
 
 def _clear_crossing(play: Play, conflict: Spot) -> None:
-    """Oncoming cars would run the crosser over before the ego met it."""
+    """Keeps background cars off the crossing, or they would run the crosser over before the ego met it."""
     for actor in list(play.stage.actor_manager.members):
         if actor.role == BACKGROUND and abs(turn_between(conflict.yaw, actor.yaw)) > 120:
             if actor.distance(conflict) < 20:

@@ -33,7 +33,7 @@ def parking_exit(
 
 
 def control_loss(play: Play) -> Script:
-    """Friction is not changed: the agent's control is."""
+    """The ego skids. This disturbs the agent's control and leaves the road's friction alone."""
     places = [play.short_of_junction(ahead) for ahead in (14, 48, 74)]
     patches = [play.place(PATCH, play.spot(ahead)) for ahead in dict.fromkeys(places)]
 

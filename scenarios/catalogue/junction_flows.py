@@ -61,7 +61,7 @@ def _oncoming_into_exit(play: Play, junction: Crossing) -> Link | None:
 
 
 def _from_left_into_exit(play: Play, junction: Crossing) -> Link | None:
-    """From the rightmost lane, which is the one with the highest number."""
+    """The way from the left arm into the ego's exit, by the rightmost lane, which has the highest number."""
     links = [link for link in junction.links_from(Arm.LEFT) if junction.joins_route(link)]
     return max(links or junction.straight_links_from(Arm.LEFT), key=lambda link: abs(link.entry.lane_id), default=None)
 

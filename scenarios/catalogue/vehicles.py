@@ -135,7 +135,7 @@ def park(play: Play, model: Model, ahead: float, side: Side, role: str = UNLIT) 
 
 
 def parking_spot(play: Play, ahead: float, side: Side) -> Spot:
-    """In the adjacent lane, a little towards its outer edge."""
+    """Where a parked car stands: in the adjacent lane, a little towards its outer edge."""
     lane = play.next_lane(ahead, side)
     return lane.moved(right=side * (lane.width - CAR_HALF_WIDTH_M) / 4)
 

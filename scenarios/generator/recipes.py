@@ -14,7 +14,7 @@ Parameters = dict[str, float | str | tuple[float, float]]
 
 class Fit(NamedTuple):
     length: float
-    """Of the route beyond the trigger, at least."""
+    """The least length of the route beyond the trigger, in metres."""
     parameters: Parameters
 
 
@@ -138,4 +138,4 @@ RECIPES: dict[str, Recipe] = {
     "VanillaNonSignalizedTurn": _with(_junction, signals=(None,), turns=_TURNS),
     "VanillaNonSignalizedTurnEncounterStopsign": _with(_junction, signals=("stop",), turns=_TURNS),
 }
-"""Types that need a ramp, a cycle lane or a highway's streams have none."""
+"""Scenario types that need a ramp, a cycle lane or a highway's streams have no recipe."""

@@ -9,7 +9,7 @@ from scenarios.stage.junctions import Arm, Crossing
 from scenarios.stage.lanes import Side, is_drivable, lanes_beside, same_way
 
 TRIGGER_M = 4.0
-"""From the route's start."""
+"""The trigger's distance from the route's start."""
 
 _LIGHT, _STOP = "1000001", "206"
 _TURN_DEGREES = 50.0
@@ -23,7 +23,7 @@ class Site:
         self.start = route.start + TRIGGER_M
 
     def is_open(self, start: float, end: float) -> bool:
-        """No junction lies between those distances."""
+        """Whether no junction lies between those distances."""
         return not any(entry < self.start + end and leave > self.start + start for entry, leave in self.route.passages)
 
     def beside(self, side: Side, start: float, end: float) -> str | None:
@@ -32,13 +32,13 @@ class Site:
         return kinds.pop() if len(kinds) == 1 else None
 
     def has_sidewalk(self, ahead: float) -> bool:
-        """On the right, with no traffic between."""
+        """Whether there is a sidewalk on the right, with no traffic between it and the route."""
         lanes = lanes_beside(self._map, self.route.lane(self.start + ahead), Side.RIGHT)
         return any(lane.lane_type == carla.LaneType.Sidewalk for lane in lanes) and not any(map(is_drivable, lanes))
 
     @cached_property
     def junction(self) -> Crossing | None:
-        """The next, if there is room to gather speed before it, and to leave it."""
+        """The next junction, if there is room to gather speed before it, and to leave it."""
         crossing = self.route.next_crossing(self.start)
         if crossing and 18 < crossing.entry - self.start < 50:
             leave = crossing.exit - self.start

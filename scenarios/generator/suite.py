@@ -25,7 +25,7 @@ _KEYPOINT_EVERY = 5
 _START_SPACING_M = 5.0
 _SITES_PER_ROUTE, _FEWEST_SITES = 4, 600
 _APART_M = 15.0
-"""Between the starts of two routes of one type, unless they end apart."""
+"""The least distance between the starts of two routes of one type, unless they end apart."""
 
 _WEATHERS: tuple[dict[str, float], ...] = (
     {},
@@ -51,7 +51,7 @@ def types_for(wanted: Sequence[str], engines: Sequence[Engine]) -> list[str]:
 def generate(
     planner: Planner, town: str, types: Sequence[str], engines: Sequence[Engine], count: int, seed: int
 ) -> list[Route]:
-    """There are fewer than `count` if the town has too few places."""
+    """Makes `count` routes, or fewer if the town has too few places."""
     rng = random.Random(seed)
     sites = list(_sites(planner, max(_SITES_PER_ROUTE * count, _FEWEST_SITES), rng))
     weathers = _WEATHERS[:1] if any(engine.fixed_weather for engine in engines) else _WEATHERS
@@ -91,7 +91,7 @@ def _routes_of(
 
 
 def _route(name: str, town: str, site: Site, lane: list[carla.Waypoint], fit: Fit) -> Route | None:
-    """It ends outside a junction."""
+    """A route through the site that ends outside a junction, or None if there is none."""
     fewest = int((TRIGGER_M + fit.length) / STEP_M)
     ends = (n for n in range(fewest, len(lane)) if not any(w.is_junction for w in lane[n - 3 : n + 2]))
     if (end := next(ends, None)) is None:
@@ -102,7 +102,7 @@ def _route(name: str, town: str, site: Site, lane: list[carla.Waypoint], fit: Fi
 
 
 def _keypoints(lane: list[carla.Waypoint]) -> tuple[tuple[float, float, float], ...]:
-    """None lies in a junction, where the nearest lane is arbitrary."""
+    """The route's keypoints. They avoid junctions, where the nearest lane is arbitrary."""
     outside = [waypoint for waypoint in lane if not waypoint.is_junction]
     return tuple(map(position, [*outside[:-2:_KEYPOINT_EVERY], outside[-1]]))
 

@@ -23,7 +23,7 @@ class JunctionLights:
         return next((stop.light for stop in self._play.stage.signals.stops_on(path) if stop.light), None)
 
     def green_only(self, *green: int | None) -> None:
-        """All the others show red."""
+        """Holds the lights with these ids at green, and the junction's other lights at red."""
         if self.ego is not None and not self._held:
             self._take_over(self._play.stage.signals.actors[self.ego])
         for light in self._held:

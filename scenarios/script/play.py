@@ -23,7 +23,7 @@ from scenarios.traffic.orders import Orders
 from scenarios.traffic.vehicles import ROLE as BACKGROUND
 
 LIT, UNLIT = "scenario", "scenario no lights"
-"""Roles. Only the first has its lamps on at night."""
+"""Values of an actor's `role_name`. Only the first has its lamps on at night."""
 
 _TRIGGER_M = 2.0
 _SPAWN_TRIES, _SPAWN_STEP_M = 6, 0.4
@@ -35,7 +35,7 @@ class Cues:
     """What the scenarios did on one tick, for the log."""
 
     control: Control = field(default_factory=Control)
-    """The agent's, which a scenario may disturb."""
+    """The agent's control, which a scenario may disturb."""
     woken: bool = False
     switches: list[Switch] = field(default_factory=list)
     scenario_events: list[ScenarioEvent] = field(default_factory=list)
@@ -120,7 +120,7 @@ class Play:
         forced: bool = False,
         lawful: bool = False,
     ) -> Driver:
-        """See `Driver`. A lawful one stops for lights and signs."""
+        """Gives the vehicle a `Driver` along the path. A lawful driver stops for lights and signs."""
         distance, _ = path.nearest(actor.x, actor.y)
         stops = [stop for stop in self.stage.signals.stops_on(path) if stop.distance > distance] if lawful else []
         driver = self.stage.drivers[actor] = Driver(actor, path, speed, careful, forced, stops, distance=distance)
@@ -160,18 +160,18 @@ class Play:
         yield from self.until(lambda: False, at_most=seconds)
 
     def passed(self, ahead: float) -> Script:
-        """Until the ego is that far beyond the trigger, along the route."""
+        """Waits until the ego is that far beyond the trigger, along the route."""
         yield from self.until(lambda: self.stage.progress >= self.start + ahead)
 
     def near(self, target: Spot | ActorState, metres: float) -> Script:
         yield from self.until(lambda: self.ego.distance(target) < metres)
 
     def release(self, conflict: Spot, seconds: float, metres: float) -> Script:
-        """Until the ego is that close to the point, in time or in distance."""
+        """Waits until the ego is that close to the point, in time or in distance."""
         yield from self.until(lambda: self.ego.distance(conflict) < max(metres, seconds * self.ego.speed))
 
     def driven(self, metres: float, actor: ActorState | None = None) -> Script:
-        """Until the ego, or the thing, has covered that distance from now."""
+        """Waits until the ego, or the given actor, has covered that distance from now."""
         actor = actor or self.ego
         while metres > 0 and actor in self.stage.actor_cache:
             before = actor.spot
@@ -191,6 +191,6 @@ class Play:
         self.cues().switches.append(Switch(check=check, on=on))
 
     def suspend(self, check: Literal["blocked", "wrong_direction"]) -> None:
-        """Until the scenario ends."""
+        """Switches that check of the ego off until the scenario ends."""
         self.switch(check, False)
         self.undo.callback(self.switch, check, True)

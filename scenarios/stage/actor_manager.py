@@ -17,7 +17,7 @@ BRAKE_LAMPS = int(Lamp.Brake)
 NIGHT_LAMPS = int(Lamp.Position) | int(Lamp.LowBeam)
 
 _CLEARANCE_M = {"vehicle": 0.2, "walker": 1.2}
-"""Above the road, for the spawn not to collide with it. A walker's origin is its middle."""
+"""How far above the road an actor is spawned, so as not to collide with it. A walker's origin is its middle."""
 
 
 class ActorManager:
@@ -31,7 +31,7 @@ class ActorManager:
         self.members: list[ActorState] = []
 
     def spawn(self, model: Model, spot: Spot, role: str, rng: random.Random, speed: float = 0.0) -> ActorState | None:
-        """None if the server finds the spot taken."""
+        """Spawns an actor, or returns None if the server finds the spot taken."""
         blueprint = self.models.pick(model, role, rng)
         z = spot.z + _CLEARANCE_M.get(blueprint.id.partition(".")[0], 0.0)
         spawned = self._world.try_spawn_actor(blueprint, _transform(spot._replace(z=z)))
@@ -46,7 +46,7 @@ class ActorManager:
         return actor
 
     def remove(self, actor: ActorState) -> None:
-        """At once, so that something else can take its place on the same tick."""
+        """Destroys the actor at once, so that something else can take its place on the same tick."""
         if actor in self.members:
             self.members.remove(actor)
             if self._cache.by_id.pop(actor.id, None):
@@ -63,7 +63,7 @@ class ActorManager:
             self.send(actor, carla.command.SetVehicleLightState(actor.id, Lamp(wanted)))
 
     def control(self, actor: ActorState, control: carla.VehicleControl) -> bool:
-        """Returns whether the vehicle had to be woken."""
+        """Queues a vehicle's control, and returns whether its physics had to be woken."""
         self.send(actor, carla.command.ApplyVehicleControl(actor.id, control))
         resting = self._cars_sleep and actor.speed < WAKING_MPS / 2
         if wakes := bool(resting and control.throttle > control.brake and not control.hand_brake):

@@ -15,7 +15,7 @@ _FLAT_M = 0.2
 
 @dataclass(eq=False, slots=True)
 class ActorState:
-    """What anybody who looks can see of an actor."""
+    """An actor's size, pose and speed on this tick, without its intentions."""
 
     carla_actor: carla.Actor
     id: int
@@ -50,7 +50,7 @@ class ActorState:
 
     @property
     def is_solid(self) -> bool:
-        """Debris is driven over."""
+        """Whether it is high enough to be hit. Debris is driven over."""
         return 2 * self.extent[2] > _FLAT_M
 
     def distance(self, other: "ActorState | Spot") -> float:
@@ -62,7 +62,7 @@ class ActorState:
         return self.extent[0] * abs(math.cos(angle)) + self.extent[1] * abs(math.sin(angle))
 
     def clearance(self, other: "ActorState") -> float:
-        """Between the two outlines, in metres. Negative if they overlap."""
+        """The gap between the two actors' outlines, in metres. Negative if they overlap."""
         gaps = []
         for yaw in self.yaw, self.yaw + 90, other.yaw, other.yaw + 90:
             apart, _ = Spot(self.x, self.y, self.z, yaw).offset_of(other.x, other.y)
@@ -79,7 +79,7 @@ class ActorCache:
         self._unwatched: set[int] = set()
         self.ego = ActorState.of(ego)
         self.by_id = {self.ego.id: self.ego}
-        """By id, oldest first."""
+        """Every actor by its id, oldest first."""
 
     def __contains__(self, actor: ActorState) -> bool:
         return actor.id in self.by_id
@@ -91,7 +91,7 @@ class ActorCache:
         self.by_id = {actor_id: actor for actor_id, actor in self.by_id.items() if snapshot.has_actor(actor_id)}
         self._unwatched = set(filter(snapshot.has_actor, self._unwatched))
         if len(snapshot) != len(self._fixtures) + len(self._unwatched) + len(self.by_id):
-            self._meet_strangers(snapshot)
+            self._add_new_actors(snapshot)
         for actor in self.by_id.values():
             state = snapshot.find(actor.id)
             pose, velocity = state.get_transform(), state.get_velocity()
@@ -100,11 +100,11 @@ class ActorCache:
             actor.vx, actor.vy = velocity.x, velocity.y
             actor.speed = math.hypot(actor.vx, actor.vy)
 
-    def _meet_strangers(self, snapshot: carla.WorldSnapshot) -> None:
+    def _add_new_actors(self, snapshot: carla.WorldSnapshot) -> None:
         present = {state.id for state in snapshot}
         self._fixtures &= present
-        strangers = self._world.get_actors(list(present - self._fixtures - self._unwatched - self.by_id.keys()))
-        for actor in sorted(strangers, key=lambda actor: actor.id):
+        new_actors = self._world.get_actors(list(present - self._fixtures - self._unwatched - self.by_id.keys()))
+        for actor in sorted(new_actors, key=lambda actor: actor.id):
             if actor.type_id.startswith(_WATCHED):
                 self.by_id[actor.id] = ActorState.of(actor)
             else:

@@ -1,4 +1,4 @@
-"""From CARLA's objects to the log's."""
+"""Converts CARLA's vectors and waypoints into the log's types."""
 
 import carla
 

@@ -17,16 +17,16 @@ _HARDEST_STOP_MPS2 = 5.5
 _STANDING_GAP_M = 4.0
 _HEADWAY_S = 0.7
 _ONCOMING_S = 3.0
-"""It leaves room for something that comes towards it to go on for this long."""
+"""A driver leaves room for an actor that comes towards it to go on for this long."""
 _PEDAL_LAG_S = 0.4
 
 
 class Lead(NamedTuple):
-    """The first thing in a driver's way."""
+    """The first actor in a driver's way."""
 
     gap: float
     speed: float
-    """Along the path."""
+    """The component of its speed along the driver's path."""
 
 
 @dataclass(eq=False)
@@ -36,7 +36,7 @@ class Driver:
     speed: float
     """The speed to hold where nothing is in the way, m/s."""
     careful: bool = True
-    """Brakes for whatever is in its way."""
+    """Whether the driver brakes for whatever is in its way."""
     forced: bool = False
     """Has `speed` at once and keeps it through bends, whatever its engine and tyres could do."""
     stops: list[Stop] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""The ego's route as a path, lengthened at both ends along its lanes so that things can be placed there."""
+"""The ego's route as a path, lengthened at both ends along its lanes so that actors can be placed there."""
 
 import itertools
 import math
@@ -35,7 +35,7 @@ class EgoRoute(LanePath):
         self._crossings = [self._crossing(*passage) for passage in self.passages]
 
     def lane(self, distance: float) -> carla.Waypoint:
-        """In a junction, this can be any of the lanes that overlap there."""
+        """The lane at that distance. In a junction, this can be any of the lanes that overlap there."""
         return self._map.get_waypoint(carla.Location(*self.at(distance)))
 
     def lane_spot(self, distance: float) -> Spot:
@@ -46,7 +46,7 @@ class EgoRoute(LanePath):
         return next((crossing for crossing in self._crossings if crossing.exit > distance and crossing.is_real), None)
 
     def trigger_distance(self, trigger: Vector, yaw: float) -> float | None:
-        """None if the route does not pass the trigger in its direction."""
+        """The trigger's distance along the route, or None if the route does not pass it in its direction."""
         for point, distance in zip(self.plan.points, self.plan_distances, strict=True):
             near = (
                 math.dist(point.location[:2], trigger[:2]) < _TRIGGER_M and trigger[2] - point.location[2] < _TRIGGER_M

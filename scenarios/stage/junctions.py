@@ -40,11 +40,11 @@ class Link:
 
     @property
     def turn(self) -> float:
-        """Degrees, positive to the right."""
+        """The change of heading through the junction, in degrees, positive to the right."""
         return turn_between(yaw_of(self.entry), yaw_of(self.exit))
 
     def path(self, before: float, after: float) -> LanePath:
-        """It begins no further back than the previous junction."""
+        """A path through this link, which begins no further back than the previous junction."""
         return LanePath.along_lane(
             [*lead_up(self.entry, before, to_junction=True), *self.lane[1:-1], *follow(self.exit, after)]
         )
@@ -84,7 +84,7 @@ class Crossing:
         return sorted({lane_key(link.entry): link for link in links}.values(), key=lambda link: abs(link.turn))
 
     def joins_route(self, link: Link) -> bool:
-        """Whether it leaves by the same road as the route."""
+        """Whether the link leaves the junction by the same road as the route."""
         ahead, right = self.exit_spot.offset_of(*Spot.of(link.exit)[:2])
         return abs(ahead) < 10 and abs(right) < 12 and abs(turn_between(self.exit_spot.yaw, yaw_of(link.exit))) < 30
 

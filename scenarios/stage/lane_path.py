@@ -21,7 +21,7 @@ class LanePath(Polyline):
     def __init__(self, points: Sequence[Vector], in_junction: Sequence[bool] = ()) -> None:
         super().__init__(points)
         self.passages: list[tuple[float, float]] = []
-        """Where it enters and leaves each junction."""
+        """The distances at which the path enters and leaves each junction."""
         for inside, run in itertools.groupby(enumerate(in_junction), key=lambda item: item[1]):
             indices = [index for index, _ in run]
             if inside:

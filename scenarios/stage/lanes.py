@@ -38,7 +38,7 @@ class Spot(NamedTuple):
         return self._replace(x=self.x + forward * cos - right * sin, y=self.y + forward * sin + right * cos)
 
     def turned(self, degrees: float) -> "Spot":
-        """Positive is to the right."""
+        """The same place with its heading turned, positive to the right."""
         return self._replace(yaw=self.yaw + degrees)
 
     def offset_of(self, x: float, y: float) -> tuple[float, float]:
@@ -48,7 +48,7 @@ class Spot(NamedTuple):
 
 
 def turn_between(first_yaw: float, second_yaw: float) -> float:
-    """Degrees, positive to the right."""
+    """The shorter turn from the first heading to the second, in degrees, positive to the right."""
     return math.remainder(second_yaw - first_yaw, 360.0)
 
 
@@ -67,7 +67,7 @@ def straightest(origin: carla.Waypoint, branches: Sequence[carla.Waypoint], back
 def follow(
     start: carla.Waypoint, distance: float, choose: Chooser = straightest, to_junction: bool = False
 ) -> list[carla.Waypoint]:
-    """From `start`, which is included, for that distance or until the lane ends."""
+    """The lane's waypoints from `start`, which is included, for that distance or until the lane ends."""
     lane = [start]
     while STEP_M * (len(lane) - 1) < distance and (ahead := lane[-1].next(STEP_M)):
         waypoint = choose(lane[-1], ahead) if len(ahead) > 1 else ahead[0]
@@ -99,12 +99,12 @@ def lanes_beside(road_map: carla.Map, waypoint: carla.Waypoint, side: Side) -> l
 
 
 def is_drivable(lane: carla.Waypoint) -> bool:
-    """A driving lane that is wide enough for a car."""
+    """Whether this is a driving lane that is wide enough for a car."""
     return bool(lane.lane_type == carla.LaneType.Driving and lane.lane_width >= 2.25)
 
 
 def same_way(first: carla.Waypoint, second: carla.Waypoint) -> bool:
-    """For two lanes of one road."""
+    """Whether two lanes of one road run in the same direction."""
     return bool(first.lane_id * second.lane_id > 0)
 
 
@@ -115,6 +115,6 @@ def parallel_lanes(road_map: carla.Map, waypoint: carla.Waypoint) -> list[carla.
 
 
 def oncoming_lanes(road_map: carla.Map, waypoint: carla.Waypoint) -> list[carla.Waypoint]:
-    """Nearest first."""
+    """The road's driving lanes in the opposite direction, nearest first."""
     left = lanes_beside(road_map, waypoint, Side.LEFT)
     return [lane for lane in left if is_drivable(lane) and not same_way(lane, waypoint)]

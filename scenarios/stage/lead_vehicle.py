@@ -18,22 +18,18 @@ def find_leads(drivers: Sequence[Driver], actors: Sequence[ActorState]) -> None:
     if not drivers:
         return
     firsts = [min(max(int(d.distance / STEP_M) + 1, 0), len(d.path.samples) - SIGHT_SAMPLES) for d in drivers]
-    sight = np.stack([d.path.samples[n : n + SIGHT_SAMPLES] for d, n in zip(drivers, firsts, strict=True)])
+    ahead = np.stack([d.path.samples[n : n + SIGHT_SAMPLES] for d, n in zip(drivers, firsts, strict=True)])
     x, y, z, yaw, length, width = np.array([(t.x, t.y, t.z, t.yaw, t.extent[0], t.extent[1]) for t in actors]).T
-    dx, dy = sight[:, :, None, 0] - x, sight[:, :, None, 1] - y
-    # Few samples are anywhere near a thing, so the exact test is for those alone.
+    dx, dy = ahead[:, :, None, 0] - x, ahead[:, :, None, 1] - y
+    # Few samples are anywhere near an actor, so the exact test is for those alone.
     who, where, what = np.nonzero(dx * dx + dy * dy < (length + width + 2.0) ** 2)
-    dx, dy, cos, sin = (
-        dx[who, where, what],
-        dy[who, where, what],
-        np.cos(np.radians(yaw))[what],
-        np.sin(np.radians(yaw))[what],
-    )
+    dx, dy = dx[who, where, what], dy[who, where, what]
+    cos, sin = np.cos(np.radians(yaw))[what], np.sin(np.radians(yaw))[what]
     room = np.array([driver.actor.extent[1] + _MARGIN_M for driver in drivers])[who]
     blocked = (
         (np.abs(dx * cos + dy * sin) < length[what] + room)
         & (np.abs(dy * cos - dx * sin) < width[what] + room)
-        & (np.abs(sight[who, where, 2] - z[what]) < _SAME_LEVEL_M)
+        & (np.abs(ahead[who, where, 2] - z[what]) < _SAME_LEVEL_M)
     )
     for driver in drivers:
         driver.lead = None

@@ -1,4 +1,4 @@
-"""Which blueprints can play a part. Traffic is cast from what all engines have, so that it is the same on each."""
+"""The blueprints for each kind of actor. Traffic uses only those that all engines have, to be the same on each."""
 
 import random
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Model:
 
     ids: str
     needs: str | None = None
-    """An attribute that must be true."""
+    """The name of a blueprint attribute that must be true."""
 
     def __str__(self) -> str:
         return self.ids.replace(" ", " or ")
@@ -46,7 +46,7 @@ class Models:
         return self._matching[model]
 
     def pick(self, model: Model, role: str, rng: random.Random) -> carla.ActorBlueprint:
-        """It draws the same random numbers whatever colours the server offers."""
+        """Picks a blueprint for the model. It draws the same random numbers whatever colours the server offers."""
         blueprint, shade = rng.choice(self.matching(model)), rng.random()
         if blueprint.has_attribute("color") and (colours := blueprint.get_attribute("color").recommended_values):
             blueprint.set_attribute("color", colours[int(shade * len(colours))])

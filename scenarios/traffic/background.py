@@ -78,7 +78,7 @@ class Background:
         return min(share * self._limit, orders.speed_cap, _FASTEST_MPS)
 
     def _on_other_arm(self, car: Car) -> bool:
-        """Still before the junction whose arms are being fed."""
+        """Whether the car is still before the junction whose arms are being fed."""
         crossing, driver = self._crossing, car.driver
         if crossing is None or (car.flow is Flow.ROAD and car.source is None):
             return False

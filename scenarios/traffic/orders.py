@@ -18,7 +18,7 @@ class Orders:
     road_spacing: float | None = None
     oncoming_spacing: float | None = None
     speed_cap: float = math.inf
-    """m/s."""
+    """The highest speed of a background car, in m/s."""
     stop_ahead: bool = False
     stop_behind: bool = False
     no_oncoming: bool = False

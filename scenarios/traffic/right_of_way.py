@@ -25,7 +25,7 @@ class _Way(NamedTuple):
         return cls(np.array(path.at(passage[0])), path.samples[min(first, last) : last + 1])
 
     def crosses(self, other: "_Way") -> bool:
-        """Two cars from one lane merely follow each other."""
+        """Whether the two ways conflict. Two cars from one lane merely follow each other."""
         if np.linalg.norm(self.entry - other.entry) < 2.7:
             return False
         return bool(np.linalg.norm(self.remaining[:, None] - other.remaining, axis=2).min() < _CONFLICT_M)

@@ -35,14 +35,14 @@ class Flow(Enum):
 class Car:
     driver: Driver
     lane: list[carla.Waypoint]
-    """What its path was made from."""
+    """The waypoints from which the car's path was made."""
     flow: Flow
     along: float
-    """Its distance along the ego's route."""
+    """The car's distance along the ego's route."""
     right: float = 0.0
     source: object = None
     ends: bool = False
-    """Its lane runs out."""
+    """Whether the car's lane runs out."""
     last_moved: float = 0.0
 
 
@@ -57,7 +57,7 @@ class BackgroundVehicles:
         return [car for car in self.cars if car.flow is flow]
 
     def add(self, start: carla.Waypoint, along: float, speed: float, room: float = 5.0, source: object = None) -> None:
-        """Does nothing where there is no room, or where a scenario wants none."""
+        """Adds a background car, except where there is no room, or where a scenario wants none."""
         stage, spot = self._stage, Spot.of(start)
         if start.is_junction or not is_drivable(start) or not stage.is_free(spot, room):
             return

@@ -155,7 +155,7 @@ class ActorCalls:
         return Bare(results)
 
     def _command(self, number: int, fields: Wire) -> int:
-        """Returns the id of the actor that it was about."""
+        """Carries out one command of a batch, and returns the id of the actor that it was about."""
         if number == _SPAWN:
             description, transform, parent, *_, follow_ups = fields
             actor = self._spawn(description, transform, structs.optional(parent))

@@ -12,7 +12,7 @@ from simulator.protocol.streams import EPISODE_STREAM, Message, message
 from simulator.protocol.structs import Encoder
 from simulator.world.actors import Sensor
 from simulator.world.catalogue import COLLISION_SENSOR
-from simulator.world.contacts import Contact
+from simulator.world.contacts import BodyContact
 from simulator.world.geometry import Pose
 from simulator.world.simulation import Simulation
 
@@ -53,7 +53,7 @@ class Frames:
                 data = self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, reading(sensor, simulation, dialect))
                 self.outbox.post([(sensor.id, data)])
 
-    def _report(self, contact: Contact) -> None:
+    def _report(self, contact: BodyContact) -> None:
         first, second, impulse = contact
         for sensor in self._simulation.episode.actors.values():
             if sensor.parent in (first, second) and sensor.blueprint.id == COLLISION_SENSOR:

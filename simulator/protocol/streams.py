@@ -15,7 +15,7 @@ Message = tuple[bytes, bytes]
 
 _HEADER = struct.Struct("<IQQd6f")
 _BACKLOG_MESSAGES = 64
-"""Kept for a subscriber that has not connected yet, or that reads too slowly. The oldest are dropped."""
+"""The most that is kept for a subscriber that has not connected yet, or reads too slowly. The oldest are dropped."""
 
 
 def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes) -> Message:

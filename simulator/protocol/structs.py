@@ -6,7 +6,7 @@ from typing import Any
 from simulator.errors import Refusal
 from simulator.protocol.dialects import Dialect
 from simulator.world.actors import Actor, VehicleControl, WalkerControl
-from simulator.world.catalogue import AttributeType, Blueprint, Kind
+from simulator.world.catalogue import ActorKind, AttributeType, Blueprint
 from simulator.world.geometry import Pose, Vector
 from simulator.world.simulation import Settings
 
@@ -17,7 +17,7 @@ _LARGEST = 1e9
 
 
 def number(wire: Wire) -> float:
-    """One NaN would spread through the whole world, so none gets in."""
+    """A number from the wire. NaN is refused, since one would spread through the whole world."""
     if not -_LARGEST < wire < _LARGEST:
         raise Refusal(f"{wire} is not a usable number")
     return float(wire)
@@ -73,7 +73,7 @@ class Encoder:
         self._uids = {name: uid for uid, name in enumerate(dialect.edition.blueprints, start=1)}
 
     def token(self, stream_id: int) -> bytes:
-        """TCP, to whichever host the client already talks to."""
+        """A stream's token. It points by TCP to whichever host the client already talks to."""
         return struct.pack("<IHBB16x", stream_id, self._stream_port, 1, 0)
 
     def definition(self, blueprint: Blueprint) -> Wire:
@@ -95,7 +95,7 @@ class Encoder:
             [self._uids.get(blueprint.id, 0), blueprint.id, attributes],
             encode_box(actor),
             bytes([blueprint.tag] if blueprint.tag else []),
-            self.token(actor.id) if blueprint.kind is Kind.SENSOR else b"",
+            self.token(actor.id) if blueprint.kind is ActorKind.SENSOR else b"",
         ]
 
     def _code(self, kind: AttributeType) -> int:

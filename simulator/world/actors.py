@@ -1,4 +1,4 @@
-"""The state of the things in a world."""
+"""The state of the actors in a world."""
 
 import math
 from collections import deque
@@ -38,7 +38,7 @@ class Actor:
     pose: Pose
     attributes: dict[str, str] = field(default_factory=dict)
     centre: Vector = ZERO
-    """Of the bounding box, in the actor's frame."""
+    """The centre of the bounding box, in the actor's frame."""
     extent: Vector = ZERO
     parent: "Actor | None" = None
     mount: Pose = field(default_factory=Pose)
@@ -59,7 +59,7 @@ class Sensor(Actor):
         self.rng = np.random.default_rng(int(self.numbers.get("noise_seed", 0)))
 
     def noise(self, deviation: str) -> float:
-        """Takes the name of an attribute."""
+        """Draws noise, whose standard deviation is the attribute of that name."""
         return self.rng.normal(0.0, self.numbers[deviation])
 
 
@@ -87,14 +87,14 @@ class Vehicle(Body):
     pending: deque[VehicleControl] = field(default_factory=deque)
     """Controls that have not taken effect yet."""
     constant_velocity: Vector | None = None
-    """In the actor's frame."""
+    """The velocity that a client has imposed, in the actor's frame."""
     doors: dict[int, "Door"] = field(default_factory=dict)
-    """The open ones, by CARLA's number."""
+    """The open doors, by CARLA's number."""
     parked: bool = True
     """From its spawn until something first sets it moving, its brakes are on."""
     resting_s: float = 0.0
     wheel_angle: float = 0.0
-    """Radians."""
+    """The steering angle of the front wheels, in radians."""
     lamps: int = 0
     speed_limit: float = DEFAULT_SPEED_LIMIT_KMH
     light: int | None = None
@@ -106,7 +106,7 @@ class Vehicle(Body):
 
     @property
     def mass(self) -> float:
-        """kg, from the size: 1700 for the Lincoln."""
+        """The mass in kg, estimated from the size: 1700 for the Lincoln."""
         return 1016.0 * self.extent[0] * self.extent[1] * self.extent[2]
 
 
@@ -116,7 +116,7 @@ class Door(Body):
 
     @classmethod
     def of(cls, vehicle: Vehicle, number: int) -> "Door":
-        """CARLA numbers them front left, front right, rear left, rear right."""
+        """CARLA numbers the doors front left, front right, rear left, rear right."""
         length, width, height = vehicle.extent
         mount = Pose(length * (-0.2 if number > 1 else 0.2), (width + DOOR_M / 2 + 0.02) * (1 if number % 2 else -1))
         extent = (0.15, DOOR_M / 2, height)

@@ -22,10 +22,10 @@ class Attribute(NamedTuple):
     modifiable: bool = False
     recommended: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
-    """Of a number that the simulation uses."""
+    """The allowed range, if this is a number that the simulation uses."""
 
 
-class Kind(Enum):
+class ActorKind(Enum):
     VEHICLE = "vehicle"
     WALKER = "walker"
     PROP = "prop"
@@ -36,7 +36,7 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Blueprint:
     id: str
-    kind: Kind
+    kind: ActorKind
     extent: Vector = (0.0, 0.0, 0.0)
     tag: int = 0
     """CARLA's semantic tag."""
@@ -63,7 +63,7 @@ COLLISION_SENSOR = "sensor.other.collision"
 CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
 GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
 MESH = "static.prop.mesh"
-"""Whatever its path, it has the size of the parked cars that the official evaluator makes of it."""
+"""Whatever its path, a mesh has the size of the parked cars that the official evaluator makes of it."""
 
 _COLOURS = ("17,37,103", "180,180,180", "140,20,20", "20,20,20")
 _VEHICLE_TAGS = {"car": 14, "van": 14, "truck": 15, "bicycle": 19}
@@ -84,7 +84,7 @@ def _vehicle(
         "has_lights": Attribute(AttributeType.BOOL, str(lights).lower()),
         "has_dynamic_doors": Attribute(AttributeType.BOOL, str(generation == 2).lower()),
     }
-    return Blueprint(f"vehicle.{name}", Kind.VEHICLE, extent, _VEHICLE_TAGS[base], attributes)
+    return Blueprint(f"vehicle.{name}", ActorKind.VEHICLE, extent, _VEHICLE_TAGS[base], attributes)
 
 
 def _walker(number: int) -> Blueprint:
@@ -94,11 +94,13 @@ def _walker(number: int) -> Blueprint:
         "is_invincible": Attribute(AttributeType.BOOL, "true", modifiable=True),
         "age": Attribute(AttributeType.STRING, "child" if child else "adult"),
     }
-    return Blueprint(f"walker.pedestrian.{number:04d}", Kind.WALKER, (radius, radius, child or 0.93), 12, attributes)
+    return Blueprint(
+        f"walker.pedestrian.{number:04d}", ActorKind.WALKER, (radius, radius, child or 0.93), 12, attributes
+    )
 
 
 def _prop(name: str, extent: Vector) -> Blueprint:
-    return Blueprint(f"static.prop.{name}", Kind.PROP, extent, 20, _ROLE)
+    return Blueprint(f"static.prop.{name}", ActorKind.PROP, extent, 20, _ROLE)
 
 
 def _number(value: float, low: float, high: float) -> Attribute:
@@ -107,7 +109,7 @@ def _number(value: float, low: float, high: float) -> Attribute:
 
 
 def _sensor(name: str, **attributes: Attribute) -> Blueprint:
-    return Blueprint(name, Kind.SENSOR, attributes=_ROLE | attributes)
+    return Blueprint(name, ActorKind.SENSOR, attributes=_ROLE | attributes)
 
 
 _SEED, _NOISE, _RANGE = _number(0, 0, 2**31), _number(0.0, 0, 1e6), _number(100.0, 0, 1e4)
@@ -182,10 +184,12 @@ BLUEPRINTS = {
         _prop("vendingmachine", (0.436, 0.551, 1.054)),
         _prop("warningaccident", (0.653, 0.528, 0.930)),
         _prop("warningconstruction", (0.653, 0.528, 0.930)),
-        Blueprint(MESH, Kind.PROP, (2.446, 0.95, 0.8), 20, _MESH),
+        Blueprint(MESH, ActorKind.PROP, (2.446, 0.95, 0.8), 20, _MESH),
         *_SENSORS,
     )
 }
 
 # A client can tell from this attribute that it is not talking to Unreal.
-SPECTATOR = Blueprint("spectator", Kind.FIXTURE, attributes={"engine": Attribute(AttributeType.STRING, "embedded")})
+SPECTATOR = Blueprint(
+    "spectator", ActorKind.FIXTURE, attributes={"engine": Attribute(AttributeType.STRING, "embedded")}
+)

@@ -18,19 +18,19 @@ HOLDING_MPS2 = 8.0
 WALKER_KG = 80.0
 
 
-class Contact(NamedTuple):
+class BodyContact(NamedTuple):
     first: Actor
     second: Actor
     impulse: Vector
-    """On `second`, in N s."""
+    """The impulse on `second`, in N s."""
 
 
 def is_solid(body: Body) -> bool:
     return body.collides and 2 * body.extent[2] > FLAT_M
 
 
-def resolve(before: dict[Body, Box], dt: float) -> list[Contact]:
-    """Takes the solid bodies with their boxes from before this frame's motion."""
+def resolve(before: dict[Body, Box], dt: float) -> list[BodyContact]:
+    """Separates the bodies that overlap. `before` has each solid body's box from before this frame's motion."""
     contacts = []
     for first, second in _neighbours(list(before)):
         box, other = first.box(), second.box()
@@ -44,7 +44,7 @@ def resolve(before: dict[Body, Box], dt: float) -> list[Contact]:
         depth = box.reach(nx, ny) + other.reach(nx, ny) - (other.x - box.x) * nx - (other.y - box.y) * ny
         _separate(first, second, nx, ny, max(depth, 0.0))
         impulse = _exchange_momentum(first, second, nx, ny, dt)
-        contacts.append(Contact(first.parent or first, second.parent or second, (impulse * nx, impulse * ny, 0.0)))
+        contacts.append(BodyContact(first.parent or first, second.parent or second, (impulse * nx, impulse * ny, 0.0)))
     return contacts
 
 
@@ -65,7 +65,7 @@ def _along(body: Body, nx: float, ny: float) -> float:
 
 
 def _separate(first: Body, second: Body, nx: float, ny: float, depth: float) -> None:
-    """Each gives back the share of the overlap that its own motion caused."""
+    """Each body gives back the share of the overlap that its own motion caused."""
     shares = max(_along(first, nx, ny), 0.0), max(_along(second, -nx, -ny), 0.0)
     if not any(shares):
         shares = float(first.physics), float(second.physics)

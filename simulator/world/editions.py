@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 
-from simulator.world.catalogue import BLUEPRINTS, Blueprint, Kind
+from simulator.world.catalogue import BLUEPRINTS, ActorKind, Blueprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,16 @@ _UE5_MODELS = {
     "static.prop.constructioncone": ("static.prop.constructioncone", (0.239, 0.239, 0.356)),
     "static.prop.container": ("static.prop.container", (2.700, 0.826, 0.674)),
 }
-"""Each with the UE4 blueprint whose attributes it takes, and its own size."""
+"""Each UE5 blueprint, with the UE4 blueprint whose attributes it takes, and its own size."""
 
 
 def _is_in_ue5(blueprint: Blueprint) -> bool:
-    if blueprint.kind is Kind.WALKER:
+    if blueprint.kind is ActorKind.WALKER:
         return blueprint.id >= "walker.pedestrian.0015"
-    return blueprint.kind is not Kind.VEHICLE and blueprint.id not in ("static.prop.busstoplb", "static.prop.haybalelb")
+    return blueprint.kind is not ActorKind.VEHICLE and blueprint.id not in (
+        "static.prop.busstoplb",
+        "static.prop.haybalelb",
+    )
 
 
 UE4 = Edition(BLUEPRINTS)

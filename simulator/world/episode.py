@@ -6,7 +6,7 @@ from typing import TypeVar
 from simulator.errors import Refusal
 from simulator.world import contacts, motion
 from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
-from simulator.world.catalogue import SPECTATOR, Blueprint, Kind
+from simulator.world.catalogue import SPECTATOR, ActorKind, Blueprint
 from simulator.world.editions import Edition
 from simulator.world.geometry import Box, Pose
 from simulator.world.lights import GREEN, RED, Lights
@@ -16,7 +16,7 @@ from simulator.world.town import Town
 A = TypeVar("A", bound=Actor)
 
 STOP_SIGN_WAIT_S = 2.0
-_CLASSES: dict[Kind, type[Body]] = {Kind.VEHICLE: Vehicle, Kind.WALKER: Walker, Kind.PROP: Body}
+_CLASSES: dict[ActorKind, type[Body]] = {ActorKind.VEHICLE: Vehicle, ActorKind.WALKER: Walker, ActorKind.PROP: Body}
 
 
 class LoadedWorld:
@@ -31,7 +31,7 @@ class LoadedWorld:
         self.signals = [
             Actor(
                 next(ids),
-                Blueprint(signal.type_id, Kind.FIXTURE, tag=7 if signal.kind == LIGHT else 8),
+                Blueprint(signal.type_id, ActorKind.FIXTURE, tag=7 if signal.kind == LIGHT else 8),
                 signal.pose,
                 centre=signal.centre,
                 extent=signal.extent,
@@ -40,7 +40,7 @@ class LoadedWorld:
         ]
         """The actors of `town.signals.all`, with consecutive ids."""
         self.actors = {self.spectator.id: self.spectator}
-        """All the others."""
+        """Every actor by its id, except the lights and signs."""
         self.street_lamps = [False] * len(town.signals.lights)
         """Whether each is on. There is one on the pole of every traffic light."""
 
@@ -65,7 +65,7 @@ class LoadedWorld:
         blueprint = self._edition.blueprints.get(blueprint_id)
         if blueprint is None:
             raise Refusal(f"the embedded server has no blueprint {blueprint_id}")
-        if blueprint.kind is Kind.SENSOR:
+        if blueprint.kind is ActorKind.SENSOR:
             actor: Actor = Sensor(0, blueprint, pose, attributes, mount=pose)
             if parent_id is not None:
                 actor.parent = self.get(parent_id, Actor)
@@ -75,9 +75,9 @@ class LoadedWorld:
         else:
             # A walker's origin is its middle; the others stand on theirs.
             extent = blueprint.extent_with(attributes)
-            centre = ZERO if blueprint.kind is Kind.WALKER else (0.0, 0.0, extent[2])
+            centre = ZERO if blueprint.kind is ActorKind.WALKER else (0.0, 0.0, extent[2])
             actor = _CLASSES[blueprint.kind](0, blueprint, pose, attributes, centre, extent)
-            actor.physics = blueprint.kind is not Kind.PROP
+            actor.physics = blueprint.kind is not ActorKind.PROP
             box = actor.box()
             if actor.physics and any(box.touches(other) for other in self._solid_boxes().values()):
                 raise Refusal("Spawn failed because of collision at spawn position")
@@ -96,7 +96,7 @@ class LoadedWorld:
         if isinstance(actor, Body):
             actor.grounded = False
 
-    def step(self, dt: float) -> list[contacts.Contact]:
+    def step(self, dt: float) -> list[contacts.BodyContact]:
         self.elapsed += dt
         self.lights.step(dt)
         before = self._solid_boxes()

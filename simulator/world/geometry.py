@@ -15,7 +15,7 @@ class Pose(NamedTuple):
     roll: float = 0.0
 
     def to_world(self, point: Vector) -> Vector:
-        """From this pose's own frame. Roll is left out: nothing here rolls."""
+        """Converts a point from this pose's frame to the world's. Roll is left out: nothing here rolls."""
         yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
         ahead = point[0] * math.cos(pitch) - point[2] * math.sin(pitch)
         return (
@@ -25,7 +25,7 @@ class Pose(NamedTuple):
         )
 
     def to_local(self, point: Vector) -> Vector:
-        """Into the frame of this pose, taken as level."""
+        """Converts a point into the frame of this pose, taken as level."""
         cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
         dx, dy = point[0] - self.x, point[1] - self.y
         return dx * cos + dy * sin, dy * cos - dx * sin, point[2] - self.z

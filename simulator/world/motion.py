@@ -9,7 +9,7 @@ from simulator.world.town import Town
 
 GRAVITY = 9.81
 WHEELBASE_SHARE = 0.585
-"""Of a vehicle's length: 2.86 m for the Lincoln."""
+"""The wheelbase as a share of a vehicle's length: 2.86 m for the Lincoln."""
 STEP_UP_M = 1.5
 """A body this far under the road climbs onto it. Scenarios park actors much deeper, and those stay there."""
 STEP_DOWN_M = 0.5
@@ -23,7 +23,7 @@ class Handling:
     brake_gain: float = 1.0
     steering_gain: float = 1.0
     control_delay: int = 0
-    """Frames."""
+    """How many frames pass before a control takes effect."""
     traction: float = 5.0
     power_w_per_kg: float = 70.0
     braking: float = 8.0
@@ -40,10 +40,10 @@ def drive(vehicle: Vehicle, handling: Handling, sleep_after_s: float, dt: float)
     vehicle.pending.append(vehicle.control)
     control = vehicle.pending.popleft() if len(vehicle.pending) > handling.control_delay else VehicleControl()
     wheelbase = 2 * vehicle.extent[0] * WHEELBASE_SHARE
-    course = math.radians(vehicle.pose.yaw) + _slip(vehicle.wheel_angle)
+    travel_yaw = math.radians(vehicle.pose.yaw) + _slip(vehicle.wheel_angle)
     vx, vy, vz = vehicle.velocity
-    speed = vx * math.cos(course) + vy * math.sin(course)
-    slide = _towards_zero(vy * math.cos(course) - vx * math.sin(course), handling.grip * dt)
+    speed = vx * math.cos(travel_yaw) + vy * math.sin(travel_yaw)
+    slide = _towards_zero(vy * math.cos(travel_yaw) - vx * math.sin(travel_yaw), handling.grip * dt)
 
     vehicle.resting_s = 0.0 if vx or vy else vehicle.resting_s + dt
     throttle = 0.0 if vehicle.resting_s > sleep_after_s else _clamp(control.throttle, 0, 1)
@@ -65,8 +65,8 @@ def drive(vehicle: Vehicle, handling: Handling, sleep_after_s: float, dt: float)
 
     slip = _slip(vehicle.wheel_angle)
     vehicle.yaw_rate = math.degrees(speed * math.sin(slip) / (wheelbase / 2))
-    course = math.radians(vehicle.pose.yaw + vehicle.yaw_rate * dt) + slip
-    cos, sin = math.cos(course), math.sin(course)
+    travel_yaw = math.radians(vehicle.pose.yaw + vehicle.yaw_rate * dt) + slip
+    cos, sin = math.cos(travel_yaw), math.sin(travel_yaw)
     vehicle.velocity = (speed * cos - slide * sin, speed * sin + slide * cos, vz)
 
 

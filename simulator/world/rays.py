@@ -16,9 +16,9 @@ Floats = NDArray[np.float64]
 
 class Hits(NamedTuple):
     distances: Floats
-    """Per ray; infinite where it meets nothing."""
+    """Per ray, the distance to its hit; infinite where it meets nothing."""
     velocities: Floats
-    """Of what it meets."""
+    """Per ray, the velocity of what it hits."""
 
 
 def axes(pose: Pose) -> Floats:
@@ -35,7 +35,7 @@ def axes(pose: Pose) -> Floats:
 
 
 def directions(azimuths: Floats, altitudes: Floats) -> Floats:
-    """Unit vectors, from radians."""
+    """The unit vectors for azimuths and altitudes in radians."""
     level = np.cos(altitudes)
     return np.column_stack([level * np.cos(azimuths), level * np.sin(azimuths), np.sin(altitudes)])
 

@@ -22,7 +22,7 @@ _SETBACK_M = 3.0
 _HALF_LENGTH_M = 1.5
 _CELL_M = 20.0
 _LONGEST_REACH_M = 8.0
-"""From the centre of a vehicle to the centre of a box that it touches."""
+"""The greatest distance from the centre of a vehicle to the centre of a box that it touches."""
 
 
 class Controller(NamedTuple):
@@ -38,7 +38,7 @@ class Signal:
     pose: Pose
     boxes: list[Box]
     centre: Vector
-    """Of the trigger volume, in the signal's frame."""
+    """The centre of the trigger volume, in the signal's frame."""
     extent: Vector
 
     @property
@@ -50,10 +50,10 @@ class Trigger(NamedTuple):
     number: int
     box: Box
     signal: int
-    """Index into `Signals.all`."""
+    """Index into `TownSignals.all`."""
 
 
-class Signals:
+class TownSignals:
     def __init__(self, lights: list[Signal], signs: list[Signal], groups: list[list[list[int]]]) -> None:
         self.lights = lights
         self.all = lights + signs
@@ -75,7 +75,7 @@ class Signals:
         ]
 
 
-def build_signals(road_map: carla.Map, controllers: list[Controller]) -> Signals:
+def build_signals(road_map: carla.Map, controllers: list[Controller]) -> TownSignals:
     references = defaultdict(list)
     for landmark in road_map.get_all_landmarks():
         if landmark.type in _KINDS and landmark.name != "Stencil_STOP":
@@ -89,7 +89,7 @@ def build_signals(road_map: carla.Map, controllers: list[Controller]) -> Signals
     for controller in controllers:
         if members := [unassigned.pop(name) for name in controller.signal_ids if name in unassigned]:
             groups[controller.group].append(members)
-    return Signals(lights, [signal for signal in signals if signal.kind != LIGHT], list(groups.values()))
+    return TownSignals(lights, [signal for signal in signals if signal.kind != LIGHT], list(groups.values()))
 
 
 def _signal(road_map: carla.Map, landmarks: list[carla.Landmark]) -> Signal:
@@ -130,7 +130,7 @@ def _set_back(lane: carla.Waypoint) -> carla.Waypoint:
 
 
 def _back(lane: carla.Waypoint, distance: float) -> carla.Waypoint:
-    """Up to `distance` back, without leaving the road."""
+    """The waypoint up to `distance` back along the lane, without leaving the road."""
     start = lane.s
     while abs(lane.s - start) < distance - 0.05:
         previous = lane.previous(0.1)

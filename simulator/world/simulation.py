@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from simulator.errors import Refusal
 from simulator.maps import BUNDLED_TOWN, MapLibrary
-from simulator.world.contacts import Contact
+from simulator.world.contacts import BodyContact
 from simulator.world.editions import Edition
 from simulator.world.episode import LoadedWorld
 from simulator.world.faults import Fault
@@ -60,7 +60,7 @@ class Simulation:
         self.map_name = name.rpartition("/")[2]
         self.weather: tuple[float, ...] = _CLEAR_NOON
 
-    def step(self) -> list[Contact]:
+    def step(self) -> list[BodyContact]:
         self.frame += 1
         contacts = self.episode.step(self.dt)
         if self._fault:

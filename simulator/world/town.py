@@ -12,7 +12,7 @@ from lxml import etree
 from simulator.errors import Refusal
 from simulator.maps import read_map
 from simulator.world.geometry import Pose, wrap_degrees
-from simulator.world.signals import Controller, Signals, build_signals
+from simulator.world.signals import Controller, TownSignals, build_signals
 
 _SPAWN_HEIGHT_M = 0.5
 _SPAWN_SETBACK_M = 3.0
@@ -29,7 +29,7 @@ class Town:
             raise Refusal(f"{path}: not a usable OpenDRIVE map ({error})") from None
         if self._map.get_waypoint(carla.Location()) is None:
             raise Refusal(f"{path}: has no driving lane")
-        self.signals: Signals = build_signals(self._map, controllers)
+        self.signals: TownSignals = build_signals(self._map, controllers)
         header = self.opendrive[: self.opendrive.find("<road")]
         origin = {name: float(value) for name, value in re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", header)}
         self.geo_origin = origin.get("lat", 42.0), origin.get("lon", 2.0)
