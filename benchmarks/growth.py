@@ -16,7 +16,6 @@ import carla
 import numpy as np
 import psutil
 
-from recorder import read_attempt
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
 from scenarios.route_file import Route
@@ -25,7 +24,12 @@ from scoring.sources import find_sources
 from simulator.maps import MapLibrary, read_map
 
 TOWN, LONG_M = "Town10HD", 16_500
-PROCESSES = {"worker": "executor.worker", "server": " serve ", "agent": "host/__main__", "supervisor": "-m tachograph"}
+PROCESSES = {
+    "worker": "executor.worker",
+    "server": "commands.serve",
+    "agent": "host/__main__",
+    "supervisor": "-m tachograph",
+}
 
 
 def long_route(folder, maps):
@@ -58,7 +62,7 @@ def main():
         while run.poll() is None:
             samples.append((time.time(), *memory_mib(run)))
             time.sleep(0.5)
-        clocks = [read_attempt(attempt).ticks["timestamp"].copy() for attempt in find_sources([out]).attempts]
+        clocks = [history.log.ticks["timestamp"].copy() for _, history in find_sources([out]).histories()]
     ticks = np.concatenate([np.stack([clock[1:], np.diff(clock)], axis=1) for clock in clocks])
     ticks, samples = ticks[ticks[:, 0].argsort()], np.array(samples)
     print(f"{len(clocks)} routes, {len(ticks)} ticks. Median ms per tick, and peak MiB of: {', '.join(PROCESSES)}")

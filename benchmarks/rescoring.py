@@ -13,20 +13,21 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 from executor.agents.blind import Blind
+from executor.config import RunConfig
 from executor.drive.attempt import drive_attempt
+from executor.drive.episode import Episode
 from executor.drive.session import Session
+from executor.messages import Task
 from executor.processes.output_log import OutputLog
-from executor.servers.launched import Embedded
 from executor.servers.source import Boot
-from executor.task import Deadlines, Task
 from recorder import Meta
 from recorder.attempt import END_FILE, META_FILE, TICKS_FILE, Setup
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run, next_attempt, route_folder
 from scenarios.route_file import read_route_file
+from tachograph.commands.servers import Embedded
 
 ROUTE = """<routes><route id="0" town="Tachoville"><waypoints>
 <position x="1.75" y="60" z="0"/><position x="-70" y="-1.75" z="0"/>
@@ -35,9 +36,9 @@ CRAWL_MPS = 0.55
 
 
 class Crawler(Blind):
-    def step(self, ego, sim_time):
-        slow = abs(complex(*ego.velocity[:2])) < CRAWL_MPS
-        return super().step(ego, sim_time).model_copy(update={"throttle": 0.1 if slow else 0.03})
+    def step(self, observation):
+        slow = observation.tick.ego_speed < CRAWL_MPS
+        return super().step(observation).model_copy(update={"throttle": 0.1 if slow else 0.03})
 
 
 def record_one(folder: Path) -> Path:
@@ -45,12 +46,13 @@ def record_one(folder: Path) -> Path:
     (route,) = read_route_file(folder / "route.xml").routes
     with contextlib.ExitStack() as held:
         server = Embedded().start(Boot(held, 60, OutputLog()))
-        session = held.enter_context(Session(server.host, server.port, Deadlines()))
+        session = held.enter_context(Session(server.host, server.port))
         setup = Setup(
             route_file="route.xml", route_set="benchmark", agent="crawler", seed=0, tick_cap=4000, server=session.info
         )
-        task = Task(route, 0, setup, folder / "original", background=False)
-        end = drive_attempt(session, task, Crawler, SimpleNamespace(heartbeat=lambda *_: None))
+        config = RunConfig(routes=folder / "route.xml", agent="blind", out=folder, embedded=True)
+        task = Task(config, route, 0, setup, folder / "original")
+        end = drive_attempt(Episode(session, config, route, background=False), task, Crawler, lambda *_: None)
     assert end.ticks == 4000, end
     return folder / "original"
 

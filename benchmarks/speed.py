@@ -21,19 +21,22 @@ import carla
 
 from executor.drive.session import Session
 from executor.processes.output_log import OutputLog
-from executor.servers.launched import Embedded
 from executor.servers.source import Boot
-from executor.task import Deadlines
 from recorder import read_attempt, read_records
 from recorder.reader import read_actors
 from scenarios.controllers import STEP_S
 from scenarios.stage.models import EGO, Models
 from scoring.sources import find_sources
+from tachograph.commands.servers import Embedded
 
 AGENT = Path(__file__).with_name("ghost_agent.py").absolute()
 ROUTES = "24211,24816,25378,26950,28087,1711,2144,2554,3378,3905"
 LARGE_TOWNS = "Town11", "Town12", "Town13"
 OFFICIAL_SLEEP_S = 30
+
+
+def attempts_of(run):
+    return [history.counted.folder for _, history in find_sources([run]).histories()]
 
 
 def timed(command, **options):
@@ -69,7 +72,7 @@ def ours(given, out, *options):
     command += ["--embedded", "--maps", given.maps, *options]
     wall_s = timed(command, env=os.environ | {"TACHOGRAPH_CACHE": f"{out}-cache"})
     drives = []
-    for log in map(read_attempt, find_sources([out]).attempts):
+    for log in map(read_attempt, attempts_of(out)):
         clock = log.ticks["timestamp"]
         drives.append((log.meta.route.town, len(clock) - 1, clock[-1] - clock[0]))
     return wall_s, drives
@@ -80,8 +83,8 @@ def floor(given, run):
     drives, began = [], time.perf_counter()
     with contextlib.ExitStack() as held:
         server = Embedded(given.maps).start(Boot(held, 60, OutputLog()))
-        session = held.enter_context(Session(server.host, server.port, Deadlines()))
-        for attempt in sorted(find_sources([run]).attempts, key=lambda each: read_attempt(each).meta.route.town):
+        session = held.enter_context(Session(server.host, server.port))
+        for attempt in sorted(attempts_of(run), key=lambda each: read_attempt(each).meta.route.town):
             log = read_attempt(attempt)
             road_map = session.load(log.meta.route.town).road_map
             cars = spawn_cars(session, road_map, carla.Location(*log.meta.plan.points[0].location), cars_in(attempt))
@@ -115,7 +118,7 @@ def rate(drives, large):
 
 def phases(run):
     spent = Counter()
-    for attempt in find_sources([run]).attempts:
+    for attempt in attempts_of(run):
         for tick in read_records(attempt / "ticks.jsonl"):
             spent.update(dict(tick.detail.timings_us))
     return ", ".join(f"{phase} {us / spent.total():.0%}" for phase, us in spent.items())

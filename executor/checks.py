@@ -1,22 +1,22 @@
 """What a host needs for a long run, and how to mend what it lacks. None of these checks starts a server."""
 
 import contextlib
-import importlib.util
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from executor.errors import ServerError
-from executor.runner.request import Hosting
 from executor.servers.exposure import EXPOSURE, require_confinement
 from executor.servers.gpus import nvidia_gpus, output_of, vulkan_uuids
-from executor.servers.launched import PORT_COUNT, Image, Installed, Launched, Unreal
+from executor.servers.launched import PORT_COUNT, Image, Installed, Launched, Unreal, with_gpus
 from executor.servers.leases import PORTS, lease_ports
+from executor.servers.source import ServerSource
 from recorder import InputError
 from recorder.files import LEAST_FREE_MIB
+from scenarios.carla_api import require_carla
 
 ROUTE_MIB = 20
 """About the log of a route that runs to the tick cap in traffic."""
@@ -30,26 +30,26 @@ class Finding:
     text: str
 
 
-def check_host(hosting: Hosting, out: Path, routes: int) -> Iterator[Finding]:
-    source = hosting.sources[0]
+def check_host(sources: Sequence[ServerSource], gpus: str | None, out: Path, routes: int) -> Iterator[Finding]:
+    source = sources[0]
     yield _client()
     yield _disk(out, routes)
     if isinstance(source, Launched):
-        yield _ports(len(hosting.sources))
+        yield _ports(len(sources))
     if isinstance(source, Installed):
         yield from _installation(source)
         yield _network(source)
     if isinstance(source, Image):
         yield _image(source)
-    if isinstance(source, Unreal) or hosting.gpus:
-        yield from _graphics(hosting)
+    if isinstance(source, Unreal) or gpus:
+        yield from _graphics(sources, gpus)
 
 
 def _client() -> Finding:
-    if importlib.util.find_spec("carla") is None:
-        return Finding(
-            "Client", "fault", "driving needs the carla package, which exists for Python 3.10 to 3.12 on x86-64"
-        )
+    try:
+        require_carla("driving")
+    except InputError as error:
+        return Finding("Client", "fault", str(error))
     return Finding("Client", "ok", "the carla package is installed")
 
 
@@ -107,10 +107,10 @@ def _image(source: Image) -> Finding:
     return Finding("Launcher", "ok", f"image {source.name}")
 
 
-def _graphics(hosting: Hosting) -> Iterator[Finding]:
+def _graphics(sources: Sequence[ServerSource], gpus: str | None) -> Iterator[Finding]:
     present = nvidia_gpus()
     try:
-        chosen = dict.fromkeys(gpu for _, gpu in hosting.places() if gpu)
+        chosen = dict.fromkeys(gpu for _, gpu in with_gpus(sources, gpus) if gpu)
     except InputError as error:
         yield Finding("GPU", "fault", str(error))
         return
@@ -119,7 +119,7 @@ def _graphics(hosting: Hosting) -> Iterator[Finding]:
         return
     uses = [f"GPU {gpu.number} is Vulkan adapter {gpu.adapter}" for gpu in chosen if gpu.adapter is not None]
     yield Finding("GPU", "ok", "; ".join([f"{len(present)} found", *uses]))
-    if isinstance(hosting.sources[0], Installed):
+    if isinstance(sources[0], Installed):
         if (adapters := vulkan_uuids()) is None:
             yield Finding("Vulkan", "warning", "vulkaninfo is missing or fails; install vulkan-tools and libvulkan1")
         elif not {gpu.uuid for gpu in present}.intersection(adapters):

@@ -4,7 +4,7 @@ import contextlib
 import traceback
 from collections.abc import Iterator
 
-from recorder import InputError
+from recorder import EndReason, InputError
 from recorder.attempt import Failure
 
 _LONGEST_CAUSE = 500
@@ -12,6 +12,10 @@ _LONGEST_CAUSE = 500
 
 class ServerError(Exception):
     """The server, or our connection to it, failed. The message is one line."""
+
+
+class Meddling(ServerError):
+    """Another client did something to the world that would make the log untrue. The message says what it did."""
 
 
 class Interrupted(Exception):
@@ -24,6 +28,8 @@ class RunChanged(InputError):
 
 class CodeError(Exception):
     """Code failed, and the server did not. Unless a subclass says whose, the code is the executor's own."""
+
+    reason = EndReason.EXECUTOR_FAILED
 
     def __init__(self, cause: str, details: str = "", place: str | None = None) -> None:
         super().__init__(cause, details, place)
@@ -42,17 +48,25 @@ class CodeError(Exception):
 class ScenarioError(CodeError):
     """A scenario's script, or the traffic, failed."""
 
+    reason = EndReason.SCENARIO_FAILED
+
 
 class AgentError(CodeError):
     """The agent failed."""
+
+    reason = EndReason.AGENT_CRASHED
 
 
 class InvalidSensors(AgentError):
     """The agent asks for sensors that its track does not allow."""
 
+    reason = EndReason.SENSORS_INVALID
+
 
 class AgentKilled(AgentError):
     """The agent's host ended it, or had no memory for it."""
+
+    reason = EndReason.AGENT_KILLED
 
 
 @contextlib.contextmanager

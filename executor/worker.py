@@ -2,45 +2,46 @@
 
 import contextlib
 import os
-import pkgutil
 import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
 from multiprocessing.connection import Connection
-from pathlib import Path
 
+from executor.agents.blind import Blind
+from executor.agents.expert import Expert
+from executor.agents.interface import AgentFactory
 from executor.agents.leaderboard import check_agent, leaderboard_agent
-from executor.agents.spec import BUILT_IN, AgentFacts
-from executor.conformance.trial import try_assumption
+from executor.config import Phase
+from executor.conformance import assumptions
+from executor.conformance.ground import ProvingGround
 from executor.drive.attempt import drive_attempt
+from executor.drive.episode import Episode
 from executor.drive.session import Session
 from executor.errors import CodeError, Interrupted, ServerError
 from executor.identity.attempt_inputs import AttemptInputs, plug_in_files
-from executor.task import Deadlines, Phase, SavedSettings, Task
+from executor.messages import AgentFacts, CheckCode, Connect, FindProblems, Heartbeat, PlanRoutes, Task, TryAssumption
 from recorder import End, InputError
-from recorder.attempt import ServerInfo
 from scenarios.engines import light_manager
 from scenarios.manager import check_scenarios
 from scenarios.official.checkout import import_checkout
-from scenarios.route_file import Route
 from scenarios.stage.models import EGO, Models
 
-_PULSE_EVERY_S = 0.2
+_BUILT_IN: dict[str, AgentFactory] = {"blind": Blind, "expert": Expert}
+_HEARTBEAT_EVERY_S = 0.2
 _PING_EVERY_S = 2.0
 
 
 def main(fd: int) -> None:
-    """Answers each `(method, phase, arguments)` with `heartbeat` messages and a `result` or an `error`."""
+    """Answers the requests of `executor.messages` that arrive on that connection."""
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     pipe = Connection(fd)
     worker = _Worker(pipe)
     signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
     with worker.held, contextlib.suppress(EOFError, ConnectionError):
         while not worker.stopping.is_set():
-            if pipe.poll(_PULSE_EVERY_S):
-                pipe.send(worker.answer(*pipe.recv()))
+            if pipe.poll(_HEARTBEAT_EVERY_S):
+                pipe.send(worker.answer(pipe.recv()))
     # An interpreter that has listened to a sensor sometimes aborts while shutting down.
     os._exit(0)
 
@@ -48,39 +49,56 @@ def main(fd: int) -> None:
 class _Worker:
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
-        self._phase: Phase = "boot"
-        self._pulsed = self._pinged = 0.0
+        self._phase: Phase = "load"
+        self._last_heartbeat = self._last_ping = 0.0
         self.stopping = threading.Event()
         self.held = contextlib.ExitStack()
 
-    def answer(self, method: str, phase: Phase, arguments: tuple[object, ...]) -> tuple[str, object]:
-        self._phase = phase
+    def answer(self, request: object) -> object:
+        """An exception is returned, to be raised by the supervisor."""
+        self._phase = "load"
         try:
-            return "result", getattr(self, method)(*arguments)
-        except (InputError, ServerError, Interrupted, OSError) as error:
-            return "error", error
+            return self._answer(request)
+        except (InputError, ServerError, Interrupted, CodeError, OSError) as error:
+            return error
         except RuntimeError as error:
-            return "error", ServerError(f"the server failed: {error}")
+            return ServerError(f"the server failed: {error}")
         except Exception as error:
-            return "error", CodeError.of(error)
+            return CodeError.of(error)
 
-    def connect(
-        self, host: str, port: int, deadlines: Deadlines, found: SavedSettings | None
-    ) -> tuple[ServerInfo, SavedSettings]:
-        self._session = self.held.enter_context(Session(host, port, deadlines, found))
-        return self._session.info, self._session.found
+    def _answer(self, request: object) -> object:
+        match request:
+            case Connect(host, port, saved):
+                self._session = self.held.enter_context(Session(host, port, saved))
+                return self._session.info, self._session.saved
+            case FindProblems():
+                return self._problems(request)
+            case CheckCode(task):
+                if task.config.bench2drive:
+                    import_checkout(task.config.bench2drive)
+                return check_agent(self._session, task, self._while_waiting) if task.config.agent_file else AgentFacts()
+            case PlanRoutes(routes):
+                planner = self._session.load(routes[0].town, keep_last=True)
+                for route in routes:
+                    self._heartbeat()
+                    planner.plan(route)
+            case TryAssumption(name, town):
+                with ProvingGround(self._session, town or self._session.default_town(), self._heartbeat) as ground:
+                    return getattr(assumptions, name)(ground)
+            case Task():
+                return self._drive(request)
+        return None
 
-    def problems(self, routes: Sequence[Route], checkout: Path | None) -> dict[str, InputError]:
-        """By id, what stands in a route's way and can be found without loading a town."""
+    def _problems(self, request: FindProblems) -> dict[str, InputError]:
         session, problems = self._session, {}
-        if checkout and light_manager(session.world) is None:
+        if request.checkout and light_manager(session.world) is None:
             raise InputError(f"the official scenarios need a light manager, which {session.engine} lacks")
         models = Models(session.world, session.engine)
-        for route in routes:
+        for route in request.routes:
             try:
                 session.town_name(route.town)
                 models.matching(EGO)
-                if checkout is None:
+                if request.checkout is None:
                     check_scenarios(route.scenarios, models)
                     plug_in_files(route)  # hashes them as they were imported
                 session.engine.check_weather(route.weathers)
@@ -88,42 +106,28 @@ class _Worker:
                 problems[route.id] = error
         return problems
 
-    def try_assumption(self, name: str, town: str | None) -> tuple[bool, str]:
-        return try_assumption(self._session, name, town, self.heartbeat)
+    def _drive(self, task: Task) -> End:
+        session, port = self._session, task.traffic_manager_port
+        episode = Episode(session, task.config, task.route, task.repetition, traffic_manager_port=port)
+        if task.config.agent_file is None:
+            return drive_attempt(episode, task, _BUILT_IN[task.setup.agent], self._heartbeat, AttemptInputs(task))
+        with leaderboard_agent(session, task, self._while_waiting) as (make_agent, inputs):
+            return drive_attempt(episode, task, make_agent, self._heartbeat, AttemptInputs(task, inputs))
 
-    def check_code(self, task: Task) -> AgentFacts:
-        """The user's agent and scenarios, if any."""
-        if task.checkout:
-            import_checkout(task.checkout)
-        return check_agent(self._session, task, self._while_waiting) if task.agent else AgentFacts()
-
-    def plan(self, routes: Sequence[Route]) -> None:
-        """They are all in one town."""
-        planner = self._session.load(routes[0].town, keep_last=True)
-        for route in routes:
-            self.heartbeat()
-            planner.plan(route)
-
-    def drive(self, task: Task) -> End:
-        if task.agent is None:
-            built_in = pkgutil.resolve_name(BUILT_IN[task.setup.agent])
-            return drive_attempt(self._session, task, built_in, AttemptInputs(task), self)
-        with leaderboard_agent(self._session, task, self._while_waiting) as (make_agent, inputs):
-            return drive_attempt(self._session, task, make_agent, AttemptInputs(task, inputs), self)
-
-    def heartbeat(self, phase: Phase | None = None, completion: float | None = None) -> None:
-        if phase not in (None, self._phase) or time.monotonic() > self._pulsed + _PULSE_EVERY_S:
-            self._phase, self._pulsed = phase or self._phase, time.monotonic()
+    def _heartbeat(self, phase: Phase | None = None, completion: float | None = None) -> None:
+        """Restarts the deadline of that phase, or of the last one named. Raises `Interrupted` if the run stops."""
+        if phase not in (None, self._phase) or time.monotonic() > self._last_heartbeat + _HEARTBEAT_EVERY_S:
+            self._phase, self._last_heartbeat = phase or self._phase, time.monotonic()
             try:
-                self._pipe.send(("pulse", (self._phase, completion)))
+                self._pipe.send(Heartbeat(self._phase, completion))
             except ConnectionError:
                 self.stopping.set()
         if self.stopping.is_set():
             raise Interrupted
 
     def _while_waiting(self) -> None:
-        """For the agent, which may itself be waiting for a server that has frozen."""
-        self.heartbeat()
-        if time.monotonic() > self._pinged + _PING_EVERY_S:
+        """While the agent works, which may itself be waiting for a server that has frozen."""
+        self._heartbeat()
+        if time.monotonic() > self._last_ping + _PING_EVERY_S:
             self._session.ping()
-            self._pinged = time.monotonic()
+            self._last_ping = time.monotonic()

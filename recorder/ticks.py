@@ -38,6 +38,10 @@ class Control(LogModel):
     hand_brake: bool = False
     reverse: bool = False
 
+    def clamped(self) -> "Control":
+        pedals = {"throttle": min(max(self.throttle, 0.0), 1.0), "brake": min(max(self.brake, 0.0), 1.0)}
+        return self.model_copy(update={**pedals, "steer": min(max(self.steer, -1.0), 1.0)})
+
 
 class EgoState(LogModel):
     location: Vector

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import carla
-
 from recorder import Control, InputError
 from recorder.ticks import ScenarioEvent
+from scenarios.catalogue import find_type
 from scenarios.route_file import Route, ScenarioSpec
 from scenarios.script.play import Cues, Play
-from scenarios.script.types import Script, Skip, find_type
+from scenarios.script.types import Script, Skip
 from scenarios.stage.models import TRAFFIC_CAR, Models
 from scenarios.stage.stage import Stage
 from scenarios.traffic.background import Background
@@ -62,17 +61,14 @@ class ScenarioManager:
         self._stage.actor_manager.flush()
 
     def step(self, control: Control) -> Cues:
-        """Plays one tick, and sends every vehicle's control, the ego's included."""
-        stage, cues = self._stage, self._cues
+        """Plays one tick. The cues hold the ego's control, which a scenario may have disturbed."""
+        cues = self._cues
         cues.control = control
         self._build_near()
         self._running = [running for running in self._running if self._advance(running)]
         if self._background:
             self._background.step(running.play.traffic for running in self._running)
         self._weather_and_lights.step()
-        cues.control = within_range(cues.control)
-        cues.woken = stage.actor_manager.control(stage.ego, carla.VehicleControl(**dict(cues.control)))
-        stage.act()
         self._cues = Cues()
         return cues
 
@@ -133,10 +129,3 @@ class ScenarioManager:
 
 def _step(script: Script) -> bool:
     return next(script, StopIteration) is not StopIteration
-
-
-def within_range(control: Control) -> Control:
-    throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
-    return control.model_copy(
-        update={"throttle": throttle, "steer": min(max(control.steer, -1.0), 1.0), "brake": brake}
-    )

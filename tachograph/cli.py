@@ -8,9 +8,13 @@ from typing import Any
 
 import click
 
-from tachograph import options
+# This comes first, so that our other packages are found before any of the user's that have their names.
+from tachograph.commands import options
+from tachograph.commands.options import PATH
+
+# isort: split
+from executor.config import RunConfig, ServerConfig
 from tachograph.errors import reporting_errors
-from tachograph.options import PATH
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,40 +34,31 @@ def demo(out: Path | None) -> None:
 
 @cli.command()
 @click.argument("routes", type=PATH)
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Run folder.")
-@options.agent
-@click.option("--routes-subset", metavar="IDS", help="Ids and ranges in file order, such as 1711,1790-1825.")
-@click.option("--repetitions", type=click.IntRange(1, 1000), default=1, show_default=True)
-@click.option("--seed", type=int, default=0, show_default=True, help="Decides the traffic.")
-@click.option("--tick-cap", type=click.IntRange(0), default=4000, show_default=True, help="0 lifts it.")
-@click.option("--stop-on", type=click.Choice(["core"]), help="Also end a route when these rules do.")
-@click.option("--bench2drive", type=options.FOLDER, help="Play this checkout's scenarios and traffic, not ours.")
-@click.option("--official-criteria", is_flag=True, help="Run the checkout's criteria too, and keep their record.")
-@click.option(
-    "--retries", type=click.IntRange(0), default=3, show_default=True, help="Of a route that the server lost."
-)
-@click.option("--redrive", type=click.Choice(["crashed"]), help="Drive again the routes on which the agent crashed.")
-@options.hosting
-@options.slurm
+@options.of(RunConfig)
 def run(**given: Any) -> int:
     """Drive and record the routes of a file. The same command again resumes.
 
     It exits with 0 when every route has a result, with 3 when some have none, and with 1 when it cannot go on.
     """
+    config = RunConfig(**given)
+    if config.slurm:
+        from tachograph.commands.slurm import submit
+
+        return submit(config)
     from tachograph.commands.run import run
 
-    return run(given)
+    return run(config)
 
 
 @cli.command()
 @click.option("--routes", type=PATH, help="Check that the server has what this route file needs.")
 @click.option("--out", type=PATH, help="Where the run will go.  [default: here]")
-@options.hosting
-def doctor(**given: Any) -> None:
+@options.of(ServerConfig)
+def doctor(routes: Path | None, out: Path | None, **given: Any) -> None:
     """Check this host and a server before a long run."""
     from tachograph.commands.doctor import doctor
 
-    doctor(given)
+    doctor(ServerConfig(**given), routes, out or Path())
 
 
 @cli.command()
@@ -140,12 +135,12 @@ def generate(**given: Any) -> None:
 
 @cli.command()
 @click.option("--town", help="One with traffic lights.  [default: Town10HD, or else the server's present one]")
-@options.hosting
-def conformance(**given: Any) -> None:
+@options.of(ServerConfig)
+def conformance(town: str | None, **given: Any) -> None:
     """Check what we assume about CARLA on a server, and print a report to send back. It loads a town."""
     from tachograph.commands.conformance import conformance
 
-    conformance(given)
+    conformance(ServerConfig(**given), town)
 
 
 @cli.command()

@@ -7,6 +7,8 @@ from typing import NoReturn
 
 import click
 
+from executor.config import ConfigError
+
 
 @contextlib.contextmanager
 def reporting_errors() -> Iterator[None]:
@@ -17,6 +19,8 @@ def reporting_errors() -> Iterator[None]:
         sys.exit(error.exit_code)
     except click.ClickException as error:
         _fail(" ".join(error.format_message().split()), error.exit_code)
+    except ConfigError as error:
+        _fail(str(error), 2)
     except (click.Abort, KeyboardInterrupt):
         _fail("interrupted", 130)
     except OSError as error:

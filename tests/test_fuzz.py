@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import tachograph
 from recorder import InputError
+from scenarios.catalogue import find_type
 from scenarios.route_file import read_route_file
-from scenarios.script.types import find_type
 from scoring.evaluation import evaluate
 from scoring.summary import summarise
 from simulator.protocol.actor_calls import ActorCalls

@@ -1,10 +1,8 @@
 """Follows the route and ignores everything on it."""
 
-import math
-
 from executor.agents.interface import Agent, AgentContext
+from executor.drive.observer import Observation
 from recorder import Control
-from recorder.ticks import EgoState
 from scenarios.controllers import SpeedController, SteeringController, lookahead
 
 CRUISE_MPS = 8.0
@@ -18,9 +16,10 @@ class Blind(Agent):
         self._steering = SteeringController(context.meta.ego.extent[0])
         self._speed_control = SpeedController()
 
-    def step(self, ego: EgoState, sim_time: float) -> Control:
+    def step(self, observation: Observation) -> Control:
+        ego = observation.detail.ego
         x, y, _ = ego.location
-        speed = math.hypot(*ego.velocity[:2])
+        speed = observation.tick.ego_speed
         distance = self._stage.progress
         target = self._path.at(distance + lookahead(speed))
         throttle, brake = self._speed_control.step(speed, min(CRUISE_MPS, self._speeds[self._path.index(distance)]))

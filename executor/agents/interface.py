@@ -1,12 +1,12 @@
-"""What the tick loop expects of an agent."""
+"""What an attempt expects of an agent."""
 
 import abc
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from executor.drive.observer import Observation
 from recorder import Control, Meta
-from recorder.ticks import EgoState
 from scenarios.stage.stage import Stage
 
 
@@ -32,7 +32,7 @@ class Agent(abc.ABC):
         """Waits for the tick's sensor data, if the agent has sensors."""
 
     @abc.abstractmethod
-    def step(self, ego: EgoState, sim_time: float) -> Control: ...
+    def step(self, observation: Observation) -> Control: ...
 
 
 AgentFactory = Callable[[AgentContext], Agent]

@@ -1,26 +1,27 @@
-"""A leaderboard agent, as the tick loop sees it."""
+"""A leaderboard agent, as an attempt sees it."""
 
 import contextlib
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from executor.agents.host.life_cycle import Host
 from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.agents.process import AgentProcess, Raised, is_out_of_memory
-from executor.agents.spec import AgentFacts, AgentFile
+from executor.config import RunConfig
+from executor.drive.observer import Observation
 from executor.drive.session import CLIENT_TIMEOUT_S, Session
 from executor.errors import AgentError, AgentKilled, Interrupted, InvalidSensors, RunChanged, ServerError
 from executor.identity.agent_inputs import AgentInputs
-from executor.task import Task
+from executor.messages import AgentFacts, Task
 from recorder import Control, InputError
 from recorder.attempt import AGENT_FILE, AGENT_FOLDER
 from recorder.errors import first_problem
 from recorder.files import write_atomically
 from recorder.run import save_name
-from recorder.ticks import EgoState
 from scenarios.carla_api import MISSING_AGENTS
 from scenarios.engines import release
 from scenarios.planner import SPAWN_RAISE_M
@@ -36,54 +37,46 @@ class LeaderboardAgent(Agent):
     def __init__(
         self, process: AgentProcess, inputs: AgentInputs, session: Session, task: Task, context: AgentContext
     ) -> None:
-        assert task.agent is not None
-        self._process, self._inputs = process, inputs
+        self._process, self._inputs, self._config = process, inputs, task.config
         self._has_driven = False
         self._stage = stage = context.stage
-        self._deadlines = deadlines = session.deadlines
-        spacing = process.receive(deadlines.agent_s)["plan_spacing_m"]
+        agent_s, load_s = task.config.deadline_s("agent"), task.config.deadline_s("load")
+        spacing = process.loaded(agent_s)["plan_spacing_m"]
         if task.setup.agent_file and (planned := task.setup.agent_file.plan_spacing_m) not in (None, spacing):
             raise RunChanged(f"the agent's plan now has a spacing of {spacing} m, and the run's has {planned} m")
         with _blaming_the_server():
-            versions = _connect(process, session)
-            process.call("enter", deadlines.load_s)
+            versions = _connect(process, session, load_s)
+            process.call(Host.enter)(load_s)
             # A new client of a real server knows of no actor until a frame has reached it.
             for _ in range(_FIRST_FRAME_TRIES):
-                if process.call("sees", deadlines.load_s, frame=stage.tick(), wait_s=_FIRST_FRAME_S):
+                if process.call(Host.sees, stage.tick(), _FIRST_FRAME_S)(load_s):
                     break
             else:
                 raise ServerError("no frame reached the agent's client")
         points = [point.model_dump() for point in context.meta.plan.points]
         points[0]["raised"] = SPAWN_RAISE_M
-        config = f"{task.agent.config}+{save_name(context.meta)}"
+        config, seed = f"{task.config.agent_config}+{save_name(context.meta)}", stage.random("gnss").getrandbits(32)
+        origin = list(stage.planner.geo_origin)
         try:
-            rig = process.call(
-                "set_up",
-                deadlines.agent_s,
-                hero_id=stage.ego.id,
-                points=points,
-                geo_origin=stage.planner.geo_origin,
-                config=config,
-                track=task.agent.track,
-                seed=stage.random("gnss").getrandbits(32),
-            )
+            rig = process.call(Host.set_up, stage.ego.id, points, origin, config, task.config.track, seed)(agent_s)
         except Raised as error:
             raise InvalidSensors(error.text) if error.type == "InvalidSensors" else error from None
-        write_atomically(task.folder / AGENT_FILE, json.dumps({"config": config} | versions | rig, indent=2).encode())
+        write_atomically(task.folder / AGENT_FILE, json.dumps({"config": config, **versions, **rig}, indent=2).encode())
         with _blaming_the_server():
-            process.call("attach", deadlines.load_s)
+            process.call(Host.attach)(load_s)
 
     def prompt(self, frame: int) -> None:
         hazards, self._stage.hazards = self._stage.hazards, []
-        self._process.send("step", replies=2, frame=frame, hazards=hazards, wait_s=self._deadlines.tick_s)
+        self._sensed = self._process.call(Host.sense, frame, hazards, self._config.deadline_s("tick"))
+        self._control = self._process.call(Host.step)
 
     def sense(self) -> None:
         with _blaming_the_server():
-            self._process.receive(2 * self._deadlines.tick_s + _MARGIN_S)
+            self._sensed(2 * self._config.deadline_s("tick") + _MARGIN_S)
 
-    def step(self, ego: EgoState, sim_time: float) -> Control:
+    def step(self, observation: Observation) -> Control:
         try:
-            control = self._process.receive(self._deadlines.agent_s)
+            control = self._control(self._config.deadline_s("agent"))
             self._inputs.catch_up()
             self._has_driven = True
             return Control.model_validate(control)
@@ -106,7 +99,7 @@ def leaderboard_agent(
             # As officially, a failure here costs nothing. Its traceback is in the agent's log.
             with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
                 if not process.replies_due:
-                    process.call("destroy", session.deadlines.agent_s)
+                    process.call(Host.destroy)(task.config.deadline_s("agent"))
 
         def make_agent(context: AgentContext) -> Agent:
             context.at_end.callback(destroy)
@@ -117,48 +110,44 @@ def leaderboard_agent(
 
 def check_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> AgentFacts:
     """Refuses an agent that cannot be imported, or whose client would crash on this server."""
-    agent = task.agent
-    assert agent is not None
+    config = task.config
     with tempfile.TemporaryDirectory() as scratch, _started(task, Path(scratch), while_waiting) as (process, inputs):
         try:
-            spacing = process.receive(session.deadlines.agent_s)["plan_spacing_m"]
-            _connect(process, session)
+            spacing = process.loaded(config.deadline_s("agent"))["plan_spacing_m"]
+            _connect(process, session, config.deadline_s("load"))
         except Raised as error:
-            raise InputError(f"{agent.file}: {_import_problem(agent, error)}") from None
+            raise InputError(f"{config.agent_file}: {_import_problem(config, error)}") from None
         except AgentError as error:
             lines = [error.failure.cause, *error.failure.details.splitlines()[-2:]]
-            raise InputError(f"{agent.file}: on import, {' | '.join(lines)}") from None
+            raise InputError(f"{config.agent_file}: on import, {' | '.join(lines)}") from None
         inputs.catch_up()
         return AgentFacts(spacing, inputs.mentions("active_scenarios"))
 
 
 @contextlib.contextmanager
 def _started(task: Task, folder: Path, while_waiting: Callable[[], None]) -> Iterator[tuple[AgentProcess, AgentInputs]]:
-    assert task.agent is not None
-    environment = _environment(task.agent, task, folder)
-    inputs = AgentInputs(task.agent, folder, environment, while_waiting)
+    environment = _environment(task, folder)
+    inputs = AgentInputs(task.config, folder, environment, while_waiting)
 
     def meanwhile() -> None:
         inputs.catch_up()
         while_waiting()
 
-    with contextlib.closing(inputs), AgentProcess(task.agent, environment, folder, meanwhile) as process:
+    with contextlib.closing(inputs), AgentProcess(task.config, environment, folder, meanwhile) as process:
         yield process, inputs
 
 
-def _import_problem(agent: AgentFile, error: Raised) -> str:
+def _import_problem(config: RunConfig, error: Raised) -> str:
     package = (error.missing_module or "").partition(".")[0]
     if package == "agents":
         return f"imports {MISSING_AGENTS}"
     if package in ("carla", "numpy"):
-        return f"its interpreter, {agent.python}, lacks {package}"
+        return f"its interpreter, {config.interpreter}, lacks {package}"
     return f"cannot be loaded: {error.failure.cause} ({error.failure.place})"
 
 
-def _connect(process: AgentProcess, session: Session) -> dict[str, str]:
-    host, port = session.address
-    timeout_s = session.deadlines.load_s
-    versions: dict[str, str] = process.call("connect", timeout_s, host=host, port=port, timeout_s=CLIENT_TIMEOUT_S)
+def _connect(process: AgentProcess, session: Session, within_s: float) -> Mapping[str, object]:
+    versions = process.call(Host.connect, *session.address, CLIENT_TIMEOUT_S)(within_s)
     if release(versions["client_version"]) != release(session.info.server_version):
         raise InputError(
             f"the agent's Python {versions['python_version']} has carla {versions['client_version']}, but the server "
@@ -168,18 +157,18 @@ def _connect(process: AgentProcess, session: Session) -> dict[str, str]:
     return versions
 
 
-def _environment(agent: AgentFile, task: Task, folder: Path) -> dict[str, str]:
+def _environment(task: Task, folder: Path) -> dict[str, str]:
     """An empty value unsets its variable."""
-    if agent.save_path:
+    if not task.config.no_save_path:
         (folder / AGENT_FOLDER).mkdir()
     return {
         "IS_BENCH2DRIVE": "True",
-        "SAVE_PATH": f"{(folder / AGENT_FOLDER).absolute()}/" if agent.save_path else "",
-        "ROUTES": str(task.route_file),
+        "SAVE_PATH": "" if task.config.no_save_path else f"{(folder / AGENT_FOLDER).absolute()}/",
+        "ROUTES": str(task.config.routes.absolute()),
         "BENCHMARK_ROUTE_ID": task.route.id,
         "TOWN": task.route.town,
         "REPETITION": str(task.repetition),
-        "CHALLENGE_TRACK_CODENAME": agent.track,
+        "CHALLENGE_TRACK_CODENAME": task.config.track,
     }
 
 

@@ -9,11 +9,12 @@ import signal
 from collections.abc import Callable, Mapping
 from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
 
-from executor.agents.spec import AgentFile
+from executor.agents.host.life_cycle import Host
+from executor.config import RunConfig
 from executor.countdown import Countdown
 from executor.errors import AgentError, AgentKilled
 from executor.processes.child import Child
@@ -21,6 +22,9 @@ from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
 from recorder.attempt import AGENT_JOURNAL, AGENT_LOG
 from scenarios.carla_api import api_folders
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _HOST = Path(__file__).parent / "host" / "__main__.py"
 _POLL_MS = 200
@@ -55,9 +59,9 @@ def is_out_of_memory(error: AgentError) -> bool:
 
 class AgentProcess:
     def __init__(
-        self, agent: AgentFile, env: Mapping[str, str], folder: Path, while_waiting: Callable[[], None]
+        self, config: RunConfig, env: Mapping[str, str], folder: Path, while_waiting: Callable[[], None]
     ) -> None:
-        """It starts importing the agent at once. The first `receive` gives the outcome."""
+        """It starts importing the agent at once. `loaded` gives the outcome."""
         self._while_waiting = while_waiting
         self._pipe, far_end = Pipe()
         self._arrivals = select.poll()
@@ -68,15 +72,15 @@ class AgentProcess:
         environment = {**os.environ, "PYTHONUNBUFFERED": "1", **env}
         environment = {name: value for name, value in environment.items() if value or name not in env}
         fds = far_end.fileno(), signals_end
-        command = [agent.python, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
+        command = [config.interpreter, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
         (folder / AGENT_LOG).touch()
         self._output = OutputLog()
         self._output.file_in(folder / AGENT_LOG)
         with far_end, self._output.pipe() as output:
-            self._child = Child(ProcessSpec(command, environment, agent.directory, fds, _GRACE_S), output)
+            self._child = Child(ProcessSpec(command, environment, config.working_directory, fds, _GRACE_S), output)
         os.close(signals_end)
-        first, last = [str(path) for path in agent.path], [str(agent.directory), *api_folders()]
-        self.send("load", file=str(agent.file), first=first, last=last)
+        first, last = [str(path) for path in config.agent_path], [str(config.working_directory), *api_folders()]
+        self.loaded = self.call(Host.load, str(config.agent_file), first, last)
 
     def __enter__(self) -> "AgentProcess":
         return self
@@ -87,31 +91,34 @@ class AgentProcess:
         self._pipe.close()
         os.close(self._signals)
 
-    def call(self, method: str, within_s: float, **arguments: Any) -> Any:
-        self.send(method, **arguments)
-        return self.receive(within_s)
+    def call(
+        self, method: Callable[Concatenate[Host, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Callable[[float], T]:
+        """Has the host begin that method. What it returns waits for the result, for so many seconds at most.
 
-    def send(self, method: str, replies: int = 1, **arguments: Any) -> None:
-        self.replies_due += replies
-        with contextlib.suppress(ConnectionError):  # `receive` reports a dead process
-            self._pipe.send_bytes(json.dumps([method, arguments]).encode())
+        Results must be awaited in the order of their calls.
+        """
+        self.replies_due += 1
+        with contextlib.suppress(ConnectionError):  # a dead process is reported when its reply is awaited
+            self._pipe.send_bytes(json.dumps([method.__name__, args, kwargs]).encode())
+        return self._receive
 
-    def receive(self, within_s: float) -> Any:
+    def _receive(self, within_s: float) -> Any:
         self._await_reply(within_s)
         try:
-            kind, value = json.loads(self._pipe.recv_bytes())
+            result, error = json.loads(self._pipe.recv_bytes())
         except (EOFError, ConnectionError):
             code = self._child.return_code()
             # A shell that wraps the interpreter reports a signal as 128 plus its number.
             is_killed = bool(_FROM_OUTSIDE & {-code, code - 128}) or self._was_signalled()
             cause = f"the agent's process {self._child.fate()}"
             raise (AgentKilled if is_killed else AgentError)(cause, self._last_output()) from None
-        self.replies_due = 0 if kind == "error" else self.replies_due - 1
-        if kind != "error":
-            return value
+        self.replies_due -= 1
+        if error is None:
+            return result
         if self._was_signalled():
-            raise AgentKilled("the agent's process was told to end", value["traceback"])
-        raise Raised(value)
+            raise AgentKilled("the agent's process was told to end", error["traceback"])
+        raise Raised(error)
 
     def _await_reply(self, within_s: float) -> None:
         working, suspended = Countdown(within_s), Countdown(_SUSPENDED_ALONE_S)

@@ -2,7 +2,7 @@
 
 ASSUMPTIONS = {
     "stepping": "A tick advances one frame and 0.05 s",
-    "blueprints": "The models that we cast exist, and the ego has its size",
+    "blueprints": "The models that we use exist, and the ego has its size",
     "control_latency": "A batched control acts on the next tick",
     "controllers": "Our pedals and steering hold a speed and a lane through a turn, and stop",
     "standstill": "A car that has rested moves off; where cars sleep, once woken",

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import carla
 
 from executor.drive.governing_light import GoverningLight
 from executor.errors import ServerError
-from recorder import LightState
+from recorder import LightState, TickDetail, TickRecord
 from recorder.base import Vector
 from recorder.ticks import MAX_PROBES, EgoState, LanePoint, NearbyActor
 from scenarios.stage.actors import ActorState
@@ -26,14 +27,13 @@ _PARKING_STRIDE_M = 10.0
 
 @dataclass(frozen=True)
 class Observation:
-    ego: EgoState
-    speed: float
-    completion: float
-    core: dict[str, Any]
-    """Further fields of `TickRecord`."""
-    detail: dict[str, Any]
-    """Further fields of `TickDetail`."""
+    tick: TickRecord
+    """The tick's line of the log, so far without the controls and what the scenarios did."""
+    detail: TickDetail
+    """That line's `detail`."""
     actors: list[NearbyActor]
+    sensors: Mapping[str, Any]
+    """By id, the data of the episode's own sensors."""
 
 
 class Observer:
@@ -50,9 +50,9 @@ class Observer:
         self._parking: tuple[Vector, LanePoint] | None = None
         """Where it was last searched for, and what was found."""
 
-    def observe(self, snapshot: carla.WorldSnapshot, sim_time: float) -> Observation:
-        stage, ego = self._stage, self._ego_state(snapshot)
-        stage.refresh(snapshot, sim_time)
+    def observe(self, number: int, ego: EgoState, sensors: Mapping[str, Any]) -> Observation:
+        """Call it once a tick, after the stage has been refreshed. It changes nothing in the stage or the world."""
+        stage = self._stage
         x, y, z = ego.location
         location, yaw = carla.Location(x, y, z), math.radians(ego.rotation[1])
         lane = self._map.get_waypoint(location)
@@ -70,29 +70,31 @@ class Observer:
         others = stage.actor_cache.others()
         background = [actor.speed for actor in others if actor.role == BACKGROUND and actor.is_vehicle]
         done = (stage.progress - stage.route.start) / (stage.route.end - stage.route.start)
-        return Observation(
-            ego,
-            speed=math.hypot(ego.velocity[0], ego.velocity[1]),
-            completion=100 * min(max(done, 0.0), 1.0),
-            core={
-                "traffic_light_state": light_state,
-                "road_id": lane.road_id,
-                "lane_id": lane.lane_id,
-                "is_junction": lane.is_junction,
-            },
-            detail={
-                "frame": snapshot.frame,
-                "lane": driving,
-                "parking": self._closest_parking(ego.location, driving) if self._has_parking else None,
-                "probes": _probes(lane),
-                "tail_lane": (tail.road_id, tail.lane_id),
-                "governing_light": light_id,
-                "light_changes": changes,
-                "background_count": len(background),
-                "background_speed": statistics.fmean(background) if background else None,
-            },
-            actors=[_nearby(actor) for actor in others if actor.distance(stage.ego) <= NEARBY_M],
+        detail = TickDetail(
+            frame=stage.frame,
+            ego=ego,
+            lane=driving,
+            parking=self._closest_parking(ego.location, driving) if self._has_parking else None,
+            probes=_probes(lane),
+            tail_lane=(tail.road_id, tail.lane_id),
+            governing_light=light_id,
+            light_changes=tuple(changes),
+            background_count=len(background),
+            background_speed=statistics.fmean(background) if background else None,
         )
+        tick = TickRecord(
+            tick=number,
+            sim_time=stage.time,
+            ego_speed=math.hypot(ego.velocity[0], ego.velocity[1]),
+            route_completion=100 * min(max(done, 0.0), 1.0),
+            traffic_light_state=light_state,
+            road_id=lane.road_id,
+            lane_id=lane.lane_id,
+            is_junction=lane.is_junction,
+            detail=detail,
+        )
+        nearby = [_nearby(actor) for actor in others if actor.distance(stage.ego) <= NEARBY_M]
+        return Observation(tick, detail, nearby, sensors)
 
     def _closest_parking(self, here: Vector, driving: LanePoint) -> LanePoint:
         """The search for a distant one takes a millisecond, so it is put off while none can be the nearer lane."""
@@ -113,7 +115,7 @@ class Observer:
         elif level - ego.location[2] > _FALLEN_M and self._last_on_a_lane:
             raise ServerError("the ego fell through the map")
 
-    def _ego_state(self, snapshot: carla.WorldSnapshot) -> EgoState:
+    def ego_state(self, snapshot: carla.WorldSnapshot) -> EgoState:
         state = snapshot.find(self._ego.id)
         if state is None:
             raise ServerError("the ego vanished from the world")
@@ -141,10 +143,10 @@ def _nearby(actor: ActorState) -> NearbyActor:
     )
 
 
-def _probes(lane: carla.Waypoint) -> list[tuple[float, float]]:
+def _probes(lane: carla.Waypoint) -> tuple[tuple[float, float], ...]:
     points: list[tuple[float, float]] = []
     while len(points) < MAX_PROBES and (ahead := lane.next(PROBE_STEP_M)):
         lane = ahead[0]
         location = lane.transform.location
         points.append((location.x, location.y))
-    return points
+    return tuple(points)

@@ -3,7 +3,6 @@
 import math
 import queue
 from collections import deque
-from collections.abc import Callable
 
 import carla
 
@@ -14,8 +13,7 @@ from scoring.rule_sets import CORE
 
 
 class PendingTicks:
-    def __init__(self, write: Callable[[TickRecord], None]) -> None:
-        self._write = write
+    def __init__(self) -> None:
         self._arrivals: queue.SimpleQueue[Collision] = queue.SimpleQueue()
         self._early: list[Collision] = []
         self._open: deque[tuple[int, TickRecord, list[Collision]]] = deque()
@@ -31,8 +29,8 @@ class PendingTicks:
         self._first_frame = min(self._first_frame, frame)
         self._open.append((frame, tick, []))
 
-    def write_all_but(self, keep: int) -> None:
-        """Empties the collision queue first. Each event goes on the oldest open line that is not before it."""
+    def take_all_but(self, keep: int) -> list[TickRecord]:
+        """Each collision event that has arrived first goes to the oldest pending tick that is not before it."""
         events, self._early = self._early, []
         while not self._arrivals.empty():
             events.append(self._arrivals.get())
@@ -42,9 +40,8 @@ class PendingTicks:
                 self._early.append(event)
             elif event.frame >= self._first_frame:
                 line.append(event)
-        while len(self._open) > keep:
-            _, tick, found = self._open.popleft()
-            self._write(_with_collisions(tick, found) if found else tick)
+        taken = [self._open.popleft() for _ in range(len(self._open) - keep)]
+        return [_with_collisions(tick, found) if found else tick for _, tick, found in taken]
 
 
 def _with_collisions(tick: TickRecord, found: list[Collision]) -> TickRecord:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import carla
 
-from executor.task import Deadlines, SavedSettings
+from executor.messages import SavedSettings
 from recorder import InputError
 from recorder.attempt import ServerInfo
 from scenarios.controllers import STEP_S
@@ -21,9 +21,9 @@ _STREAMING_DISTANCE_M = 650.0
 
 
 class Session:
-    def __init__(self, host: str, port: int, deadlines: Deadlines, found: SavedSettings | None = None) -> None:
-        """`found` is how an earlier session found the server, if that one could not hand it back."""
-        self.address, self.deadlines = (host, port), deadlines
+    def __init__(self, host: str, port: int, saved: SavedSettings | None = None) -> None:
+        """`saved` is how an earlier session found the server, if that one could not hand it back."""
+        self.address = host, port
         self.client = carla.Client(host, port)
         self.client.set_timeout(CLIENT_TIMEOUT_S)
         server, client = self.client.get_server_version(), self.client.get_client_version()
@@ -34,7 +34,7 @@ class Session:
                 "install the carla package of the server's version"
             )
         self.world = self.client.get_world()
-        self.found = found or _found(self.world)
+        self.saved = saved or _settings_of(self.world)
         self._is_held = False
         self._planners: dict[str, Planner] = {}
         self._server_is_dead = False
@@ -49,7 +49,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         if self._is_held:
             settings, weather = carla.WorldSettings(), carla.WeatherParameters()
-            for target, values in zip((settings, weather), self.found, strict=True):
+            for target, values in zip((settings, weather), self.saved, strict=True):
                 for name, value in values.items():
                     setattr(target, name, value)
             self.clean_up(lambda: self.client.get_world().set_weather(weather))
@@ -118,7 +118,7 @@ class Session:
         self.world.apply_settings(settings)
 
 
-def _found(world: carla.World) -> SavedSettings:
+def _settings_of(world: carla.World) -> SavedSettings:
     settings = world.get_settings()
     names = [name for name, member in vars(carla.WorldSettings).items() if isinstance(member, property)]
     return {name: getattr(settings, name) for name in names}, dict(weather_of(world))

@@ -8,12 +8,31 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from executor.agents.spec import AgentFile
+from executor.config import RunConfig
 from executor.identity.digests import file_digest, listing_digest
 from executor.identity.places import absolute, place_of
 from recorder.attempt import AGENT_JOURNAL
 from recorder.files import write_atomically
 from recorder.inputs import Input
+
+SWITCHES = (
+    "PLANNER_TYPE",
+    "LEAD_CLOSED_LOOP_CONFIG",
+    "LEAD_OPEN_LOOP_CONFIG",
+    "LEAD_TRAINING_CONFIG",
+    "LEAD_EXPERT_CONFIG",
+    "SAMPLE_TYPE",
+    "HIGH_FREQ_INFERENCE",
+    "DIRECT",
+    "UNCERTAINTY_WEIGHT",
+    "UNCERTAINTY_THRESHOLD",
+    "STOP_CONTROL",
+    "SLOWER",
+    "TUNED_AIM_DISTANCE",
+    "STOP_AFTER_METER",
+    "DATAGEN",
+)
+"""Environment variables that change how published agents drive."""
 
 _WEIGHTS = {".pth", ".pt", ".ckpt", ".bin", ".safetensors", ".onnx", ".engine", ".plan", ".trt", ".h5", ".pb", ".gguf"}
 _OF_THE_HOST = re.compile(r"^/(etc|usr/share)/|/(\.git|\.config|\.netrc|__pycache__|[^/]*\.(dist|egg)-info)(/|$)")
@@ -23,10 +42,12 @@ _NOT_THE_AGENTS = {"PATH", "PYTHONPATH", "PWD", "OLDPWD", "CARLA_ROOT", "CUDA_VI
 
 
 class AgentInputs:
-    def __init__(self, agent: AgentFile, folder: Path, ours: dict[str, str], while_reading: Callable[[], None]) -> None:
+    def __init__(
+        self, config: RunConfig, folder: Path, ours: dict[str, str], while_reading: Callable[[], None]
+    ) -> None:
         """`ours` holds the environment variables that Tachograph sets for the attempt in that folder."""
-        self._agent, self._ours, self._while_reading = agent, ours, while_reading
-        self._directory = absolute(agent.directory, ".")
+        self._config, self._ours, self._while_reading = config, ours, while_reading
+        self._directory = config.working_directory
         self._journal, self._read_to = folder / AGENT_JOURNAL, 0
         self._began_ns = time.time_ns()
         self._digests: dict[Path, str] = {}
@@ -35,7 +56,7 @@ class AgentInputs:
         self._listings: dict[Path, str] = {}
         self._written: set[Path] = set()
         self._doubtful: set[Path] = set()
-        self._sources = [agent.config]
+        self._sources = [config.agent_config]
         self.is_driving = False
 
     def catch_up(self) -> None:
@@ -104,9 +125,9 @@ class AgentInputs:
 
     def _add_named(self, values: Iterable[str]) -> None:
         """Native code reads unseen too, so weights count where the configuration or a variable points to them."""
-        for path in self._agent.named_files():
+        for path in self._config.named_files():
             self._add(absolute(self._directory, path))
-        for value in filter(None, (*self._agent.config.split("+"), *values)):
+        for value in filter(None, (*self._config.agent_config.split("+"), *values)):
             path = absolute(self._directory, value)
             if path.suffix in _WEIGHTS:
                 self._add(path)

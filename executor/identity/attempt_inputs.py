@@ -8,10 +8,10 @@ from executor.identity.agent_inputs import AgentInputs
 from executor.identity.digests import file_digest
 from executor.identity.ledger import Ledger
 from executor.identity.places import place_of
-from executor.task import Task
+from executor.messages import Task
 from recorder.inputs import Input
+from scenarios.catalogue import PLUG_IN_MODULES
 from scenarios.route_file import Route
-from scenarios.script.types import PLUG_IN_MODULES
 
 
 def plug_in_files(route: Route) -> dict[str, tuple[Path, str]]:
@@ -31,7 +31,7 @@ def _module_file(name: str) -> tuple[Path, str] | None:
 class AttemptInputs:
     def __init__(self, task: Task, agent: AgentInputs | None = None) -> None:
         self._task, self._agent = task, agent
-        self._ledger = Ledger(task.run, task.directory) if task.run else None
+        self._ledger = Ledger(task.config)
         self._inputs: dict[str, Input] = {}
 
     def check(self, map_sha256: str) -> None:
@@ -44,14 +44,12 @@ class AttemptInputs:
     def enter(self, crashed: bool) -> None:
         """Call it just before the attempt becomes a result."""
         self._update()
-        if self._ledger:
-            self._ledger.enter(self._task.setup, self._inputs, crashed)
+        self._ledger.enter(self._task.setup, self._inputs, crashed)
 
     def _update(self) -> None:
         sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
         self._inputs = {name: used for name, used in self._inputs.items() if used.kind == "map"} | sure
         for module, (path, digest) in plug_in_files(self._task.route).items():
-            place = place_of(path, self._task.directory)
+            place = place_of(path, self._task.config.working_directory)
             self._inputs[f"scenario module {module}"] = Input(kind="module", path=place, digest=digest)
-        if self._ledger:
-            self._ledger.check(self._inputs | doubtful)
+        self._ledger.check(self._inputs | doubtful)

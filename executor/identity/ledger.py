@@ -5,6 +5,7 @@ from pathlib import Path
 
 import filelock
 
+from executor.config import RunConfig
 from executor.errors import RunChanged
 from executor.identity.agent_inputs import written_by_agents
 from executor.identity.digests import file_digest, listing_digest
@@ -16,9 +17,9 @@ from recorder.run import LOCK_FILE, RUN_FILE, Run
 
 
 class Ledger:
-    def __init__(self, run: Path, directory: Path, without_crashes: bool = False) -> None:
-        """`directory` is the agent's. `without_crashes` passes over what only attempts that crashed have used."""
-        self._run, self._directory, self._without_crashes = run, directory, without_crashes
+    def __init__(self, config: RunConfig, without_crashes: bool = False) -> None:
+        """`without_crashes` passes over what only attempts that crashed have used."""
+        self._run, self._directory, self._without_crashes = config.out, config.working_directory, without_crashes
 
     def check_disk(self) -> None:
         """Refuses if the next attempt would load something else. Code that has moved is checked as it is loaded."""

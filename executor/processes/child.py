@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from multiprocessing import Pipe
+from pathlib import Path
 
 import psutil
 
@@ -15,10 +16,11 @@ _REAPER_S = 70.0
 """For the reaper to finish, beyond the child's grace."""
 
 
-def python_command(module: str, statement: str, *arguments: object) -> list[str]:
-    """With our own import path. `python -m` would let the working directory shadow our packages."""
-    code = f"import sys; sys.path[:] = {sys.path!r}; from {module} import *; {statement}"
-    return [sys.executable, "-c", code, *map(str, arguments)]
+def python_command(module: str, statement: str) -> list[str]:
+    """Runs the statement among that module's names, with our own import path, and our packages before the user's."""
+    root = str(Path(__file__).parents[2])
+    paths = f"import sys; sys.path[:] = {[root, *sys.path]!a}; import executor.own_packages; del sys.path[0]"
+    return [sys.executable, "-c", f"{paths}; from {module} import *; {statement}"]
 
 
 class Child:

@@ -9,13 +9,11 @@ from pathlib import Path
 
 import filelock
 
-from executor.runner.request import Request
-from executor.runner.run_folder import recorded_run
 from recorder.attempt import Gap
 from recorder.base import encodable
 from recorder.files import write_atomically
 from recorder.history import History, read_history
-from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_folder, route_name
+from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_name
 from scenarios.route_file import Route
 
 
@@ -50,17 +48,6 @@ class RouteJob:
             mark = "COUNTS" if attempt is history.counted else "ASIDE" if attempt.gap is Gap.SET_ASIDE else ""
             lines.append(f"{attempt.folder.name}  {mark:6}  {outcome}\n")
         write_atomically(self.folder / ATTEMPTS_FILE, encodable("".join(lines)).encode(), durable=False)
-
-
-def route_jobs(request: Request) -> list[RouteJob]:
-    """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
-    run = recorded_run(request.out)
-    return [
-        RouteJob(route, n, route_folder(request.out, route.id, n), request.retries)
-        for route in sorted(request.routes(), key=lambda route: route.town.casefold(), reverse=True)
-        for n in range(request.repetitions)
-        if not (run and route.id in run.unsupported)
-    ]
 
 
 class Queue:

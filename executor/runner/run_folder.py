@@ -1,105 +1,151 @@
-"""Begins a run's folder, and makes sure that a resumed run is the same run."""
+"""A run's folder: what is left to drive in it, and whether a configuration resumes the run that it holds."""
 
+import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import filelock
 
+from executor.config import RunConfig
 from executor.errors import RunChanged
-from executor.identity.agent_inputs import written_by_agents
+from executor.identity.agent_inputs import SWITCHES, written_by_agents
+from executor.identity.digests import file_digest
 from executor.identity.ledger import Ledger
 from executor.identity.places import absolute
-from executor.runner.request import Request
-from executor.task import working_directory
+from executor.runner.queue import RouteJob
 from recorder import EndReason, InputError
-from recorder.attempt import AGENT_VERSION, SET_ASIDE_FILE, Setup, differences
+from recorder.attempt import AGENT_VERSION, OWN_SCENARIOS, SET_ASIDE_FILE, AgentFileInfo, ServerInfo, Setup, differences
 from recorder.files import read_model, write_atomically
 from recorder.history import Attempt, glance_at
 from recorder.inputs import INPUTS_FILE
-from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts
+from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts, route_folder
+from scenarios.official.checkout import source_name
+from scenarios.route_file import read_route_file
 
 
-def recorded_run(folder: Path) -> Run | None:
-    if (folder / RUN_FILE).exists():
-        return read_model(folder / RUN_FILE, Run)
-    # Another run may have begun just now.
-    if any(folder.glob("RouteScenario_*")) and not (folder / RUN_FILE).exists():
-        raise InputError(f"{folder}: holds routes but no {RUN_FILE}; choose another --out")
-    return None
+class RunFolder:
+    def __init__(self, config: RunConfig) -> None:
+        self.config, self.path = config, config.out
+        if config.bench2drive:
+            source_name(config.bench2drive)  # refuses what is no checkout
+        route_file = read_route_file(config.routes)
+        self._routes, self._route_set = route_file.subset(config.routes_subset), route_file.fingerprint()
 
+    def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
+        """The run that the configuration asks for, with the files as they are now."""
+        config, agent_file = self.config, None
+        if config.agent_file:
+            agent_file = AgentFileInfo(
+                config=config.agent_config,
+                track=config.track,
+                fingerprint=file_digest(config.named_files()),
+                switches={name: os.environ[name] for name in SWITCHES if name in os.environ},
+                save_path=not config.no_save_path,
+                plan_spacing_m=plan_spacing_m,
+            )
+        setup = Setup(
+            route_file=config.routes.name,
+            route_set=self._route_set,
+            agent=config.agent_file.name if config.agent_file else str(config.agent),
+            agent_file=agent_file,
+            scenario_source=source_name(config.bench2drive) if config.bench2drive else OWN_SCENARIOS,
+            seed=config.seed,
+            tick_cap=config.tick_cap or None,
+            stop_on=config.stop_on,
+            server=server,
+            fresh_server=config.fresh_server,
+            server_arguments=config.server_arg,
+            official_criteria=config.official_criteria,
+        )
+        return Run(setup=setup, repetitions=config.repetitions, routes=tuple(route.info() for route in self._routes))
 
-def check_resumable(request: Request, run: Run, without_crashes: bool = False) -> None:
-    """Until the folder holds a result, its agent may be repaired or replaced."""
-    if recorded := recorded_run(request.out):
-        if any(not (without_crashes and _crashed(attempt)) for attempt in _results(request.out)):
-            _check_same(request, recorded, run, without_crashes)
-        else:
-            _check_choices(request.out, recorded, run, excused={*recorded.setup.agent_traits()})
+    def recorded(self) -> Run | None:
+        # In this order, since another command may begin the run at any moment.
+        has_routes = any(self.path.glob("RouteScenario_*"))
+        if (self.path / RUN_FILE).exists():
+            return read_model(self.path / RUN_FILE, Run)
+        if has_routes:
+            raise InputError(f"{self.path}: holds routes but no {RUN_FILE}; choose another --out")
+        return None
 
+    def jobs(self) -> list[RouteJob]:
+        """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
+        run = self.recorded()
+        return [
+            RouteJob(route, n, route_folder(self.path, route.id, n), self.config.retries)
+            for route in sorted(self._routes, key=lambda route: route.town.casefold(), reverse=True)
+            for n in range(self.config.repetitions)
+            if not (run and route.id in run.unsupported)
+        ]
 
-def check_unchanged(request: Request, run: Run) -> None:
-    """Before each attempt: the agent's files and the checkout may have been overwritten since the last."""
-    spacing = run.setup.agent_file.plan_spacing_m if run.setup.agent_file else None
-    _check_same(request, run, request.describe(run.setup.server, spacing))
+    def open_jobs(self) -> list[RouteJob]:
+        """Refuses a folder that holds another run, as far as that shows without a server."""
+        if recorded := self.recorded():
+            self.check_resumable(self.describe(recorded.setup.server))
+        return [job for job in self.jobs() if job.is_open()]
 
+    def check_resumable(self, run: Run, without_crashes: bool = False) -> None:
+        """Until the folder holds a result, its agent may be repaired or replaced."""
+        if recorded := self.recorded():
+            if any(not (without_crashes and _crashed(attempt)) for attempt in self._results()):
+                self._check_same(recorded, run, without_crashes)
+            else:
+                self._check_choices(recorded, run, excused={*recorded.setup.agent_traits()})
 
-def begin(request: Request, run: Run) -> Run:
-    """Returns the run that the folder then holds."""
-    folder = request.out
-    folder.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(folder / LOCK_FILE):
-        check_resumable(request, run)
-        recorded = recorded_run(folder)
-        if recorded and (any(_results(folder)) or not _other_agent(request, recorded.setup, run.setup)):
-            return recorded
-        (folder / INPUTS_FILE).unlink(missing_ok=True)
-        write_atomically(folder / RUN_FILE, run.model_dump_json(indent=2).encode())
-        return run
+    def check_unchanged(self, run: Run) -> None:
+        """Before each attempt: the agent's files and the checkout may have been overwritten since the last."""
+        self._check_same(run, self.describe(run.setup.server))
 
+    def begin(self, run: Run) -> Run:
+        """Returns the run that the folder then holds."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(self.path / LOCK_FILE):
+            self.check_resumable(run)
+            recorded = self.recorded()
+            if recorded and (any(self._results()) or not self._is_another_agent(recorded.setup, run.setup)):
+                return recorded
+            (self.path / INPUTS_FILE).unlink(missing_ok=True)
+            write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
+            return run
 
-def set_crashes_aside(request: Request) -> int:
-    """Opens the routes on which the agent crashed while driving, and returns their number."""
-    if (recorded := recorded_run(request.out)) is None:
-        return 0
-    with filelock.FileLock(request.out / LOCK_FILE):
-        check_resumable(request, request.describe(recorded.setup.server), without_crashes=True)
-        crashes = list(filter(_crashed, _results(request.out)))
-        for attempt in crashes:
-            write_atomically(attempt.folder / SET_ASIDE_FILE, b"--redrive crashed\n")
-        Ledger(request.out, working_directory(request.agent)).forget_crashes()
-    return len(crashes)
+    def set_crashes_aside(self) -> int:
+        """Opens the routes on which the agent crashed while driving, and returns their number."""
+        if (recorded := self.recorded()) is None:
+            return 0
+        with filelock.FileLock(self.path / LOCK_FILE):
+            self.check_resumable(self.describe(recorded.setup.server), without_crashes=True)
+            crashes = list(filter(_crashed, self._results()))
+            for attempt in crashes:
+                write_atomically(attempt.folder / SET_ASIDE_FILE, b"--redrive crashed\n")
+            Ledger(self.config).forget_crashes()
+        return len(crashes)
 
+    def _results(self) -> Iterator[Attempt]:
+        found = (glance_at(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
+        return (attempt for attempt in found if attempt.gap is None)
 
-def _results(folder: Path) -> Iterator[Attempt]:
-    found = (glance_at(attempt) for route in folder.glob("RouteScenario_*") for attempt in attempts(route))
-    return (attempt for attempt in found if attempt.gap is None)
+    def _check_same(self, recorded: Run, run: Run, without_crashes: bool = False) -> None:
+        self._check_choices(recorded, run, excused={AGENT_VERSION})
+        Ledger(self.config, without_crashes).check_disk()
+        if self._is_another_agent(recorded.setup, run.setup):
+            raise RunChanged(f"{self.path}: holds a run with a different {AGENT_VERSION}; choose another --out")
+
+    def _is_another_agent(self, recorded: Setup, setup: Setup) -> bool:
+        changed = set(differences(recorded.agent_traits(), setup.agent_traits()))
+        if changed == {AGENT_VERSION}:
+            # Where the configuration names a file that the agent writes, `inputs.json` alone can tell.
+            named = {absolute(self.config.working_directory, path) for path in self.config.named_files()}
+            return named.isdisjoint(written_by_agents(self.path))
+        return bool(changed)
+
+    def _check_choices(self, recorded: Run, run: Run, excused: set[str]) -> None:
+        for name, (earlier, value) in differences(_choices(recorded), _choices(run)).items():
+            if name not in excused:
+                detail = "" if isinstance(value, tuple) else f" ({earlier}, not {value})"
+                raise RunChanged(f"{self.path}: holds a run with a different {name}{detail}; choose another --out")
 
 
 def _crashed(attempt: Attempt) -> bool:
     return attempt.end is not None and attempt.end.reason is EndReason.AGENT_CRASHED
-
-
-def _check_same(request: Request, recorded: Run, run: Run, without_crashes: bool = False) -> None:
-    _check_choices(request.out, recorded, run, excused={AGENT_VERSION})
-    Ledger(request.out, working_directory(request.agent), without_crashes).check_disk()
-    if _other_agent(request, recorded.setup, run.setup):
-        raise RunChanged(f"{request.out}: holds a run with a different {AGENT_VERSION}; choose another --out")
-
-
-def _other_agent(request: Request, recorded: Setup, setup: Setup) -> bool:
-    changed = set(differences(recorded.agent_traits(), setup.agent_traits()))
-    if changed == {AGENT_VERSION} and not isinstance(request.agent, str):
-        # Where the configuration names a file that the agent writes, `inputs.json` alone can tell.
-        named = {absolute(request.agent.directory, path) for path in request.agent.named_files()}
-        return named.isdisjoint(written_by_agents(request.out))
-    return bool(changed)
-
-
-def _check_choices(folder: Path, recorded: Run, run: Run, excused: set[str]) -> None:
-    for name, (earlier, value) in differences(_choices(recorded), _choices(run)).items():
-        if name not in excused:
-            detail = "" if isinstance(value, tuple) else f" ({earlier}, not {value})"
-            raise RunChanged(f"{folder}: holds a run with a different {name}{detail}; choose another --out")
 
 
 def _choices(run: Run) -> dict[str, object]:

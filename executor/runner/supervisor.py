@@ -7,16 +7,18 @@ import itertools
 import signal
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Protocol
 
-from executor.agents.spec import AgentFacts
 from executor.errors import Interrupted, ServerError
-from executor.runner import run_folder
-from executor.runner.queue import Queue, RouteJob, route_jobs
-from executor.runner.request import Request
+from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
+from executor.runner.queue import Queue, RouteJob
+from executor.runner.run_folder import RunFolder
 from executor.runner.streak import Streak
 from executor.runner.worker_handle import WorkerHandle
+from executor.servers.launched import with_gpus
+from executor.servers.source import ServerSource
 from recorder import End, InputError
 from recorder.attempt import END_FILE, Gap
 from recorder.files import require_space
@@ -41,28 +43,21 @@ class Listener(Protocol):
         """Without `end`, it was another run's doing."""
 
 
-def open_jobs(request: Request) -> list[RouteJob]:
-    """Refuses a folder that holds another run, as far as that shows without a server."""
-    if recorded := run_folder.recorded_run(request.out):
-        run_folder.check_resumable(request, request.describe(recorded.setup.server))
-    return [job for job in route_jobs(request) if job.is_open()]
-
-
-def run_routes(request: Request, waiting: list[RouteJob], listener: Listener, wait_for_others: bool = True) -> None:
-    """Returns when every route is done or lost, or else, without `wait_for_others`, being driven by another run."""
+def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[ServerSource], listener: Listener) -> None:
+    """Returns when every route is done or lost. A Slurm task does not wait for those that other tasks are driving."""
     if not waiting:
-        _announce(request, waiting, listener)
+        _announce(folder, waiting, listener)
         return
-    stop, deadlines = threading.Event(), request.hosting.deadlines
-    places = request.hosting.places()[: len(waiting)]
+    stop, config = threading.Event(), folder.config
+    places = with_gpus(sources, config.gpus)[: len(waiting)]
     try:
         with contextlib.ExitStack() as stack:
             for number in _STOP_SIGNALS:
                 stack.callback(signal.signal, number, signal.getsignal(number))
-            workers = [stack.enter_context(WorkerHandle(*place, deadlines, stop, listener.warn)) for place in places]
-            run = _prepare(request, waiting, workers[0], listener)
-            queue = Queue(_announce(request, waiting, listener))
-            pool = _WorkerThreads(request, run, queue, listener, stop, wait_for_others)
+            workers = [stack.enter_context(WorkerHandle(*place, config, stop, listener.warn)) for place in places]
+            run = _prepare(folder, waiting, workers[0], listener)
+            queue = Queue(_announce(folder, waiting, listener))
+            pool = _WorkerThreads(folder, run, queue, listener, stop, len(workers) > 1)
             threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
             stack.callback(_wind_down, stop)
             for finished in wait([threads.submit(pool.work, worker) for worker in workers], None, FIRST_EXCEPTION).done:
@@ -70,7 +65,7 @@ def run_routes(request: Request, waiting: list[RouteJob], listener: Listener, wa
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise InputError(f"{request.out}: the disk is full; with more space, {_RESUME}") from None
+        raise InputError(f"{folder.path}: the disk is full; with more space, {_RESUME}") from None
     pool.report()
 
 
@@ -81,54 +76,54 @@ def _wind_down(stop: threading.Event) -> None:
     stop.set()
 
 
-def _announce(request: Request, waiting: list[RouteJob], listener: Listener) -> list[RouteJob]:
+def _announce(folder: RunFolder, waiting: list[RouteJob], listener: Listener) -> list[RouteJob]:
     """Returns those of `waiting` that have not turned out to be unsupported."""
-    everything, names = route_jobs(request), {job.name for job in waiting}
+    everything, names = folder.jobs(), {job.name for job in waiting}
     listener.starting([job for job in everything if job.name not in names], len(everything))
     return [job for job in everything if job.name in names]
 
 
-def _prepare(request: Request, waiting: list[RouteJob], worker: WorkerHandle, listener: Listener) -> Run:
+def _prepare(folder: RunFolder, waiting: list[RouteJob], worker: WorkerHandle, listener: Listener) -> Run:
     """A new folder is not made until the input has passed its checks."""
-    run = request.describe(worker.ready())
-    run_folder.check_resumable(request, run)
+    config, run = folder.config, folder.describe(worker.ready())
+    folder.check_resumable(run)
     routes = list({job.route.id: job.route for job in waiting}.values())
-    problems: dict[str, InputError] = worker.ask("problems", routes, request.checkout)
-    routes, recorded = [route for route in routes if route.id not in problems], run_folder.recorded_run(request.out)
+    problems = worker.ask(FindProblems(routes, config.bench2drive))
+    routes, recorded = [route for route in routes if route.id not in problems], folder.recorded()
     for name, problem in problems.items():
         if not (isinstance(problem, Unsupported) and routes and (recorded is None or name in recorded.unsupported)):
-            raise InputError(f"{request.route_file.path}: route {name}: {problem}")
+            raise InputError(f"{config.routes}: route {name}: {problem}")
     unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
     for reason, count in Counter(map(str, problems.values())).items():
         listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
-    facts: AgentFacts = worker.ask("check_code", request.task(routes[0], 0, run.setup, request.out))
-    if facts.reads_active_scenarios and request.checkout and not fills_active_scenarios(request.checkout):
+    facts = worker.ask(CheckCode(Task(config, routes[0], 0, run.setup, folder.path)))
+    if facts.reads_active_scenarios and config.bench2drive and not fills_active_scenarios(config.bench2drive):
         listener.warn(
-            f"Warning: the agent reads active_scenarios, which {request.checkout} never fills, so it will not learn of "
-            "hazards that way. Give its own fork as --bench2drive, or leave that option out."
+            f"Warning: the agent reads active_scenarios, which {config.bench2drive} never fills, so it will not "
+            "learn of hazards that way. Give its own fork as --bench2drive, or leave that option out."
         )
-    run = request.describe(run.setup.server, facts.plan_spacing_m)
+    run = folder.describe(run.setup.server, facts.plan_spacing_m)
     if recorded is None:
         # The towns that are driven first come last, so that their lanes stay in memory.
         for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
             in_town = list(group)
             listener.planning(in_town[0].town)
             try:
-                worker.ask("plan", in_town)
+                worker.ask(PlanRoutes(in_town))
             except InputError as error:
-                raise InputError(f"{request.route_file.path}: {error}") from None
+                raise InputError(f"{config.routes}: {error}") from None
         worker.refresh()
-    return run_folder.begin(request, run.model_copy(update={"unsupported": unsupported}))
+    return folder.begin(run.model_copy(update={"unsupported": unsupported}))
 
 
 class _WorkerThreads:
     """What the workers' threads share."""
 
     def __init__(
-        self, request: Request, run: Run, queue: Queue, listener: Listener, stop: threading.Event, patient: bool
+        self, folder: RunFolder, run: Run, queue: Queue, listener: Listener, stop: threading.Event, several: bool
     ) -> None:
-        self._request, self._run, self._queue = request, run, queue
-        self._listener, self._stop, self._patient = listener, stop, patient
+        self._folder, self._run, self._queue = folder, run, queue
+        self._listener, self._stop, self._several = listener, stop, several
         self._streak = Streak()
         self._failures: list[ServerError] = []
 
@@ -141,13 +136,13 @@ class _WorkerThreads:
                         if job:
                             self._settle(worker, job)
                             continue
-                    if not self._patient:
+                    if self._folder.config.slurm:
                         return
                     worker.close()
                     self._stop.wait(_OTHERS_POLL_S)
         except ServerError as error:
             self._failures.append(error)
-            if len(self._request.hosting.sources) > 1:
+            if self._several:
                 self._listener.warn(f"A worker gives up: {error}")
         except Interrupted:
             return
@@ -164,8 +159,8 @@ class _WorkerThreads:
             if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
                 raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
             require_space(job.folder)
-            run_folder.check_unchanged(self._request, self._run)
-            task = self._request.task(job.route, job.repetition, setup, next_attempt(job.folder))
+            self._folder.check_unchanged(self._run)
+            task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
             self._listener.driving(job, 0.0)
             try:
                 end = worker.drive(task, functools.partial(self._listener.driving, job))

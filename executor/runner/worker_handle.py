@@ -8,17 +8,18 @@ from collections.abc import Callable
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from executor.config import Phase, ServerConfig
 from executor.countdown import Countdown
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
+from executor.messages import SIGNAL_LAG_S, Connect, Heartbeat, Request, SavedSettings, T, Task
 from executor.processes.child import Child, python_command
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
 from executor.servers.gpus import Gpu
 from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, RunningServer, ServerSource
-from executor.task import SIGNAL_LAG_S, Deadlines, Phase, SavedSettings, Task
 from recorder import End, EndReason, InputError
 from recorder.attempt import CLIENT_LOG, SERVER_LOG, Failure, Gap, ServerInfo
 from recorder.writer import seal
@@ -34,18 +35,18 @@ class WorkerHandle:
         self,
         source: ServerSource,
         gpu: Gpu | None,
-        deadlines: Deadlines,
+        config: ServerConfig,
         stop: threading.Event,
         warn: Callable[[str], None],
     ) -> None:
-        self._source, self._gpu, self._deadlines = source, gpu, deadlines
+        self._source, self._gpu, self._config = source, gpu, config
         self._stop, self._warn = stop, warn
         self._server_held, self._worker_held = contextlib.ExitStack(), contextlib.ExitStack()
         self._server_output, self._worker_output = OutputLog(), OutputLog()
         self._server: RunningServer | None = None
         self._worker: Child | None = None
         self._info: ServerInfo | None = None
-        self._found: SavedSettings | None = None
+        self._saved: SavedSettings | None = None
 
     def __enter__(self) -> "WorkerHandle":
         return self
@@ -54,7 +55,7 @@ class WorkerHandle:
         self.close()
 
     def close(self) -> None:
-        """The slot can be used again afterwards."""
+        """Ends the worker and its server. The next request starts new ones."""
         self._server = None
         with self._server_held:
             self._end_worker()
@@ -74,13 +75,13 @@ class WorkerHandle:
         assert self._info is not None
         return self._info
 
-    def ask(self, method: str, *arguments: object, tries: int | None = None) -> Any:
-        """A call that may be repeated, on another server if need be."""
+    def ask(self, request: Request[T], tries: int | None = None) -> T:
+        """For a request that may be repeated, on another server if need be."""
         tries = tries or self._source.boot_tries
         while True:
             self.ready()
             try:
-                return self._call(method, "load", arguments)
+                return self._call(request)
             except ServerError as error:
                 self.close()
                 self._check_stop(SIGNAL_LAG_S)
@@ -95,20 +96,20 @@ class WorkerHandle:
         reason, failure, is_sound = EndReason.INTERRUPTED, None, False
         try:
             task = dataclasses.replace(task, traffic_manager_port=self._traffic_manager_port)
-            is_sound = self._call("drive", "load", (task,), on_progress).gap in (None, Gap.NOT_SET_UP)
+            is_sound = self._call(task, on_progress).gap in (None, Gap.NOT_SET_UP)
         except ServerError as error:
             self._check_stop(SIGNAL_LAG_S)
             reason, failure = EndReason.SIMULATION_CRASHED, Failure(cause=str(error))
         except CodeError as error:
-            reason, failure = EndReason.EXECUTOR_FAILED, error.failure
+            reason, failure = error.reason, error.failure
         except InputError as error:
             reason, failure = EndReason.EXECUTOR_FAILED, Failure(cause=str(error))
             if isinstance(error, RunChanged):
                 raise
         finally:
-            if self._source.is_fresh or not is_sound:
+            if self._config.fresh_server or not is_sound:
                 self.close()
-            elif task.checkout:
+            elif task.config.bench2drive:
                 self._end_worker()
             self._file_output(None)
             end = seal(task.folder, reason, failure)
@@ -116,14 +117,19 @@ class WorkerHandle:
 
     def refresh(self) -> None:
         """After the checks, so that the first route finds its server as every other does."""
-        if self._source.is_fresh:
+        if self._config.fresh_server:
             self.close()
 
     def _connect(self) -> None:
         if self._server is None:
             is_first = self._info is None
             boot = Boot(
-                self._server_held, self._deadlines.boot_s, self._server_output, self._gpu, is_first, self._check_stop
+                self._server_held,
+                self._config.deadline_s("boot"),
+                self._server_output,
+                self._gpu,
+                is_first,
+                self._check_stop,
             )
             self._server = self._source.start(boot)
         # A server remembers the port of a Traffic Manager whose process has died, so each worker gets another.
@@ -141,48 +147,39 @@ class WorkerHandle:
             self._worker = Child(spec, output)
         self._worker_held.callback(self._worker_output.drain)
         self._worker_held.callback(self._worker.stop)
-        arguments = self._server.host, self._server.port, self._deadlines, self._found
-        self._info, self._found = self._call("connect", "boot", arguments)
+        self._info, self._saved = self._call(Connect(self._server.host, self._server.port, self._saved))
 
     def _end_worker(self) -> None:
         self._worker = None
         self._worker_held.close()
 
-    def _call(
-        self,
-        method: str,
-        phase: Phase,
-        arguments: tuple[object, ...],
-        on_progress: Callable[[float], None] | None = None,
-    ) -> Any:
-        """Runs a method of the worker, and raises what it raises."""
+    def _call(self, request: Request[T], on_progress: Callable[[float], None] | None = None) -> T:
+        """Has the worker answer, and raises what it raises."""
         server, worker = self._server, self._worker
         assert server is not None and worker is not None
         with contextlib.suppress(ConnectionError):  # a dead worker is reported below
-            self._pipe.send((method, phase, arguments))
+            self._pipe.send(request)
         watched: list[Any] = [self._pipe, server.tripwire, *([server.child.sentinel] if server.child else [])]
-        silence = Countdown(self._deadlines.of(phase))
+        phase: Phase = "boot" if isinstance(request, Connect) else "load"
+        silence = Countdown(self._config.deadline_s(phase))
         while True:
             self._check_stop()
             if self._pipe in (readable := wait(watched, _POLL_S)):
-                kind, value = self._receive(worker)
-                if kind == "result":
-                    return value
-                if kind == "error":
-                    raise value
-                phase, completion = value
-                silence = Countdown(self._deadlines.of(phase))
-                if on_progress and completion is not None:
-                    on_progress(completion)
-                continue
-            if readable or silence.is_over():
+                if isinstance(message := self._receive(worker), Exception):
+                    raise message
+                if not isinstance(message, Heartbeat):
+                    return cast(T, message)
+                phase, silence = message.phase, Countdown(self._config.deadline_s(message.phase))
+                if on_progress and message.completion is not None:
+                    on_progress(message.completion)
+            elif readable or silence.is_over():
                 self._check_stop(SIGNAL_LAG_S)
                 worker.stop(at_once=True)  # the client would only wait out its time-out
                 if readable:
                     raise ServerError(f"the server {server.child.fate() if server.child else 'went away'}")
-                raise ServerError(f"{_LATE[phase]} within {self._deadlines.of(phase):g} s (--{phase}-timeout)")
+                raise ServerError(f"{_LATE[phase]} within {self._config.deadline_s(phase):g} s (--{phase}-timeout)")
 
-    def _receive(self, worker: Child) -> Any:
+    def _receive(self, worker: Child) -> object:
         try:
             return self._pipe.recv()
         except (EOFError, OSError):

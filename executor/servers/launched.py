@@ -5,16 +5,17 @@ import contextlib
 import dataclasses
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from executor.errors import ServerError
-from executor.processes.child import Child, python_command
+from executor.processes.child import Child
 from executor.processes.reaper import ProcessSpec
 from executor.servers.exposure import require_confinement
-from executor.servers.gpus import Gpu, check_placement
+from executor.servers.gpus import Gpu, check_placement, choose_gpus
 from executor.servers.leases import lease_ports
 from executor.servers.probe import greet
 from executor.servers.source import Boot, RunningServer, ServerSource
@@ -30,12 +31,12 @@ _POLL_S = 0.05
 
 class Launched(ServerSource):
     @abc.abstractmethod
-    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec: ...
+    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec: ...
 
     def start(self, boot: Boot) -> RunningServer:
         port, leases = lease_ports(PORT_COUNT, boot.held)
         with boot.output.pipe() as output:
-            child = Child(dataclasses.replace(self.spec(port, boot.gpu), fds=leases), output)
+            child = Child(dataclasses.replace(self.process(port, boot.gpu), fds=leases), output)
         boot.held.callback(boot.output.drain)
         boot.held.callback(child.stop, at_once=True)
         countdown = boot.countdown("the server did not answer")
@@ -65,26 +66,10 @@ class Launched(ServerSource):
         return False
 
 
-@dataclass(frozen=True)
-class Embedded(Launched):
-    """Tachograph's own. It keeps nothing from one route to the next, so it is never restarted without cause."""
-
-    maps: Path | None = None
-
-    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec:
-        maps = [f"--maps={self.maps}"] if self.maps else []
-        return ProcessSpec(python_command("tachograph.cli", "main()", "serve", f"--port={port}", *maps))
-
-
 @dataclass(frozen=True, kw_only=True)
 class Unreal(Launched):
-    reuse: bool = False
     arguments: tuple[str, ...] = ()
     """The user's, for the server's script."""
-
-    @property
-    def is_fresh(self) -> bool:
-        return not self.reuse
 
     def flags(self, port: int, gpu: Gpu | None) -> list[str]:
         adapter = [f"-graphicsadapter={gpu.adapter}"] if gpu and gpu.adapter is not None else []
@@ -103,7 +88,7 @@ class Installed(Unreal):
                 return self.root / name
         raise InputError(f"{self.root}: holds neither {' nor '.join(SCRIPTS)}")
 
-    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec:
+    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         if not self.exposed:
             require_confinement()
         return ProcessSpec(
@@ -118,7 +103,7 @@ class Installed(Unreal):
 class Image(Unreal):
     name: str
 
-    def spec(self, port: int, gpu: Gpu | None) -> ProcessSpec:
+    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         container = f"tachograph-{port}-{os.urandom(4).hex()}"
         # CARLA is reported to fail in a container that sees only one GPU, or lacks the graphics capability.
         nvidia = ["--runtime=nvidia", "--env=NVIDIA_VISIBLE_DEVICES=all", "--env=NVIDIA_DRIVER_CAPABILITIES=all"]
@@ -133,3 +118,9 @@ class Image(Unreal):
     def holds(self, child: Child, port: int) -> bool:
         """Docker's own processes listen, and it refuses to start if the port is taken."""
         return True
+
+
+def with_gpus(sources: Sequence[ServerSource], choice: str | None) -> list[tuple[ServerSource, Gpu | None]]:
+    """The workers take the GPUs in turn."""
+    gpus = choose_gpus(choice, renders=isinstance(sources[0], Unreal), in_container=isinstance(sources[0], Image))
+    return [(source, gpus[n % len(gpus)] if gpus else None) for n, source in enumerate(sources)]

@@ -55,10 +55,5 @@ class ServerSource(abc.ABC):
     @abc.abstractmethod
     def start(self, boot: Boot) -> RunningServer: ...
 
-    @property
-    def is_fresh(self) -> bool:
-        """Whether each attempt gets a new server."""
-        return False
-
     def client_environment(self) -> dict[str, str]:
         return {}

@@ -9,13 +9,13 @@ from dataclasses import replace
 import carla
 
 from recorder import InputError
+from scenarios.catalogue import find_type
 from scenarios.engines import Engine
 from scenarios.generator.recipes import RECIPES, Fit, Parameters
 from scenarios.generator.site import TRIGGER_M, Site
 from scenarios.lane_graph import position
 from scenarios.planner import Planner
 from scenarios.route_file import Route, ScenarioSpec
-from scenarios.script.types import find_type
 from scenarios.stage.ego_route import EgoRoute
 from scenarios.stage.lanes import STEP_M, follow, is_drivable
 from scenarios.weather import DEFAULT_WEATHER, Keyframe

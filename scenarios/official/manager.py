@@ -1,4 +1,4 @@
-"""Stands where our own director would. The official code keeps state in its modules, so a process plays one route."""
+"""Takes the place of `ScenarioManager`. The official code keeps state in its modules, so a process plays one route."""
 
 import contextlib
 import random

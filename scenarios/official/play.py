@@ -10,7 +10,6 @@ from srunner.scenariomanager.timer import GameTime
 
 from recorder import Control
 from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
-from scenarios.manager import within_range
 from scenarios.official.lock_step import LockStepWorld
 from scenarios.official.route import OfficialRoute
 from scenarios.route_file import Route
@@ -48,7 +47,6 @@ class OfficialPlay:
         GameTime.restart()
 
     def step(self, control: Control) -> Cues:
-        ego = self._stage.ego.carla_actor
         GameTime.on_carla_tick(self._stage.world.get_snapshot().timestamp)
         CarlaDataProvider.on_carla_tick()
         if self._ticks % _BUILD_EVERY_TICKS == 0 and not self._world.is_busy:
@@ -56,8 +54,8 @@ class OfficialPlay:
         self._world.take_turn()
         self._ticks += 1
 
-        applied = carla.VehicleControl(**dict(within_range(control)))
-        ego.apply_control(applied)
+        applied = carla.VehicleControl(**dict(control.clamped()))
+        # `ControlLoss` adds its noise to this very object.
         self._blackboard.set("AV_control", applied, overwrite=True)
         if self._ticks == 1 or self._tree.status == py_trees.common.Status.RUNNING:
             self._tree.tick_once()

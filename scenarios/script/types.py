@@ -1,9 +1,7 @@
 """Scenario types: a generator function, whose keyword arguments are the parameters in the route file."""
 
 import functools
-import importlib.metadata
 import inspect
-import sys
 import typing
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,12 +14,6 @@ from recorder.errors import first_problem
 from scenarios.route_file import ScenarioSpec
 from scenarios.stage.lanes import Side
 from scenarios.stage.models import Model
-
-ENTRY_POINT_GROUP = "tachograph.scenarios"
-
-PLUG_IN_MODULES: dict[str, set[str]] = {}
-"""For each plug-in type that this process has loaded, the modules that its package imported."""
-_modules_by_package: dict[str, set[str]] = {}
 
 Script = Generator[None, None, None]
 """Yields once per tick."""
@@ -94,31 +86,6 @@ class ScenarioType:
             if p.name not in self.fixed
         }
         return create_model("Parameters", __config__=ConfigDict(allow_inf_nan=False), **fields)
-
-
-@functools.cache
-def find_type(name: str) -> ScenarioType:
-    """One of ours, or else one that an installed package offers. Letter case does not matter."""
-    from scenarios.catalogue import TYPES  # the catalogue imports this module
-
-    ours: Mapping[str, ScenarioType] = TYPES
-    for known, scenario_type in ours.items():
-        if known.casefold() == name.casefold():
-            return scenario_type
-    for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
-        if entry_point.name.casefold() == name.casefold():
-            before = set(sys.modules)
-            try:
-                loaded = entry_point.load()
-            except Exception as error:
-                raise InputError(f"scenario type {name}: cannot load {entry_point.value}: {error!r}") from None
-            if not isinstance(loaded, ScenarioType):
-                raise InputError(f"scenario type {name}: {entry_point.value} is not a ScenarioType")
-            modules = _modules_by_package.setdefault(entry_point.module.partition(".")[0], {entry_point.module})
-            modules |= sys.modules.keys() - before
-            PLUG_IN_MODULES[name] = modules
-            return loaded
-    raise InputError(f"there is no scenario type {name}")
 
 
 def _value(attributes: Mapping[str, str]) -> object:

@@ -1,9 +1,8 @@
 import shlex
 from pathlib import Path
 
-from executor.runner.request import Hosting, Request
-from executor.servers.launched import Embedded
-from scenarios.route_file import read_route_file
+from executor.config import RunConfig
+from executor.runner.run_folder import RunFolder
 from tachograph.commands.report import report
 from tachograph.commands.run import drive
 from tachograph.commands.score import score
@@ -13,7 +12,7 @@ ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
 
 
 def demo(out: Path) -> None:
-    drive(Request(read_route_file(ROUTES), "expert", out, Hosting((Embedded(),))))
+    drive(RunFolder(RunConfig(routes=ROUTES, agent="expert", out=out, embedded=True)))
     score([out])
     tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(min(out.glob('RouteScenario_*'))))}")
     report([out], out / "report.html")

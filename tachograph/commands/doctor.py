@@ -3,37 +3,38 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from executor.checks import Finding, check_host
+from executor.config import ServerConfig
 from executor.errors import ServerError
-from executor.runner.request import Hosting
+from executor.messages import FindProblems
 from executor.runner.worker_handle import WorkerHandle
+from executor.servers.launched import with_gpus
 from recorder import InputError
 from scenarios.engines import Unsupported
 from scenarios.route_file import Route, read_route_file
-from tachograph.commands.choices import Options, hosting_of
+from tachograph.commands.servers import server_sources
 from tachograph.terminal import show, some, table, tell
 
 
-def doctor(options: Options) -> None:
-    hosting = hosting_of(options)
-    routes = read_route_file(options["routes"]).routes if options["routes"] else ()
-    findings = list(check_host(hosting, options["out"] or Path(), len(routes)))
+def doctor(config: ServerConfig, route_file: Path | None, out: Path) -> None:
+    routes = list(read_route_file(route_file).routes) if route_file else []
+    findings = list(check_host(server_sources(config), config.gpus, out, len(routes)))
     if not any(finding.verdict == "fault" for finding in findings):
-        findings += _check_servers(hosting, routes)
+        findings += _check_servers(config, routes)
     show(table(("Check", "Result", "Detail"), ((each.subject, each.verdict, each.text) for each in findings)))
     if faults := sum(finding.verdict == "fault" for finding in findings):
         raise InputError(f"{faults} of the checks failed")
 
 
-def _check_servers(hosting: Hosting, routes: tuple[Route, ...]) -> Iterator[Finding]:
+def _check_servers(config: ServerConfig, routes: list[Route]) -> Iterator[Finding]:
     """Each is started as a run would start it. No town is loaded, so a borrowed one stays as it is."""
-    for source, gpu in dict.fromkeys(hosting.places()):
+    for source, gpu in dict.fromkeys(with_gpus(server_sources(config), config.gpus)):
         try:
-            with WorkerHandle(source, gpu, hosting.deadlines, threading.Event(), tell) as worker:
+            with WorkerHandle(source, gpu, config, threading.Event(), tell) as worker:
                 info = worker.ready(tries=1)
                 versions = f"{info.engine} {info.server_version}, with client {info.client_version}"
                 yield Finding("Server", "ok", f"{versions}, on GPU {gpu.number}" if gpu else versions)
                 if routes:
-                    yield from _route_findings(worker.ask("problems", routes, None), len(routes))
+                    yield from _route_findings(worker.ask(FindProblems(routes)), len(routes))
         except (InputError, ServerError) as error:
             yield Finding("Server", "fault", str(error))
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from recorder import InputError
 from recorder.files import write_atomically
+from scenarios.carla_api import require_carla
 from scenarios.engines import engines_named
 from simulator.maps import MapLibrary, town_name
-from tachograph.commands.needs_carla import require_carla
 from tachograph.terminal import tell
 
 

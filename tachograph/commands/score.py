@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recorder import InputError
+from scenarios.carla_api import require_carla
 from scenarios.route_file import RouteFile, read_route_file
 from scoring.bench2drive.abilities import junction_threshold
 from scoring.evaluation import Evaluation, evaluate
@@ -12,7 +13,6 @@ from scoring.results import Result
 from scoring.rule_sets import find_rule_set
 from scoring.summary import summarise
 from simulator.maps import MapLibrary, read_map
-from tachograph.commands.needs_carla import require_carla
 from tachograph.score_tables import show_scores
 from tachograph.terminal import tell
 

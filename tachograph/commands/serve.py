@@ -1,11 +1,17 @@
+from pathlib import Path
 from typing import Any
 
-from tachograph.commands.needs_carla import require_carla
+from scenarios.carla_api import require_carla
 from tachograph.terminal import tell
 
 
 def serve(
-    gains: tuple[float, float, float], control_delay: int, sensor_delay: float, fail: str | None, **choices: Any
+    maps: Path | None,
+    gains: tuple[float, float, float] = (1.0, 1.0, 1.0),
+    control_delay: int = 0,
+    sensor_delay: float = 0.0,
+    fail: str | None = None,
+    **choices: Any,
 ) -> None:
     require_carla("the embedded server")
     from simulator import server
@@ -13,6 +19,7 @@ def serve(
     from simulator.world.motion import Handling
 
     options = server.Options(
+        maps=maps,
         handling=Handling(*gains, control_delay),
         sensor_delay_s=sensor_delay / 1000,
         fault=Fault(fail) if fail else None,

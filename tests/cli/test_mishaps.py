@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.agents import SAMPLES
 from tests.support.commands import TACHOGRAPH, Marked, refusal, scores, succeeds, tachograph, wait_until
 from tests.support.runs import LONG, SHORT, ends, reasons, route_file, run, wait_for_ticks
 
@@ -78,3 +79,17 @@ def test_a_symlink_loop_gets_one_line(tmp_path):
     (loop := tmp_path / "loop").symlink_to("loop")
     for command in ("score", loop), ("score", tmp_path), run(route_file(tmp_path, (1, SHORT)), loop):
         assert str(tmp_path) in refusal(*command)
+
+
+@pytest.mark.parametrize("through", ["the working directory", "PYTHONPATH"])
+def test_the_user_may_have_modules_with_the_names_of_our_packages(tmp_path, through):
+    for name in "scoring.py", "recorder.py", "executor.py", "simulator.py", "scenarios/__init__.py":
+        (tmp_path / "mine" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "mine" / name).write_text("OWNER = 'user'")
+    added = "\nimport scoring, recorder, scenarios\nprint(scoring.OWNER, recorder.OWNER, scenarios.OWNER)"
+    (tmp_path / "agent.py").write_text((SAMPLES / "gps_agent.py").read_text() + added)
+    where = {"env": os.environ | {through: str(tmp_path / "mine")}} if through.isupper() else {"cwd": tmp_path / "mine"}
+    out = tmp_path / "run"
+    succeeds(*run(route_file(tmp_path, (1, SHORT)), out, "--tick-cap", 5, agent=tmp_path / "agent.py"), **where)
+    assert "TickRuntime" in succeeds("score", out, **where)
+    assert next(out.glob("*/*/agent.log")).read_text().startswith("user user user")

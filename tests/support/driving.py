@@ -6,10 +6,11 @@ import carla
 
 from executor.agents.blind import Blind
 from executor.agents.interface import Agent
+from executor.config import RunConfig
 from executor.drive.attempt import drive_attempt
+from executor.drive.episode import Episode
 from executor.drive.session import Session
-from executor.identity.attempt_inputs import AttemptInputs
-from executor.task import Deadlines, Task
+from executor.messages import Task
 from recorder import read_attempt, read_records
 from scenarios.route_file import Route
 from scenarios.stage.models import Model, Models
@@ -29,8 +30,8 @@ class Scripted(Agent):
     def __init__(self, step):
         self._step = step
 
-    def step(self, ego, sim_time):
-        return self._step(ego, sim_time)
+    def step(self, observation):
+        return self._step(observation)
 
 
 def make_route(keypoints, scenarios=(), weathers=None):
@@ -39,15 +40,15 @@ def make_route(keypoints, scenarios=(), weathers=None):
 
 
 def drive(port, folder, keypoints, script=None, weathers=None, **options):
-    """`script(briefing)` runs before the first tick. It may return `each_tick(ego, time, control)`, which may
+    """`script(context)` runs before the first tick. It may return `each_tick(ego, time, control)`, which may
     return a control to replace that of the blind agent."""
 
     def make_agent(context):
         blind, each_tick = Blind(context), script(context) if script else None
 
-        def step(ego, time):
-            control = blind.step(ego, time)
-            return (each_tick and each_tick(ego, time, control)) or control
+        def step(seen):
+            control = blind.step(seen)
+            return (each_tick and each_tick(seen.detail.ego, seen.tick.sim_time, control)) or control
 
         return Scripted(step)
 
@@ -55,9 +56,10 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
 
 
 def drive_route(port, folder, route, make_agent, background=False, **setup):
-    task = Task(route, 0, SETUP.model_copy(update=setup), folder / "attempt", background)
-    with Session("127.0.0.1", port, Deadlines(30, 30, 30)) as session:
-        end = drive_attempt(session, task, make_agent, AttemptInputs(task), SimpleNamespace(heartbeat=lambda *_: None))
+    config = RunConfig(routes="routes.xml", agent="blind", out=folder, embedded=True, **setup)
+    task = Task(config, route, 0, SETUP.model_copy(update=setup), folder / "attempt")
+    with Session("127.0.0.1", port) as session:
+        end = drive_attempt(Episode(session, config, route, background=background), task, make_agent, lambda *_: None)
     log = read_attempt(task.folder)
     return SimpleNamespace(
         end=end,

@@ -158,12 +158,12 @@ def tell(port, folder, route, agent=Blind, halt=lambda stage: False, ghost=True,
         arms = {"west": (-21, 3), "east": (21, -3), "south": (2, 21), "north": (-2, -21)}
         lights = {arm: light_near(stage.world, *place) for arm, place in arms.items()}
 
-        def step(ego, time):
+        def step(seen):
             states = {arm: str(light.state) for arm, light in lights.items()}
             frames.append(
                 Frame(len(frames) + 1, copy.copy(stage.ego), [*map(copy.copy, stage.actor_cache.others())], states)
             )
-            control = driver.step(ego, time)
+            control = driver.step(seen)
             return Control(brake=1, steer=control.steer) if halt(stage) else control
 
         return Scripted(step)

@@ -16,8 +16,8 @@ from executor.agents.expert.speed_planner import (
     choose_speed,
 )
 from executor.agents.interface import Agent, AgentContext
+from executor.drive.observer import Observation
 from recorder import Control, LightState
-from recorder.ticks import EgoState
 from scenarios.controllers import STEP_S, SpeedController, SteeringController, lookahead
 from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import turn_between
@@ -45,7 +45,7 @@ class Expert(Agent):
         self._plan: SpeedPlan | None = None
         self._standing_s = self._awaiting_gap_s = 0.0
 
-    def step(self, ego: EgoState, sim_time: float) -> Control:
+    def step(self, observation: Observation) -> Control:
         own = self._stage.ego
         if self._ticks % _REPLAN_EVERY_TICKS == 0:
             self._stretch, self._choice = self._replan(_REPLAN_EVERY_TICKS * STEP_S)

@@ -5,24 +5,35 @@ from __future__ import annotations
 import importlib
 import platform
 import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import signatures
 from .waiting import wait_for
 
+if TYPE_CHECKING:  # Python 3.7 has no TypedDict
+    from typing import TypedDict
+
+    class Loaded(TypedDict):
+        plan_spacing_m: float | None
+
+    class Versions(TypedDict):
+        client_version: str
+        python_version: str
+
 
 class Host:
-    """It imports `carla` late, so that an interpreter without it is reported like any other fault."""
+    """The executor calls the public methods from its own process, with arguments and results that JSON can hold.
 
-    def __init__(self, reply: Callable[[str], None]) -> None:
-        self._reply = reply
+    They import `carla` late, so that an interpreter without it is reported like any other fault.
+    """
+
+    def __init__(self) -> None:
         self._agent: Any = None
         self._rig: Any = None
         self._new_frame = threading.Condition()
 
-    def load(self, file: str, first: list[str], last: list[str]) -> dict[str, float | None]:
+    def load(self, file: str, first: list[str], last: list[str]) -> Loaded:
         from .imports import import_agent
 
         module = import_agent(Path(file), first, last)
@@ -36,7 +47,7 @@ class Host:
 
         return {"plan_spacing_m": plan_spacing_m(self._class)}
 
-    def connect(self, host: str, port: int, timeout_s: float) -> dict[str, str]:
+    def connect(self, host: str, port: int, timeout_s: float) -> Versions:
         """Makes no call, which could crash a client of the wrong version."""
         import carla
 
@@ -74,9 +85,9 @@ class Host:
         for spec in self._rig.specs:
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], self._rig.actors.get(spec["id"]))
 
-    def step(self, frame: int, hazards: list[Any], wait_s: float) -> dict[str, Any]:
-        self._sense(frame, hazards, wait_s)
-        self._reply("result")
+    def step(self) -> dict[str, object]:
+        """It is asked for together with `sense`, so that the agent works while the executor observes."""
+        assert self._has_sensed, "the sensors' data did not arrive"
         control = self._agent()
         pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
         return {**pedals, "hand_brake": bool(control.hand_brake), "reverse": bool(control.reverse)}
@@ -89,7 +100,8 @@ class Host:
             if self._rig is not None:
                 self._rig.remove()
 
-    def _sense(self, frame: int, hazards: list[Any], wait_s: float) -> None:
+    def sense(self, frame: int, hazards: list[Any], wait_s: float) -> None:
+        self._has_sensed = False
         if not self.sees(frame, wait_s):
             raise TimeoutError(f"frame {frame} did not reach the agent's client in {wait_s:g} s")
         self._clock.on_carla_tick(self._world.get_snapshot().timestamp)
@@ -102,6 +114,7 @@ class Host:
                 self._provider.active_scenarios.append((kind, [actors.get(at, item) for at, item in enumerate(data)]))
         for name, value in self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s).items():
             self._agent.sensor_interface.update_sensor(name, value, frame)
+        self._has_sensed = True
 
     def _provide(self, hero: Any) -> None:
         """The provider may be the user's own, which knows only of the actors that were spawned through it."""

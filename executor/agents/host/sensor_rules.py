@@ -63,7 +63,7 @@ def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
         raise InvalidSensors(f"the agent is for track {own_track}, not {track}; give --track {own_track}")
     if not isinstance(sensors, (list, tuple)):
         raise InvalidSensors(f"sensors() returned {sensors!r:.60}, not a list")
-    specs = [_checked(sensor) for sensor in sensors]
+    specs = [checked_sensor(sensor) for sensor in sensors]
     for name, count in Counter(spec["id"] for spec in specs).items():
         if count > 1:
             raise InvalidSensors(f"{count} sensors have the id {name}")
@@ -76,7 +76,7 @@ def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
     return specs
 
 
-def _checked(sensor: Any) -> dict[str, Any]:
+def checked_sensor(sensor: Any) -> dict[str, Any]:
     if not isinstance(sensor, dict) or "id" not in sensor or sensor.get("type") not in KINDS:
         raise InvalidSensors(f"a sensor needs an id, and a type among {', '.join(KINDS)}; got {sensor!r:.200}")
     kind, spec = KINDS[sensor["type"]], {"type": sensor["type"], "id": sensor["id"]}

@@ -16,9 +16,8 @@ from .life_cycle import Host
 
 
 def serve(fd: int, signals_fd: int, journal: str) -> None:
-    """Requests are `[method, arguments]` in JSON. Each gets `["result", value]` or `["error", details]`.
+    """Requests are `[method of Host, arguments, keywords]` in JSON. Each gets `[result, None]` or `[None, error]`.
 
-    A `step` also gets a result halfway, when the sensors are in, so that a failure is blamed on the right side.
     The number of each signal that the agent handles is written to `signals_fd`.
     """
     faulthandler.enable()
@@ -29,18 +28,17 @@ def serve(fd: int, signals_fd: int, journal: str) -> None:
     keep_journal(journal)
     executor = Connection(fd)
 
-    def reply(kind: str, value: object = None) -> None:
-        executor.send_bytes(json.dumps([kind, value], default=str).encode())
-
-    host = Host(reply)
+    host = Host()
+    reply: tuple[object, object]
     try:
         while True:
-            method, arguments = json.loads(executor.recv_bytes())
+            method, arguments, keywords = json.loads(executor.recv_bytes())
             try:
-                reply("result", getattr(host, method)(**arguments))
+                reply = getattr(host, method)(*arguments, **keywords), None
             except BaseException as error:
                 traceback.print_exc()
-                reply("error", _details(error))
+                reply = None, _details(error)
+            executor.send_bytes(json.dumps(reply, default=str).encode())
     finally:
         # An interpreter that has listened to a sensor sometimes aborts while shutting down.
         sys.stdout.flush()

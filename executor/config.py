@@ -1,0 +1,189 @@
+"""Every option of a run, with its default, its limits and its help. The command line is made from these fields.
+
+This module imports nothing slow, since `--help` needs it.
+"""
+
+import functools
+import os
+import shutil
+import sys
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+BUILT_IN_AGENTS = "blind", "expert"
+Folder = Annotated[Path, "folder"]
+"""It must exist, and is made absolute."""
+Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER"]
+Phase = Literal["boot", "load", "tick", "agent"]
+
+_DEADLINES_S = {"boot": 180.0, "load": 300.0, "tick": 120.0, "agent": 600.0}
+_PARTNERS = {
+    "embedded": "--embedded; another server has its own towns",
+    "launches_unreal": "--carla-root or --image",
+    "agent_file": "an agent's .py file",
+    "is_local": "a run on one host; under --slurm, each task has its own",
+}
+
+
+class ConfigError(ValueError):
+    """An option has a value that it cannot have, or does not go with the others. The message is one line."""
+
+
+def option(default: Any, text: str = "", metavar: str | None = None, **rules: Any) -> Any:
+    """`within` gives the least and the greatest value. `needs` names the attribute without which it has no effect."""
+    return field(default=default, metadata={"help": text, "metavar": metavar, **rules})
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _deadline(phase: str, text: str) -> Any:
+    return option(None, f"{text}  [default: {_DEADLINES_S[phase]:g}]", within=(0.1, 1e6))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerConfig:
+    """Where routes are driven."""
+
+    carla_root: Folder | None = option(None, "Start servers from this CARLA installation.")
+    image: str | None = option(None, "Start servers from this Docker image.", "NAME")
+    server: tuple[str, ...] = option((), "Use a running server.", "HOST:PORT", needs="is_local")
+    embedded: bool = option(False, "Use Tachograph's own server, which is not Unreal.")
+    maps: Folder | None = option(
+        None, "Folder with .xodr or .xodr.gz towns, or a CARLA installation.", needs="embedded"
+    )
+    server_arg: tuple[str, ...] = option((), "For CARLA's script.", "FLAG", needs="launches_unreal")
+    reuse_server: bool = option(False, "Keep a launched server from one route to the next.", needs="launches_unreal")
+    expose_server: bool = option(False, "Let other hosts reach, and command, the servers.", needs="carla_root")
+    gpus: str | None = option(None, "As nvidia-smi numbers them, such as 0,1.", "LIST", needs="is_local")
+    workers: int | None = option(None, "Routes to drive at once.  [default: one per GPU]", within=(1, 256))
+    timeout: float | None = option(None, "Seconds for each of the next four that is not given.", within=(0.1, 1e6))
+    boot_timeout: float | None = _deadline("boot", "For a server to answer.")
+    load_timeout: float | None = _deadline("load", "For a town to load.")
+    tick_timeout: float | None = _deadline("tick", "For a tick and its sensor data.")
+    agent_timeout: float | None = _deadline("agent", "For any one call of the agent.")
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = _validated(each.name, each.type, getattr(self, each.name), each.metadata.get("within"))
+            object.__setattr__(self, each.name, value)
+        if sum(map(bool, (self.carla_root, self.image, self.server, self.embedded))) != 1:
+            raise ConfigError("give one of --carla-root DIR, --image NAME, --server HOST:PORT or --embedded")
+        for each in fields(self):
+            needs = each.metadata.get("needs")
+            if needs and getattr(self, each.name) != each.default and not getattr(self, needs):
+                raise ConfigError(f"{flag(each.name)} goes with {_PARTNERS.get(needs) or flag(needs)}")
+        if self.server and (self.workers or 0) > len(set(self.server)):
+            raise ConfigError("each of the --workers needs a --server of its own")
+
+    @property
+    def is_local(self) -> bool:
+        return True
+
+    @property
+    def launches_unreal(self) -> bool:
+        return bool(self.carla_root or self.image)
+
+    @property
+    def fresh_server(self) -> bool:
+        """Whether each attempt gets a new server. The embedded one keeps nothing from one route to the next."""
+        return self.launches_unreal and not self.reuse_server
+
+    def deadline_s(self, phase: Phase) -> float:
+        return getattr(self, f"{phase}_timeout") or self.timeout or _DEADLINES_S[phase]
+
+
+_agent_option = functools.partial(option, needs="agent_file")
+_slurm_option = functools.partial(option, needs="slurm")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig(ServerConfig):
+    routes: Path = option(MISSING)
+    out: Path = option(MISSING, "Run folder.")
+    routes_subset: str | None = option(None, "Ids and ranges in file order, such as 1711,1790-1825.", "IDS")
+    repetitions: int = option(1, "Drive each route this many times.", within=(1, 1000))
+    seed: int = option(0, "Decides the traffic.")
+    tick_cap: int = option(4000, "0 lifts it.", within=(0, sys.maxsize))
+    stop_on: Literal["core"] | None = option(None, "Also end a route when these rules do.")
+    bench2drive: Folder | None = option(None, "Play this checkout's scenarios and traffic, not ours.")
+    official_criteria: bool = option(
+        False, "Run the checkout's criteria too, and keep their record.", needs="bench2drive"
+    )
+    retries: int = option(3, "Of a route that the server or the host lost.", within=(0, sys.maxsize))
+    redrive: Literal["crashed"] | None = option(None, "Drive again the routes on which the agent crashed.")
+
+    agent: str | Path = option(MISSING, "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT")
+    agent_config: str = _agent_option("", "Passed to the agent's setup().")
+    agent_python: str | Path | None = _agent_option(None, "The agent's interpreter.  [default: ours]", "PROGRAM")
+    agent_dir: Folder | None = _agent_option(None, "The agent's working directory.  [default: this one]")
+    agent_path: tuple[Folder, ...] = _agent_option((), "For the agent's import path.")
+    track: Track = _agent_option("SENSORS", "SENSORS or MAP, or either with _QUALIFIER.", "NAME")
+    no_save_path: bool = _agent_option(False, "Leave SAVE_PATH unset, which stops many agents' image dumps.")
+
+    slurm: bool = option(False, "Submit a job array, and return.")
+    slurm_jobs: int = _slurm_option(8, "Tasks in the array.", within=(1, 1000))
+    slurm_partition: str | None = _slurm_option(None, "", "NAME")
+    slurm_gpus: str | None = _slurm_option(None, "For each task.  [default: 1; with --embedded, 0]", "[TYPE:]N")
+    slurm_time: str = _slurm_option("12:00:00", "For each task, which is then requeued.", "TIME")
+    slurm_option: tuple[str, ...] = _slurm_option((), "Any other for sbatch.", "NAME=VALUE")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if file := self.agent_file:
+            if file.suffix != ".py":
+                raise ConfigError(
+                    f"{self.agent}: not an agent; give a .py file, or one of {', '.join(BUILT_IN_AGENTS)}"
+                )
+            if not file.is_file():
+                raise ConfigError(f"{self.agent}: no such agent file")
+            if not shutil.which(self.interpreter):
+                raise ConfigError(f"--agent-python {self.agent_python}: not a program that can be run")
+
+    @property
+    def is_local(self) -> bool:
+        return not self.slurm
+
+    @property
+    def agent_file(self) -> Path | None:
+        """None for a built-in agent."""
+        return None if self.agent in BUILT_IN_AGENTS else Path(self.agent).expanduser().absolute()
+
+    @property
+    def working_directory(self) -> Path:
+        """The agent runs there, and the paths in `inputs.json` are relative to it."""
+        return Path(os.path.normpath((self.agent_dir or Path.cwd()) if self.agent_file else "/"))
+
+    @functools.cached_property
+    def interpreter(self) -> str:
+        """The agent's Python. Links are not followed: a virtual environment's interpreter is one."""
+        name = os.path.expanduser(self.agent_python or sys.executable)  # noqa: PTH111 - keeps a leading "./"
+        return str(Path(shutil.which(name) or name).absolute())
+
+    def named_files(self) -> list[Path]:
+        """The agent's file, and those that its configuration names, which hold its weights."""
+        named = (self.working_directory / part for part in self.agent_config.split("+"))
+        return [self.agent_file, *filter(os.path.isfile, named)] if self.agent_file else []
+
+
+def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | None) -> Any:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        value = TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise ConfigError(f"{flag(name)} {value!r}: {error.errors()[0]['msg']}") from None
+    if within and value is not None and not within[0] <= value <= within[1]:
+        limits = f"from {within[0]:g} to {within[1]:g}" if within[1] < sys.maxsize else f"at least {within[0]:g}"
+        raise ConfigError(f"{flag(name)} {value}: must be {limits}")
+    if kind == Folder | None and value is not None:
+        return _folder(name, value)
+    return tuple(_folder(name, each) for each in value) if kind == tuple[Folder, ...] else value
+
+
+def _folder(name: str, path: Path) -> Path:
+    if not path.is_dir():
+        raise ConfigError(f"{flag(name)} {path}: no such folder")
+    return path.absolute()

@@ -1,0 +1,88 @@
+"""What the supervisor and a worker tell each other. A request says by its type argument what its answer is."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from executor.config import Phase, RunConfig
+from recorder import End, InputError
+from recorder.attempt import ServerInfo, Setup
+from scenarios.route_file import Route
+
+SIGNAL_LAG_S = 0.3
+"""A scheduler signals all of a job's processes, and ours need not be the first."""
+
+SavedSettings = tuple[dict[str, object], dict[str, object]]
+"""The settings and the weather that a server had before we used it."""
+
+T = TypeVar("T")
+
+
+class Request(Generic[T]):
+    """The worker sends any number of `Heartbeat`s, and then the answer or an exception."""
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """Restarts the deadline of that phase."""
+
+    phase: Phase
+    completion: float | None
+
+
+@dataclass(frozen=True)
+class Connect(Request[tuple[ServerInfo, SavedSettings]]):
+    host: str
+    port: int
+    saved: SavedSettings | None
+    """From an earlier worker that could not hand the server back."""
+
+
+@dataclass(frozen=True)
+class FindProblems(Request[dict[str, InputError]]):
+    """By route id, what stands in a route's way and shows without loading a town."""
+
+    routes: list[Route]
+    checkout: Path | None = None
+
+
+@dataclass(frozen=True)
+class PlanRoutes(Request[None]):
+    """Plans routes of one town, which caches their plans and refuses those that cannot be driven."""
+
+    routes: list[Route]
+
+
+@dataclass(frozen=True)
+class TryAssumption(Request[tuple[bool, str]]):
+    """Whether one of the conformance suite's assumptions holds, and what was measured."""
+
+    name: str
+    town: str | None
+
+
+@dataclass(frozen=True)
+class Task(Request[End]):
+    """Drives one attempt at a route, and records it in that folder."""
+
+    config: RunConfig
+    route: Route
+    repetition: int
+    setup: Setup
+    folder: Path
+    traffic_manager_port: int = 0
+
+
+@dataclass(frozen=True)
+class AgentFacts:
+    """What shows of an agent once it is imported."""
+
+    plan_spacing_m: float | None = None
+    reads_active_scenarios: bool = False
+
+
+@dataclass(frozen=True)
+class CheckCode(Request[AgentFacts]):
+    """Imports the user's checkout and agent, as that task would."""
+
+    task: Task

@@ -1,0 +1,39 @@
+"""Turns a configuration into servers. It is the one place that knows of the embedded server and of real ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from executor.config import ServerConfig
+from executor.processes.child import python_command
+from executor.processes.reaper import ProcessSpec
+from executor.servers.borrowed import Borrowed
+from executor.servers.gpus import Gpu
+from executor.servers.launched import Image, Installed, Launched
+from executor.servers.source import ServerSource
+from simulator.maps import MapLibrary
+from tachograph.commands import serve
+
+
+@dataclass(frozen=True)
+class Embedded(Launched):
+    maps: Path | None = None
+
+    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
+        maps = f"Path({str(self.maps)!a})" if self.maps else None
+        return ProcessSpec(python_command(serve.__name__, f"{serve.serve.__name__}(port={port}, maps={maps})"))
+
+
+def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
+    """One for each worker."""
+    if config.server:
+        return [*dict.fromkeys(map(Borrowed.parse, config.server))][: config.workers]
+    source: ServerSource
+    if config.carla_root:
+        source = Installed(config.carla_root, config.expose_server, arguments=config.server_arg)
+    elif config.image:
+        source = Image(config.image, arguments=config.server_arg)
+    else:
+        MapLibrary(config.maps)  # refuses a folder without maps
+        source = Embedded(config.maps)
+    return [source] * (config.workers or (config.gpus or "").count(",") + 1)
