@@ -21,7 +21,7 @@ from simulator.protocol.rpc import RpcConnection
 from simulator.protocol.streams import StreamConnection, Streams
 from simulator.protocol.structs import Encoder
 from simulator.world.faults import Fault
-from simulator.world.motion import Handling
+from simulator.world.response import Handling
 from simulator.world.simulation import FREE_RUNNING_STEP_S, Simulation
 
 _PORT_TRIES = 50

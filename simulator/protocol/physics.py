@@ -4,7 +4,7 @@ import math
 
 from simulator.protocol.structs import Wire
 from simulator.world.actors import Vehicle
-from simulator.world.motion import WHEELBASE_SHARE, Handling
+from simulator.world.response import WHEELBASE_SHARE, Handling
 
 _WHEEL_RADIUS_CM = 35.0
 _ZERO = [0.0, 0.0, 0.0]

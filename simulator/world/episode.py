@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from simulator.errors import Refusal
-from simulator.world import contacts, motion
+from simulator.world import contacts, motion, response
 from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
 from simulator.world.catalogue import SPECTATOR, ActorKind, Blueprint
 from simulator.world.editions import Edition
@@ -20,7 +20,7 @@ _CLASSES: dict[ActorKind, type[Body]] = {ActorKind.VEHICLE: Vehicle, ActorKind.W
 
 
 class LoadedWorld:
-    def __init__(self, town: Town, edition: Edition, ids: Iterator[int], handling: motion.Handling) -> None:
+    def __init__(self, town: Town, edition: Edition, ids: Iterator[int], handling: response.Handling) -> None:
         self.town = town
         self._edition = edition
         self.elapsed = 0.0
@@ -103,7 +103,7 @@ class LoadedWorld:
         moving = {body: body.velocity for body in self.actors.values() if isinstance(body, Body) and body.physics}
         for body in moving:
             if isinstance(body, Vehicle):
-                motion.drive(body, self._handling, self._edition.sleep_after_s, dt)
+                response.drive(body, self._handling, self._edition.sleep_after_s, dt)
             elif isinstance(body, Walker):
                 motion.walk(body)
             else:

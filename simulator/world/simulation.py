@@ -9,7 +9,7 @@ from simulator.world.contacts import BodyContact
 from simulator.world.editions import Edition
 from simulator.world.episode import LoadedWorld
 from simulator.world.faults import Fault
-from simulator.world.motion import Handling
+from simulator.world.response import Handling
 from simulator.world.town import load_town
 
 FREE_RUNNING_STEP_S = 0.05

@@ -16,7 +16,7 @@ def serve(
     require_carla("the embedded server")
     from simulator import server
     from simulator.world.faults import Fault
-    from simulator.world.motion import Handling
+    from simulator.world.response import Handling
 
     options = server.Options(
         maps=maps,
