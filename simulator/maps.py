@@ -1,5 +1,6 @@
 """Finds and reads OpenDRIVE files."""
 
+import csv
 import gzip
 import zlib
 from pathlib import Path
@@ -11,6 +12,7 @@ MAX_MAP_MIB = 1024
 
 _SUFFIXES = (".xodr", ".xodr.gz")
 _LAYERED = "_Opt"
+_BUNDLED = Path(__file__).parent / "towns"
 
 
 class MapLibrary:
@@ -20,7 +22,7 @@ class MapLibrary:
     """
 
     def __init__(self, folder: Path | None = None) -> None:
-        files = _map_files(Path(__file__).parent / "towns")
+        files = _map_files(_BUNDLED)
         if folder is not None:
             found = _map_files(folder)
             if not found:
@@ -56,6 +58,13 @@ def read_map(path: Path) -> str:
 def town_name(path: Path) -> str | None:
     """The town that a file holds, or None unless it is named like an OpenDRIVE file."""
     return next((path.name[: -len(suffix)] for suffix in _SUFFIXES if path.name.lower().endswith(suffix)), None)
+
+
+def placed_stop_signs(path: Path) -> list[tuple[float, float]]:
+    """x and y of the trigger of each stop sign that CARLA's makers put into this town's level, to 0.1 m."""
+    town = (town_name(path) or "").removesuffix(_LAYERED)
+    rows = csv.DictReader((_BUNDLED / "stop_signs.csv").read_text().splitlines())
+    return [(float(row["x"]), float(row["y"])) for row in rows if row["town"] == town]
 
 
 def _map_files(folder: Path) -> dict[str, Path]:

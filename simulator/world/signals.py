@@ -1,4 +1,7 @@
-"""Builds lights, signs and their trigger boxes from a map's signals, as CARLA does for a level that has none."""
+"""Builds lights, signs and their trigger boxes from a map's signals, as CARLA does for a level that has none.
+
+The stop signs of CARLA's small towns were placed by hand, and most are not in the map.
+"""
 
 import math
 from collections import defaultdict
@@ -20,6 +23,7 @@ _KINDS = {
 }
 _SETBACK_M = 3.0
 _HALF_LENGTH_M = 1.5
+_ON_THE_LANE_M = 0.5
 _CELL_M = 20.0
 _LONGEST_REACH_M = 8.0
 """The greatest distance from the centre of a vehicle to the centre of a box that it touches."""
@@ -75,13 +79,21 @@ class TownSignals:
         ]
 
 
-def build_signals(road_map: carla.Map, controllers: list[Controller]) -> TownSignals:
+def build_signals(
+    road_map: carla.Map, controllers: list[Controller], stop_signs: list[tuple[float, float]]
+) -> TownSignals:
+    """`stop_signs` take the place of the map's own, unless they miss its lanes: then it only has their town's name."""
     references = defaultdict(list)
     for landmark in road_map.get_all_landmarks():
         if landmark.type in _KINDS and landmark.name != "Stencil_STOP":
             references[landmark.id].append(landmark)
     signals = [_signal(road_map, landmarks) for _, landmarks in sorted(references.items())]
     signals = [signal for signal in signals if signal.boxes]
+    placed = [_placed_stop_sign(road_map, x, y) for x, y in stop_signs]
+    if placed and all(
+        math.dist(s.pose[:2], place) < _ON_THE_LANE_M for s, place in zip(placed, stop_signs, strict=True)
+    ):
+        signals = [signal for signal in signals if signal.kind != STOP] + placed
     lights = [signal for signal in signals if signal.kind == LIGHT]
 
     unassigned = {light.id: index for index, light in enumerate(lights)}
@@ -106,6 +118,14 @@ def _signal(road_map: carla.Map, landmarks: list[carla.Landmark]) -> Signal:
     pose = Pose(place.x, place.y, place.z, yaw=yaw + 90.0)
     centre, extent = _enclose(boxes, pose.yaw if kind == LIGHT else 0.0) if boxes else (pose[:3], (0.0, 0.0, 0.0))
     return Signal(first.id, kind, first.value, pose, boxes, pose.to_local(centre), extent)
+
+
+def _placed_stop_sign(road_map: carla.Map, x: float, y: float) -> Signal:
+    """It stands in the middle of its lane. The real box's size is unknown, so it has that of a generated one."""
+    lane = road_map.get_waypoint(carla.Location(x, y))
+    box = _box(lane)
+    pose = Pose(box.x, box.y, box.z, yaw=lane.transform.rotation.yaw)
+    return Signal("", STOP, 0.0, pose, [box], (0.0, 0.0, 0.0), _enclose([box], 0.0)[1])
 
 
 def _lanes(road_map: carla.Map, landmark: carla.Landmark) -> Iterator[carla.Waypoint]:

@@ -10,7 +10,7 @@ import carla
 from lxml import etree
 
 from simulator.errors import Refusal
-from simulator.maps import read_map
+from simulator.maps import placed_stop_signs, read_map
 from simulator.world.geometry import Pose, wrap_degrees
 from simulator.world.signals import Controller, TownSignals, build_signals
 
@@ -29,7 +29,7 @@ class Town:
             raise Refusal(f"{path}: not a usable OpenDRIVE map ({error})") from None
         if self._map.get_waypoint(carla.Location()) is None:
             raise Refusal(f"{path}: has no driving lane")
-        self.signals: TownSignals = build_signals(self._map, controllers)
+        self.signals: TownSignals = build_signals(self._map, controllers, placed_stop_signs(path))
         header = self.opendrive[: self.opendrive.find("<road")]
         origin = {name: float(value) for name, value in re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", header)}
         self.geo_origin = origin.get("lat", 42.0), origin.get("lon", 2.0)
