@@ -29,6 +29,7 @@ class WeatherAndLights:
         self._street_lamps = []
         if self._manager is not None:
             self._manager.set_day_night_cycle(False)
+            stage.actor_manager.await_calls()  # or the first weather could still switch every lamp
             lamps = self._manager.get_all_lights()
             self._street_lamps = [(lamp, (lamp.location.x, lamp.location.y)) for lamp in lamps]
             self._lit = {lamp.id for lamp in lamps if lamp.is_on}

@@ -17,6 +17,7 @@ from simulator.protocol.dialects import DIALECTS
 from simulator.protocol.episode_calls import EpisodeCalls
 from simulator.protocol.frames import Frames
 from simulator.protocol.outbox import Outbox
+from simulator.protocol.reordering import REORDERINGS
 from simulator.protocol.rpc import RpcConnection
 from simulator.protocol.streams import StreamConnection, Streams
 from simulator.protocol.structs import Encoder
@@ -39,6 +40,8 @@ class Options:
     """Frames by which collision events are held back, as they can be with a real server."""
     sensor_delay_s: float = 0.0
     """Each sensor message is held back for a random time up to this, so that they also change places."""
+    reorder: str = "sometimes"
+    """How often a call that the client does not wait for is overtaken: a key of `REORDERINGS`."""
     handling: Handling = field(default_factory=Handling)
     fault: Fault | None = None
 
@@ -63,7 +66,7 @@ def serve(options: Options, on_ready: Callable[[int], None]) -> None:
 
     async def listen() -> None:
         loop = asyncio.get_running_loop()
-        await loop.create_server(lambda: RpcConnection(functions), sock=call_socket)
+        await loop.create_server(lambda: RpcConnection(functions, REORDERINGS[options.reorder]), sock=call_socket)
         await loop.create_server(lambda: StreamConnection(streams), sock=stream_socket)
         frames.step()
         on_ready(call_socket.getsockname()[1])

@@ -177,6 +177,13 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
 @click.option(
     "--sensor-delay", type=click.FloatRange(0, 1e6), default=0, help="Delay each sensor message by up to this many ms."
 )
+@click.option(
+    "--reorder",
+    type=click.Choice(["never", "sometimes", "always"]),
+    default="sometimes",
+    show_default=True,
+    help="How often later calls overtake one that the client does not wait for.",
+)
 @click.option("--fail", metavar="HOW@WHEN", help="Fail on purpose, as in exit@boot, freeze@load2, fall@100 or nan@100.")
 @click.option(
     "--gains",

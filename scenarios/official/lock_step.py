@@ -22,6 +22,7 @@ class LockStepWorld:
         return getattr(self._stage.world, name)
 
     def tick(self, *_timeout: float) -> int:
+        self._stage.actor_manager.await_calls()
         return self._stage.tick()
 
     def wait_for_tick(self, *_timeout: float) -> carla.WorldSnapshot:

@@ -37,6 +37,7 @@ class OfficialScenarioManager:
         with self._ticking_unseen():
             self._play = OfficialPlay(stage, self._route, self._port, self._criteria)
         self._undo.callback(self._play.close)
+        stage.actor_manager.flush()
 
     def step(self, control: Control) -> Cues:
         with self._ticking_unseen():

@@ -28,15 +28,17 @@ class JunctionLights:
             self._take_over(self._play.stage.signals.actors[self.ego])
         for light in self._held:
             light.set_state(carla.TrafficLightState.Green if light.id in green else carla.TrafficLightState.Red)
+        if self._held:
+            self._play.stage.actor_manager.await_calls()
 
     def _take_over(self, own: carla.TrafficLight) -> None:
         """Freezing one light would freeze the whole town's, so their stages are made endless instead."""
         self._held = own.get_group_traffic_lights()
+        self._play.undo.callback(self._play.stage.actor_manager.await_calls)
         for light in self._held:
             times = light.get_green_time(), light.get_yellow_time(), light.get_red_time()
             self._play.undo.callback(_set, light, light.state, *times)
-        for light in self._held:
-            hold(light, light.state)
+            _set_times(light, _FOREVER_S, _FOREVER_S, _FOREVER_S)
 
 
 def hold(light: carla.TrafficLight, state: carla.TrafficLightState) -> None:
@@ -45,6 +47,10 @@ def hold(light: carla.TrafficLight, state: carla.TrafficLightState) -> None:
 
 def _set(light: carla.TrafficLight, state: carla.TrafficLightState, green: float, yellow: float, red: float) -> None:
     light.set_state(state)
+    _set_times(light, green, yellow, red)
+
+
+def _set_times(light: carla.TrafficLight, green: float, yellow: float, red: float) -> None:
     light.set_green_time(green)
     light.set_yellow_time(yellow)
     light.set_red_time(red)

@@ -1,4 +1,8 @@
-"""The actors that we put into the world, and the one batch of commands that moves them each tick."""
+"""The actors that we put into the world, and the one batch of commands that moves them each tick.
+
+A server may handle a call that the client does not wait for after later calls, a tick included. So we wait for the
+batch, which also gives the calls that have no batch command the time to arrive.
+"""
 
 import math
 import random
@@ -18,6 +22,7 @@ NIGHT_LAMPS = int(Lamp.Position) | int(Lamp.LowBeam)
 
 _CLEARANCE_M = {"vehicle": 0.2, "walker": 1.2}
 """How far above the road an actor is spawned, so as not to collide with it. A walker's origin is its middle."""
+_SPECTATOR_HEIGHT_M = 70.0
 
 
 class ActorManager:
@@ -26,6 +31,7 @@ class ActorManager:
         self._client = client
         self._world = world
         self._cache = actor_cache
+        self._spectator_id = world.get_spectator().id
         self._commands: list[tuple[ActorState, object]] = []
         self.models = Models(world, engine)
         self.members: list[ActorState] = []
@@ -53,8 +59,10 @@ class ActorManager:
                 actor.carla_actor.destroy()
 
     def teleport(self, actor: ActorState, spot: Spot) -> None:
+        """Moves the actor at once, so that something else can take its place on the same tick."""
         actor.x, actor.y, actor.z, actor.yaw = spot[:4]
-        actor.carla_actor.set_transform(_transform(spot._replace(z=spot.z + _CLEARANCE_M["vehicle"])))
+        lifted = _transform(spot._replace(z=spot.z + _CLEARANCE_M["vehicle"]))
+        self._client.apply_batch_sync([carla.command.ApplyTransform(actor.id, lifted)])
 
     def set_lamps(self, actor: ActorState, lamps: int, on: bool = True) -> None:
         wanted = actor.lamps | lamps if on else actor.lamps & ~lamps
@@ -77,8 +85,16 @@ class ActorManager:
         self._commands.append((actor, command))
 
     def flush(self) -> None:
-        self._client.apply_batch([command for actor, command in self._commands if actor in self._cache])
+        """Sends the queued commands, and puts the spectator above the ego as the official evaluator does."""
+        ego = self._cache.ego
+        above = carla.Transform(carla.Location(ego.x, ego.y, ego.z + _SPECTATOR_HEIGHT_M), carla.Rotation(pitch=-90))
+        commands = [command for actor, command in self._commands if actor in self._cache]
+        self._client.apply_batch_sync([*commands, carla.command.ApplyTransform(self._spectator_id, above)])
         self._commands.clear()
+
+    def await_calls(self) -> None:
+        """Keeps the calls made so far ahead of those that follow. Call it between two that set the same thing."""
+        self._client.apply_batch_sync([])
 
     def dismiss(self) -> None:
         self._client.apply_batch_sync([carla.command.DestroyActor(actor.id) for actor in self.members])

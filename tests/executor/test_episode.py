@@ -1,12 +1,15 @@
 import numpy as np
+import pytest
 
 from executor.config import RunConfig
 from executor.drive.episode import Episode
 from executor.drive.session import Session
 from recorder import Control, read_records
 from scenarios.route_file import read_route_file
+from scenarios.stage.convert import vector
 from tachograph.commands.demo import ROUTES
 from tests.support.commands import succeeds
+from tests.support.driving import MID_BLOCK, drive
 from tests.support.runs import run
 
 (ROUTE, *_) = read_route_file(ROUTES).routes
@@ -45,3 +48,16 @@ def test_an_episode_has_sensors_whoever_drives_it_and_can_be_reset(port):
             speeds += seen.sensors["speed"]["speed"], seen.tick.ego_speed
     assert speeds[0] > 1
     assert np.allclose(speeds, speeds[0], atol=1e-3)
+
+
+def test_the_spectator_looks_down_on_the_ego(port, tmp_path):
+    seen = []
+
+    def script(context):
+        spectator = context.stage.world.get_spectator()
+        return lambda ego, time, control: seen.append((ego.location, spectator.get_transform()))
+
+    drive(port, tmp_path, MID_BLOCK, script, tick_cap=60)
+    ((x, y, z), _), (_, view) = seen[-2:]
+    assert x > 42
+    assert (*vector(view.location), view.rotation.pitch) == pytest.approx((x, y, z + 70, -90))
