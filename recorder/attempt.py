@@ -25,7 +25,7 @@ AGENT_VERSION = "version of the agent's files"
 
 
 class RouteInfo(LogModel):
-    """Which route this is."""
+    """What identifies a route, in a run's list and in each attempt."""
 
     id: str
     town: str
@@ -50,7 +50,7 @@ class RoutePoint(LogModel):
 
 
 class Plan(LogModel):
-    """The dense route."""
+    """The route as planned on the map, with a point about every metre."""
 
     points: tuple[RoutePoint, ...] = Field(min_length=2)
     """About 1 m apart, with repeats. The first is raised by 0.5 m, as the official criteria see it."""
@@ -131,14 +131,14 @@ class Setup(LogModel):
     """The choices that hold for a whole run."""
 
     route_file: Text
-    """The file's name."""
+    """The name of the route file, without its folder."""
     route_set: str
-    """Hash of all the routes in that file."""
+    """Hash of all the routes in the route file."""
     agent: Text
-    """A built-in one, or a file's name."""
+    """The name of a built-in agent, or of an agent's file."""
     agent_file: AgentFileInfo | None = None
     scenario_source: str = OWN_SCENARIOS
-    """Or `bench2drive` and a hash of the checkout's code."""
+    """Whose scenarios were played: `tachograph`, or `bench2drive` and a hash of the checkout's code."""
     seed: int
     tick_cap: int | None
     stop_on: str | None = None
@@ -197,7 +197,7 @@ class Meta(LogModel):
     weather: dict[str, float]
     """CARLA's weather parameters at the start."""
     requested_weather: dict[str, float] | None = None
-    """The route's, where the server's weather is fixed. `weather` is then what the server reports."""
+    """The route's own weather, if the server's is fixed. `weather` is then what the server reports."""
     weather_id: str | None
     """The matching preset in the `weather.xml` beside the route file."""
     step: float = Field(gt=0)
@@ -208,9 +208,9 @@ class Meta(LogModel):
     ego: EgoInfo
     plan: Plan
     lights: tuple[Light, ...]
-    """Those near the route, in the server's order."""
+    """The traffic lights near the route, in the server's order."""
     stop_signs: tuple[StopSign, ...]
-    """Those near the route, in the server's order."""
+    """The stop signs near the route, in the server's order."""
 
 
 class EndReason(str, Enum):
@@ -286,7 +286,7 @@ class End(LogModel):
 
     @property
     def gap(self) -> Gap | None:
-        """None if the agent has had its chance, so that the attempt is its route's result."""
+        """Why the attempt is no result. None if the agent has had its chance, so that the attempt counts."""
         if self.reason is EndReason.AGENT_CRASHED and not self.ticks:
             return Gap.NOT_SET_UP
         return _GAPS.get(self.reason)

@@ -25,7 +25,7 @@ def encodable(text: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)]
-"""For whatever may quote a file name."""
+"""A string that may quote a file name, and is made safe for JSON."""
 
 Vector = tuple[float, float, float]
 """x, y, z in CARLA's left-handed world frame: x forward, y right, z up."""

@@ -14,16 +14,16 @@ class Attempt:
     folder: Path
     end: End | None
     gap: Gap | None
-    """Why it is no result, if it is none."""
+    """Why the attempt gives its route no result. None if it gives one."""
     damage: str | None = None
-    """Names the file, and what is wrong with it."""
+    """Which file of the attempt is damaged, and how."""
 
 
 @dataclass(frozen=True)
 class History:
     attempts: tuple[Attempt, ...]
     counted: Attempt | None
-    """The first that is a result, and can be read."""
+    """The first attempt that is a result and can be read."""
     log: Log | None
     """What the counted attempt recorded."""
 
@@ -42,7 +42,7 @@ class History:
 
 
 def read_history(route: Path) -> History:
-    """A damaged file costs its attempt, and raises nothing."""
+    """Reads the attempts in a route's folder. A damaged file costs its attempt, and raises nothing."""
     found, counted, log = [], None, None
     for attempt in map(glance_at, attempts(route)):
         if attempt.gap is None and counted is None:

@@ -26,9 +26,9 @@ class Input(LogModel):
 
 class Inputs(LogModel):
     inputs: dict[str, Input] = Field(default_factory=dict)
-    """By a name for users, such as `module team_code.planner`."""
+    """Each input, by a name for users, such as `module team_code.planner`."""
 
 
 def read_inputs(run: Path) -> dict[str, Input]:
-    """There are none until the run has a result."""
+    """What a run's results came from, by name. It is empty until the run has a result."""
     return read_model(run / INPUTS_FILE, Inputs).inputs if (run / INPUTS_FILE).exists() else {}

@@ -46,12 +46,12 @@ def read_attempt(folder: Path) -> Log:
 
 
 def read_end(folder: Path) -> End | None:
-    """None if the attempt was cut off, or is still being driven."""
+    """How an attempt ended. None if it was cut off, or is still being driven."""
     return read_model(folder / END_FILE, End) if (folder / END_FILE).exists() else None
 
 
 def read_tick_file(path: Path) -> Log:
-    """A bare tick file, from any harness."""
+    """Reads a tick file that has no attempt around it, such as one from another harness."""
     data, notices = _content(path, finished=None)
     ticks = _table(data, path)
     if notices and not len(ticks):
@@ -66,7 +66,7 @@ def read_records(path: Path) -> Iterator[TickRecord]:
 
 
 def read_actors(folder: Path) -> Iterator[ActorsRecord]:
-    """There are none if the file was deleted, as it may be to save space."""
+    """The actors around the ego, tick by tick. There are none if their file was deleted to save space."""
     if (path := folder / ACTORS_FILE).exists():
         data, _ = _content(path, finished=(folder / END_FILE).exists())
         yield from (record for _, record in _validate_lines(data, path, ActorsRecord))

@@ -66,7 +66,7 @@ def next_attempt(route: Path) -> Path:
 
 
 def attempts(route: Path) -> list[Path]:
-    """In order, with those that failed before their first tick."""
+    """The folders of a route's attempts, in order, with those that failed before their first tick."""
     return [folder for _, folder in sorted(_attempts(route).items())]
 
 

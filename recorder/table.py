@@ -4,41 +4,79 @@ import math
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from recorder.ticks import MAX_PROBES, EmergencyVehicle, LightState, ScenarioEvent, Switch, TickDetail, TickRecord
+from recorder.ticks import (
+    MAX_PROBES,
+    EgoState,
+    EmergencyVehicle,
+    LanePoint,
+    LightState,
+    ScenarioEvent,
+    Switch,
+    TickDetail,
+    TickRecord,
+)
 
 Floats = NDArray[np.float64]
 
-_CORE = ["line", "tick", "sim_time", "timestamp", "speed", "red", "road_id", "lane_id", "is_junction", "completion"]
-_VECTORS = ["location", "rotation", "velocity", "acceleration", "angular_velocity", "lane", "parking"]
-_SCALARS = [
-    "speed_limit",
-    "lane_pitch",
-    "lane_yaw",
-    "lane_width",
-    "parking_width",
-    "tail_road_id",
-    "tail_lane_id",
-    "background_speed",
-]
-ROW = np.dtype(
-    [(name, "f8") for name in _CORE]
-    + [(name, "f8", 3) for name in _VECTORS]
-    + [(name, "f8") for name in _SCALARS]
-    + [("probes", "f8", (MAX_PROBES, 2))]
-)
+_NO_VECTOR = (math.nan,) * 3
+
+
+def _core_columns(line: int, tick: TickRecord) -> dict[str, float]:
+    return {
+        "line": line,
+        "tick": tick.tick,
+        "sim_time": tick.sim_time,
+        "timestamp": tick.timestamp,
+        "speed": tick.ego_speed,
+        "red": tick.traffic_light_state is LightState.RED,
+        "road_id": math.nan if tick.road_id is None else tick.road_id,
+        "lane_id": math.nan if tick.lane_id is None else tick.lane_id,
+        "is_junction": tick.is_junction,
+        "completion": tick.route_completion,
+    }
+
+
+def _detail_columns(detail: TickDetail) -> tuple[dict[str, float], dict[str, tuple[float, ...]]]:
+    """The columns that hold one number per tick, and those that hold several."""
+    ego, lane, parking = detail.ego, detail.lane, detail.parking
+    return {
+        "speed_limit": ego.speed_limit,
+        "lane_pitch": lane.pitch,
+        "lane_yaw": lane.yaw,
+        "lane_width": lane.width,
+        "parking_width": math.nan if parking is None else parking.width,
+        "tail_road_id": detail.tail_lane[0],
+        "tail_lane_id": detail.tail_lane[1],
+        "background_speed": math.nan if detail.background_speed is None else detail.background_speed,
+    }, {
+        "location": ego.location,
+        "rotation": ego.rotation,
+        "velocity": ego.velocity,
+        "acceleration": ego.acceleration,
+        "angular_velocity": ego.angular_velocity,
+        "lane": lane.location,
+        "parking": _NO_VECTOR if parking is None else parking.location,
+        "probes": sum(detail.probes, ()) + (math.nan, math.nan) * (MAX_PROBES - len(detail.probes)),
+    }
+
+
+# The names and sizes of the columns are taken from those of a blank tick.
+_CORE = _core_columns(0, TickRecord(tick=0, sim_time=0, ego_speed=0, route_completion=0))
+_EGO = EgoState.model_construct(None, **dict.fromkeys(EgoState.model_fields, _NO_VECTOR))
+_LANE = LanePoint(location=(0, 0, 0), pitch=0, yaw=0, width=0)
+_SCALARS, _VECTORS = _detail_columns(TickDetail(frame=0, ego=_EGO, lane=_LANE, tail_lane=(0, 0)))
+ROW = np.dtype([(name, "f8") for name in _CORE | _SCALARS] + [(name, "f8", len(v)) for name, v in _VECTORS.items()])
 """Every value is a double. NaN stands for what the tick does not have."""
 
 LAYOUT = f"1 {ROW.descr}".encode()
 """Keys the cache. Change the number whenever the same lines would give another table, or be refused."""
 
-_NO_VECTOR = (math.nan,) * 3
 _NO_DETAIL = (math.nan,) * (ROW.itemsize // 8 - len(_CORE))
 
 
@@ -54,7 +92,7 @@ class Contact(NamedTuple):
 
 @dataclass
 class Events:
-    """What happens on few ticks, each with its row, in order."""
+    """What happens on too few ticks to be a column. Each event begins with its row, and each list is in order."""
 
     contacts: list[Contact] = field(default_factory=list)
     light_changes: list[tuple[int, int, LightState]] = field(default_factory=list)
@@ -93,27 +131,21 @@ class TickTable:
 
 
 def tabulate(lines: Iterable[tuple[int, TickRecord]]) -> TickTable:
-    """Takes each tick with its line number."""
+    """Turns ticks, each given with its line number, into a table."""
     numbers = array("d")
     events = Events()
     row_of_frame: dict[int, int] = {}
     for row, (line, tick) in enumerate(lines):
         detail = tick.detail
-        numbers.fromlist(
-            [
-                line,
-                tick.tick,
-                tick.sim_time,
-                tick.timestamp,
-                tick.ego_speed,
-                tick.traffic_light_state is LightState.RED,
-                math.nan if tick.road_id is None else tick.road_id,
-                math.nan if tick.lane_id is None else tick.lane_id,
-                tick.is_junction,
-                tick.route_completion,
-                *(_NO_DETAIL if detail is None else _numbers(detail)),
-            ]
-        )
+        values = [*_core_columns(line, tick).values()]
+        if detail is None:
+            values += _NO_DETAIL
+        else:
+            scalars, vectors = _detail_columns(detail)
+            values += scalars.values()
+            for vector in vectors.values():
+                values += vector
+        numbers.fromlist(values)
         if tick.collision_impulse is not None and not (detail and detail.collisions):
             events.contacts.append(Contact(row, line, None, tick.collision_actor, tick.collision_impulse))
         if detail is None:
@@ -129,25 +161,3 @@ def tabulate(lines: Iterable[tuple[int, TickRecord]]) -> TickTable:
             events.emergency_vehicles += [(row, vehicle) for vehicle in detail.emergency_vehicles]
     events.contacts.sort(key=lambda contact: contact.row)
     return TickTable(np.frombuffer(numbers.tobytes(), dtype=ROW), events)
-
-
-def _numbers(detail: TickDetail) -> tuple[float, ...]:
-    ego, lane, parking = detail.ego, detail.lane, detail.parking
-    return (
-        *ego.location,
-        *ego.rotation,
-        *ego.velocity,
-        *ego.acceleration,
-        *ego.angular_velocity,
-        *lane.location,
-        *(_NO_VECTOR if parking is None else parking.location),
-        ego.speed_limit,
-        lane.pitch,
-        lane.yaw,
-        lane.width,
-        math.nan if parking is None else parking.width,
-        *detail.tail_lane,
-        math.nan if detail.background_speed is None else detail.background_speed,
-        *chain.from_iterable(detail.probes),
-        *(math.nan, math.nan) * (MAX_PROBES - len(detail.probes)),
-    )

@@ -143,7 +143,7 @@ class TickDetail(LogModel):
     background_count: Whole = 0
     """Live vehicles with the role `background`, at any distance."""
     background_speed: float | None = None
-    """Their mean horizontal speed, m/s."""
+    """The mean horizontal speed of the background vehicles, m/s."""
     switches: tuple[Switch, ...] = ()
     scenario_events: tuple[ScenarioEvent, ...] = ()
     emergency_vehicles: tuple[EmergencyVehicle, ...] = ()

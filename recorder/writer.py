@@ -12,7 +12,7 @@ from recorder.ticks import ActorsRecord, TickRecord
 
 
 class AttemptWriter:
-    """The folder must hold no log yet. Every line is handed to the kernel before its call returns."""
+    """Writes an attempt into a folder that holds no log yet. Each line reaches the kernel before its call returns."""
 
     def __init__(self, folder: Path, meta: Meta) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -64,7 +64,7 @@ def judge_ticks(
 
 
 def collision_kind(actor_type: str | None) -> str:
-    """An unknown object is static, so that it is never free."""
+    """The kind of infraction for hitting such an actor. An unknown one counts as static, so it is never free."""
     name = (actor_type or "").lower()
     if "pedestrian" in name or "walker" in name:
         return "collisions_pedestrian"
@@ -72,7 +72,7 @@ def collision_kind(actor_type: str | None) -> str:
 
 
 def collisions(ticks: TickTable, limits: CoreThresholds) -> Iterator[Infraction]:
-    """One per physical contact, however many frames report it."""
+    """One infraction per physical contact, however many frames report it."""
     time = ticks["sim_time"]
     last_row: dict[tuple[int | None, str | None], int] = {}
     for row, line, actor_id, actor_type, impulse in ticks.events.contacts:

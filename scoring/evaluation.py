@@ -27,7 +27,7 @@ _MAY_DIFFER = "seed", "--stop-on", "--official-criteria", "use of SAVE_PATH"
 class Evaluation:
     rule_sets: list[RuleSet]
     results: dict[str, list[Result]]
-    """By the name of the rule set."""
+    """The routes' results, by the name of the rule set."""
     routes: dict[str, RouteInfo] | None = None
     """All the routes that were to be driven, by id, if that is known."""
     repetitions: int = 1
@@ -41,7 +41,7 @@ class Evaluation:
     retried: int = 0
     """How many attempts were lost on routes that then got a result."""
     planned_repetitions: int = 0
-    """How many the run set out to drive, if that is known."""
+    """How many repetitions the run set out to drive, if that is known."""
     notices: list[str] = field(default_factory=list)
 
     def route_ids(self) -> list[str]:
@@ -70,7 +70,7 @@ def evaluate(
     routes: Sequence[RouteInfo] | None = None,
     junction_thresholds: JunctionThresholds | None = None,
 ) -> Evaluation:
-    """Without `rule_sets`, uses every built-in one that the input supports."""
+    """Scores what lies under `paths`. Without `rule_sets`, it uses every built-in one that the input supports."""
     sources = find_sources(paths)
     supported = rule_sets_for(
         "result file" if sources.result_files else "tick file" if sources.tick_files else "attempt"

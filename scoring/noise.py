@@ -11,16 +11,16 @@ class Noise:
     """Standard deviations, in points of driving score, over the routes that were repeated."""
 
     per_route: float
-    """Of one drive of one route: the root mean square of `by_route`."""
+    """The noise of one drive of one route: the root mean square of `by_route`."""
     overall: float
-    """Of the mean over the routes, if the whole run were driven again."""
+    """The noise of the mean over the routes, if the whole run were driven again."""
     between_routes: float | None
-    """Of the routes' own means, with the noise taken out."""
+    """The spread of the routes' own means, with the noise taken out."""
     by_route: dict[str, float]
 
 
 def rerun_noise(scores: Mapping[str, Sequence[float]]) -> Noise | None:
-    """Takes each route's scores. One that was driven once is taken to be as noisy as the others are on average."""
+    """Estimates the noise from each route's scores. A route driven once counts as noisy as the average route."""
     by_route = {route: statistics.stdev(drives) for route, drives in scores.items() if len(drives) > 1}
     if not by_route:
         return None

@@ -39,7 +39,7 @@ class RecordMeta(LogModel):
 
 
 class Record(LogModel):
-    """Without the leaderboard's `index`, which only says where in a file the record stood."""
+    """One route in a result file, without the `index`, which only says where in the file it stood."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -101,7 +101,7 @@ class _AnyJson(BaseModel):
 
 
 def is_result_file(path: Path) -> bool:
-    """Ability files and agents' output lie among the results. Broken JSON could be a shard, so it is an error."""
+    """Tells result files from the other JSON among them. Broken JSON could be a shard, so it is an error."""
     try:
         return _AnyJson.model_validate_json(read_limited(path, MAX_JSON_MIB)).checkpoint is not None
     except ValidationError as error:
@@ -124,7 +124,7 @@ class _Sample(LogModel):
 
 
 def read_metric_file(path: Path) -> Motion:
-    """Samples count in file order, whatever their keys."""
+    """Reads the ego's motion from a `metric_info.json`. Samples count in file order, whatever their keys."""
     try:
         samples = TypeAdapter(dict[str, _Sample]).validate_json(read_limited(path, MAX_JSON_MIB)).values()
     except ValidationError as error:

@@ -56,7 +56,7 @@ class Result:
 
 
 def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
-    """A bare tick file does not say which route it is, so it goes by `bare_name`."""
+    """Scores a log. A bare tick file does not say which route it is, so it goes by `bare_name`."""
     score, meta = judge_log(log, rules), log.meta
     route, repetition = (meta.route.id, meta.repetition) if meta else (encodable(bare_name), 0)
     record = _record(log, score, route_name(route, repetition))

@@ -21,7 +21,7 @@ PENALTY_VALUE_DICT = {
 }
 
 PENALTY_PERC_DICT = {"outside_route_lanes": (0.0, "increases"), "min_speed": (0.7, "unused")}
-"""The factor at 100 % of the infraction, and whether it applies. Only `bench2drive` uses the first."""
+"""For infractions that come in degrees: the factor at 100 %, and whether it applies. `core` uses neither."""
 
 COEFFICIENT_OF = {
     "collisions_layout": "collision_static",
@@ -53,7 +53,7 @@ FAILURES = {
     EndReason.AGENT_CRASHED: "Agent crashed",
     EndReason.SIMULATION_CRASHED: "Simulation crashed",
 }
-"""The leaderboard's wording, which other tools match on."""
+"""The leaderboard's wording for each way to fail, which other tools match on."""
 
 
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -71,10 +71,10 @@ class Infraction:
     tick: int | None
     """None only where there is no tick to point to."""
     line: int | None
-    """In the tick file, from 1."""
+    """The line of the tick file that shows the infraction, counted from 1."""
     message: str
     values: Mapping[str, object] = field(default_factory=dict)
-    """What triggered it."""
+    """The measurements that triggered the infraction."""
     percent: float = 100.0
     """How much of the infraction there was, for the one kind that comes in degrees."""
     amount: float | None = None
@@ -105,7 +105,7 @@ class RouteScore:
     score_composed: float
     status: str
     infractions: dict[str, list[Infraction]]
-    """Has every kind as a key."""
+    """The infractions by kind. Every kind is a key, also one that did not occur."""
     rule_set: str
     completed: bool
     end_reason: EndReason | None

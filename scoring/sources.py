@@ -20,7 +20,7 @@ class Sources:
     routes: dict[Path, tuple[str, int]] = field(default_factory=dict)
     """The route id and repetition of each route's folder."""
     attempts: list[Path] = field(default_factory=list)
-    """Those that were not found through their route's folder."""
+    """The attempts that were not found through their route's folder."""
     loose_attempts: bool = False
     """Whether some route or attempt was found outside any of `runs`."""
     inner_runs: list[Path] = field(default_factory=list)
@@ -28,7 +28,7 @@ class Sources:
     tick_files: list[Path] = field(default_factory=list)
     result_files: list[Path] = field(default_factory=list)
     metric_files: dict[str, Path] = field(default_factory=dict)
-    """By the name of their folder, which is a record's `save_name`."""
+    """Each `metric_info.json`, by the name of its folder, which is a record's `save_name`."""
 
     def __len__(self) -> int:
         return len(self.recordings()) + len(self.tick_files) + len(self.result_files)
@@ -37,7 +37,7 @@ class Sources:
         return [*self.runs, *self.routes, *self.attempts]
 
     def histories(self) -> Iterator[tuple[tuple[str, int], History]]:
-        """With the route id and repetition. One at a time, so that memory does not grow with their number."""
+        """Each route's history, with its id and repetition. They are read one at a time, to bound the memory."""
         for folder, key in self.routes.items():
             history = read_history(folder)
             meta = history.log and history.log.meta

@@ -24,7 +24,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
     present = {result.route for result in results}
     missing = [route for route in evaluation.route_ids() if route not in present]
     gaps = {route_name(*key): gap for key, gap in evaluation.gaps.items()}
-    rows = route_rows(results)
+    rows = _route_rows(results)
     whole = [result for result in results if not result.is_lost]
     noise = rerun_noise(_by_route(whole, lambda result: result.score.score_composed))
     over_present = mean_scores(rows)
@@ -65,7 +65,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
     return summary
 
 
-def route_rows(results: Sequence[Result]) -> list[RouteRow]:
+def _route_rows(results: Sequence[Result]) -> list[RouteRow]:
     columns = (
         _per_route(results, lambda result: result.score.score_composed),
         _per_route(results, lambda result: result.success),
@@ -96,7 +96,7 @@ def infractions_per_km(results: Sequence[Result]) -> dict[str, float] | None:
 
 
 def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | None]:
-    """Over the routes present, as officially. None where there is no route, or no junction threshold."""
+    """Each ability over the routes present, as officially. None if it lacks routes or a junction threshold."""
 
     def credit(result: Result) -> float:
         obeyed = not (result.score.infractions["red_light"] or result.score.infractions["stop_infraction"])

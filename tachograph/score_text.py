@@ -25,7 +25,7 @@ _ENDINGS = {
 
 
 def faults(score: RouteScore) -> list[Infraction]:
-    """In order of time, without the speed checks."""
+    """A route's infractions in order of time, without the speed checks."""
     found = (each for kind, all_of in score.infractions.items() if kind != "min_speed_infractions" for each in all_of)
     return sorted(found, key=lambda each: each.tick or 0)
 

@@ -69,5 +69,5 @@ def junction_threshold(plan: Plan) -> float:
 
 
 def traffic_signs_credit(formula: str, success: bool, clears_junction: bool) -> float:
-    """What one route adds, from 0 to 1."""
+    """What one route adds to the Traffic_Signs ability, from 0 to 1."""
     return (success + clears_junction) / 2 if formula == "0.0.3" else float(success or clears_junction)

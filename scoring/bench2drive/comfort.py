@@ -40,7 +40,7 @@ class Motion(NamedTuple):
 
 
 def official_comfort(motion: Motion) -> float | None:
-    """As published, from 0 to 1.
+    """Comfort as Bench2Drive computes it, from 0 to 1.
 
     It holds degrees against limits in radians, takes 0.05 s steps for 0.1 s, unwraps the yaw rate as
     if it were an angle, and never differentiates it.
@@ -53,7 +53,7 @@ def official_comfort(motion: Motion) -> float | None:
 
 
 def corrected_comfort(motion: Motion, step_s: float) -> float | None:
-    """The same blocks and limits, in rad/s, with the true step and a real yaw acceleration."""
+    """Comfort by the official blocks and limits, but in rad/s, with the true step and a real yaw acceleration."""
     if len(motion.acceleration) < FEWEST_SAMPLES:
         return None
     rate = _blocks(np.radians(motion.angular_velocity[:, 2]))

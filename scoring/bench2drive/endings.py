@@ -37,7 +37,7 @@ class Completion:
 
 
 class Deviation:
-    """Too far from the route, or half that far along too much of it."""
+    """Finds the ego too far from the route, or half that far from it along too much of the route."""
 
     def __init__(self, line: RouteLine, limits: Bench2DriveThresholds) -> None:
         self._line = line
@@ -67,7 +67,7 @@ class Blocked:
         self.since = math.inf
 
     def switch(self, on: bool, time: float) -> None:
-        """Restarts the clock, even if the check already was as asked."""
+        """Turns the check on or off. That restarts its clock, even if it already was as asked."""
         self._on, self.since = on, time
 
     def step(self, time: float, speed: float) -> bool:

@@ -51,7 +51,7 @@ def _off_road(ticks: TickTable, margin_m: float) -> NDArray[np.bool_]:
 
 
 def _wrong_way(ticks: TickTable, spawn_lane: MapLane) -> NDArray[np.bool_]:
-    """The flag changes only when the closest lane does."""
+    """Whether the ego drives against the traffic, per tick. That changes only when the closest lane does."""
     lanes = np.stack([ticks["road_id"], ticks["lane_id"]], axis=1)
     junction, lane_yaw = ticks["is_junction"] == 1, ticks["lane_yaw"]
     flags = np.zeros(len(ticks), bool)

@@ -17,7 +17,7 @@ def forward(pitch: ArrayLike, yaw: ArrayLike) -> Floats:
 
 
 def distances(a: ArrayLike, b: ArrayLike) -> Floats:
-    """In 32 bits, as CARLA measures, so that lengths round to the official millimetre."""
+    """Distances between points, in 32 bits as in CARLA, so that lengths round to the official millimetre."""
     offset = np.asarray(a, np.float32) - np.asarray(b, np.float32)
     return np.asarray(np.sqrt((offset * offset).sum(axis=-1)), np.float64)
 

@@ -31,7 +31,7 @@ def failures_to_yield(ticks: TickTable) -> Iterator[Infraction]:
 
 
 def outcomes(ticks: TickTable, count: int) -> list[Outcome]:
-    """Of each of the route's scenarios."""
+    """How far each of the route's `count` scenarios got."""
     stages: tuple[Outcome, ...] = ("skipped", "finished", "triggered")
     reached = {stage: _first_rows(ticks, stage) for stage in stages}
     return [next((stage for stage in stages if index in reached[stage]), "not_triggered") for index in range(count)]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from recorder.attempt import StopSign
 from recorder.table import TickTable
+from recorder.ticks import MAX_PROBES
 from scoring.bench2drive.route import distances, forward
 from scoring.score import Infraction, place
 
@@ -43,7 +44,7 @@ def stop_signs_run(ticks: TickTable, signs: Sequence[StopSign], stop_speed: floa
 def _applies(ticks: TickTable, sign: StopSign) -> NDArray[np.bool_]:
     """Near the sign, with the lane ahead inside its box. The box follows the world's axes, not the sign's."""
     applies = distances(ticks["lane"], sign.centre) <= _REACH_M
-    probes = np.concatenate([ticks["lane"][applies, None, :2], ticks["probes"][applies]], axis=1)
+    probes = np.hstack([ticks["lane"][applies, :2], ticks["probes"][applies]]).reshape(-1, 1 + MAX_PROBES, 2)
     inside = np.abs(probes - sign.centre[:2]) < _BOX_SCALE * np.array(sign.extent)
     applies[np.flatnonzero(applies)] = inside.all(axis=2).any(axis=1)
     return applies

@@ -16,15 +16,15 @@ _LEAST = 1e-3
 @dataclass(frozen=True)
 class Divergence:
     tick: int | None
-    """The first on which they differ. None if they never do."""
+    """The first tick on which the attempts differ. None if they never do."""
     differences: dict[str, tuple[object, object]]
-    """On that tick. A control alone points to the agent; anything else to the world."""
+    """What differs on `tick`. A control alone points to the agent, and anything else to the world."""
     apart_tick: int | None
-    """The first on which the egos are `APART_M` apart."""
+    """The first tick on which the egos are `APART_M` apart."""
 
 
 def find_divergence(a: Path, b: Path) -> Divergence:
-    """Takes the attempts' folders."""
+    """Compares, tick by tick, the attempts in two folders."""
     first, second = (list(read_records(folder / TICKS_FILE)) for folder in (a, b))
     tick: int | None = None
     differences: dict[str, tuple[object, object]] = {}

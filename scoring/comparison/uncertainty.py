@@ -17,11 +17,11 @@ _FEWEST_TO_RESAMPLE = 10
 """Resampling never reaches beyond the routes seen, so fewer than this get Student's interval."""
 
 Scores = Mapping[str, Sequence[float]]
-"""Of each repetition, by route."""
+"""The driving score of each repetition, by route."""
 
 
 def interval(differences: Sequence[float]) -> tuple[float, float] | None:
-    """For the mean over routes like these, by resampling the routes. The same input gives the same interval."""
+    """The confidence interval of the mean difference, by resampling the routes with a fixed seed."""
     count = len(differences)
     if count < 2:
         return None
@@ -54,7 +54,7 @@ class Rerun:
     """Two sides that drive alike differ by less than this in 95 % of runs. It takes repetitions on both."""
     exceeded: bool | None = None
     repetitions_needed: dict[float, int] | None = None
-    """On each side, for a true difference of that size to exceed the margin in four runs of five."""
+    """By size of a true difference, the repetitions per side with which it exceeds the margin in 4 runs of 5."""
 
 
 def rerun(a: Scores, b: Scores, difference: float, sizes: Sequence[float]) -> Rerun:

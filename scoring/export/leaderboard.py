@@ -39,7 +39,7 @@ _INFRACTION_LABELS = {
 
 
 def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
-    """Returns notices. The official tools add repetitions up, so each gets a folder of its own."""
+    """Writes the files, and returns notices. The official tools add repetitions up, so each gets its own folder."""
     (results,) = evaluation.results.values()
     absent = evaluation.without_result()
     repetitions = sorted({result.repetition for result in results} | {n for _, n in absent}) or [0]
@@ -117,7 +117,7 @@ def _scores(records: list[Record], key: str) -> list[float]:
 
 
 def _write_metrics(source: Path, target: Path) -> None:
-    """From an attempt's folder, or from the metric file that came with an imported record."""
+    """Writes a `metric_info.json` from an attempt's folder, or copies the one of an imported record."""
     target.parent.mkdir()
     if source.is_file():
         shutil.copyfile(source, target)

@@ -45,7 +45,7 @@ ROUTES = pa.schema(
 
 
 def write_parquet(evaluation: Evaluation, folder: Path) -> list[str]:
-    """Returns notices."""
+    """Writes both tables into `folder`, and returns notices for the user."""
     engine = evaluation.setup.server.engine if evaluation.setup else None
     source = evaluation.setup.scenario_source if evaluation.setup else None
     rows = [
@@ -89,7 +89,7 @@ def _route_row(result: Result) -> dict[str, Any]:
 
 
 def _tick_row(tick: TickRecord) -> dict[str, Any]:
-    """Keys that the schema does not name are dropped later."""
+    """Flattens a tick into a row. Keys that the schema does not name are dropped later."""
     row = tick.model_dump(mode="json")
     if detail := row.pop("detail"):
         row |= detail | detail["ego"]

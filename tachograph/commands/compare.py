@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scoring.comparison.divergence import Divergence, find_divergence
-from scoring.comparison.figures import SIZES, compare
-from scoring.comparison.pairs import shared_rule_sets
+from scoring.comparison.figures import SIZES, compare, shared_rule_sets
 from scoring.evaluation import Evaluation
 from tachograph.commands.score import load
 from tachograph.compare_tables import show_comparison
@@ -35,7 +34,7 @@ def compare_paths(
 
 
 def _divergence(first: Evaluation, second: Evaluation, rules: str) -> Divergence | None:
-    """Only where each side holds one route. It takes the first repetition that both have, or else their first."""
+    """Where the drives part, if each side holds one route: in the first shared repetition, or else the first."""
     ours, theirs = ({(r.route, r.repetition): r.source for r in side.results[rules]} for side in (first, second))
     if len({route for route, _ in (*ours, *theirs)}) != 1:
         return None

@@ -25,7 +25,7 @@ def report(
 
 
 def _label(paths: Sequence[Path]) -> str:
-    """Without the folders above, which are nobody else's business."""
+    """Names the paths in the report. It leaves out the folders above them, since a report is shared."""
     return Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
 
 

@@ -33,7 +33,7 @@ class Overview:
 
 
 def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Overview:
-    """The charts are under that rule set."""
+    """The summaries under every rule set, and the charts under the one named `rules`."""
     summaries = {each.name: summarise(evaluation, each) for each in evaluation.rule_sets}
     summary, results = summaries[rules], evaluation.results[rules]
     abilities: Any = summary.get("abilities", {})

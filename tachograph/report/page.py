@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import jinja2
 
-from scoring.comparison.figures import compare
-from scoring.comparison.pairs import SIDES, pair_up, shared_rule_sets
+from scoring.comparison.figures import SIDES, compare, pair_up, shared_rule_sets
 from scoring.evaluation import Evaluation
 from scoring.results import Result
 from scoring.rule_sets import BENCH2DRIVE
@@ -28,16 +27,16 @@ _TEMPLATES = jinja2.Environment(
 
 @dataclass
 class Row:
-    """One repetition of a route. It has an item for each side."""
+    """One repetition of a route in the report's table. Its lists have an item for each side."""
 
     first: Result
     results: list[dict[str, Result]]
-    """By rule set. Empty where that side lacks it."""
+    """Each side's results by rule set, which are empty where that side lacks the route."""
     replays: list[str | None]
 
 
 def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
-    """Takes one evaluation, or two to compare, with their labels."""
+    """The HTML for one evaluation, or for two to compare, each given with its label."""
     evaluations = [evaluation for _, evaluation in sides]
     names = shared_rule_sets(evaluations[0], evaluations[-1])
     rules = BENCH2DRIVE.name if BENCH2DRIVE.name in names else names[0]

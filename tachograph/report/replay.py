@@ -71,7 +71,7 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
 
 @contextlib.contextmanager
 def _doing_without(name: str, notes: list[str]) -> Iterator[None]:
-    """For a file that no score depends on."""
+    """Turns the damage of a file that no score depends on into a note."""
     try:
         yield
     except InputError:
@@ -79,7 +79,7 @@ def _doing_without(name: str, notes: list[str]) -> Iterator[None]:
 
 
 def _series(**columns: ArrayLike) -> dict[str, list[int]]:
-    """Each as steps from the value before, in hundredths, which compress to a fraction."""
+    """Each column as steps from the value before, in hundredths, which compress to a fraction."""
     return {
         name: np.diff(np.rint(np.multiply(values, 100)), prepend=0).astype(int).tolist()
         for name, values in columns.items()
@@ -87,7 +87,7 @@ def _series(**columns: ArrayLike) -> dict[str, list[int]]:
 
 
 def _tracks(attempt: Path) -> Iterator[dict[str, Any]]:
-    """An actor that leaves the ego's range and comes back has two."""
+    """The track of each nearby actor. One that leaves the ego's range and comes back has two."""
     tracks: list[tuple[int, NearbyActor, list[tuple[float, float, float]]]] = []
     present: dict[int, list[tuple[float, float, float]]] = {}
     for record in read_actors(attempt):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -154,6 +155,14 @@ def test_a_parquet_export_has_tick_and_route_tables(run, tmp_path):
     ]
     ticks = pq.read_table(tmp_path / "out/ticks.parquet").to_pylist()
     assert (len(ticks), ticks[403]["route_id"], ticks[403]["tick"], ticks[403]["location_x"]) == (804, "2", 2, 0.5)
+
+
+def test_only_the_parquet_export_needs_pyarrow(run, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['pyarrow'] = None\n")
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    assert "pip install pyarrow" in refusal("export", run, "--format", "parquet", "--out", tmp_path / "out", env=env)
+    assert not (tmp_path / "out").exists()
+    succeeds("export", run, "--format", "leaderboard", "--out", tmp_path / "out", env=env)
 
 
 def test_help_imports_nothing_slow():
