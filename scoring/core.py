@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, NonNegativeFloat
 
 from recorder import EndReason, Log, TickRecord
-from recorder.attempt import StopSign
+from recorder.attempt import Plan, StopSign
 from recorder.table import TickTable, tabulate
 from scoring.bench2drive.scenarios import failures_to_yield, scenario_timeouts
 from scoring.bench2drive.stop_signs import stop_signs_run
@@ -137,8 +137,8 @@ class LiveEndings:
     at_goal = False
     """`core` has no rule that ends a route at its goal."""
 
-    def __init__(self, road_ids: Collection[int], limits: CoreThresholds | None = None) -> None:
-        self._road_ids, self._limits = road_ids, limits or CoreThresholds()
+    def __init__(self, plan: Plan, limits: CoreThresholds) -> None:
+        self._road_ids, self._limits = plan.road_ids, limits
         self._rows = tabulate([]).rows
 
     def step(self, tick: TickRecord) -> EndReason | None:

@@ -18,7 +18,7 @@ from recorder.reader import in_order
 from recorder.table import tabulate
 from scoring import core
 from scoring.bench2drive import judge as bench2drive
-from scoring.bench2drive.endings import TICK_CAP
+from scoring.bench2drive.endings import RouteEndings
 from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.score import (
     COEFFICIENT_OF,
@@ -118,7 +118,7 @@ CORE = RuleSet(
     penalty=_product_of_factors,
     is_success=lambda score: score.completed,
     has_bench2drive_metrics=False,
-    make_limits=lambda plan, thresholds: core.LiveEndings(plan.road_ids, thresholds),
+    make_limits=core.LiveEndings,
     limits_name="core",
     tick_cap=None,
 )
@@ -131,9 +131,9 @@ BENCH2DRIVE = RuleSet(
     penalty=_product_of_factors,
     is_success=_completed_without_fault,
     has_bench2drive_metrics=True,
-    make_limits=bench2drive.Bench2DriveLimits,
+    make_limits=RouteEndings,
     limits_name="bench2drive 0.0.4",
-    tick_cap=TICK_CAP,
+    tick_cap=4000,
 )
 RULE_SETS = {rules.name: rules for rules in (CORE, BENCH2DRIVE)}
 

@@ -2,11 +2,11 @@
 
 import math
 
-from recorder import EndReason
+from recorder import EndReason, TickRecord
+from recorder.attempt import Plan
 from scoring.bench2drive.route import RouteLine
 from scoring.bench2drive.thresholds import Bench2DriveThresholds
 
-TICK_CAP = 4000
 BUDGET_WINDOW = 3
 
 _COMPLETION_WINDOW = 2
@@ -99,13 +99,29 @@ class Budget:
 class RouteEndings:
     """Steps the four trackers that can end a route: completion, deviation, blocking and the time budget."""
 
-    def __init__(self, line: RouteLine, limits: Bench2DriveThresholds) -> None:
+    def __init__(self, plan: Plan, limits: Bench2DriveThresholds) -> None:
+        self.line = line = RouteLine(plan)
         self.completion = Completion(line, limits)
         self.deviation = Deviation(line, limits)
         self.blocked = Blocked(limits)
         self.budget = Budget(line)
 
-    def step(self, time: float, x: float, y: float, z: float, speed: float, speed_limit_kmh: float) -> list[EndReason]:
+    @property
+    def at_goal(self) -> bool:
+        return self.completion.at_goal
+
+    def step(self, tick: TickRecord) -> EndReason | None:
+        """Takes a tick of a drive in progress. The judge calls `advance` with the columns of a log instead."""
+        assert tick.detail is not None
+        for switch in tick.detail.switches:
+            if switch.check == "blocked":
+                self.blocked.switch(switch.on, tick.sim_time)
+        ego = tick.detail.ego
+        return next(iter(self.advance(tick.sim_time, *ego.location, tick.ego_speed, ego.speed_limit)), None)
+
+    def advance(
+        self, time: float, x: float, y: float, z: float, speed: float, speed_limit_kmh: float
+    ) -> list[EndReason]:
         """Every reason why the route ends on this tick. The first is the one that names its status."""
         # The official route runs for one more tick after reaching its goal.
         reasons = [EndReason.GOAL] if self.completion.at_goal else []

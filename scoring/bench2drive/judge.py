@@ -1,17 +1,15 @@
-"""Applies all the `bench2drive` rules to one attempt, and those that end a route to a drive in progress."""
+"""Applies all the `bench2drive` rules to one attempt."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from recorder import EndReason, Log, TickRecord
-from recorder.attempt import Plan
+from recorder import EndReason, Log
 from recorder.table import TickTable
 from scoring.bench2drive.collisions import collisions
 from scoring.bench2drive.endings import RouteEndings
 from scoring.bench2drive.lanes import outside_route_lanes
 from scoring.bench2drive.red_lights import red_lights_run
-from scoring.bench2drive.route import RouteLine
 from scoring.bench2drive.scenarios import failures_to_yield, scenario_timeouts
 from scoring.bench2drive.speed import speed_checkpoints
 from scoring.bench2drive.stop_signs import stop_signs_run
@@ -28,32 +26,13 @@ class _Progress:
     reasons: list[EndReason]
 
 
-class Bench2DriveLimits:
-    """Steps, while a route is driven, the same trackers that `judge` replays afterwards."""
-
-    def __init__(self, plan: Plan, limits: Bench2DriveThresholds) -> None:
-        self._endings = RouteEndings(RouteLine(plan), limits)
-
-    @property
-    def at_goal(self) -> bool:
-        return self._endings.completion.at_goal
-
-    def step(self, tick: TickRecord) -> EndReason | None:
-        assert tick.detail is not None
-        for switch in tick.detail.switches:
-            if switch.check == "blocked":
-                self._endings.blocked.switch(switch.on, tick.sim_time)
-        ego = tick.detail.ego
-        return next(iter(self._endings.step(tick.sim_time, *ego.location, tick.ego_speed, ego.speed_limit)), None)
-
-
 def judge(log: Log, limits: Bench2DriveThresholds) -> Findings:
     ticks, meta, recorded_end = log.ticks, log.meta, log.end.reason if log.end else None
     assert meta is not None
     if limits.tick_cap is not None and len(ticks) > limits.tick_cap:
         ticks, recorded_end = ticks.head(limits.tick_cap), EndReason.TICK_CAP
-    line = RouteLine(meta.plan)
-    endings = RouteEndings(line, limits)
+    endings = RouteEndings(meta.plan, limits)
+    line = endings.line
     progress = _replay(ticks, endings)
     ticks = ticks.head(len(progress.completion_indices))
     found = [
@@ -81,7 +60,7 @@ def _replay(ticks: TickTable, endings: RouteEndings) -> _Progress:
     for row, values in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
         if row in switches:
             endings.blocked.switch(switches[row][-1], values[0])
-        reasons = endings.step(*values)
+        reasons = endings.advance(*values)
         progress.completion_indices.append(endings.completion.index)
         progress.budget_indices.append(endings.budget.index)
         if reasons:
