@@ -13,9 +13,9 @@ RUN mkdir /tmp/client && cp PythonAPI/carla/dist/carla-*-cp310-*.whl /tmp/client
 FROM base AS ue5
 COPY --from=ue5-server /tmp/client /client
 COPY . /src
-RUN pip install --no-cache-dir /client/*.whl /src && rm -r /src
+RUN pip install --no-cache-dir /client/*.whl "/src[parquet]" && rm -r /src
 
 FROM base AS ue4
 ARG CARLA_VERSION=0.9.15
 COPY . /src
-RUN pip install --no-cache-dir "/src[bench2drive]" "carla==${CARLA_VERSION}" && rm -r /src
+RUN pip install --no-cache-dir "/src[bench2drive,parquet]" "carla==${CARLA_VERSION}" && rm -r /src

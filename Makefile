@@ -6,14 +6,25 @@ PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do \
 CARLA ?=
 PYTEST_ARGS ?=
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal
 
-.PHONY: demo test lint benchmark speed
+.PHONY: demo test test-slow test-reference lint benchmark speed
 
 demo: $(VENV)/.installed
 	$(BIN)/tachograph demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal $(PYTEST_ARGS)
+	$(PYTEST) -m 'not slow and not checkout' $(PYTEST_ARGS)
+
+test-slow: $(VENV)/.installed-dev
+	$(PYTEST) -m 'slow and not checkout' $(PYTEST_ARGS)
+
+# These run other people's code. docs/architecture.md says what they need.
+test-reference: $(VENV)/.installed-dev
+	@test -d "$(TACHOGRAPH_BENCH2DRIVE)" -a -d "$(CARLA_ROOT)" || \
+		{ echo "TACHOGRAPH_BENCH2DRIVE and CARLA_ROOT must name checkouts; see docs/architecture.md#tests" >&2; exit 1; }
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench2drive]' $(CARLA)
+	$(PYTEST) -m checkout --no-skips $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

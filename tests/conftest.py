@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from tests.support.commands import embedded_server
+from tests.support.engine import OTHER_ENGINE
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,3 +22,16 @@ def port():
 def pytest_sessionstart():
     """A shell's background job ignores SIGINT, and would pass that on to the commands that the tests interrupt."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    text = "Fail a test that skips for want of data, a program or a checkout. It is the default in CI."
+    parser.addoption("--no-skips", action="store_true", default=bool(os.environ.get("CI")), help=text)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("no_skips") and OTHER_ENGINE not in (reason := report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"{reason}, and with --no-skips that is a failure"
+    return report

@@ -10,8 +10,9 @@ from scenarios.engines import engine_of
 with socket.create_server(("127.0.0.1", 0)) as _listener:
     ENGINE = engine_of(carla.Client(*_listener.getsockname()).get_client_version())
 
-ue4_only = pytest.mark.skipif(ENGINE.name != "ue4", reason="needs what only UE4 has")
-ue5_only = pytest.mark.skipif(ENGINE.name != "ue5", reason="needs a UE5 client")
+OTHER_ENGINE = "it is for another engine than the installed client's"
+ue4_only = pytest.mark.skipif(ENGINE.name != "ue4", reason=OTHER_ENGINE)
+ue5_only = pytest.mark.skipif(ENGINE.name != "ue5", reason=OTHER_ENGINE)
 
 
 def spelt(blueprint):

@@ -11,7 +11,7 @@ from recorder import Control
 from scenarios.catalogue import TYPES
 from scenarios.route_file import ScenarioSpec
 from tests.support.driving import Scripted, drive_route, light_near, make_route
-from tests.support.engine import ENGINE
+from tests.support.engine import ENGINE, OTHER_ENGINE
 
 AVENUE = ((-260, 5.25, 0), (-90, 5.25, 0)), (-250, 5.25, 0)
 """Keypoints, and the trigger's x, y and yaw. Eastwards, in the right one of two lanes."""
@@ -97,7 +97,7 @@ def spec(name, trigger, parameters):
 
 def route_with(name, **changes):
     if any(ENGINE.lacks.intersection(model.ids.split()) for model in TYPES[name].models):
-        pytest.skip(f"{ENGINE} cannot run {name}")
+        pytest.skip(OTHER_ENGINE)
     (keypoints, trigger), parameters = SETTINGS[name]
     return make_route(keypoints, [spec(name, trigger, parameters | changes)])
 
