@@ -24,6 +24,7 @@ def test_a_rig_at_the_limit_is_allowed():
         (cameras(2, id="same"), "SENSORS", "2 sensors have the id same"),
         (cameras(1, type="sensor.camera.depth"), "SENSORS", "a type among"),
         (cameras(1, z=101), "SENSORS", "more than 100 m"),
+        (cameras(1, x=60, y=60, z=60), "SENSORS", "more than 100 m"),
         (cameras(1, fov=None), "SENSORS", "no usable fov"),
         (None, "SENSORS", "not a list"),
     ],
