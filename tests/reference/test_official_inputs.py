@@ -20,7 +20,10 @@ from tests.support.hosts import on_loopback_only
 from tests.support.runs import run
 
 CHECKOUT = os.environ.get("TACHOGRAPH_BENCH2DRIVE")
-pytestmark = [pytest.mark.checkout, pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout")]
+pytestmark = [
+    pytest.mark.checkout,
+    pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout"),
+]
 
 AGENT = Path(__file__).with_name("recording_agent.py").absolute()
 ROUTE, TICKS = 24211, 60
