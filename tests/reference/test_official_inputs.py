@@ -16,6 +16,7 @@ from executor.agents.host.sensor_rules import GNSS_NOISE
 from tests.reference.data import need
 from tests.reference.official_evaluator import PYTHON, evaluate
 from tests.support.commands import TACHOGRAPH
+from tests.support.engine import OTHER_ENGINE
 from tests.support.hosts import on_loopback_only
 from tests.support.runs import run
 
@@ -128,7 +129,7 @@ def test_gnss_has_the_same_form(both):
     assert_same(*([np.zeros_like(reading) for reading in readings(each, "gnss")] for each in both))
 
 
-@pytest.mark.skipif(version("carla") != "0.9.15", reason="later servers' own GNSS does not match the official plan")
+@pytest.mark.skipif(version("carla") != "0.9.15", reason=f"{OTHER_ENGINE}: later servers mirror their GNSS")
 def test_gnss_differs_by_two_draws_of_the_official_noise(both):
     difference = np.subtract(*(readings(each, "gnss") for each in both)) / (np.sqrt(2) * GNSS_NOISE)
     assert np.abs(difference.mean(axis=0)).max() < 5 / np.sqrt(TICKS)

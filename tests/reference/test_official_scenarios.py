@@ -13,7 +13,10 @@ from tests.support.hosts import on_loopback_only
 from tests.support.runs import reasons, run
 
 CHECKOUT = os.environ.get("TACHOGRAPH_BENCH2DRIVE")
-pytestmark = [pytest.mark.checkout, pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout")]
+pytestmark = [
+    pytest.mark.checkout,
+    pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout"),
+]
 
 
 def drive(out, agent, subset, *options):

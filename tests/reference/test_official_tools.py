@@ -19,7 +19,10 @@ from tests.reference.data import need
 from tests.support.commands import scores, succeeds
 
 CHECKOUT = os.environ.get("TACHOGRAPH_BENCH2DRIVE")
-pytestmark = [pytest.mark.checkout, pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout")]
+pytestmark = [
+    pytest.mark.checkout,
+    pytest.mark.skipif(not CHECKOUT, reason="TACHOGRAPH_BENCH2DRIVE names no Bench2Drive checkout"),
+]
 
 
 def tool(name, *arguments, **environment):
