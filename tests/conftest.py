@@ -6,6 +6,24 @@ import pytest
 from tests.support.commands import embedded_server
 from tests.support.engine import OTHER_ENGINE
 
+SLOW = (
+    "tests/agents/test_failures.py",
+    "tests/agents/test_identity.py",
+    "tests/agents/test_leaderboard_agents.py::test_a_full_rig",
+    "tests/agents/test_leaderboard_agents.py::test_an_agent_that_fails",
+    "tests/cli/test_mishaps.py",
+    "tests/cli/test_run.py",
+    "tests/executor/test_expert.py",
+    "tests/reference/",
+    "tests/report/",
+    "tests/runner/",
+    "tests/scenarios/test_background.py",
+    "tests/scenarios/test_generator.py",
+    "tests/simulator/test_traffic_manager.py",
+    "tests/test_fuzz.py",
+)
+"""How the ids of the tests begin that `make test` leaves to `make test-slow`."""
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
@@ -35,3 +53,10 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("no_skips") and OTHER_ENGINE not in (reason := report.longrepr[2]):
         report.outcome, report.longrepr = "failed", f"{reason}, and with --no-skips that is a failure"
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker("slow")

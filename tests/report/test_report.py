@@ -55,7 +55,7 @@ def run(tmp_path):
         },
         {"meta": make_meta("10", "Accident")},
         {"meta": make_meta(HOSTILE, "T_Junction"), "ticks": crash},
-        {"meta": make_meta("9", "Accident"), "ticks": [], "reason": EndReason.AGENT_SETUP_FAILED},
+        {"meta": make_meta("9", "Accident"), "ticks": straight_drive([0]), "reason": EndReason.AGENT_CRASHED},
     ]
     return write_run(tmp_path / "run", attempts)
 
@@ -68,7 +68,7 @@ def test_the_overview_keeps_the_agents_failures_apart_from_the_simulators(report
     page = report(run)
     for title, text in (
         ("bench2drive over 3 routes", "53.33"),
-        ("Outcomes of the agent", "Failed - Agent couldn't be set up1"),
+        ("Outcomes of the agent", "Failed - Agent crashed1"),
         ("Failures of the simulator, and gaps", "Crashes that a retry made good1"),
     ):
         expect(page.locator(".card", has_text=title)).to_contain_text(text)
@@ -114,7 +114,7 @@ def test_a_link_names_a_tick_and_the_keys_step_and_play(report, run):
         page.keyboard.press(key)
         expect(page.locator("#scrub")).to_have_value(str(tick))
     page.evaluate("location.hash = 'route=9'")
-    expect(page.locator("#verdicts")).to_contain_text("the agent could not be set up")
+    expect(page.locator("#verdicts")).to_contain_text("the agent failed")
 
 
 def test_two_runs_are_compared_and_replayed_together(report, run, tmp_path):

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import scenarios
+from scenarios.catalogue import find_type
 from scenarios.engines import engine_of
 from scenarios.route_file import read_route_file
-from scenarios.script.types import find_type
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from tests.support.commands import refusal, scores, succeeds
 from tests.support.runs import run

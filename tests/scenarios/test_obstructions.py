@@ -101,7 +101,7 @@ def test_a_door_opens_into_the_lane(play, scenario):
 
 
 def test_the_timer_suspends_the_blocked_check_and_runs_out_after_240_s(play):
-    story = play("ParkedObstacle", halt=lambda stage: stage.time > 4, tick_cap=None)
+    story = play("ParkedObstacle", halt=lambda stage: stage.time > 4, tick_cap=0)
     assert story.life["timed_out"] == story.life["finished"] == approx(story.life["triggered"] + 4800, abs=1)
     assert story.result.end.ticks == approx(story.life["finished"] + 1200, abs=1)
     assert counts(story.result.bench2drive) == {"scenario_timeouts": 1, "vehicle_blocked": 1}
