@@ -19,6 +19,14 @@ _HEADWAY_S = 0.7
 _ONCOMING_S = 3.0
 """A driver leaves room for an actor that comes towards it to go on for this long."""
 _PEDAL_LAG_S = 0.4
+_MPS_PER_GEAR, _HIGHEST_GEAR = 5.0, 4
+"""A guess at a suitable gear, from which the automatic gearbox carries on. Not every vehicle has a fifth."""
+
+
+def forward_speed(actor: ActorState) -> float:
+    """The vehicle's speed, negative while it moves backwards."""
+    yaw = math.radians(actor.yaw)
+    return math.copysign(actor.speed, actor.vx * math.cos(yaw) + actor.vy * math.sin(yaw))
 
 
 class Lead(NamedTuple):
@@ -47,6 +55,7 @@ class Driver:
     lead: Lead | None = None
     _speed_control: SpeedController = field(default_factory=SpeedController)
     _imposed: float | None = None
+    _in_gear: bool = False
 
     def __post_init__(self) -> None:
         self._steering = SteeringController(self.actor.extent[0])
@@ -67,10 +76,16 @@ class Driver:
             room -= _ONCOMING_S * max(-self.lead.speed, 0.0)
             wanted = min(wanted, math.sqrt(max(max(self.lead.speed, 0.0) ** 2 + 2 * _BRAKING_MPS2 * room, 0.0)))
         self._impose(wanted if self.forced else None)
-        throttle, brake = (0.0, 0.0) if self.forced and wanted else self._speed_control.step(actor.speed, wanted)
+        speed = forward_speed(actor)
+        throttle, brake = (0.0, 0.0) if self.forced and wanted else self._speed_control.step(speed, wanted)
         target = self.path.at(self.distance + lookahead(actor.speed))
         steer = self._steering.towards(target, actor.x, actor.y, actor.yaw)
-        actor_manager.control(actor, carla.VehicleControl(throttle, steer, brake))
+        control = carla.VehicleControl(throttle, steer, brake)
+        if not self.forced and not self._in_gear:
+            # Left alone, a vehicle would coast in neutral for a while, and then drag in first gear.
+            control.manual_gear_shift, control.gear = True, min(1 + int(actor.speed / _MPS_PER_GEAR), _HIGHEST_GEAR)
+        self._in_gear = not self.forced
+        actor_manager.control(actor, control)
         actor_manager.set_lamps(actor, BRAKE_LAMPS, brake > 0.1)
 
     def waits_at_signal(self, signals: Signals, before: float) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simulator.world.catalogue import Blueprint
+from simulator.world.drivetrain import Drivetrain
 from simulator.world.geometry import Box, Pose, Vector
 
 ZERO = (0.0, 0.0, 0.0)
@@ -95,6 +96,9 @@ class Vehicle(Body):
     resting_s: float = 0.0
     wheel_angle: float = 0.0
     """The steering angle of the front wheels, in radians."""
+    slip_angle: float = 0.0
+    """The angle between the heading and the direction of travel, in radians."""
+    drivetrain: Drivetrain = field(default_factory=Drivetrain)
     lamps: int = 0
     speed_limit: float = DEFAULT_SPEED_LIMIT_KMH
     light: int | None = None
@@ -106,8 +110,8 @@ class Vehicle(Body):
 
     @property
     def mass(self) -> float:
-        """The mass in kg, estimated from the size: 1700 for the Lincoln."""
-        return 1016.0 * self.extent[0] * self.extent[1] * self.extent[2]
+        """The mass in kg, estimated from the size unless it is a Lincoln."""
+        return 1696.0 if "lincoln" in self.blueprint.id else 1016.0 * self.extent[0] * self.extent[1] * self.extent[2]
 
 
 @dataclass(eq=False)

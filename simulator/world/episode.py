@@ -103,7 +103,7 @@ class LoadedWorld:
         moving = {body: body.velocity for body in self.actors.values() if isinstance(body, Body) and body.physics}
         for body in moving:
             if isinstance(body, Vehicle):
-                response.drive(body, self._handling, self._edition.sleep_after_s, dt)
+                response.drive(body, self._handling, self._edition, body.pose.pitch, dt)
             elif isinstance(body, Walker):
                 motion.walk(body)
             else:

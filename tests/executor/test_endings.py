@@ -37,7 +37,7 @@ def test_a_stalled_car(port, tmp_path):
 
 
 def test_a_car_that_leaves_the_route(port, tmp_path):
-    straight_on = from_time(0, Control(throttle=0.4))
+    straight_on = from_time(0, Control(throttle=0.6))
     result = drive(port, tmp_path, ((-60, 5.25, 0), (-1.75, 70, 0)), straight_on)
     assert result.end.reason is EndReason.DEVIATED
     assert result.core.status == result.bench2drive.status == "Failed - Agent deviated from the route"
@@ -47,7 +47,7 @@ def test_a_car_that_leaves_the_route(port, tmp_path):
 
 def test_the_route_is_cut_off_after_4000_ticks(port, tmp_path):
     def crawl(context):
-        return lambda ego, time, control: Control(throttle=0.1 if ego.velocity[0] < 0.2 else 0)
+        return lambda ego, time, control: Control(throttle=0.3 if ego.velocity[0] < 0.2 else 0.1)
 
     result = drive(port, tmp_path, MID_BLOCK, crawl)
     assert (result.end.ticks, round(result.end.sim_time, 3)) == (4000, 200.05)
@@ -55,7 +55,7 @@ def test_the_route_is_cut_off_after_4000_ticks(port, tmp_path):
 
 
 def test_completion_falls_when_the_ego_reverses(port, tmp_path):
-    result = drive(port, tmp_path, MID_BLOCK, from_time(6, Control(throttle=0.6, reverse=True)), tick_cap=230)
+    result = drive(port, tmp_path, MID_BLOCK, from_time(6, Control(throttle=1, reverse=True)), tick_cap=230)
     assert result.core.score_route < max(tick.route_completion for tick in result.ticks) - 10
     assert result.core.score_route == pytest.approx((result.ticks[-1].detail.ego.location[0] - 40) / 0.99, abs=0.01)
 

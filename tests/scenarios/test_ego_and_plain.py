@@ -38,7 +38,7 @@ def test_the_cars_ahead_stop_for_ten_seconds(play, scenario):
 
     def ahead(seconds):
         frame = story.at("triggered", seconds)
-        return [car.speed for car in frame.background if car.y > 0 and car.x > frame.ego.x]
+        return [car.speed for car in frame.background if car.y > 0 and car.x > frame.ego.x + 5]
 
     assert min(ahead(0)[:2]) > 3
     assert set(ahead(2)) == set(ahead(9.9)) == {0}

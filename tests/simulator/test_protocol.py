@@ -36,7 +36,8 @@ def test_what_it_cannot_do_is_an_error(client, world):
 
 def test_a_batch_spawns_controls_and_destroys(client, world):
     blueprint = world.get_blueprint_library().find("vehicle.audi.tt")
-    go = carla.command.ApplyVehicleControl(carla.command.FutureActor, carla.VehicleControl(throttle=1))
+    in_gear = carla.VehicleControl(throttle=1, manual_gear_shift=True, gear=1)
+    go = carla.command.ApplyVehicleControl(carla.command.FutureActor, in_gear)
     command = carla.command.SpawnActor(blueprint, carla.Transform(carla.Location(40, 5.25))).then(go)
     first, second = client.apply_batch_sync([command, command], True)
     assert world.get_actor(first.actor_id).get_velocity().x > 0

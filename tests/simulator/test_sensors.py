@@ -58,7 +58,7 @@ def test_gnss_is_that_of_the_clients_release(world, car, read):
 
 def test_the_imu_feels_gravity_acceleration_and_turning_in_its_own_frame(car, read):
     car.apply_control(carla.VehicleControl(throttle=1, steer=0.1))
-    *_, imu = read("sensor.other.imu", frames=10, yaw=90)
+    *_, imu = read("sensor.other.imu", frames=30, yaw=90)
     ahead = car.get_acceleration().dot(car.get_transform().get_forward_vector())
     assert ahead > 3
     assert (imu.accelerometer.y, imu.accelerometer.z) == pytest.approx((-ahead, 9.81), abs=0.01)
@@ -101,4 +101,4 @@ def test_a_point_is_projected_onto_the_ground_within_reach(world):
 def test_the_physics_control_tells_the_wheelbase_and_the_lock(car):
     wheels = car.get_physics_control().wheels
     assert wheels[0].position.distance(wheels[2].position) == pytest.approx(286, abs=1)
-    assert [round(wheel.max_steer_angle) for wheel in wheels] == [46, 46, 0, 0]
+    assert [round(wheel.max_steer_angle) for wheel in wheels] == [70, 70, 0, 0]

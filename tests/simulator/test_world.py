@@ -44,7 +44,7 @@ def test_throttle_and_brake_are_plausible(world):
 
 def test_steering_right_turns_towards_positive_y_at_the_reported_rate(world):
     car = spawn(world, CAR, 30, 5.25)
-    car.apply_control(carla.VehicleControl(throttle=0.4, steer=0.3))
+    car.apply_control(carla.VehicleControl(throttle=0.6, steer=0.3))
     run(world, 2)
     yaw = car.get_transform().rotation.yaw
     world.tick()
@@ -68,7 +68,7 @@ def test_a_contact_blocks_and_fires_on_every_frame(world, obstacle, z):
     sensor = world.spawn_actor(world.get_blueprint_library().find("sensor.other.collision"), carla.Transform(), car)
     events = []
     sensor.listen(lambda event: events.append((event.frame, event.other_actor.id, event.normal_impulse.x)))
-    car.apply_control(carla.VehicleControl(throttle=0.2))
+    car.apply_control(carla.VehicleControl(throttle=0.4))
     run(world, 10)
     last = world.tick()
     wait_until(lambda: events and events[-1][0] == last)

@@ -141,7 +141,9 @@ class Story:
 
     def release(self, actor):
         """The frame on which it was told to move."""
-        return self.frames[next(frame for frame, other in self.track(actor) if other.speed > 0.01).tick - 2]
+        moving, first = next((frame, other) for frame, other in self.track(actor) if other.speed > 0.01)
+        by_pedals = first.is_vehicle and first.speed < 0.2  # then its brake has taken a tick to let go
+        return self.frames[moving.tick - 2 - by_pedals]
 
 
 def time_to(frame, x, y):

@@ -20,6 +20,7 @@ from executor.drive.observer import Observation
 from recorder import Control, LightState
 from scenarios.controllers import STEP_S, SpeedController, SteeringController, lookahead
 from scenarios.stage.actors import ActorState
+from scenarios.stage.driver import forward_speed
 from scenarios.stage.lanes import turn_between
 
 _REPLAN_EVERY_TICKS = 4
@@ -56,7 +57,8 @@ class Expert(Agent):
         index = max(int(index), 0)
         x, y = (part[index] + share * (part[index + 1] - part[index]) for part in (stretch.x, stretch.y))
         moves = choice.next_speed_mps > _STANDSTILL_MPS
-        throttle, brake = self._speed_control.accelerate(choice.acceleration_mps2) if moves else (0.0, 1.0)
+        pedals, speed = self._speed_control, forward_speed(own)
+        throttle, brake = pedals.accelerate(speed, choice.acceleration_mps2) if moves else pedals.hold(speed)
         return Control(throttle=throttle, steer=self._steering.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
 
     def _replan(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
