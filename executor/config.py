@@ -5,6 +5,7 @@ This module imports nothing slow, since `--help` needs it.
 
 import functools
 import os
+import re
 import shutil
 import sys
 from dataclasses import MISSING, dataclass, field, fields
@@ -54,6 +55,7 @@ class ServerConfig:
     maps: Folder | None = option(
         None, "Folder with .xodr or .xodr.gz towns, or a CARLA installation.", needs="embedded"
     )
+    carla_release: str | None = option(None, "Of a server or client that gives a commit as its version.", "X.Y.Z")
     server_arg: tuple[str, ...] = option((), "For CARLA's script.", "FLAG", needs="launches_unreal")
     reuse_server: bool = option(False, "Keep a launched server from one route to the next.", needs="launches_unreal")
     expose_server: bool = option(False, "Let other hosts reach, and command, the servers.", needs="carla_root")
@@ -75,6 +77,8 @@ class ServerConfig:
             needs = each.metadata.get("needs")
             if needs and getattr(self, each.name) != each.default and not getattr(self, needs):
                 raise ConfigError(f"{flag(each.name)} goes with {_PARTNERS.get(needs) or flag(needs)}")
+        if self.carla_release is not None and not re.fullmatch(r"\d{1,4}(\.\d{1,4}){1,2}", self.carla_release):
+            raise ConfigError(f"--carla-release {self.carla_release}: expected a release, such as 0.9.15")
         if self.server and (self.workers or 0) > len(set(self.server)):
             raise ConfigError("each of the --workers needs a --server of its own")
 

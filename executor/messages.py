@@ -36,6 +36,7 @@ class Connect(Request[tuple[ServerInfo, SavedSettings]]):
     port: int
     saved: SavedSettings | None
     """From an earlier worker that could not hand the server back."""
+    stated_release: str | None = None
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,8 @@ class _Worker:
 
     def _answer(self, request: object) -> object:
         match request:
-            case Connect(host, port, saved):
-                self._session = self.held.enter_context(Session(host, port, saved))
+            case Connect(host, port, saved, stated_release):
+                self._session = self.held.enter_context(Session(host, port, saved, stated_release))
                 return self._session.info, self._session.saved
             case FindProblems():
                 return self._problems(request)

@@ -110,6 +110,8 @@ class ServerInfo(LogModel):
     """`ue4`, `ue5`, or `embedded` for Tachograph's own server, which is not Unreal."""
     server_version: str
     client_version: str
+    stated_release: str | None = None
+    """The release that the user gave for a server or client whose version is only a commit."""
 
 
 class AgentFileInfo(LogModel):
@@ -167,7 +169,11 @@ class Setup(LogModel):
     def traits(self) -> dict[str, object]:
         """The recorded choices on which scores depend, by the names that users see."""
         flags = None if self.server_arguments is None else list(self.server_arguments)
-        recorded = {"--server-arg": flags, "--official-criteria": self.official_criteria}
+        recorded = {
+            "--carla-release": self.server.stated_release,
+            "--server-arg": flags,
+            "--official-criteria": self.official_criteria,
+        }
         return {
             "server": f"{self.server.engine} {self.server.server_version}",
             **self.agent_traits(),
@@ -195,9 +201,9 @@ class Meta(LogModel):
     map_sha256: str
     """Hash of the town's OpenDRIVE text."""
     weather: dict[str, float]
-    """CARLA's weather parameters at the start."""
+    """CARLA's weather parameters at the start. It is empty where the server's weather is fixed, and so unknown."""
     requested_weather: dict[str, float] | None = None
-    """The route's own weather, if the server's is fixed. `weather` is then what the server reports."""
+    """The route's own weather, if the server's is fixed."""
     weather_id: str | None
     """The matching preset in the `weather.xml` beside the route file."""
     step: float = Field(gt=0)

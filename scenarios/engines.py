@@ -11,6 +11,8 @@ from scenarios.weather import Keyframe, is_night
 WAKING_MPS = 0.02
 """The speed given to a sleeping car whose throttle is pressed. Both rule sets count it as standing still."""
 
+_RELEASE_COMMITS = {"294096e": "0.9.16"}
+"""The commits of release tags, which a build from source gives as its version."""
 _HEAVY_PERCENT = 20.0
 _WEATHER_THAT_SHOWS = ("precipitation", "precipitation_deposits", "wetness", "fog_density", "dust_storm")
 
@@ -28,6 +30,10 @@ class Engine:
     name: str
     is_complete: bool = False
     """It has all that route files can name, so whatever its server lacks is a mistake to be mended."""
+    has_every_town: bool = False
+    """Even if it is not complete, a town that its server lacks can be installed."""
+    is_untried: bool = False
+    """The row rests on release notes alone. Not even this release's client has been run."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """Blueprints and towns that this release has under another name."""
     lacks: frozenset[str] = frozenset()
@@ -56,10 +62,13 @@ class Engine:
         found = (known[each.casefold()] for each in (name, *others) if each.casefold() in known)
         return name if name in offered else next(found, None)
 
-    def missing(self, what: str, remedy: str = "") -> InputError:
-        if self.is_complete:
-            return InputError(f"the server has no {what}{remedy}")
-        return Unsupported(f"{self} has no {what}")
+    def missing(self, what: str) -> InputError:
+        return InputError(f"the server has no {what}") if self.is_complete else Unsupported(f"{self} has no {what}")
+
+    def missing_town(self, town: str, remedy: str) -> InputError:
+        if self.is_complete or self.has_every_town:
+            return InputError(f"the server has no town {town}; {remedy}")
+        return self.missing(f"town {town}")
 
     def check_weather(self, keyframes: Collection[Keyframe]) -> None:
         """Refuses weather that this engine cannot show. Its fixed daylight will do for any other daylight."""
@@ -68,40 +77,66 @@ class Engine:
                 raise Unsupported(f"{self} has fixed daylight, and the route is dark, wet or foggy")
 
 
+_FIRST_UE5 = Engine(
+    "0.10.0",
+    "ue5",
+    renamed={
+        "Town10HD": "Town10HD_Opt",
+        "vehicle.lincoln.mkz_2020": "vehicle.lincoln.mkz",
+        "vehicle.dodge.charger_2020": "vehicle.dodge.charger",
+        "vehicle.mini.cooper_s_2021": "vehicle.mini.cooper",
+        "vehicle.nissan.patrol_2021": "vehicle.nissan.patrol",
+        "vehicle.ford.crown": "vehicle.taxi.ford",
+        "vehicle.dodge.charger_police_2020": "vehicle.dodgecop.charger",
+        "vehicle.ford.ambulance": "vehicle.ambulance.ford",
+        "vehicle.carlamotors.firetruck": "vehicle.firetruck.actors",
+        "static.prop.busstoplb": "static.prop.busstop",
+    },
+    lacks=frozenset({"vehicle.bh.crossbike", "vehicle.diamondback.century", "vehicle.gazelle.omafiets"}),
+    unlike=frozenset({"static.prop.container", "vehicle.nissan.patrol", "static.prop.busstop"}),
+    fixed_weather=True,
+    cars_sleep=True,
+)
 ENGINES = (
     Engine("0.9.15", "ue4", is_complete=True),
     Engine("0.9.16", "ue4", is_complete=True, mirrored_gnss=True),
-    Engine(
-        "0.10.0",
-        "ue5",
-        renamed={
-            "Town10HD": "Town10HD_Opt",
-            "vehicle.lincoln.mkz_2020": "vehicle.lincoln.mkz",
-            "vehicle.dodge.charger_2020": "vehicle.dodge.charger",
-            "vehicle.mini.cooper_s_2021": "vehicle.mini.cooper",
-            "vehicle.nissan.patrol_2021": "vehicle.nissan.patrol",
-            "vehicle.ford.crown": "vehicle.taxi.ford",
-            "vehicle.dodge.charger_police_2020": "vehicle.dodgecop.charger",
-            "vehicle.ford.ambulance": "vehicle.ambulance.ford",
-            "vehicle.carlamotors.firetruck": "vehicle.firetruck.actors",
-            "static.prop.busstoplb": "static.prop.busstop",
-        },
-        lacks=frozenset({"vehicle.bh.crossbike", "vehicle.diamondback.century", "vehicle.gazelle.omafiets"}),
-        unlike=frozenset({"static.prop.container", "vehicle.nissan.patrol", "static.prop.busstop"}),
-        fixed_weather=True,
-        cars_sleep=True,
+    _FIRST_UE5,
+    replace(
+        _FIRST_UE5,
+        release="1.0",
+        has_every_town=True,
+        is_untried=True,
+        renamed={**_FIRST_UE5.renamed, **{f"Town0{n}": f"Town0{n}_Opt" for n in range(1, 8)}},
+        fixed_weather=False,
+        mirrored_gnss=True,
     ),
 )
 
 
-def release(version: str) -> tuple[int, ...]:
-    """The release in a version string. Builds from source add a suffix, such as `0.9.15-dirty`."""
-    match = re.match(r"\d+\.\d+\.\d+", version)
-    return tuple(map(int, match[0].split("."))) if match else ()
+def release(version: str, stated: str | None = None) -> tuple[int, int, int]:
+    """The release that a version such as `0.9.15-dirty` or `1.0-2d3faab` names.
+
+    Most builds from source give only their commit. If that is not known here, it is of the release that the user has
+    `stated`, or else it is refused.
+    """
+    known = next((number for commit, number in _RELEASE_COMMITS.items() if version.startswith(commit)), "")
+    for text in version, known, stated or "":
+        if match := re.match(r"(\d+)\.(\d+)(?:\.(\d+))?", text):
+            return int(match[1]), int(match[2]), int(match[3] or 0)
+    raise InputError(
+        f"a CARLA server or client gives {version!r} as its version, which names no release; "
+        "state the release from which it was built, as in --carla-release 0.9.15"
+    )
 
 
-def engine_of(version: str) -> Engine:
-    return next((row for row in reversed(ENGINES) if release(row.release) <= release(version)), ENGINES[0])
+def engine_of(version: str, stated: str | None = None) -> Engine:
+    return next((row for row in reversed(ENGINES) if release(row.release) <= release(version, stated)), ENGINES[0])
+
+
+def caveat(version: str, stated: str | None = None) -> str | None:
+    """What a user must be told before trusting results from a server of that version."""
+    engine = engine_of(version, stated)
+    return f"{engine} is untried; run tachograph conformance before you trust a score" if engine.is_untried else None
 
 
 def engines_named(name: str) -> list[Engine]:

@@ -5,7 +5,7 @@ import contextlib
 import inspect
 import socket
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import carla
@@ -36,6 +36,8 @@ class Options:
     maps: Path | None = None
     carla_version: str | None = None
     """The dialect. By default, that of the installed client."""
+    reported_version: str | None = None
+    """What it gives as its version. A server that was built from source gives a commit. By default, the dialect."""
     collision_delay: int = 0
     """Frames by which collision events are held back, as they can be with a real server."""
     sensor_delay_s: float = 0.0
@@ -54,7 +56,8 @@ def serve(options: Options, on_ready: Callable[[int], None]) -> None:
     if version not in DIALECTS:
         raise Refusal(f"the embedded server speaks {', '.join(DIALECTS)}, not {version}")
     simulation = Simulation(MapLibrary(options.maps), DIALECTS[version].edition, options.handling, options.fault)
-    encoder = Encoder(DIALECTS[version], stream_socket.getsockname()[1])
+    dialect = replace(DIALECTS[version], version=options.reported_version or version)
+    encoder = Encoder(dialect, stream_socket.getsockname()[1])
     streams = Streams()
     frames = Frames(simulation, encoder, Outbox(streams, options.sensor_delay_s), options.collision_delay)
     functions = {

@@ -170,6 +170,7 @@ def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None
 @click.option("--host", default="127.0.0.1", show_default=True, help="The server has no authentication.")
 @options.maps
 @click.option("--carla-version", help="The client version to speak.  [default: the installed one]")
+@click.option("--reported-version", metavar="TEXT", help="Give this as the version, as a build from source does.")
 @click.option(
     "--collision-delay", type=click.IntRange(0), default=0, help="Send collision events this many frames late."
 )

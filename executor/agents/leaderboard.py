@@ -23,7 +23,6 @@ from recorder.errors import first_problem
 from recorder.files import write_atomically
 from recorder.run import save_name
 from scenarios.carla_api import MISSING_AGENTS
-from scenarios.engines import release
 from scenarios.planner import SPAWN_RAISE_M
 
 _FIRST_FRAME_S = 2.0
@@ -148,7 +147,7 @@ def _import_problem(config: RunConfig, error: Raised) -> str:
 
 def _connect(process: AgentProcess, session: Session, within_s: float) -> Mapping[str, object]:
     versions = process.call(Host.connect, *session.address, CLIENT_TIMEOUT_S)(within_s)
-    if release(versions["client_version"]) != release(session.info.server_version):
+    if not session.suits(versions["client_version"]):
         raise InputError(
             f"the agent's Python {versions['python_version']} has carla {versions['client_version']}, but the server "
             f"is {session.info.server_version}; all three must be of one release, and for a Python 3.8 agent that is "

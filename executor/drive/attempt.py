@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.config import Phase
 from executor.drive.episode import Episode
-from executor.drive.session import Session, weather_of
+from executor.drive.session import Session
 from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
 from executor.identity.attempt_inputs import AttemptInputs
 from executor.messages import SIGNAL_LAG_S, Task
@@ -119,7 +119,7 @@ def _meta(episode: Episode, task: Task) -> Meta:
         route=route.info(),
         repetition=task.repetition,
         map_sha256=stage.planner.map_sha256,
-        weather=weather_of(stage.world) if is_fixed else wanted,
+        weather={} if is_fixed else wanted,
         requested_weather=wanted if is_fixed else None,
         weather_id=None if is_fixed else route.weather_id,
         step=STEP_S,

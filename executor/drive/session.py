@@ -21,14 +21,20 @@ _STREAMING_DISTANCE_M = 650.0
 
 
 class Session:
-    def __init__(self, host: str, port: int, saved: SavedSettings | None = None) -> None:
-        """`saved` is how an earlier session found the server, if that one could not hand it back."""
+    def __init__(self, host: str, port: int, saved: SavedSettings | None = None, stated: str | None = None) -> None:
+        """`saved` is how an earlier session found the server, if that one could not hand it back.
+
+        `stated` is the release of a server or client whose version names none.
+        """
         self.address = host, port
         self.client = carla.Client(host, port)
         self.client.set_timeout(CLIENT_TIMEOUT_S)
         server, client = self.client.get_server_version(), self.client.get_client_version()
+        self._stated, self._release = stated, release(server, stated)
+        if stated and release(stated) != self._release:
+            raise InputError(f"--carla-release {stated}: the server at {host}:{port} is CARLA {server}")
         # With a server of another release, the next call would crash this process.
-        if release(server) != release(client):
+        if not self.suits(client):
             raise InputError(
                 f"the server at {host}:{port} is CARLA {server}, but the installed client is {client}; "
                 "install the carla package of the server's version"
@@ -38,9 +44,9 @@ class Session:
         self._is_held = False
         self._planners: dict[str, Planner] = {}
         self._server_is_dead = False
-        self.engine = engine_of(server).probed(self.world)
+        self.engine = engine_of(server, stated).probed(self.world)
         name = self.world.get_spectator().attributes.get("engine", self.engine.name)
-        self.info = ServerInfo(engine=name, server_version=server, client_version=client)
+        self.info = ServerInfo(engine=name, server_version=server, client_version=client, stated_release=stated)
         self._towns = sorted({path.rpartition("/")[2] for path in self.client.get_available_maps()})
 
     def __enter__(self) -> "Session":
@@ -54,6 +60,10 @@ class Session:
                     setattr(target, name, value)
             self.clean_up(lambda: self.client.get_world().set_weather(weather))
             self.clean_up(lambda: self.client.get_world().apply_settings(settings))
+
+    def suits(self, client_version: str) -> bool:
+        """Whether a client of that version is of the server's release."""
+        return release(client_version, self._stated) == self._release
 
     def clean_up(self, action: Callable[[], object]) -> None:
         """A server that has died must not cost the full time-out again, nor hide the first error."""
@@ -82,8 +92,8 @@ class Session:
         """As the server spells it."""
         if name := self.engine.spelling(wanted, self._towns):
             return name
-        remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's AdditionalMaps package"
-        raise self.engine.missing(f"town {wanted}", f"; it has {', '.join(self._towns)}; for more, {remedy}")
+        remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's additional maps"
+        raise self.engine.missing_town(wanted, f"it has {', '.join(self._towns)}; for more, {remedy}")
 
     def default_town(self) -> str:
         return self.engine.spelling("Town10HD", self._towns) or str(self.world.get_map().name.rpartition("/")[2])

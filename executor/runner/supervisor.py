@@ -23,7 +23,7 @@ from recorder import End, InputError
 from recorder.attempt import END_FILE, Gap
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
-from scenarios.engines import Unsupported
+from scenarios.engines import Unsupported, caveat
 from scenarios.official.checkout import fills_active_scenarios
 
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
@@ -87,6 +87,8 @@ def _prepare(folder: RunFolder, waiting: list[RouteJob], worker: WorkerHandle, l
     """A new folder is not made until the input has passed its checks."""
     config, run = folder.config, folder.describe(worker.ready())
     folder.check_resumable(run)
+    if warning := caveat(run.setup.server.server_version, config.carla_release):
+        listener.warn(f"Warning: {warning}")
     routes = list({job.route.id: job.route for job in waiting}.values())
     problems = worker.ask(FindProblems(routes, config.bench2drive))
     routes, recorded = [route for route in routes if route.id not in problems], folder.recorded()

@@ -147,7 +147,8 @@ class WorkerHandle:
             self._worker = Child(spec, output)
         self._worker_held.callback(self._worker_output.drain)
         self._worker_held.callback(self._worker.stop)
-        self._info, self._saved = self._call(Connect(self._server.host, self._server.port, self._saved))
+        request = Connect(self._server.host, self._server.port, self._saved, self._config.carla_release)
+        self._info, self._saved = self._call(request)
 
     def _end_worker(self) -> None:
         self._worker = None

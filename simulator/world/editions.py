@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 
 from simulator.world.catalogue import BLUEPRINTS, ActorKind, Blueprint
 
+_CLEAR_NOON = (5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0)
+_NO_WEATHER = (*[0.0] * 12, 0.0331, 0.0)
+"""CARLA's default-constructed parameters, which a server without weather reports, although its sun is up."""
+
 
 @dataclass(frozen=True, eq=False)
 class Edition:
@@ -13,6 +17,8 @@ class Edition:
     lost_towns: str = ""
     """A pattern for the names of CARLA's towns that it lacks."""
     has_weather: bool = True
+    first_weather: tuple[float, ...] = _CLEAR_NOON
+    """What it reports after loading a town."""
     has_chaos_physics: bool = False
     sleep_after_s: float = math.inf
     """A vehicle that has rested this long ignores its throttle, until something gives it a velocity."""
@@ -55,6 +61,7 @@ UE5 = Edition(
     | {name: replace(BLUEPRINTS[like], id=name, extent=extent) for name, (like, extent) in _UE5_MODELS.items()},
     lost_towns=r"(?!Town10HD_Opt)Town\d+(HD)?(_Opt)?",
     has_weather=False,
+    first_weather=_NO_WEATHER,
     has_chaos_physics=True,
     sleep_after_s=1.0,
 )

@@ -13,7 +13,6 @@ from simulator.world.response import Handling
 from simulator.world.town import load_town
 
 FREE_RUNNING_STEP_S = 0.05
-_CLEAR_NOON = (5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0)
 
 
 class Settings(NamedTuple):
@@ -58,7 +57,7 @@ class Simulation:
         self.episode = LoadedWorld(load_town(self._maps.find(name)), self.edition, self._ids, self.handling)
         self.episode_id += 1
         self.map_name = name.rpartition("/")[2]
-        self.weather: tuple[float, ...] = _CLEAR_NOON
+        self.weather: tuple[float, ...] = self.edition.first_weather
 
     def step(self) -> list[BodyContact]:
         self.frame += 1

@@ -9,7 +9,7 @@ from executor.messages import FindProblems
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from recorder import InputError
-from scenarios.engines import Unsupported
+from scenarios.engines import Unsupported, caveat
 from scenarios.route_file import Route, read_route_file
 from tachograph.commands.servers import server_sources
 from tachograph.terminal import show, some, table, tell
@@ -33,6 +33,8 @@ def _check_servers(config: ServerConfig, routes: list[Route]) -> Iterator[Findin
                 info = worker.ready(tries=1)
                 versions = f"{info.engine} {info.server_version}, with client {info.client_version}"
                 yield Finding("Server", "ok", f"{versions}, on GPU {gpu.number}" if gpu else versions)
+                if warning := caveat(info.server_version, config.carla_release):
+                    yield Finding("Release", "warning", warning)
                 if routes:
                     yield from _route_findings(worker.ask(FindProblems(routes)), len(routes))
         except (InputError, ServerError) as error:

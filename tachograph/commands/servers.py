@@ -18,10 +18,13 @@ from tachograph.commands import serve
 @dataclass(frozen=True)
 class Embedded(Launched):
     maps: Path | None = None
+    dialect: str | None = None
+    """By default, the installed client's version."""
 
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         maps = f"Path({str(self.maps)!a})" if self.maps else None
-        return ProcessSpec(python_command(serve.__name__, f"{serve.serve.__name__}(port={port}, maps={maps})"))
+        call = f"{serve.serve.__name__}(port={port}, maps={maps}, carla_version={self.dialect!a})"
+        return ProcessSpec(python_command(serve.__name__, call))
 
 
 def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
@@ -35,5 +38,5 @@ def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
         source = Image(config.image, arguments=config.server_arg)
     else:
         MapLibrary(config.maps)  # refuses a folder without maps
-        source = Embedded(config.maps)
+        source = Embedded(config.maps, config.carla_release)
     return [source] * (config.workers or (config.gpus or "").count(",") + 1)

@@ -1,23 +1,65 @@
 import json
 from dataclasses import replace
 
+import carla
 import pytest
 
 from recorder import Control, InputError, read_attempt
-from scenarios.engines import Unsupported, engine_of
+from scenarios.engines import Unsupported, caveat, engine_of, release
 from scenarios.weather import DEFAULT_WEATHER, Keyframe
 from simulator.maps import BUNDLED_TOWN, MapLibrary
+from tests.support.agents import PYTHON, SAMPLES
 from tests.support.commands import embedded_server, refusal, scores, succeeds, tachograph
 from tests.support.driving import MID_BLOCK, drive
 from tests.support.engine import ENGINE, ue5_only
-from tests.support.runs import SHORT, run
+from tests.support.runs import SHORT, reasons, route_file, run
 
 UE4, UE5 = engine_of("0.9.15"), engine_of("0.10.0")
 
 
 def test_a_version_takes_the_latest_row_that_is_not_after_it():
-    versions = "0.9.13", "0.9.15-dirty", "0.9.16", "0.10.0", "1.0.0"
+    versions = "0.9.13", "0.9.15-dirty", "0.9.16", "0.10.0", "0.11.2"
     assert [engine_of(version).release for version in versions] == ["0.9.15", "0.9.15", "0.9.16", "0.10.0", "0.10.0"]
+
+
+def test_a_commit_is_of_a_release_only_if_that_is_known_or_stated():
+    assert {release(version) for version in ("294096e", "294096e-dirty", "294096eb1")} == {(0, 9, 16)}
+    assert engine_of("294096e", "0.9.15").mirrored_gnss
+    assert (release("1234567", "0.10.0"), release("0.9.15", "0.10.0")) == ((0, 10, 0), (0, 9, 15))
+    for unknown in "1234567", "abc1234-dirty", "":
+        with pytest.raises(InputError, match="--carla-release"):
+            release(unknown)
+
+
+def test_a_server_built_from_source_drives_an_agent_once_its_release_is_stated(tmp_path):
+    routes, out = route_file(tmp_path, (1, SHORT)), tmp_path / "run"
+    with embedded_server("--reported-version", "abc1234-dirty") as server:
+        command = run(routes, out, *PYTHON, agent=SAMPLES / "gps_agent.py", port=server.port)
+        assert "'abc1234-dirty' as its version, which names no release" in refusal(*command)
+        assert "but the installed client is" in refusal(*command, "--carla-release", "0.9.14")
+        assert "expected a release" in refusal(*command, "--carla-release", "abc1234")
+        succeeds(*command, "--carla-release", ENGINE.release)
+    assert reasons(out) == ["goal"]
+    logged = read_attempt(out / "RouteScenario_1_rep0/attempt_001").meta.setup.server
+    assert (logged.server_version, logged.stated_release) == ("abc1234-dirty", ENGINE.release)
+
+
+def test_a_stated_release_does_not_overrule_the_servers_own(port):
+    report = tachograph("doctor", "--server", f"127.0.0.1:{port}", "--carla-release", "0.9.14")
+    assert (report.returncode, f"is CARLA {ENGINE.release}" in report.stdout) == (1, True)
+
+
+def test_carla_1_0_is_accepted_with_its_town_names_as_untried():
+    assert {release(version) for version in ("1.0", "1.0.0", "1.0-2d3faab", "1.0-2d3faab-dirty")} == {(1, 0, 0)}
+    engine, offered = engine_of("1.0-2d3faab"), ("Town03_Opt", "Town10HD_Opt", "Town12")
+    assert [engine.spelling(town, offered) for town in ("Town03", "Town10HD", "Town12")] == list(offered)
+    assert type(engine.missing_town("Town13", "install it")) is InputError
+    assert ("untried" in caveat("1.0"), caveat("0.10.0")) == (True, None)
+
+
+@ue5_only
+def test_a_server_without_weather_reports_the_default_parameters(port):
+    assert carla.Client("127.0.0.1", port).get_world().get_weather() == carla.WeatherParameters()
 
 
 def test_only_the_same_thing_under_another_name_is_taken():
@@ -77,7 +119,7 @@ def test_what_ue5_cannot_run_is_unsupported_and_never_a_zero(tmp_path):
     assert len(json.loads(succeeds("compare", out, out, "--json"))["core"]["left_out"]) == 6
     meta = read_attempt(out / "RouteScenario_1_rep0/attempt_001").meta
     assert (meta.ego.blueprint, meta.requested_weather) == ("vehicle.lincoln.mkz", DEFAULT_WEATHER)
-    assert meta.weather["sun_altitude_angle"] == 45
+    assert meta.weather == {}
 
 
 def results(report):
