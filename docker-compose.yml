@@ -25,9 +25,15 @@ x-server: &server
 x-unreal: &unreal
   <<: *server
   command: bash CarlaUE4.sh -RenderOffScreen -nosound -carla-rpc-port=2000
-  runtime: nvidia
+  # As docker run --gpus all. On a host that has only CDI, set GPU_DRIVER=cdi and GPU_DEVICE=nvidia.com/gpu=all.
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - driver: ${GPU_DRIVER:-nvidia}
+            device_ids: ["${GPU_DEVICE:-all}"]
+            capabilities: [gpu]
   environment:
-    NVIDIA_VISIBLE_DEVICES: all
     # Vulkan needs the graphics capability, which is not among the defaults.
     NVIDIA_DRIVER_CAPABILITIES: all
 

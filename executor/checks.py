@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Literal
 
 from executor.errors import ServerError
+from executor.servers.apptainer import ApptainerImage
+from executor.servers.container import Container
 from executor.servers.exposure import EXPOSURE, require_confinement
-from executor.servers.gpus import nvidia_gpus, output_of, vulkan_uuids
-from executor.servers.launched import PORT_COUNT, Image, Installed, Launched, Unreal, with_gpus
+from executor.servers.gpus import nvidia_gpus
+from executor.servers.launched import PORT_COUNT, Installed, Launched, Unreal, with_gpus
 from executor.servers.leases import PORTS, lease_ports
 from executor.servers.source import ServerSource
+from executor.servers.vulkan import vulkan_uuids
 from recorder import InputError
 from recorder.files import LEAST_FREE_MIB
 from scenarios.carla_api import require_carla
@@ -37,10 +40,12 @@ def check_host(sources: Sequence[ServerSource], gpus: str | None, out: Path, rou
     if isinstance(source, Launched):
         yield _ports(len(sources))
     if isinstance(source, Installed):
-        yield from _installation(source)
-        yield _network(source)
-    if isinstance(source, Image):
+        yield _installation(source)
+    if isinstance(source, Container):
         yield _image(source)
+    if isinstance(source, Installed | ApptainerImage):
+        yield _user()
+        yield _network(source.exposed)
     if isinstance(source, Unreal) or gpus:
         yield from _graphics(sources, gpus)
 
@@ -75,19 +80,21 @@ def _ports(workers: int) -> Finding:
     return Finding("Ports", "ok", f"enough are free between {PORTS[0]} and {PORTS[-1]}")
 
 
-def _installation(source: Installed) -> Iterator[Finding]:
+def _installation(source: Installed) -> Finding:
     try:
-        yield Finding("Launcher", "ok", str(source.script()))
+        return Finding("Launcher", "ok", str(source.script()))
     except InputError as error:
-        yield Finding("Launcher", "fault", f"{error}; give the folder into which CARLA was unpacked")
+        return Finding("Launcher", "fault", f"{error}; give the folder into which CARLA was unpacked")
+
+
+def _user() -> Finding:
     if os.geteuid() == 0:
-        yield Finding("User", "warning", "Unreal refuses to run as root; change to an ordinary user")
-    else:
-        yield Finding("User", "ok", "not root")
+        return Finding("User", "warning", "Unreal refuses to run as root; change to an ordinary user")
+    return Finding("User", "ok", "not root")
 
 
-def _network(source: Installed) -> Finding:
-    if source.exposed:
+def _network(exposed: bool) -> Finding:
+    if exposed:
         return Finding("Network", "warning", f"with --expose-server, {EXPOSURE}")
     try:
         require_confinement()
@@ -96,21 +103,17 @@ def _network(source: Installed) -> Finding:
     return Finding("Network", "ok", "servers are reachable from this host only")
 
 
-def _image(source: Image) -> Finding:
-    if (runtimes := output_of("docker", "info", "--format={{json .Runtimes}}")) is None:
-        return Finding("Launcher", "fault", "docker does not answer; install and start it, and join its group")
-    if '"nvidia"' not in runtimes:
-        remedy = "install the NVIDIA Container Toolkit, and run nvidia-ctk runtime configure --runtime=docker"
-        return Finding("Launcher", "fault", f"docker lacks the nvidia runtime; {remedy}")
-    if output_of("docker", "image", "inspect", "--", source.name) is None:
-        return Finding("Launcher", "fault", f"docker has no image {source.name}; pull or build it first")
-    return Finding("Launcher", "ok", f"image {source.name}")
+def _image(source: Container) -> Finding:
+    try:
+        return Finding("Launcher", "ok", source.check())
+    except InputError as error:
+        return Finding("Launcher", "fault", str(error))
 
 
 def _graphics(sources: Sequence[ServerSource], gpus: str | None) -> Iterator[Finding]:
     present = nvidia_gpus()
     try:
-        chosen = dict.fromkeys(gpu for _, gpu in with_gpus(sources, gpus) if gpu)
+        chosen = dict.fromkeys(share.server for _, share in with_gpus(sources, gpus) if share.server)
     except InputError as error:
         yield Finding("GPU", "fault", str(error))
         return

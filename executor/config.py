@@ -22,6 +22,7 @@ _DEADLINES_S = {"boot": 180.0, "load": 300.0, "tick": 120.0, "agent": 600.0}
 _PARTNERS = {
     "embedded": "--embedded; another server has its own towns",
     "launches_unreal": "--carla-root or --image",
+    "shares_network": "--carla-root, or an Apptainer --image",
     "agent_file": "an agent's .py file",
     "is_local": "a run on one host; under --slurm, each task has its own",
 }
@@ -49,7 +50,7 @@ class ServerConfig:
     """Where routes are driven."""
 
     carla_root: Folder | None = option(None, "Start servers from this CARLA installation.")
-    image: str | None = option(None, "Start servers from this Docker image.", "NAME")
+    image: str | None = option(None, "Start servers from this Docker image, or Apptainer file or sandbox.", "NAME")
     server: tuple[str, ...] = option((), "Use a running server.", "HOST:PORT", needs="is_local")
     embedded: bool = option(False, "Use Tachograph's own server, which is not Unreal.")
     maps: Folder | None = option(
@@ -58,7 +59,7 @@ class ServerConfig:
     carla_release: str | None = option(None, "Of a server or client that gives a commit as its version.", "X.Y.Z")
     server_arg: tuple[str, ...] = option((), "For CARLA's script.", "FLAG", needs="launches_unreal")
     reuse_server: bool = option(False, "Keep a launched server from one route to the next.", needs="launches_unreal")
-    expose_server: bool = option(False, "Let other hosts reach, and command, the servers.", needs="carla_root")
+    expose_server: bool = option(False, "Let other hosts reach, and command, the servers.", needs="shares_network")
     gpus: str | None = option(None, "As nvidia-smi numbers them, such as 0,1.", "LIST", needs="is_local")
     workers: int | None = option(None, "Routes to drive at once.  [default: one per GPU]", within=(1, 256))
     timeout: float | None = option(None, "Seconds for each of the next four that is not given.", within=(0.1, 1e6))
@@ -73,6 +74,12 @@ class ServerConfig:
             object.__setattr__(self, each.name, value)
         if sum(map(bool, (self.carla_root, self.image, self.server, self.embedded))) != 1:
             raise ConfigError("give one of --carla-root DIR, --image NAME, --server HOST:PORT or --embedded")
+        if self.image and "://" in self.image:
+            raise ConfigError(f"--image {self.image}: pull it first, and give its name in Docker or its .sif file")
+        if image := self.apptainer_image:
+            if not image.exists():
+                raise ConfigError(f"--image {self.image}: no such Apptainer image")
+            object.__setattr__(self, "image", str(image))
         for each in fields(self):
             needs = each.metadata.get("needs")
             if needs and getattr(self, each.name) != each.default and not getattr(self, needs):
@@ -89,6 +96,19 @@ class ServerConfig:
     @property
     def launches_unreal(self) -> bool:
         return bool(self.carla_root or self.image)
+
+    @property
+    def apptainer_image(self) -> Path | None:
+        """None for the name of a Docker image, which a file or folder that is no image may happen to have too."""
+        name = self.image or ""
+        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - leaves an unknown user's ~ as it is
+        is_path = name.startswith(("/", ".", "~")) or name.endswith((".sif", ".simg"))
+        return path if is_path or (name and (path / ".singularity.d").is_dir()) else None
+
+    @property
+    def shares_network(self) -> bool:
+        """Whether the servers that we launch listen on the host's own interfaces."""
+        return bool(self.carla_root or self.apptainer_image)
 
     @property
     def fresh_server(self) -> bool:

@@ -17,7 +17,7 @@ from executor.messages import SIGNAL_LAG_S, Connect, Heartbeat, Request, SavedSe
 from executor.processes.child import Child, python_command
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
-from executor.servers.gpus import Gpu
+from executor.servers.gpus import GpuShare
 from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, RunningServer, ServerSource
 from recorder import End, EndReason, InputError
@@ -34,12 +34,12 @@ class WorkerHandle:
     def __init__(
         self,
         source: ServerSource,
-        gpu: Gpu | None,
+        gpus: GpuShare,
         config: ServerConfig,
         stop: threading.Event,
         warn: Callable[[str], None],
     ) -> None:
-        self._source, self._gpu, self._config = source, gpu, config
+        self._source, self._gpus, self._config = source, gpus, config
         self._stop, self._warn = stop, warn
         self._server_held, self._worker_held = contextlib.ExitStack(), contextlib.ExitStack()
         self._server_output, self._worker_output = OutputLog(), OutputLog()
@@ -121,13 +121,14 @@ class WorkerHandle:
             self.close()
 
     def _connect(self) -> None:
+        is_new = self._server is None
         if self._server is None:
             is_first = self._info is None
             boot = Boot(
                 self._server_held,
                 self._config.deadline_s("boot"),
                 self._server_output,
-                self._gpu,
+                self._gpus.server,
                 is_first,
                 self._check_stop,
             )
@@ -136,7 +137,7 @@ class WorkerHandle:
         self._traffic_manager_port, leases = lease_ports(1, self._worker_held)
         self._pipe, far_end = Pipe()
         self._worker_held.enter_context(self._pipe)
-        placement = {"CUDA_VISIBLE_DEVICES": self._gpu.uuid} if self._gpu else {}
+        placement = {"CUDA_VISIBLE_DEVICES": ",".join(self._gpus.cuda_devices)} if self._gpus.cuda_devices else {}
         spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
             {**os.environ, **self._source.client_environment(), **placement},
@@ -148,7 +149,10 @@ class WorkerHandle:
         self._worker_held.callback(self._worker_output.drain)
         self._worker_held.callback(self._worker.stop)
         request = Connect(self._server.host, self._server.port, self._saved, self._config.carla_release)
-        self._info, self._saved = self._call(request)
+        info, self._saved = self._call(request)
+        if is_new:
+            self._server.verify()
+        self._info = info
 
     def _end_worker(self) -> None:
         self._worker = None

@@ -1,4 +1,4 @@
-"""Whether this host can keep an installed CARLA off the network."""
+"""Whether this host can keep other hosts away from a CARLA that it starts outside Docker."""
 
 import functools
 import subprocess
@@ -18,5 +18,5 @@ def require_confinement() -> None:
         cause = trial.stderr.strip().rpartition("\n")[2] or f"the trial ended with status {trial.returncode}"
         raise InputError(
             f"this host cannot keep CARLA off the network ({cause}); use Linux 5.9 or later with seccomp allowed, "
-            f"or --image, or accept with --expose-server that {EXPOSURE}"
+            f"or a Docker image, or accept with --expose-server that {EXPOSURE}"
         )

@@ -3,7 +3,6 @@
 import abc
 import contextlib
 import dataclasses
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,17 +14,19 @@ from executor.errors import ServerError
 from executor.processes.child import Child
 from executor.processes.reaper import ProcessSpec
 from executor.servers.exposure import require_confinement
-from executor.servers.gpus import Gpu, check_placement, choose_gpus
+from executor.servers.gpu_memory import check_placement, gpu_memory
+from executor.servers.gpus import Gpu, GpuShare, share_gpus
 from executor.servers.leases import lease_ports
 from executor.servers.probe import greet
 from executor.servers.source import Boot, RunningServer, ServerSource
+from executor.servers.vulkan import headless_environment
 from recorder import InputError
 
 SCRIPTS = ("CarlaUE4.sh", "CarlaUnreal.sh")
 PORT_COUNT = 3
 """For calls, for streams, and for secondary servers."""
+LOOPBACK = "127.0.0.1"
 
-_LOOPBACK = "127.0.0.1"
 _POLL_S = 0.05
 
 
@@ -50,12 +51,10 @@ class Launched(ServerSource):
             check()
             if self.holds(child, port):
                 with contextlib.suppress(OSError):
-                    tripwire = boot.held.enter_context(greet(_LOOPBACK, port, check))
+                    tripwire = boot.held.enter_context(greet(LOOPBACK, port, check))
                     break
             time.sleep(_POLL_S)
-        if boot.gpu:
-            check_placement(boot.gpu, {process.pid for process in child.processes()})
-        return RunningServer(_LOOPBACK, port, tripwire, child)
+        return RunningServer(LOOPBACK, port, tripwire, child)
 
     def holds(self, child: Child, port: int) -> bool:
         """Whether it listens there. A stranger may have taken the port meanwhile, and must be left alone."""
@@ -70,6 +69,24 @@ class Launched(ServerSource):
 class Unreal(Launched):
     arguments: tuple[str, ...] = ()
     """The user's, for the server's script."""
+
+    in_container = False
+
+    def start(self, boot: Boot) -> RunningServer:
+        if (gpu := boot.gpu) is None or "-nullrhi" in map(str.lower, self.arguments):  # that flag turns rendering off
+            return super().start(boot)
+        # Later boots use the same adapter, while other workers' servers come and go and blur the GPU's total.
+        before = gpu_memory() if boot.is_first else None
+        server = super().start(boot)
+
+        def verify() -> None:
+            assert server.child is not None
+            check_placement(gpu, self.pids(server.child, server.port), before)
+
+        return dataclasses.replace(server, verify=verify)
+
+    def pids(self, child: Child, port: int) -> set[int]:
+        return {process.pid for process in child.processes()}
 
     def flags(self, port: int, gpu: Gpu | None) -> list[str]:
         adapter = [f"-graphicsadapter={gpu.adapter}"] if gpu and gpu.adapter is not None else []
@@ -91,36 +108,14 @@ class Installed(Unreal):
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         if not self.exposed:
             require_confinement()
-        return ProcessSpec(
-            ["bash", str(self.script()), *self.flags(port, gpu)], cwd=self.root, loopback_only=not self.exposed
-        )
+        command = ["bash", str(self.script()), *self.flags(port, gpu)]
+        return ProcessSpec(command, headless_environment(), self.root, loopback_only=not self.exposed)
 
     def client_environment(self) -> dict[str, str]:
         return {"CARLA_ROOT": str(self.root)}
 
 
-@dataclass(frozen=True)
-class Image(Unreal):
-    name: str
-
-    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
-        container = f"tachograph-{port}-{os.urandom(4).hex()}"
-        # CARLA is reported to fail in a container that sees only one GPU, or lacks the graphics capability.
-        nvidia = ["--runtime=nvidia", "--env=NVIDIA_VISIBLE_DEVICES=all", "--env=NVIDIA_DRIVER_CAPABILITIES=all"]
-        ports = [f"--publish={_LOOPBACK}:{each}:{each}" for each in (port, port + 1)]
-        launch = f'for script in {" ".join(SCRIPTS)}; do [ -f "$script" ] && break; done; exec bash "$script" "$@"'
-        command = ["docker", "run", "--rm", "--pull=never", f"--name={container}", *nvidia, *ports, "--", self.name]
-        return ProcessSpec(
-            [*command, "bash", "-c", launch, "bash", *self.flags(port, gpu)],
-            afterwards=["docker", "rm", "--force", container],
-        )
-
-    def holds(self, child: Child, port: int) -> bool:
-        """Docker's own processes listen, and it refuses to start if the port is taken."""
-        return True
-
-
-def with_gpus(sources: Sequence[ServerSource], choice: str | None) -> list[tuple[ServerSource, Gpu | None]]:
-    """The workers take the GPUs in turn."""
-    gpus = choose_gpus(choice, renders=isinstance(sources[0], Unreal), in_container=isinstance(sources[0], Image))
-    return [(source, gpus[n % len(gpus)] if gpus else None) for n, source in enumerate(sources)]
+def with_gpus(sources: Sequence[ServerSource], choice: str | None) -> list[tuple[ServerSource, GpuShare]]:
+    first = sources[0]
+    renders, in_container = (True, first.in_container) if isinstance(first, Unreal) else (False, False)
+    return list(zip(sources, share_gpus(choice, len(sources), renders=renders, in_container=in_container), strict=True))

@@ -23,6 +23,8 @@ class RunningServer:
     """The server's process, if it is ours."""
     leases: tuple[int, ...] = ()
     """File descriptors for a client's process to inherit."""
+    verify: Callable[[], None] = lambda: None
+    """Raises if it is not on its GPU. Call it once a client has got the world, by when the server renders."""
 
 
 @dataclass(frozen=True)

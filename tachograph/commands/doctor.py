@@ -27,12 +27,12 @@ def doctor(config: ServerConfig, route_file: Path | None, out: Path) -> None:
 
 def _check_servers(config: ServerConfig, routes: list[Route]) -> Iterator[Finding]:
     """Each is started as a run would start it. No town is loaded, so a borrowed one stays as it is."""
-    for source, gpu in dict.fromkeys(with_gpus(server_sources(config), config.gpus)):
+    for source, gpus in dict.fromkeys(with_gpus(server_sources(config), config.gpus)):
         try:
-            with WorkerHandle(source, gpu, config, threading.Event(), tell) as worker:
+            with WorkerHandle(source, gpus, config, threading.Event(), tell) as worker:
                 info = worker.ready(tries=1)
                 versions = f"{info.engine} {info.server_version}, with client {info.client_version}"
-                yield Finding("Server", "ok", f"{versions}, on GPU {gpu.number}" if gpu else versions)
+                yield Finding("Server", "ok", f"{versions}, on GPU {gpus.server.number}" if gpus.server else versions)
                 if warning := caveat(info.server_version, config.carla_release):
                     yield Finding("Release", "warning", warning)
                 if routes:

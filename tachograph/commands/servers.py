@@ -7,9 +7,11 @@ from pathlib import Path
 from executor.config import ServerConfig
 from executor.processes.child import python_command
 from executor.processes.reaper import ProcessSpec
+from executor.servers.apptainer import ApptainerImage
 from executor.servers.borrowed import Borrowed
-from executor.servers.gpus import Gpu
-from executor.servers.launched import Image, Installed, Launched
+from executor.servers.docker import DockerImage
+from executor.servers.gpus import Gpu, gpu_names
+from executor.servers.launched import Installed, Launched
 from executor.servers.source import ServerSource
 from simulator.maps import MapLibrary
 from tachograph.commands import serve
@@ -34,9 +36,11 @@ def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
     source: ServerSource
     if config.carla_root:
         source = Installed(config.carla_root, config.expose_server, arguments=config.server_arg)
+    elif config.apptainer_image:
+        source = ApptainerImage(config.apptainer_image, config.expose_server, arguments=config.server_arg)
     elif config.image:
-        source = Image(config.image, arguments=config.server_arg)
+        source = DockerImage(config.image, arguments=config.server_arg)
     else:
         MapLibrary(config.maps)  # refuses a folder without maps
         source = Embedded(config.maps, config.carla_release)
-    return [source] * (config.workers or (config.gpus or "").count(",") + 1)
+    return [source] * (config.workers or len(gpu_names(config.gpus)) or 1)

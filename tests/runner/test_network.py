@@ -15,7 +15,7 @@ from executor.processes.confinement import install
 from scenarios.loopback import JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program
 from tests.support import knocking
 from tests.support.commands import TACHOGRAPH, Marked, refusal, tachograph, wait_until
-from tests.support.hosts import OUR_ADDRESSES, another_host, on_loopback_only
+from tests.support.hosts import OUR_ADDRESSES, another_host, apptainer_image, needs_apptainer, on_loopback_only
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
 
 KNOCKING = [sys.executable, knocking.__file__]
@@ -54,12 +54,17 @@ def main(folder, user, *options):
             seen[where] |= {f"{name}: {door}": answer for door, answer in zip(doors, answers, strict=True)}
 
     with another_host() as there:
-        (folder / "CarlaUE4.sh").write_text(SCRIPT)
+        if user == "apptainer":
+            image, env = apptainer_image(folder, f"cd {shlex.quote(str(folder))}\n{SCRIPT}")
+            server, container = ("--image", image), None
+        else:
+            (folder / "CarlaUE4.sh").write_text(SCRIPT)
+            server, env = ("--carla-root", folder), None
+            container = forbidding(NUMBER, (PTRACE, UNSHARE, PROCESS_VM_READV, PIDFD_GETFD), errno.EPERM)
         routes, out = route_file(folder, (1, LONG)), folder / "run"
-        command = run(routes, out, "--reuse-server", *options, server=("--carla-root", folder))
-        container = forbidding(NUMBER, (PTRACE, UNSHARE, PROCESS_VM_READV, PIDFD_GETFD), errno.EPERM)
+        command = run(routes, out, "--reuse-server", *options, server=server)
         start = WITHOUT_CAPABILITIES if user == "ordinary" else []
-        with Marked([*start, *TACHOGRAPH, *command], preexec_fn=container) as process:
+        with Marked([*start, *TACHOGRAPH, *command], env, preexec_fn=container) as process:
             try:
                 wait_until((folder / "early").exists)
                 port = int((folder / "port").read_text())
@@ -86,7 +91,15 @@ def filters(pid):
 
 
 @pytest.mark.skipif(not shutil.which("ip"), reason="needs iproute2")
-@pytest.mark.parametrize(("user", "options"), [("ordinary", []), ("root", []), ("ordinary", ["--expose-server"])])
+@pytest.mark.parametrize(
+    ("user", "options"),
+    [
+        ("ordinary", []),
+        ("root", []),
+        ("ordinary", ["--expose-server"]),
+        pytest.param("apptainer", [], marks=needs_apptainer),
+    ],
+)
 def test_another_host_reaches_a_server_only_if_it_is_exposed(tmp_path, user, options):
     seen = json.loads(on_loopback_only(sys.executable, "-m", __name__, tmp_path, user, *options).splitlines()[-1])
     assert len(seen["there"]) == 10
@@ -113,7 +126,7 @@ def test_a_host_that_cannot_confine_starts_no_server_until_the_exposure_is_accep
     assert reasons(tmp_path / "run") == ["goal"]
 
 
-def test_exposure_goes_with_an_installation_only():
+def test_exposure_goes_only_with_servers_on_the_hosts_network():
     assert "--expose-server goes with --carla-root" in refusal("doctor", "--embedded", "--expose-server")
 
 

@@ -3,16 +3,19 @@
 import contextlib
 import os
 import shlex
+import shutil
 import socket
 import socketserver
 import subprocess
 import sys
 import threading
 from collections import deque
+from pathlib import Path
 
 import pytest
 
 TAKE_PORT = "port taken"
+_PROJECT = Path(__file__).parents[2]
 
 # As the real one, it starts the server as its child. The test tells it over a socket how to fail.
 _SCRIPT = """#!/bin/bash
@@ -20,6 +23,7 @@ exec 3<>/dev/tcp/127.0.0.1/{port}
 echo "$*" >&3
 read -r options <&3
 exec 3>&-
+env > environment
 echo "4.26.2-0+++UE4+Release-4.26"
 {python} -m tachograph serve $options
 """
@@ -35,6 +39,10 @@ class Installation:
         self.strangers = []
         root.mkdir()
         (root / script).write_text(_SCRIPT.format(port=port, python=shlex.quote(sys.executable)))
+
+    def environment(self):
+        """Of the last launch."""
+        return dict(line.partition("=")[::2] for line in (self.root / "environment").read_text().splitlines())
 
     def launch(self, flags):
         self.launches.append(flags)
@@ -75,19 +83,56 @@ def with_programs(folder, **scripts):
 
 TWO_GPUS = {
     "nvidia_smi": r'[ "$1" = --query ] && echo "<nvidia_smi_log/>" || printf "0, GPU-aaaa\n1, GPU-bbbb\n"',
-    "vulkaninfo": r'printf "GPU%s:\n\tdeviceUUID = %s\n" 0 bbbb 1 5oft 2 aaaa',
+    "vulkaninfo": r'[ -z "$DISPLAY" ] && printf "GPU%s:\n\tdeviceUUID = %s\n" 0 bbbb 1 5oft 2 aaaa',
 }
-"""Vulkan has them the other way round, with a software adapter between."""
+"""Vulkan has them the other way round, with a software adapter between. It fails on a display that is not there."""
 
 
-def docker(root, calls):
-    """Notes its calls, and runs a container's command in that folder."""
+def gpu_report(*cards):
+    """A script for `nvidia-smi` with the two GPUs. Each card is the MiB that processes hold on it, by their ids."""
+
+    def card(held):
+        process = "<process_info><pid>{}</pid><used_memory>{} MiB</used_memory></process_info>"
+        processes = "".join(process.format(*each) for each in held.items())
+        total = f"<fb_memory_usage><used>{sum(held.values())} MiB</used></fb_memory_usage>"
+        return f"<gpu>{total}<processes>{processes}</processes></gpu>"
+
+    return TWO_GPUS["nvidia_smi"].replace("<nvidia_smi_log/>", f"<log>{''.join(map(card, cards))}</log>")
+
+
+def docker(root, calls, offers="--runtime=nvidia", pid=0):
+    """Notes its calls, and runs a container's command in that folder, which also stands for the container's /tmp.
+
+    It gives GPUs only through the option that it `offers`, and says that the container's first process is `pid`.
+    """
+    runtimes = '{"nvidia": {}}' if offers == "--runtime=nvidia" else '{"runc": {}}'
     return f"""echo "$*" >> {shlex.quote(str(calls))}
 case $1 in
-  info) echo '{{"nvidia": {{}}}}';;
+  info) echo '{runtimes}';;
   image) [ "$4" = carla:test ];;
-  run) while [ "$1" != -- ]; do shift; done; shift 2; cd {shlex.quote(str(root))} && exec "$@";;
+  inspect) echo {pid};;
+  run) [[ "$*" = *" {offers}"* ]] || exit 125
+    while [ "$1" != -- ]; do shift; done; shift 2; cd {shlex.quote(str(root))} && exec "${{@/#\\/tmp/$PWD}}";;
 esac"""
+
+
+needs_apptainer = pytest.mark.skipif(not shutil.which("apptainer"), reason="needs apptainer")
+
+
+def apptainer_image(folder, script):
+    """Builds a SIF file with that `CarlaUE4.sh`, and returns it with an environment in which to run it.
+
+    The image borrows this host's programs, our code and that folder.
+    """
+    unshared("--user")
+    root, image = folder / "root", folder / "carla.sif"
+    (root / "home/carla").mkdir(parents=True)
+    (root / "home/carla/CarlaUE4.sh").write_text(f"export PYTHONPATH={shlex.quote(str(_PROJECT))}\n{script}")
+    for name in "bin", "lib", "lib64":
+        (root / name).symlink_to(f"usr/{name}")
+    subprocess.run(["apptainer", "--quiet", "build", image, root], check=True)
+    borrowed = "/usr", sys.prefix, sys.base_prefix, _PROJECT, folder
+    return image, os.environ | {"APPTAINER_BIND": ",".join(dict.fromkeys(map(str, borrowed)))}
 
 
 def unshared(kind):

@@ -1,0 +1,69 @@
+"""Servers in Apptainer or Singularity containers, which are our own descendants and share the host's network."""
+
+import functools
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from executor.processes.child import Child
+from executor.processes.output_log import OutputLog
+from executor.processes.reaper import ProcessSpec
+from executor.servers.container import CARLA_FOLDERS, Container
+from executor.servers.exposure import EXPOSURE, require_confinement
+from executor.servers.gpus import Gpu
+from executor.servers.tools import TOOL_S
+from recorder import InputError
+
+_SCRATCH = "/tachograph"
+
+
+@dataclass(frozen=True)
+class ApptainerImage(Container):
+    path: Path
+    """An image file, or a sandbox folder."""
+    exposed: bool = False
+    """Whether other hosts may reach it."""
+
+    def check(self) -> str:
+        return f"image {self.path}, with {self._program}"
+
+    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
+        return self._spec(self._program, self.launch(port, gpu, _SCRATCH), confined=not self.exposed)
+
+    def _spec(self, program: str, command: list[str], confined: bool) -> ProcessSpec:
+        # A confined process gains nothing from a setuid program, so a setuid installation must use a user namespace.
+        options = ["--userns"] if confined else []
+        # The host's folders must not cover the image's CARLA. The user's own home is still mounted, for Unreal's files.
+        unmounted = ",".join(("hostfs", "cwd", "/home", *CARLA_FOLDERS))
+        options += ["--nv", "--cleanenv", "--pwd=/", f"--no-mount={unmounted}", f"--scratch={_SCRATCH}"]
+        return ProcessSpec([program, "exec", *options, str(self.path), *command], loopback_only=confined)
+
+    @functools.cached_property
+    def _program(self) -> str:
+        """It has been seen to start a container of this image, in the way that a server's will be started."""
+        if not (program := shutil.which("apptainer") or shutil.which("singularity")):
+            raise InputError(f"{self.path} needs apptainer or singularity; install one, or load its module")
+        if not self.exposed:
+            require_confinement()
+        if (failure := self._failure(program, confined=not self.exposed)) is None:
+            return program
+        if self.exposed or self._failure(program, confined=False) is not None:
+            raise InputError(f"{program} cannot run {self.path}: it {failure}")
+        raise InputError(
+            f"{program} works here only with setuid, which rules out keeping CARLA off the network (it {failure}); "
+            "have user namespaces allowed, or unpack CARLA for --carla-root, "
+            f"or accept with --expose-server that {EXPOSURE}"
+        )
+
+    def _failure(self, program: str, confined: bool) -> str | None:
+        """Why a container that does nothing fails, if it does."""
+        log = OutputLog()
+        with log.pipe() as output:
+            child = Child(self._spec(program, ["true"], confined), output)
+        try:
+            if not child.sentinel.poll(TOOL_S):
+                return f"did not start within {TOOL_S:g} s; if it unpacks the image each time, give a sandbox folder"
+        finally:
+            child.stop(at_once=True)
+        log.drain()
+        return f"{child.fate()}{log.last_words()}" if child.return_code() else None
