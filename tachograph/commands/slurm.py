@@ -13,6 +13,7 @@ import submitit
 
 from executor.config import ConfigError, RunConfig
 from executor.runner.run_folder import RunFolder
+from executor.servers.tools import output_of
 from recorder import InputError
 from tachograph.commands.run import conclude, drive, open_folder
 from tachograph.commands.servers import server_sources
@@ -33,19 +34,35 @@ class _ArrayTask:
         # submitit ignores SIGTERM, but by then Slurm has sent it to our servers too, and they must not be blamed.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with reporting_errors():
-            drive(self.folder)
+            try:
+                drive(self.folder)
+            except KeyboardInterrupt:
+                signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                _requeue_if_pre_empted()
+                raise
 
     def checkpoint(self) -> submitit.helpers.DelayedSubmission:
         """submitit requeues a task that has this. The run folder holds all the state."""
         return submitit.helpers.DelayedSubmission(self)
 
 
+def _requeue_if_pre_empted() -> None:
+    """With a grace time, Slurm only signals the task, and takes one that then exits for failed."""
+    job = submitit.JobEnvironment().job_id
+    if re.search(r"\bPreemptTime=(?!None\b)", output_of("scontrol", "show", "job", job) or ""):
+        output_of("scontrol", "requeue", job)  # it fails if Slurm has requeued the task already
+
+
 def submit(config: RunConfig) -> int:
     """Returns the exit status."""
     if shutil.which("sbatch") is None or shutil.which("srun") is None:
         raise InputError("--slurm needs sbatch and srun; give the command on a login node")
-    config = dataclasses.replace(config, out=config.out.absolute(), routes=config.routes.absolute())
-    parameters, folder = _parameters(config), open_folder(config)
+    gpus = config.slurm_gpus or ("0" if config.embedded else "1")
+    if not (match := re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)):
+        raise ConfigError(f"--slurm-gpus {gpus}: expected [TYPE:]N, such as 2 or a100:2")
+    workers = config.workers or int(match[1]) or 1
+    config = dataclasses.replace(config, out=config.out.absolute(), routes=config.routes.absolute(), workers=workers)
+    parameters, folder = _parameters(config, gpus), open_folder(config)
     if not (waiting := folder.open_jobs()):
         return conclude(folder)
     logs, count = config.out / "slurm", min(config.slurm_jobs, len(waiting))
@@ -65,11 +82,10 @@ def submit(config: RunConfig) -> int:
     return 0
 
 
-def _parameters(config: RunConfig) -> dict[str, Any]:
+def _parameters(config: RunConfig, gpus: str) -> dict[str, Any]:
     workers = len(server_sources(config))
-    gpus = config.slurm_gpus or ("0" if config.embedded else "1")
     cpus, memory_gib = (1, 3) if config.embedded else (_CPUS, _MEMORY_GIB)
-    sbatch: dict[str, object] = {"time": config.slurm_time, "cpus-per-task": cpus * workers}
+    sbatch: dict[str, object] = {"time": config.slurm_time}
     if gpus != "0":
         sbatch["gres"] = f"gpu:{gpus}"
     if config.slurm_partition:
@@ -78,9 +94,13 @@ def _parameters(config: RunConfig) -> dict[str, Any]:
         if not (match := re.fullmatch(r"-*([a-z][a-z-]*)(?:=(.*))?", option)):
             raise ConfigError(f"--slurm-option {option}: expected NAME=VALUE, such as account=driving")
         sbatch[match[1]] = True if match[2] is None else match[2]
+    if "cpus-per-gpu" not in sbatch:
+        sbatch.setdefault("cpus-per-task", cpus * workers)
     if not any(name.startswith("mem") for name in sbatch):
         sbatch["mem"] = f"{memory_gib * workers}G"
     if any("\n" in str(value) for value in sbatch.values()):
         raise ConfigError("a Slurm option cannot hold a line break")
     further = {name.replace("-", "_"): value for name, value in sbatch.items()} | {"requeue": True}
-    return {"job_name": "tachograph", "signal_delay_s": _WARNING_S, "additional_parameters": further}
+    # From Slurm 22.05 until 23.11, srun does not inherit the count, and may bind the whole task to one core.
+    srun = [f"--{name}={value}" for name, value in sbatch.items() if name in ("cpus-per-task", "cpus-per-gpu")]
+    return {"job_name": "tachograph", "signal_delay_s": _WARNING_S, "additional_parameters": further, "srun_args": srun}

@@ -28,6 +28,9 @@ MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
+GresTypes=gpu
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
 SlurmUser=root
 ReturnToService=2
 StateSaveLocation={folder}/state
@@ -36,8 +39,9 @@ SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 SlurmctldLogFile={folder}/slurmctld.log
 SlurmdLogFile={folder}/slurmd.log
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
-PartitionName=p Nodes=ALL Default=YES State=UP
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2
+PartitionName=p Nodes=ALL Default=YES State=UP GraceTime=600
+PartitionName=urgent Nodes=ALL State=UP PriorityTier=2 PreemptMode=OFF
 """
 
 
@@ -51,6 +55,7 @@ def _cluster(tmp_path_factory, monkeypatch):
     with contextlib.ExitStack() as held:
         port, _ = lease_ports(2, held)
         (folder / "slurm.conf").write_text(SETTINGS.format(host=host, ports=(port, port + 1), folder=folder))
+        (folder / "gres.conf").write_text("Name=gpu File=/dev/zero\nName=gpu File=/dev/full\n")  # stand-ins for GPUs
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
         for daemon in "slurmctld", "slurmd":
             held.callback(held.enter_context(Marked([daemon, "-D"], stderr=subprocess.DEVNULL)).kill_all)
@@ -63,13 +68,18 @@ def wait_until_idle():
     wait_until(lambda: not slurm("squeue", "--noheader"), 240)
 
 
+def writer_of(log):
+    found = psutil.process_iter(["open_files"])
+    (writer,) = (each for each in found if str(log) in (file.path for file in each.info["open_files"] or ()))
+    return writer
+
+
 def test_an_array_with_a_cancelled_task_completes_when_the_command_is_given_again(tmp_path):
     routes, out = route_file(tmp_path, (1, LONG), (2, SHORT), (3, SHORT)), tmp_path / "run"
     command = run(routes, out, "--slurm", "--slurm-jobs", 2, "--slurm-partition", "p", "--retries", 0)
     job = succeeds(*command).strip()
-    log = str(wait_for_ticks(out) / "ticks.jsonl")
     # Its writer is held up until the other task has left, which would otherwise take the route over.
-    (worker,) = (p for p in psutil.process_iter(["open_files"]) if log in (f.path for f in p.info["open_files"] or ()))
+    worker = writer_of(wait_for_ticks(out) / "ticks.jsonl")
     worker.suspend()
     wait_until(lambda: len(slurm("squeue", "--noheader", "--array", "--format=%i")) == 1, 100)
     slurm("scancel", f"{job}_{worker.environ()['SLURM_ARRAY_TASK_ID']}")
@@ -83,19 +93,40 @@ def test_an_array_with_a_cancelled_task_completes_when_the_command_is_given_agai
     assert tachograph(*command).stdout == ""
 
 
-@pytest.mark.parametrize("notice", [("scontrol", "requeue"), ("scancel", "--signal=USR2")], ids=["pre-empted", "time"])
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "scontrol requeue {job}",
+        "sbatch --partition=urgent --cpus-per-task=2 --output=/dev/null --wrap=true",
+        "scancel --signal=USR2 {job}",
+    ],
+    ids=["pre-empted at once", "pre-empted with a grace time", "time"],
+)
 def test_a_task_that_is_pre_empted_or_out_of_time_is_requeued_and_resumes(tmp_path, notice):
     out = tmp_path / "run"
     job = succeeds(*run(route_file(tmp_path, (1, LONG)), out, "--slurm", "--retries", 0)).strip()
     wait_for_ticks(out)
-    slurm(*notice, job)
-    wait_until(lambda: slurm("squeue", "--noheader", "--format=%T") == ["PENDING"], 120)
+    slurm(*notice.format(job=job).split())
+    state = "squeue", "--noheader", f"--jobs={job}", "--states=all", "--format=%T"
+    wait_until(lambda: slurm(*state) not in (["RUNNING"], ["COMPLETING"]), 120)
+    assert slurm(*state) == ["PENDING"]
     slurm("scontrol", "update", f"JobId={job}", "StartTime=now")  # Slurm would wait for two minutes
     wait_until_idle()
     assert reasons(out) == ["interrupted", "goal"]
+
+
+def test_a_task_has_a_worker_for_each_of_its_gpus_and_srun_is_told_of_their_cpus(tmp_path):
+    out = tmp_path / "run"
+    succeeds(*run(route_file(tmp_path, (1, LONG), (2, LONG)), out, "--slurm", "--slurm-jobs", 1, "--slurm-gpus", 2))
+    wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
+    environments = [writer_of(log).environ() for log in out.glob("*/*/ticks.jsonl")]
+    assert sorted(each["CUDA_VISIBLE_DEVICES"] for each in environments) == ["0", "1"]
+    (script,) = out.glob("slurm/*_submission.sh")
+    assert "--cpus-per-task=2" in script.read_text().partition("\nsrun ")[2].split()
 
 
 def test_what_slurm_refuses_gets_one_line(tmp_path):
     command = run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", "--slurm")
     assert "invalid partition" in refusal(*command, "--slurm-partition", "absent").lower()
     assert "expected NAME=VALUE" in refusal(*command, "--slurm-option", "$(true)")
+    assert "expected [TYPE:]N" in refusal(*command, "--slurm-gpus", "many")
