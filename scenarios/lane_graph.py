@@ -59,9 +59,11 @@ class Segment:
         """The waypoints between `entry` and `exit`."""
         goal = self.exit.transform.location
         ahead = self.entry.next(PLAN_STEP_M)[:1]
-        if self.entry.transform.location.distance(goal) <= PLAN_STEP_M:
-            return list(ahead)
         samples: list[carla.Waypoint] = []
+        if self.entry.transform.location.distance(goal) <= PLAN_STEP_M:
+            if not (ahead and lane_key(ahead[0]) == lane_key(self.entry) == lane_key(self.exit)):
+                return list(ahead)
+            samples, ahead = list(ahead), ahead[0].next(PLAN_STEP_M)  # a ring road, which ends where it begins
         while ahead and ahead[0].transform.location.distance(goal) > PLAN_STEP_M and len(samples) < _MOST_SAMPLES:
             samples.append(ahead[0])
             ahead = ahead[0].next(PLAN_STEP_M)

@@ -20,8 +20,10 @@ from scenarios.route_file import Route
 SPAWN_RAISE_M = 0.5
 FARTHEST_KEYPOINT_M = 10.0
 
-_CACHE_VERSION = b"1"
+_CACHE_VERSION = b"2"
 """Change it whenever the same map and keypoints would give another plan."""
+_LONGEST_JUMP_M = 10.0
+"""A lane change goes that far in one step, and the published routes end their legs that far from a keypoint."""
 _LANE_CHANGE_SAMPLES = 5
 _STRAIGHT_RAD = math.radians(35)
 _OVERHANG_M = 3.0
@@ -63,7 +65,11 @@ class Planner:
 
     def plan_between(self, keypoints: tuple[Vector, ...]) -> Plan:
         turns = _Turns(self._graph)
-        steps = [step for pair in itertools.pairwise(keypoints) for step in self._join(*pair, turns)]
+        steps: list[Step] = []
+        for number, (origin, destination) in enumerate(itertools.pairwise(keypoints), start=2):
+            leg = list(self._join(origin, destination, turns))
+            self._check_leg([waypoint for waypoint, _ in (*steps[-1:], *leg)], number, destination)
+            steps += leg
         waypoints = [waypoint for waypoint, _ in steps]
         if len({position(waypoint) for waypoint in waypoints}) < 2:
             raise InputError("its keypoints are too close together to make a route")
@@ -98,6 +104,16 @@ class Planner:
                     or (lane_key(current) == lane_key(goal) and begin > _closest(lane, goal))
                 ):
                     break
+
+    def _check_leg(self, leg: list[carla.Waypoint], number: int, keypoint: Vector) -> None:
+        """CARLA's planner, which ours follows, gives up in silence where it cannot get to a keypoint."""
+        named, last, goal = f"keypoint {number}, {keypoint},", leg[-1], self._snap(keypoint)
+        if (missed_m := math.dist(position(last), position(goal))) > _LONGEST_JUMP_M:
+            if np.dot(np.subtract(position(goal), position(last)), _heading(last)) < 0:
+                raise InputError(f"{named} lies {missed_m:.0f} m behind the one before it, on the same road")
+            raise InputError(f"the lanes lead only to within {missed_m:.0f} m of {named[:-1]}")
+        if (jump_m := max(map(math.dist, map(position, leg), map(position, leg[1:])), default=0.0)) > _LONGEST_JUMP_M:
+            raise InputError(f"the way to {named} has a jump of {jump_m:.0f} m")
 
     def _snap(self, point: Vector) -> carla.Waypoint:
         waypoint = self.road_map.get_waypoint(carla.Location(*point))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from recorder import EndReason, InputError, Log, Meta
+from recorder.attempt import OWN_SCENARIOS
 from recorder.base import encodable
 from recorder.run import route_name, save_name
 from scoring.bench2drive.abilities import junction_threshold
@@ -31,6 +32,8 @@ class Result:
     scenario_type: str | None = None
     """The type of the route's first scenario, which decides its abilities."""
     scenarios: tuple[tuple[str, Outcome], ...] = ()
+    tests_ability: bool = True
+    """False where our own scenario was skipped. The official tool counts such a route, so with its scenarios we do."""
     junction_threshold: float | None = None
     motion_source: Path | None = None
     """The attempt folder or metric file from which comfort was computed."""
@@ -64,6 +67,7 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         return Result(score, record, log.tick_file, route, repetition, rules.is_success(score))
     motion = Motion.of(log.ticks.head(score.ticks_scored)) if rules.has_bench2drive_metrics else None
     types = [scenario.type for scenario in meta.scenarios]
+    reached = outcomes(log.ticks, len(types))
     return Result(
         score,
         record,
@@ -72,7 +76,8 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         repetition,
         rules.is_success(score),
         scenario_type=types[0] if types else None,
-        scenarios=tuple(zip(types, outcomes(log.ticks, len(types)), strict=True)),
+        scenarios=tuple(zip(types, reached, strict=True)),
+        tests_ability=reached[:1] != ["skipped"] or meta.setup.scenario_source != OWN_SCENARIOS,
         junction_threshold=junction_threshold(meta.plan),
         motion_source=motion and log.tick_file.parent,
         comfort=motion and official_comfort(motion),

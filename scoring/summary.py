@@ -105,7 +105,7 @@ def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | Non
 
     scores: dict[str, float | None] = {}
     for name, types in ABILITIES.items():
-        routes = [result for result in results if result.scenario_type in types]
+        routes = [result for result in results if result.scenario_type in types and result.tests_ability]
         if name != TRAFFIC_SIGNS:
             scores[name] = _mean(routes, lambda result: result.success, scale=100)
         else:

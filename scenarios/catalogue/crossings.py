@@ -28,6 +28,7 @@ def dynamic_object_crossing(
     blocker_model: Blueprint = VENDING_MACHINE,
     walker: Blueprint = WALKER,
 ) -> Script:
+    play.hazard_at(distance)
     conflict, kerb = play.spot(distance), _kerb(play, distance, direction)
     blocker = play.place(blocker_model, kerb if blocker_model.ids.startswith("vehicle.") else kerb.turned(90))
     hidden = _kerb(play, distance, direction, margin=1.2).moved(blocker.reach(kerb.yaw) + 0.5)
@@ -49,6 +50,7 @@ def parking_crossing_pedestrian(
     crossing_angle: Angle = 0,
     walker: Blueprint = WALKER,
 ) -> Script:
+    play.hazard_at(distance)
     beside = play.spot(distance)
     car = play.place(ANY_CAR, beside.moved(right=direction * beside.width))
     nose = car.extent[0] + 0.5
@@ -88,6 +90,7 @@ def pedestrian_crossing(play: Play, walker: Blueprint = WALKER) -> Script:
 
 def vehicle_turning_route(play: Play) -> Script:
     ahead = play.junction().exit - play.start + 11
+    play.hazard_at(ahead)
     conflict = play.spot(ahead)
     cyclist = play.place(CYCLIST, _kerb(play, ahead, Side.RIGHT).turned(-90), LIT)
 
@@ -101,6 +104,7 @@ def vehicle_turning_route(play: Play) -> Script:
 def vehicle_turning_route_pedestrian(play: Play, walker: Blueprint = WALKER) -> Script:
     junction = play.junction()
     ahead, outside = junction.exit - play.start + 0.5, Side.RIGHT if junction.turn < 0 else Side.LEFT
+    play.hazard_at(ahead)
     conflict, kerb, far_kerb = play.spot(ahead), _kerb(play, ahead, outside), _kerb(play, ahead, Side(-outside))
 
     yield from play.trigger()

@@ -35,6 +35,7 @@ def parking_exit(
 def control_loss(play: Play) -> Script:
     """The ego skids. This disturbs the agent's control and leaves the road's friction alone."""
     places = [play.short_of_junction(ahead) for ahead in (14, 48, 74)]
+    play.hazard_at(places[0])
     patches = [play.place(PATCH, play.spot(ahead)) for ahead in dict.fromkeys(places)]
 
     def disturb() -> Script:

@@ -34,6 +34,7 @@ def accident(
     frequency: Gaps = _GAPS,
 ) -> Script:
     distance = play.short_of_junction(distance, length=19)
+    play.hazard_at(distance)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
     first = play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS)
     middle = play.place(ANY_CAR, _leaning(play.spot(distance + 10), 0.3 * direction))
@@ -54,6 +55,7 @@ def construction(
     speed: Speed = 60,
     frequency: Gaps = _GAPS,
 ) -> Script:
+    play.hazard_at(distance - 5)
     _roadside_sign(play, CONSTRUCTION_SIGN, direction)
 
     yield from play.trigger()
@@ -78,6 +80,7 @@ def parked_obstacle(
     frequency: Gaps = _GAPS,
 ) -> Script:
     distance = play.short_of_junction(distance, length=3)
+    play.hazard_at(distance)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
     car = play.place(ANY_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS)
     play.announce("ParkedObstacle" + _ways(play, distance, direction), car, None, direction)
@@ -99,6 +102,7 @@ def hazard_at_side_lane(
 ) -> Script:
     """Speeds are in km/h. `frequency` is the spacing of the oncoming traffic, in metres."""
     distance = play.short_of_junction(distance, length=10)
+    play.hazard_at(distance)
     aside = 0.275 * play.spot(distance).width
     starts = [play.start + distance, play.start + distance + 9]
     rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT) for start in starts]
@@ -129,6 +133,7 @@ def hazard_at_side_lane(
 def vehicle_opens_door(
     play: Play, distance: Metres = 50, direction: Direction = Side.RIGHT, frequency: Gaps = _GAPS
 ) -> Script:
+    play.hazard_at(distance)
     lane = play.next_lane(distance, direction)
     car = play.place(CAR_WITH_DOORS, lane.moved(right=-direction * (lane.width - CAR_HALF_WIDTH_M) / 4))
     play.announce("VehicleOpensDoorTwoWays", car, None, direction)

@@ -32,6 +32,7 @@ def merge_into_flow(
     if every_lane:
         sources, sinks = (parallel_lanes(play.stage.road_map, lane) or [lane] for lane in (*sources, *sinks))
     paths = [_between(play, source, sink) for source, sink in zip(sources, sinks, strict=False)]
+    _require_meeting(play, paths)
     sink, _ = play.route.locate(*end_actor_flow[:2], play.start + math.dist(play.spot(0)[:2], end_actor_flow[:2]))
 
     yield from play.trigger()
@@ -114,6 +115,7 @@ def crossing_bicycle_flow(
 
 def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> Script:
     """Cones push the oncoming cars over the centre line."""
+    play.hazard_at(distance / 2 + 15)  # the nearest cone
     source = oncoming_lanes(play.stage.road_map, play.route.lane(play.start + distance + 30))
     if not source:
         raise Skip("there is no oncoming lane")
@@ -129,6 +131,13 @@ def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> S
         play.stage.announce("InvadingTurn", [cones[-1], cones[0], aside])
     play.meanwhile(stream(play, path, play.stage.speed_limit, Range(40, 40), forced=False))
     yield from play.passed(distance + 30)
+
+
+def _require_meeting(play: Play, paths: list[LanePath]) -> None:
+    """Skips the scenario unless the route joins one of the streams before its goal."""
+    spots = [play.route.spot(distance) for distance in range(int(play.start), int(play.route.end) + 1, 2)]
+    if not any(path.carries(spot.x, spot.y, spot.yaw) for spot in spots for path in paths):
+        raise Skip("the route does not join the stream before its goal")
 
 
 def _lane_at(play: Play, point: Point) -> carla.Waypoint:

@@ -21,6 +21,7 @@ FromArm = Annotated[Arm, BeforeValidator(lambda name: name.lower())]
 
 
 def parking_cut_in(play: Play, direction: Direction = Side.RIGHT) -> Script:
+    play.hazard_at(35)
     park(play, ANY_CAR, 28, direction)
     adversary = park(play, TRAFFIC_CAR, 35, direction, LIT)
 
@@ -33,6 +34,7 @@ def parking_cut_in(play: Play, direction: Direction = Side.RIGHT) -> Script:
 
 
 def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Side.RIGHT) -> Script:
+    play.hazard_at(distance + 22)
     places = [play.next_lane(distance + 11 * number, direction) for number in range(6)]
 
     yield from play.trigger()
@@ -54,6 +56,7 @@ def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
     if not ramp.passages:
         raise Skip("the lane at other_actor_location leads to no junction")
     merge_end, _ = play.route.nearest(*ramp.at(ramp.passages[0][1])[:2])
+    play.hazard_at(merge_end - play.start)
     meeting = ramp.passages[0][1] + 10
 
     yield from play.trigger()
@@ -98,6 +101,7 @@ def priority_taker(play: Play, signalized: bool, direction: FromArm = Arm.RIGHT)
 
 def blocked_intersection(play: Play) -> Script:
     beyond = play.junction().exit - play.start + 5
+    play.hazard_at(beyond)
 
     yield from play.trigger()
     play.traffic.clear_junction = play.traffic.clear_approach = play.traffic.hold_entries = True

@@ -82,7 +82,13 @@ class Play:
         crossing = self.route.next_crossing(self.start)
         if crossing is None or crossing.entry > self.start + _JUNCTION_WITHIN_M:
             raise Skip("there is no junction ahead")
+        self.hazard_at(crossing.entry - self.start)
         return crossing
+
+    def hazard_at(self, ahead: float) -> None:
+        """Skips the scenario if the route ends before the ego has come that far beyond the trigger."""
+        if (beyond := self.start + ahead - self.route.end) > 0:
+            raise Skip(f"its hazard lies {beyond:.0f} m beyond the route's goal")
 
     # Placing and moving
 

@@ -11,8 +11,8 @@ from scenarios.stage.actor_manager import NIGHT_LAMPS
 from scenarios.weather import DEFAULT_WEATHER, Keyframe, is_night
 from scoring.bench2drive.abilities import ABILITIES
 from scoring.bench2drive.scenarios import outcomes
-from tests.support.commands import embedded_server
-from tests.support.driving import drive, make_route
+from tests.support.commands import embedded_server, scores, succeeds
+from tests.support.driving import MID_BLOCK, drive, make_route
 from tests.support.engine import ue4_only
 from tests.support.stories import SETTINGS, route_with, spec, tell
 
@@ -129,3 +129,23 @@ def test_the_weather_follows_the_route_and_lamps_come_on_at_night(port, tmp_path
 )
 def test_night(changes, night):
     assert is_night(DEFAULT_WEATHER | changes) is night
+
+
+AT_THE_TRIGGER = {"HardBreakRoute", "ParkingExit", "SequentialLaneChange", "T_Junction", "YieldToEmergencyVehicle"}
+
+
+@pytest.mark.parametrize("name", sorted(set(TYPES) - AT_THE_TRIGGER))
+def test_a_hazard_beyond_the_goal_is_skipped(port, tmp_path, name):
+    route = route_with(name)
+    (start, *_), (scenario,) = route.keypoints, route.scenarios
+    just_past_the_trigger = tuple(a + 1.5 * (b - a) for a, b in zip(start, scenario.trigger, strict=True))
+    story = tell(port, tmp_path, make_route((start, just_past_the_trigger), [scenario]), tick_cap=1)
+    (event,) = story.result.ticks[0].detail.scenario_events
+    assert (event.event, "goal" in event.reason) == ("skipped", True)
+
+
+def test_a_skipped_hazard_earns_no_ability(port, tmp_path):
+    story = tell(port, tmp_path, make_route(MID_BLOCK, [spec("Accident", (45, 5.25, 0), {})]))
+    summary = scores(story.result.folder)["bench2drive"]["summary"]
+    assert (summary["success_rate"], summary["abilities"]["Overtaking"]) == (100, None)
+    assert "A hazard never ran on 1 of the routes" in succeeds("score", story.result.folder)

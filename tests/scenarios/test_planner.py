@@ -1,4 +1,6 @@
 import itertools
+import math
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,19 @@ def test_each_manoeuvre_has_its_option(start, goal, manoeuvre):
 def test_an_impossible_route_is_refused(goal, problem):
     with pytest.raises(InputError, match=f"route 1 in Tachoville: .*{problem}"):
         plan((40, 5.25, 0), goal)
+
+
+@pytest.mark.parametrize(("along", "number"), [((100, 40), 2), ((40, 120, 60, 140), 3)])
+def test_a_keypoint_behind_the_one_before_is_refused_by_its_number(along, number):
+    with pytest.raises(InputError, match=rf"keypoint {number}, \(.*\), lies 60 m behind the one before it"):
+        plan(*((x, 5.25, 0) for x in along))
+
+
+def test_a_ring_road_is_planned_along_its_length():
+    ring = (Path(__file__).parent / "Ring.xodr").read_text()
+    points = [point.location for point in plan((10.2, 1.2, 0), (85.6, -45, 0), opendrive=ring).points]
+    assert Polyline(points).length == pytest.approx(90, abs=3)
+    assert math.dist(points[-1], (85.6, -45, 0)) < 2
 
 
 def test_a_plan_is_cached_for_its_map_and_keypoints(tmp_path, monkeypatch):
