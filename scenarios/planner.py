@@ -22,8 +22,8 @@ FARTHEST_KEYPOINT_M = 10.0
 
 _CACHE_VERSION = b"2"
 """Change it whenever the same map and keypoints would give another plan."""
-_LONGEST_JUMP_M = 10.0
-"""A lane change goes that far in one step, and the published routes end their legs that far from a keypoint."""
+_LONGEST_JUMP_M, _WIDEST_MISS_M = 10.0, 6.0
+"""The published benchmarks' plans change lanes in steps of up to 7.3 m, and pass a keypoint at up to 3.8 m."""
 _LANE_CHANGE_SAMPLES = 5
 _STRAIGHT_RAD = math.radians(35)
 _OVERHANG_M = 3.0
@@ -107,13 +107,13 @@ class Planner:
 
     def _check_leg(self, leg: list[carla.Waypoint], number: int, keypoint: Vector) -> None:
         """CARLA's planner, which ours follows, gives up in silence where it cannot get to a keypoint."""
-        named, last, goal = f"keypoint {number}, {keypoint},", leg[-1], self._snap(keypoint)
-        if (missed_m := math.dist(position(last), position(goal))) > _LONGEST_JUMP_M:
-            if np.dot(np.subtract(position(goal), position(last)), _heading(last)) < 0:
-                raise InputError(f"{named} lies {missed_m:.0f} m behind the one before it, on the same road")
-            raise InputError(f"the lanes lead only to within {missed_m:.0f} m of {named[:-1]}")
-        if (jump_m := max(map(math.dist, map(position, leg), map(position, leg[1:])), default=0.0)) > _LONGEST_JUMP_M:
-            raise InputError(f"the way to {named} has a jump of {jump_m:.0f} m")
+        named, goal, points = f"keypoint {number}, {keypoint}", position(self._snap(keypoint)), [*map(position, leg)]
+        if (missed_m := min(math.dist(point, goal) for point in points)) > _WIDEST_MISS_M:
+            if np.dot(np.subtract(goal, points[0]), _heading(leg[0])) < 0:
+                raise InputError(f"{named}, lies {missed_m:.0f} m behind the one before it")
+            raise InputError(f"the lanes lead only to within {missed_m:.0f} m of {named}")
+        if (jump_m := max(map(math.dist, points, points[1:]), default=0.0)) > _LONGEST_JUMP_M:
+            raise InputError(f"the way to {named}, has a jump of {jump_m:.0f} m")
 
     def _snap(self, point: Vector) -> carla.Waypoint:
         waypoint = self.road_map.get_waypoint(carla.Location(*point))
