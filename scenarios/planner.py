@@ -68,7 +68,7 @@ class Planner:
         steps: list[Step] = []
         for number, (origin, destination) in enumerate(itertools.pairwise(keypoints), start=2):
             leg = list(self._join(origin, destination, turns))
-            self._check_leg([waypoint for waypoint, _ in (*steps[-1:], *leg)], number, destination)
+            self._check_leg([waypoint for waypoint, _ in (*steps[-1:], *leg)], number, origin, destination)
             steps += leg
         waypoints = [waypoint for waypoint, _ in steps]
         if len({position(waypoint) for waypoint in waypoints}) < 2:
@@ -105,12 +105,12 @@ class Planner:
                 ):
                     break
 
-    def _check_leg(self, leg: list[carla.Waypoint], number: int, keypoint: Vector) -> None:
+    def _check_leg(self, leg: list[carla.Waypoint], number: int, origin: Vector, keypoint: Vector) -> None:
         """CARLA's planner, which ours follows, gives up in silence where it cannot get to a keypoint."""
         named, goal, points = f"keypoint {number}, {keypoint}", position(self._snap(keypoint)), [*map(position, leg)]
         if (missed_m := min(math.dist(point, goal) for point in points)) > _WIDEST_MISS_M:
             if np.dot(np.subtract(goal, points[0]), _heading(leg[0])) < 0:
-                raise InputError(f"{named}, lies {missed_m:.0f} m behind the one before it")
+                raise InputError(f"{named}, lies {math.dist(origin, keypoint):.0f} m behind the one before it")
             raise InputError(f"the lanes lead only to within {missed_m:.0f} m of {named}")
         if (jump_m := max(map(math.dist, points, points[1:]), default=0.0)) > _LONGEST_JUMP_M:
             raise InputError(f"the way to {named}, has a jump of {jump_m:.0f} m")
