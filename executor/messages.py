@@ -55,8 +55,8 @@ class PlanRoutes(Request[None]):
 
 
 @dataclass(frozen=True)
-class TryAssumption(Request[tuple[bool, str]]):
-    """Whether one of the conformance suite's assumptions holds, and what was measured."""
+class TryAssumption(Request[tuple[bool | None, str]]):
+    """Whether one of the conformance suite's assumptions holds (None if untried), and what was measured."""
 
     name: str
     town: str | None

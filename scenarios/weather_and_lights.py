@@ -1,6 +1,5 @@
 """The weather along the route, and the lamps that come on at night."""
 
-import math
 from collections.abc import Sequence
 
 import carla
@@ -24,15 +23,11 @@ class WeatherAndLights:
         self._ticks = 0
         self._reach = -1.0
         """Lamps this close to the ego are on."""
-        self._lit: set[int] = set()
+        self._streets_are_dark = False
         self._manager = light_manager(stage.world)
-        self._street_lamps = []
         if self._manager is not None:
             self._manager.set_day_night_cycle(False)
             stage.actor_manager.await_calls()  # or the first weather could still switch every lamp
-            lamps = self._manager.get_all_lights()
-            self._street_lamps = [(lamp, (lamp.location.x, lamp.location.y)) for lamp in lamps]
-            self._lit = {lamp.id for lamp in lamps if lamp.is_on}
 
     def step(self) -> None:
         stage, route = self._stage, self._stage.route
@@ -44,7 +39,8 @@ class WeatherAndLights:
             self._reach = max(_LIT_WITHIN_M, _LIT_WITHIN_S * stage.ego.speed) if is_night(weather) else -1.0
             self._light_streets()
         self._ticks += 1
-        for actor in (stage.ego, *stage.actor_manager.members):
+        # The first step is the set-up's. Officially the agent's first frame is taken with the ego's lamps off.
+        for actor in (stage.ego, *stage.actor_manager.members) if self._ticks > 1 else stage.actor_manager.members:
             if actor.role in _LIT_ROLES and actor.is_vehicle:
                 stage.actor_manager.set_lamps(actor, NIGHT_LAMPS, actor.distance(stage.ego) <= self._reach)
 
@@ -53,15 +49,11 @@ class WeatherAndLights:
             self._manager.set_day_night_cycle(True)
 
     def _light_streets(self) -> None:
-        if self._manager is None or (self._reach < 0 and not self._lit):
+        """The lamps are listed anew each time, since on a large map more appear whenever a tile loads."""
+        if self._manager is None or (self._reach < 0 and self._streets_are_dark):
             return
-        ego = self._stage.ego.x, self._stage.ego.y
-        lit = {lamp.id for lamp, place in self._street_lamps if math.dist(place, ego) <= self._reach}
-        if lit != self._lit:
-            self._manager.turn_on(
-                [lamp for lamp, _ in self._street_lamps if lamp.id in lit and lamp.id not in self._lit]
-            )
-            self._manager.turn_off(
-                [lamp for lamp, _ in self._street_lamps if lamp.id in self._lit and lamp.id not in lit]
-            )
-            self._lit = lit
+        ego = carla.Location(*self._stage.ego.spot[:3])
+        lamps = [(lamp, lamp.location.distance_2d(ego) <= self._reach) for lamp in self._manager.get_all_lights()]
+        self._manager.turn_on([lamp for lamp, wanted in lamps if wanted and not lamp.is_on])
+        self._manager.turn_off([lamp for lamp, wanted in lamps if not wanted and lamp.is_on])
+        self._streets_are_dark = self._reach < 0

@@ -2,7 +2,8 @@
 
 An avenue with two lanes each way runs along the x axis. Two streets with one lane each way cross it:
 at x = 0 under traffic lights, and at x = 240 with stop signs. Every road has parking lanes and sidewalks,
-and a cycle lane leads to the second junction from the east.
+and a cycle lane leads to the second junction from the east. Apart from them all, a road like the avenue runs
+eastwards down a hill of 4 %, at y = 200 in CARLA's frame.
 """
 
 import itertools
@@ -15,6 +16,7 @@ from scenariogeneration import xodr
 OUT = Path(__file__).parent.parent / "simulator" / "towns" / "Tachoville.xodr"
 LANE_M, PARKING_M, SIDEWALK_M, CYCLE_M = 3.5, 2.5, 2.5, 1.5
 JUNCTION_RADIUS_M = 18.0
+HILL_M, HILL_SLOPE, HILL_END_M = 260.0, 0.04, 20.0
 
 Arm = tuple[xodr.Road, int, str]
 """A road, its driving lanes each way, and which of its ends meets the junction."""
@@ -77,6 +79,22 @@ def signal(arm: Arm, kind: str, name: str, before: float = 0.1, value: float | N
     return identity
 
 
+def hill() -> list[xodr.Road]:
+    """The slope lies between two short pieces, since CARLA's topology leaves out a road that leads nowhere."""
+    ways, x = [], -320 - HILL_END_M
+    for number, length in enumerate((HILL_END_M, HILL_M, HILL_END_M), start=8):
+        way = road(number, 2, xodr.Line(length))
+        way.planview.set_start_point(x, -200, 0)
+        way.planview.adjust_geometries()
+        ways.append(way.add_elevation(0, HILL_SLOPE * (HILL_M - 320 - x), -HILL_SLOPE, 0, 0))
+        x += length
+    for upper, lower in itertools.pairwise(ways):
+        upper.add_successor(xodr.ElementType.road, lower.id, xodr.ContactPoint.start)
+        lower.add_predecessor(xodr.ElementType.road, upper.id, xodr.ContactPoint.end)
+        xodr.create_lane_links(upper, lower)
+    return ways
+
+
 def main() -> None:
     west, middle, east = (
         road(1, 2, xodr.Line(300)),
@@ -96,6 +114,8 @@ def main() -> None:
     town.add_junction_creator(crossroads(200, signed))
     west.planview.set_start_point(-300 - JUNCTION_RADIUS_M, 0, 0)
     town.adjust_roads_and_lanes()
+    for way in hill():
+        town.add_road(way)
 
     lights = [signal(arm, "1000001", "Signal_3Light_Post01") for arm in lit]
     for arm in signed[1::2]:

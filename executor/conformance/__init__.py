@@ -4,9 +4,13 @@ ASSUMPTIONS = {
     "stepping": "A tick advances one frame and 0.05 s",
     "blueprints": "The models that we use exist, and the ego has its size",
     "control_latency": "A batched control acts on the next tick",
+    "call_order": "A call that we do not wait for acts on the next tick, if our batch follows it",
     "controllers": "Our pedals and steering hold a speed and a lane through a turn, and stop",
     "standstill": "A car that has rested moves off; where cars sleep, once woken",
     "forced_speed": "A constant velocity is held at once",
+    "slope": "A car that is spawned with a constant velocity on a downhill road lands on it",
+    "sidewalk_spawn": "Walkers and cyclists can be spawned on a sidewalk",
+    "prop_boxes": "Props have the sizes in our table",
     "vehicle_collisions": "A contact is reported at most two ticks late, and again while it lasts",
     "walkers": "A walker has the speed it is given, and is reported when hit",
     "light_volumes": "Each light's trigger volume leads to a stop line near it",
@@ -17,5 +21,6 @@ ASSUMPTIONS = {
     "compass": "The compass is the yaw plus a quarter turn",
     "weather": "Weather applies, unless the engine's is fixed",
     "physics_control": "A vehicle's physics control can be read",
+    "large_map": "On a large map, the ego and a car near it stay on the road and awake",
 }
 """By the name of the function in `assumptions` that tries it."""

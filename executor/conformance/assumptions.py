@@ -1,8 +1,10 @@
 """Each function tries one assumption, and returns whether it holds and what was measured."""
 
+import contextlib
 import math
 import queue
 import time
+from collections.abc import Callable
 from typing import Any
 
 import carla
@@ -12,18 +14,29 @@ from executor.conformance.ground import ProvingGround
 from executor.drive.session import weather_of
 from recorder import InputError
 from scenarios.catalogue import TYPES
+from scenarios.catalogue.crossings import CYCLIST
 from scenarios.controllers import STEP_S
 from scenarios.lane_graph import position
 from scenarios.script.lights import hold
+from scenarios.script.play import SIDEWALK_LIFT_M
+from scenarios.stage.convert import vector
 from scenarios.stage.driver import Driver
+from scenarios.stage.lane_path import LanePath
+from scenarios.stage.lanes import Spot, follow, is_drivable
 from scenarios.stage.models import TRAFFIC_CAR, WALKER
+from scenarios.stage.props import known_extents
 from scenarios.stage.signals import survey_light, survey_stop_sign
 
-Outcome = tuple[bool, str]
+Outcome = tuple[bool | None, str]
+"""None says that the server or the town has nothing to try the assumption on."""
 
 _WAIT_S = 10.0
 _COLLISIONS = "sensor.other.collision"
 _METRES_PER_DEGREE = 111_319.5
+_AWAKE_WITHIN_M = 550.0
+"""On a large map, actors further from the ego turn dormant."""
+_SLOPE_M, _LEAST_SLOPE = 50.0, 0.025
+_LARGE_MAPS = ("Town12", "Town13", "Town11")
 
 
 def stepping(ground: ProvingGround) -> Outcome:
@@ -48,6 +61,19 @@ def control_latency(ground: ProvingGround) -> Outcome:
     ground.press(0.7, 1)
     seen = ground.ego.carla_actor.get_control().throttle
     return abs(seen - 0.7) < 0.01, f"one tick after a throttle of 0.70, the server showed {seen:.2f}"
+
+
+def call_order(ground: ProvingGround) -> Outcome:
+    def late_controls(tick: Callable[[], int]) -> int:
+        late = 0
+        for brake in (0.5, 1.0) * 100:
+            ground.ego.carla_actor.apply_control(carla.VehicleControl(brake=brake))
+            tick()
+            late += ground.ego.carla_actor.get_control().brake != brake
+        return late
+
+    ours, alone = late_controls(ground.tick), late_controls(ground.stage.tick)
+    return not ours, f"the tick overtook {ours} of 200 controls, and {alone} without our batch"
 
 
 def controllers(ground: ProvingGround) -> Outcome:
@@ -77,6 +103,60 @@ def forced_speed(ground: ProvingGround) -> Outcome:
     ground.ego.carla_actor.enable_constant_velocity(carla.Vector3D(12, 0, 0))
     ground.tick(3)
     return abs(ground.ego.speed - 12) < 0.6, f"{ground.ego.speed:.2f} m/s for 12, after three ticks"
+
+
+def slope(ground: ProvingGround) -> Outcome:
+    starts = [w for w in ground.stage.road_map.generate_waypoints(10.0) if is_drivable(w) and not w.is_junction]
+    lanes = (follow(w, _SLOPE_M) for w in starts if 10 < ground.ego.distance(Spot.of(w)) < _AWAKE_WITHIN_M)
+    fall, lane = max(
+        ((position(lane[0])[2] - position(lane[-1])[2], lane) for lane in lanes),
+        key=lambda item: item[0],
+        default=(0.0, []),
+    )
+    if fall < _LEAST_SLOPE * _SLOPE_M:
+        return None, f"no road here falls by {_LEAST_SLOPE:.1%} over {_SLOPE_M:.0f} m; give another --town"
+    path = LanePath.along_lane(lane)
+    if (car := ground.try_place(TRAFFIC_CAR, path.spot(0))) is None:
+        return False, f"there was no room for a car on a slope of {fall / _SLOPE_M:.1%}"
+    ground.stage.drivers[car] = Driver(car, path, 15.0, careful=False, forced=True)
+    ground.tick(40)
+    height = ground.height_of(car)
+    return abs(height) < 0.15, f"{height:.2f} m above the road after 30 m at 15 m/s, down {fall / _SLOPE_M:.1%}"
+
+
+def sidewalk_spawn(ground: ProvingGround) -> Outcome:
+    here = carla.Location(*ground.ego.spot[:3])
+    sidewalk = ground.stage.road_map.get_waypoint(here, lane_type=carla.LaneType.Sidewalk)
+    if sidewalk is None or ground.ego.distance(Spot.of(sidewalk)) > _AWAKE_WITHIN_M:
+        return None, "there is no sidewalk here; give another --town"
+    spots, holds, findings = [Spot.of(lane) for lane in follow(sidewalk, 16)[::2]], True, []
+    for name, model, lift in ("walkers", WALKER, 0.0), ("cyclists", CYCLIST, SIDEWALK_LIFT_M):
+        if model.ids not in ground.engine.lacks:
+            placed = [actor for spot in spots if (actor := ground.try_place(model, spot.turned(90), lift))]
+            holds &= len(placed) > len(spots) / 2  # a pole or a bench may take a place
+            findings.append(f"{len(placed)} of {len(spots)} {name} found room")
+            for actor in placed:
+                ground.stage.actor_manager.remove(actor)
+    return holds, ", ".join(findings)
+
+
+def prop_boxes(ground: ProvingGround) -> Outcome:
+    library, table = ground.world.get_blueprint_library(), known_extents(ground.engine)
+
+    def reported(name: str, yaw: float) -> tuple[float, float, float]:
+        pose = carla.Transform(carla.Location(*ground.ahead(20)[:3]) + carla.Location(z=1), carla.Rotation(yaw=yaw))
+        prop = ground.world.spawn_actor(library.find(name), pose)
+        extent = vector(prop.bounding_box.extent)
+        prop.destroy()
+        return extent
+
+    names = [name for name in table if library.filter(name)]
+    if not names:
+        return None, "the server has none of them"
+    wrong = [name for name in names if math.dist(reported(name, 0), table[name]) > 0.05]
+    axes = "its own" if math.dist(reported(names[0], 0), reported(names[0], 90)) < 0.05 else "the world's"
+    measured = f"{len(names) - len(wrong)} of {len(names)} do; a turned prop's box follows {axes} axes"
+    return not wrong, measured + "".join(f"; not {name}" for name in wrong)
 
 
 def vehicle_collisions(ground: ProvingGround) -> Outcome:
@@ -165,6 +245,21 @@ def weather(ground: ProvingGround) -> Outcome:
 def physics_control(ground: ProvingGround) -> Outcome:
     physics = ground.ego.carla_actor.get_physics_control()
     return physics.mass > 0, f"{physics.mass:.0f} kg, {physics.wheels[0].max_steer_angle:.0f} degrees at full lock"
+
+
+def large_map(ground: ProvingGround) -> Outcome:
+    for town in _LARGE_MAPS:
+        with contextlib.suppress(InputError):
+            ground.session.town_name(town)
+            break
+    else:
+        return None, f"the server has none of {', '.join(_LARGE_MAPS)}"
+    ground = ground.moved_to(town)
+    cars = ground.ego, ground.place(TRAFFIC_CAR, ground.ahead(45))
+    ground.press(0.6, 50)
+    off, dormant = max(abs(ground.height_of(car)) for car in cars), sum(car.carla_actor.is_dormant for car in cars)
+    holds = off < 0.3 and not dormant and ground.ego.speed > 1
+    return holds, f"in {town}, {off:.2f} m off the road's level; {dormant} dormant; {ground.ego.speed:.2f} m/s"
 
 
 def _lights(ground: ProvingGround) -> list[carla.TrafficLight]:

@@ -23,7 +23,7 @@ _SETTLING_TICKS = 10
 class ProvingGround(contextlib.ExitStack):
     def __init__(self, session: Session, town: str, heartbeat: Callable[[], None]) -> None:
         super().__init__()
-        self._heartbeat, self._rng = heartbeat, random.Random(0)
+        self.session, self._heartbeat, self._rng = session, heartbeat, random.Random(0)
         planner = session.load(town)
         self.world, self.engine = session.world, session.engine
         lane = _lane_with_a_turn(planner.road_map)
@@ -37,6 +37,11 @@ class ProvingGround(contextlib.ExitStack):
         self.callback(session.clean_up, self.stage.actor_manager.dismiss)
         self.ego = self.stage.ego
         self.tick(_SETTLING_TICKS)
+
+    def moved_to(self, town: str) -> "ProvingGround":
+        """Clears this ground, and returns one in another town, which is cleared in its place."""
+        self.close()
+        return self.enter_context(ProvingGround(self.session, town, self._heartbeat))
 
     def tick(self, count: int = 1) -> int:
         """Returns the last frame."""
@@ -56,8 +61,15 @@ class ProvingGround(contextlib.ExitStack):
     def ahead(self, metres: float) -> Spot:
         return self.stage.route.spot(self.stage.progress + metres)
 
+    def height_of(self, actor: ActorState) -> float:
+        """The height of the actor's origin above the nearest driving lane."""
+        return actor.z - position(self.stage.road_map.get_waypoint(carla.Location(*actor.spot[:3])))[2]
+
+    def try_place(self, model: Model, spot: Spot, lift: float = 0.0) -> ActorState | None:
+        return self.stage.actor_manager.spawn(model, spot, "scenario", self._rng, lift=lift)
+
     def place(self, model: Model, spot: Spot) -> ActorState:
-        if (actor := self.stage.actor_manager.spawn(model, spot, "scenario", self._rng)) is None:
+        if (actor := self.try_place(model, spot)) is None:
             raise RuntimeError(f"there was no room for {model}")
         self.tick(_SETTLING_TICKS)
         return actor

@@ -190,6 +190,7 @@ class Episode:
             raise InputError(f"route {self._route.id} in {self._route.town}: something stands where the ego starts")
         self._held.callback(session.clean_up, world.tick)
         self._held.callback(session.clean_up, ego.destroy)
+        self._held.callback(session.clean_up, lambda: _destroy_sensors(session, ego))
         collisions = world.get_blueprint_library().find("sensor.other.collision")
         self._collision_sensor = sensor = world.spawn_actor(collisions, carla.Transform(), attach_to=ego)
         self._held.callback(session.clean_up, sensor.destroy)
@@ -205,3 +206,11 @@ class Episode:
         except ScenarioError:
             self.session.ping()  # a script also fails when its server has
             raise
+
+
+def _destroy_sensors(session: Session, ego: carla.Vehicle) -> None:
+    """Those that a killed agent has left. On a large map they would turn dormant, which can crash the server."""
+    session.world.tick()  # a client learns of another's actors only from a frame
+    for sensor in session.world.get_actors().filter("sensor.*"):
+        if sensor.parent is not None and sensor.parent.id == ego.id:
+            sensor.destroy()

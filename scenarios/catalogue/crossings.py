@@ -5,7 +5,7 @@ from typing import Annotated
 import carla
 from pydantic import Field
 
-from scenarios.script.play import LIT, Play
+from scenarios.script.play import LIT, SIDEWALK_LIFT_M, Play
 from scenarios.script.types import Blueprint, Direction, Metres, ScenarioType, Script, Skip
 from scenarios.stage.lanes import Side, Spot, turn_between
 from scenarios.stage.models import ANY_CAR, WALKER, Model
@@ -18,6 +18,8 @@ Angle = Annotated[float, Field(ge=-90, le=90)]
 """In degrees. A positive angle turns the walker towards the approaching ego."""
 
 _END_M = 40.0
+_PARKING_LIFT_M = 0.5
+"""Where there is no parking lane, the car stands on the kerb."""
 
 
 def dynamic_object_crossing(
@@ -30,7 +32,8 @@ def dynamic_object_crossing(
 ) -> Script:
     play.hazard_at(distance)
     conflict, kerb = play.spot(distance), _kerb(play, distance, direction)
-    blocker = play.place(blocker_model, kerb if blocker_model.ids.startswith("vehicle.") else kerb.turned(90))
+    facing = kerb if blocker_model.ids.startswith("vehicle.") else kerb.turned(90)
+    blocker = play.place(blocker_model, facing, lift=SIDEWALK_LIFT_M)
     hidden = _kerb(play, distance, direction, margin=1.2).moved(blocker.reach(kerb.yaw) + 0.5)
 
     yield from play.trigger()
@@ -52,7 +55,7 @@ def parking_crossing_pedestrian(
 ) -> Script:
     play.hazard_at(distance)
     beside = play.spot(distance)
-    car = play.place(ANY_CAR, beside.moved(right=direction * beside.width))
+    car = play.place(ANY_CAR, beside.moved(right=direction * beside.width), lift=_PARKING_LIFT_M)
     nose = car.extent[0] + 0.5
 
     yield from play.trigger()
@@ -92,7 +95,7 @@ def vehicle_turning_route(play: Play) -> Script:
     ahead = play.junction().exit - play.start + 11
     play.hazard_at(ahead)
     conflict = play.spot(ahead)
-    cyclist = play.place(CYCLIST, _kerb(play, ahead, Side.RIGHT).turned(-90), LIT)
+    cyclist = play.place(CYCLIST, _kerb(play, ahead, Side.RIGHT).turned(-90), LIT, lift=SIDEWALK_LIFT_M)
 
     yield from play.trigger()
     yield from play.release(conflict, seconds=1.8, metres=6)

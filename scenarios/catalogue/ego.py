@@ -1,9 +1,11 @@
 """Scenarios that act on the ego itself, or on the background."""
 
+import carla
+
 from scenarios.catalogue.vehicles import park, parking_spot
 from scenarios.script.play import LIT, Play
 from scenarios.script.types import Direction, Metres, ScenarioType, Script, Spacing
-from scenarios.stage.lanes import Side
+from scenarios.stage.lanes import Side, Spot
 from scenarios.stage.models import ANY_CAR, Model
 
 PATCH = Model("static.prop.dirtdebris01")
@@ -36,7 +38,7 @@ def control_loss(play: Play) -> Script:
     """The ego skids. This disturbs the agent's control and leaves the road's friction alone."""
     places = [play.short_of_junction(ahead) for ahead in (14, 48, 74)]
     play.hazard_at(places[0])
-    patches = [play.place(PATCH, play.spot(ahead)) for ahead in dict.fromkeys(places)]
+    patches = [play.place(PATCH, _on_the_surface(play, play.spot(ahead))) for ahead in dict.fromkeys(places)]
 
     def disturb() -> Script:
         for patch in patches:
@@ -62,6 +64,12 @@ def hard_brake(play: Play) -> Script:
     yield from play.wait(10)
     play.traffic.stop_ahead = False
     yield from play.driven(15)
+
+
+def _on_the_surface(play: Play, spot: Spot) -> Spot:
+    """The road's surface can lie above OpenDRIVE's height, and would then hide something flat."""
+    hit = play.stage.world.ground_projection(carla.Location(spot.x, spot.y, spot.z + 1), 2)
+    return spot if hit is None else spot._replace(z=hit.location.z)
 
 
 TYPES = {

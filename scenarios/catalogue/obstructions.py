@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import carla
 
-from scenarios.script.play import LIT, Play
+from scenarios.script.play import LIT, SIDEWALK_LIFT_M, Play
 from scenarios.script.streams import stream
 from scenarios.script.types import Direction, Gaps, Metres, Range, ScenarioType, Script, Spacing, Speed
 from scenarios.stage.actor_manager import BEACONS, HAZARD_LAMPS
@@ -23,6 +23,8 @@ _GAPS = Range(20, 100)
 _REACTION_S = 5.0
 _END_M = 50.0
 _SIGN_HALF_WIDTH_M = 0.7
+_DROP_M, _CONE_DROP_M = 1.0, 0.1
+"""The heights from which the official scenarios drop their obstacles."""
 
 
 def accident(
@@ -36,9 +38,9 @@ def accident(
     distance = play.short_of_junction(distance, length=19)
     play.hazard_at(distance)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
-    first = play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS)
-    middle = play.place(ANY_CAR, _leaning(play.spot(distance + 10), 0.3 * direction))
-    last = play.place(ANY_CAR, _leaning(play.spot(distance + 16), 0.3 * direction))
+    first = play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS, lift=_DROP_M)
+    middle = play.place(ANY_CAR, _leaning(play.spot(distance + 10), 0.3 * direction), lift=_DROP_M)
+    last = play.place(ANY_CAR, _leaning(play.spot(distance + 16), 0.3 * direction), lift=_DROP_M)
     play.announce("Accident" + "TwoWays" * two_ways, first, last, direction)
 
     yield from play.trigger()
@@ -63,7 +65,7 @@ def construction(
     pieces = [(WARNING_TRAILER, play.spot(distance - 5).turned(90)), (DEBRIS, play.spot(distance + 2).turned(90))]
     pieces += [(CONE, _leaning(play.spot(distance + ahead), -0.425 * direction)) for ahead in (2, 4, 6, 8)]
     pieces += [(CONE, pieces[-1][1].moved(right=direction * across)) for across in (1, 2, 3)]
-    placed = [play.place(model, spot) for model, spot in pieces]
+    placed = [play.place(model, spot, lift=_DROP_M if model is DEBRIS else _CONE_DROP_M) for model, spot in pieces]
     for piece in placed:
         play.stage.actor_manager.send(piece, carla.command.SetSimulatePhysics(piece.id, True))
     play.announce("ConstructionObstacle" + _ways(play, distance, direction), placed[0], placed[-1], direction)
@@ -82,7 +84,7 @@ def parked_obstacle(
     distance = play.short_of_junction(distance, length=3)
     play.hazard_at(distance)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
-    car = play.place(ANY_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS)
+    car = play.place(ANY_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS, lift=_DROP_M)
     play.announce("ParkedObstacle" + _ways(play, distance, direction), car, None, direction)
 
     yield from play.trigger()
@@ -105,7 +107,7 @@ def hazard_at_side_lane(
     play.hazard_at(distance)
     aside = 0.275 * play.spot(distance).width
     starts = [play.start + distance, play.start + distance + 9]
-    rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT) for start in starts]
+    rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT, lift=_DROP_M) for start in starts]
     play.announce("HazardAtSideLane" + "TwoWays" * two_ways, rear, front)
 
     def ride(cyclist: ActorState, start: float) -> Script:
@@ -179,7 +181,7 @@ def _roadside_sign(play: Play, sign: Model, side: Side) -> None:
         _, centre = own.offset_of(*Spot.of(lane)[:2])
         # On a narrow shoulder it would otherwise stand in the traffic.
         aside = abs(centre) + max(0.3 * lane.lane_width, _SIGN_HALF_WIDTH_M - lane.lane_width / 2)
-        play.place(sign, own.moved(right=side * aside).turned(90))
+        play.place(sign, own.moved(right=side * aside).turned(90), lift=SIDEWALK_LIFT_M)
 
 
 _MODELS: dict[str, tuple[Callable[..., Script], tuple[Model, ...]]] = {

@@ -135,7 +135,11 @@ def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
 
 
 def park(play: Play, model: Model, ahead: float, side: Side, role: str = UNLIT) -> ActorState:
-    return play.place(model, parking_spot(play, ahead, side), role)
+    """It is spawned in the middle of the lane, where the least scenery is in its way, and then moved to the edge."""
+    middle, edge = play.next_lane(ahead, side), parking_spot(play, ahead, side)
+    car = play.place(model, middle, role)
+    play.stage.actor_manager.teleport(car, edge.moved(middle.offset_of(car.x, car.y)[0]))
+    return car
 
 
 def parking_spot(play: Play, ahead: float, side: Side) -> Spot:

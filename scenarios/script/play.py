@@ -1,6 +1,7 @@
 """What a scenario's script can do. Whatever it sets up is undone when it ends."""
 
 import contextlib
+import itertools
 import math
 import random
 from collections.abc import Callable
@@ -25,8 +26,13 @@ from scenarios.traffic.vehicles import ROLE as BACKGROUND
 LIT, UNLIT = "scenario", "scenario no lights"
 """Values of an actor's `role_name`. Only the first has its lamps on at night."""
 
+SIDEWALK_LIFT_M = 0.2
+"""The `lift` for what stands on a sidewalk, whose waypoints lie at the level of the road."""
+
 _TRIGGER_M = 2.0
-_SPAWN_TRIES, _SPAWN_STEP_M = 6, 0.4
+_SPAWN_SHIFTS_M = (0.0, 0.4, 0.8, 1.2, 1.6, 2.0)
+_SPAWN_LIFTS_M = (0.0, 0.3, 0.6)
+"""Any higher, and an actor could be put on top of what is in its way."""
 _JUNCTION_WITHIN_M = 250.0
 
 
@@ -92,23 +98,29 @@ class Play:
 
     # Placing and moving
 
-    def place(self, model: Model, spot: Spot, role: str = UNLIT, lamps: int = 0, speed: float = 0.0) -> ActorState:
-        """Background cars make way. A vehicle stands on its hand brake until it is driven."""
+    def place(
+        self, model: Model, spot: Spot, role: str = UNLIT, lamps: int = 0, speed: float = 0.0, lift: float = 0.0
+    ) -> ActorState:
+        """Background cars make way. A vehicle stands on its hand brake until it is driven.
+
+        `lift` raises the actor, as a sidewalk needs. If the server refuses it, it is tried higher, and then further on.
+        """
         actor_manager = self.stage.actor_manager
         for actor in list(actor_manager.members):
             ahead, right = spot.offset_of(actor.x, actor.y)
             if actor.role == BACKGROUND and abs(right) < 2.6 and abs(ahead) < 8 + actor.speed:
                 actor_manager.remove(actor)
-        for attempt in range(_SPAWN_TRIES):
-            if placed := self.try_place(model, spot.moved(attempt * _SPAWN_STEP_M), role, speed):
+        lifts = [lift, *(higher for higher in _SPAWN_LIFTS_M if higher > lift)]
+        for shift, height in itertools.product(_SPAWN_SHIFTS_M, lifts):
+            if placed := self.try_place(model, spot.moved(shift), role, speed, height):
                 if placed.is_vehicle:
                     actor_manager.set_lamps(placed, lamps)
                     actor_manager.control(placed, carla.VehicleControl(hand_brake=True))
                 return placed
         raise Skip(f"there is no room for {model} at x={spot.x:.1f}, y={spot.y:.1f}")
 
-    def try_place(self, model: Model, spot: Spot, role: str, speed: float) -> ActorState | None:
-        actor = self.stage.actor_manager.spawn(model, spot, role, self.rng, speed)
+    def try_place(self, model: Model, spot: Spot, role: str, speed: float, lift: float = 0.0) -> ActorState | None:
+        actor = self.stage.actor_manager.spawn(model, spot, role, self.rng, speed, lift)
         if actor:
             self.undo.callback(self.remove, actor)
         return actor

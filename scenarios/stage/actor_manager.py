@@ -20,34 +20,42 @@ HAZARD_LAMPS = int(Lamp.LeftBlinker) | int(Lamp.RightBlinker)
 BRAKE_LAMPS = int(Lamp.Brake)
 NIGHT_LAMPS = int(Lamp.Position) | int(Lamp.LowBeam)
 
-_CLEARANCE_M = {"vehicle": 0.2, "walker": 1.2}
-"""How far above the road an actor is spawned, so as not to collide with it. A walker's origin is its middle."""
+_CLEARANCE_M = {"vehicle": 0.2, "walker": 1.4}
+"""The least height above the lane at which the official scenarios spawn one. A walker's origin is its middle."""
+_HALF_WHEELBASE_M = 1.5
 _SPECTATOR_HEIGHT_M = 70.0
 
 
 class ActorManager:
-    def __init__(self, client: carla.Client, world: carla.World, engine: Engine, actor_cache: ActorCache) -> None:
+    def __init__(
+        self, client: carla.Client, world: carla.World, road_map: carla.Map, engine: Engine, actor_cache: ActorCache
+    ) -> None:
         self._cars_sleep = engine.cars_sleep
         self._client = client
         self._world = world
+        self._map = road_map
         self._cache = actor_cache
         self._spectator_id = world.get_spectator().id
         self._commands: list[tuple[ActorState, object]] = []
         self.models = Models(world, engine)
         self.members: list[ActorState] = []
 
-    def spawn(self, model: Model, spot: Spot, role: str, rng: random.Random, speed: float = 0.0) -> ActorState | None:
-        """Spawns an actor, or returns None if the server finds the spot taken."""
+    def spawn(
+        self, model: Model, spot: Spot, role: str, rng: random.Random, speed: float = 0.0, lift: float = 0.0
+    ) -> ActorState | None:
+        """Spawns an actor `lift` metres higher than its kind needs. None says that the server finds the spot taken."""
         blueprint = self.models.pick(model, role, rng)
-        z = spot.z + _CLEARANCE_M.get(blueprint.id.partition(".")[0], 0.0)
-        spawned = self._world.try_spawn_actor(blueprint, _transform(spot._replace(z=z)))
+        kind = blueprint.id.partition(".")[0]
+        z, slope = spot.z + _CLEARANCE_M.get(kind, 0.0) + lift, 0.0 if kind == "walker" else self._slope(spot)
+        spawned = self._world.try_spawn_actor(blueprint, _transform(spot._replace(z=z), slope))
         if spawned is None:
             return None
-        actor = self._cache.by_id[spawned.id] = ActorState.of(spawned)
+        actor = self._cache.add(spawned)
         actor.x, actor.y, actor.z, actor.yaw, actor.speed = spot.x, spot.y, z, spot.yaw, speed
         actor.vx, actor.vy = speed * math.cos(math.radians(spot.yaw)), speed * math.sin(math.radians(spot.yaw))
         if speed:
-            self.send(actor, carla.command.ApplyTargetVelocity(actor.id, carla.Vector3D(actor.vx, actor.vy, 0)))
+            velocity = carla.Vector3D(actor.vx, actor.vy, speed * slope)
+            self.send(actor, carla.command.ApplyTargetVelocity(actor.id, velocity))
         self.members.append(actor)
         return actor
 
@@ -61,7 +69,7 @@ class ActorManager:
     def teleport(self, actor: ActorState, spot: Spot) -> None:
         """Moves the actor at once, so that something else can take its place on the same tick."""
         actor.x, actor.y, actor.z, actor.yaw = spot[:4]
-        lifted = _transform(spot._replace(z=spot.z + _CLEARANCE_M["vehicle"]))
+        lifted = _transform(spot._replace(z=spot.z + _CLEARANCE_M["vehicle"]), self._slope(spot))
         self._client.apply_batch_sync([carla.command.ApplyTransform(actor.id, lifted)])
 
     def set_lamps(self, actor: ActorState, lamps: int, on: bool = True) -> None:
@@ -100,6 +108,18 @@ class ActorManager:
         self._client.apply_batch_sync([carla.command.DestroyActor(actor.id) for actor in self.members])
         self.members.clear()
 
+    def _slope(self, spot: Spot) -> float:
+        """The road's rise per metre along the spot's heading.
 
-def _transform(spot: Spot) -> carla.Transform:
-    return carla.Transform(carla.Location(spot.x, spot.y, spot.z), carla.Rotation(yaw=spot.yaw))
+        A vehicle must be spawned with it: a constant velocity follows the body's axis, and would carry a level one
+        off a road that falls. It is taken from two heights, since the nearest lane in a junction may run across.
+        """
+        rear, front = (
+            self._map.get_waypoint(carla.Location(*spot.moved(ahead)[:3])).transform.location.z
+            for ahead in (-_HALF_WHEELBASE_M, _HALF_WHEELBASE_M)
+        )
+        return float(front - rear) / (2 * _HALF_WHEELBASE_M)
+
+
+def _transform(spot: Spot, slope: float) -> carla.Transform:
+    return carla.Transform(carla.Location(*spot[:3]), carla.Rotation(math.degrees(math.atan(slope)), spot.yaw))

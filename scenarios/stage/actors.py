@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import carla
 
 from recorder.base import Vector
+from scenarios.engines import Engine
+from scenarios.stage.convert import vector
 from scenarios.stage.lanes import Side, Spot
+from scenarios.stage.props import MESH, prop_extent
 
 DOOR_REACH_M = 1.1
 _WATCHED = ("vehicle.", "walker.", "static.")
@@ -34,11 +37,11 @@ class ActorState:
     open_door: Side | None = None
 
     @classmethod
-    def of(cls, actor: carla.Actor) -> "ActorState":
-        extent = actor.bounding_box.extent
-        return cls(
-            actor, actor.id, actor.type_id, actor.attributes.get("role_name", ""), (extent.x, extent.y, extent.z)
-        )
+    def of(cls, actor: carla.Actor, engine: Engine) -> "ActorState":
+        extent = vector(actor.bounding_box.extent)
+        if actor.type_id.startswith("static."):
+            extent = prop_extent(actor.type_id, extent, engine)
+        return cls(actor, actor.id, actor.type_id, actor.attributes.get("role_name", ""), extent)
 
     @property
     def spot(self) -> Spot:
@@ -73,16 +76,22 @@ class ActorState:
 class ActorCache:
     """A large town has thousands of lights and signs, so the whole list is read only when a stranger has appeared."""
 
-    def __init__(self, world: carla.World, ego: carla.Vehicle) -> None:
+    def __init__(self, world: carla.World, ego: carla.Vehicle, engine: Engine) -> None:
         self._world = world
-        self._fixtures: set[int] = set()
+        self._engine = engine
+        self._fixtures: set[int] = {actor.id for actor in world.get_actors().filter(MESH)}
+        """Lights, signs, and the meshes that are there from the start: those are scenery that CARLA lists as actors."""
         self._unwatched: set[int] = set()
-        self.ego = ActorState.of(ego)
+        self.ego = ActorState.of(ego, engine)
         self.by_id = {self.ego.id: self.ego}
         """Every actor by its id, oldest first."""
 
     def __contains__(self, actor: ActorState) -> bool:
         return actor.id in self.by_id
+
+    def add(self, actor: carla.Actor) -> ActorState:
+        state = self.by_id[actor.id] = ActorState.of(actor, self._engine)
+        return state
 
     def others(self) -> list[ActorState]:
         return [actor for actor in self.by_id.values() if actor is not self.ego]
@@ -106,6 +115,6 @@ class ActorCache:
         new_actors = self._world.get_actors(list(present - self._fixtures - self._unwatched - self.by_id.keys()))
         for actor in sorted(new_actors, key=lambda actor: actor.id):
             if actor.type_id.startswith(_WATCHED):
-                self.by_id[actor.id] = ActorState.of(actor)
+                self.add(actor)
             else:
                 (self._fixtures if actor.type_id.startswith("traffic.") else self._unwatched).add(actor.id)

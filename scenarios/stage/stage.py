@@ -29,9 +29,9 @@ class Stage:
         self.road_map = planner.road_map
         self.route = EgoRoute(self.road_map, plan)
         self.signals = Signals(world, self.road_map, plan)
-        self.actor_cache = ActorCache(world, ego)
+        self.actor_cache = ActorCache(world, ego, engine)
         self.ego = self.actor_cache.ego
-        self.actor_manager = ActorManager(client, world, engine, self.actor_cache)
+        self.actor_manager = ActorManager(client, world, self.road_map, engine, self.actor_cache)
         self.drivers: dict[ActorState, Driver] = {}
         self.progress = self.route.start
         """The ego's distance along `route`."""

@@ -18,6 +18,7 @@ ROLE = "background"
 _COURSE_M = 160.0
 _RENEW_WITHIN_M = 70.0
 _LANE_OFFSET_M = 0.1
+_SPAWN_LIFT_M = 0.2
 _GRIDLOCK_S = 15.0
 """A car that is stuck inside a junction for this long is taken away."""
 _ROAD_HALF_WIDTH_M = 16.0
@@ -72,7 +73,7 @@ class BackgroundVehicles:
         # It must be able to stop for the first junction, whatever it finds there.
         first_halt = min([stop.distance for stop in stops[:1]] + [start for start, _ in path.passages[:1]], default=1e3)
         speed = min(speed, path.bend_speeds[0], math.sqrt(2 * 3.0 * max(first_halt - 5, 0)))
-        if actor := stage.actor_manager.spawn(TRAFFIC_CAR, spot, ROLE, self.rng, speed):
+        if actor := stage.actor_manager.spawn(TRAFFIC_CAR, spot, ROLE, self.rng, speed, _SPAWN_LIFT_M):
             driver = stage.drivers[actor] = Driver(actor, path, speed, stops=stops)
             self.cars.append(Car(driver, lane, flow, along, right, source))
 

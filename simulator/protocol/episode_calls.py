@@ -69,13 +69,12 @@ class EpisodeCalls:
         return []
 
     def query_lights_state(self, _client: str) -> Wire:
-        episode = self._simulation.episode
-        lamps = enumerate(zip(episode.town.signals.lights, episode.street_lamps, strict=True))
-        return [[number, pole.pose[:3], 1.0, _STREET_GROUP, [255, 255, 255], on] for number, (pole, on) in lamps]
+        lamps = self._simulation.episode.street_lamps
+        return [[n, lamps.places[n], 1.0, _STREET_GROUP, [255, 255, 255], on] for n, on in lamps.is_on.items()]
 
     def update_lights_state(self, _client: str, lamps: Wire, _discard_client: bool) -> None:
-        for number, *_, on in lamps:
-            self._simulation.episode.street_lamps[number] = bool(on)
+        is_on = self._simulation.episode.street_lamps.is_on
+        is_on |= {number: bool(on) for number, *_, on in lamps if number in is_on}
 
     def update_day_night_cycle(self, _client: str, _active: bool) -> None:
         """The lamps here are never switched by the sun, so there is nothing to turn off."""

@@ -9,7 +9,7 @@ from simulator.world.actors import Actor, Vehicle, Walker
 from simulator.world.episode import LoadedWorld
 
 _PREFIX = struct.Struct("<Qdf12xI")
-_MAP_CHANGED = 1
+_MAP_CHANGED, _LAMPS_CHANGED = 1, 2
 _ACTIVE = 1
 _COMMON = struct.Struct("<IB6f3f3f3f")
 _VEHICLE = struct.Struct("<3f3BifBBIB24x")
@@ -47,6 +47,9 @@ class StateEncoder:
         self._lights["elapsed"] = lights.elapsed()
         self._lights["frozen"] = lights.frozen
         self._lights["state"] = lights.states
+        if self._episode.street_lamps.has_news:
+            self._flags |= _LAMPS_CHANGED
+            self._episode.street_lamps.has_news = False
         parts = [_PREFIX.pack(self._episode_id, time.monotonic(), dt, self._flags), self._signals.tobytes()]
         self._flags = 0
         for actor in self._episode.actors.values():

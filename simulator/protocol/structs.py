@@ -5,7 +5,7 @@ from typing import Any
 
 from simulator.errors import Refusal
 from simulator.protocol.dialects import Dialect
-from simulator.world.actors import Actor, VehicleControl, WalkerControl
+from simulator.world.actors import Actor, Body, VehicleControl, WalkerControl
 from simulator.world.catalogue import ActorKind, AttributeType, Blueprint
 from simulator.world.geometry import Pose, Vector
 from simulator.world.simulation import Settings
@@ -47,7 +47,8 @@ def settings(wire: Wire) -> Settings:
     step = number(optional(wire[2]) or 0.0)
     if step and not 1e-4 <= step <= 1.0:
         raise Refusal("fixed_delta_seconds must lie between 0.0001 and 1")
-    return Settings(*wire)._replace(fixed_delta_seconds=step or None)
+    given = Settings(*wire)
+    return given._replace(fixed_delta_seconds=step or None, tile_stream_distance=number(given.tile_stream_distance))
 
 
 def encode_settings(value: Settings) -> Wire:
@@ -61,7 +62,9 @@ def encode_pose(value: Pose) -> Wire:
 
 def encode_box(actor: Actor | None) -> Wire:
     zero = (0.0, 0.0, 0.0)
-    return [zero, zero, zero] if actor is None else [actor.centre, actor.extent, zero]
+    if actor is None:
+        return [zero, zero, zero]
+    return [actor.centre, actor.reported_extent if isinstance(actor, Body) else actor.extent, zero]
 
 
 class Encoder:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.world.catalogue import Blueprint
+from simulator.world.catalogue import ActorKind, Blueprint
 from simulator.world.drivetrain import Drivetrain
 from simulator.world.geometry import Box, Pose, Vector
 
@@ -72,6 +72,18 @@ class Body(Actor):
     gravity: bool = True
     collides: bool = True
     grounded: bool = False
+    on_sidewalk: bool = False
+
+    def __post_init__(self) -> None:
+        self._first_yaw = self.pose.yaw
+
+    @property
+    def reported_extent(self) -> Vector:
+        """CARLA gives a prop the box between two opposite corners, along the world's axes, as it stood at first."""
+        if self.blueprint.kind is not ActorKind.PROP:
+            return self.extent
+        x, y, z = Pose(yaw=self._first_yaw).to_world(self.extent)
+        return abs(x), abs(y), z
 
     def box(self) -> Box:
         x, y, z, _, yaw, _ = self.pose

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from simulator.errors import Refusal
-from simulator.world import contacts, motion, response
+from simulator.world import contacts, level, motion, response
 from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
 from simulator.world.catalogue import SPECTATOR, ActorKind, Blueprint
 from simulator.world.editions import Edition
@@ -39,10 +39,10 @@ class LoadedWorld:
             for signal in town.signals.all
         ]
         """The actors of `town.signals.all`, with consecutive ids."""
-        self.actors = {self.spectator.id: self.spectator}
+        self.actors = {actor.id: actor for actor in (self.spectator, *level.movable_meshes(town.name, ids))}
         """Every actor by its id, except the lights and signs."""
-        self.street_lamps = [False] * len(town.signals.lights)
-        """Whether each is on. There is one on the pole of every traffic light."""
+        self.scenery = level.scenery(town.name)
+        self.street_lamps = level.StreetLamps(town.name, [light.pose[:3] for light in town.signals.lights])
 
     def find(self, actor_id: int) -> Actor | None:
         index = actor_id - self.spectator.id - 1
@@ -78,8 +78,7 @@ class LoadedWorld:
             centre = ZERO if blueprint.kind is ActorKind.WALKER else (0.0, 0.0, extent[2])
             actor = _CLASSES[blueprint.kind](0, blueprint, pose, attributes, centre, extent)
             actor.physics = blueprint.kind is not ActorKind.PROP
-            box = actor.box()
-            if actor.physics and any(box.touches(other) for other in self._solid_boxes().values()):
+            if actor.physics and self._is_obstructed(actor):
                 raise Refusal("Spawn failed because of collision at spawn position")
         actor.id = next(self._ids)
         self.actors[actor.id] = actor
@@ -96,12 +95,14 @@ class LoadedWorld:
         if isinstance(actor, Body):
             actor.grounded = False
 
-    def step(self, dt: float) -> list[contacts.BodyContact]:
+    def step(self, dt: float, tile_stream_distance: float) -> list[contacts.BodyContact]:
         self.elapsed += dt
         self.lights.step(dt)
         before = self._solid_boxes()
         moving = {body: body.velocity for body in self.actors.values() if isinstance(body, Body) and body.physics}
+        touching = []
         for body in moving:
+            was_on_road = body.grounded and not body.on_sidewalk
             if isinstance(body, Vehicle):
                 response.drive(body, self._handling, self._edition, body.pose.pitch, dt)
             elif isinstance(body, Walker):
@@ -109,13 +110,17 @@ class LoadedWorld:
             else:
                 body.velocity = (0.0, 0.0, body.velocity[2])
             motion.move(body, self.town, dt)
-        touching = contacts.resolve(before, dt)
+            if was_on_road and body.on_sidewalk and _can_strike_a_kerb(body):
+                touching.append(contacts.BodyContact(level.KERB, body, ZERO))
+        touching += contacts.resolve(before, dt)
         for body, (vx, vy, vz) in moving.items():
             now = body.velocity
             body.acceleration = ((now[0] - vx) / dt, (now[1] - vy) / dt, (now[2] - vz) / dt)
         for actor in self.actors.values():
             if isinstance(actor, Vehicle):
                 self._meet_signals(actor, dt)
+                if actor.attributes.get("role_name") == "hero":
+                    self.street_lamps.load_tiles(actor.pose, tile_stream_distance)
             elif actor.parent is not None:
                 _follow_parent(actor)
         return touching
@@ -141,12 +146,20 @@ class LoadedWorld:
                 vehicle.speed_limit = signal.value
         vehicle.triggers = frozenset(trigger.number for trigger in touched)
 
+    def _is_obstructed(self, body: Body) -> bool:
+        box = body.box()
+        return motion.cuts_ground(body, self.town) or any(box.touches(other) for other in self._solid_boxes().values())
+
     def _solid_boxes(self) -> dict[Body, Box]:
         bodies = [body for body in self.actors.values() if isinstance(body, Body) and contacts.is_solid(body)]
         doors = [door for body in bodies if isinstance(body, Vehicle) for door in body.doors.values()]
         for door in doors:
             _follow_parent(door)
-        return {body: body.box() for body in (*bodies, *doors)}
+        return {body: body.box() for body in (*bodies, *doors, *self.scenery)}
+
+
+def _can_strike_a_kerb(body: Body) -> bool:
+    return isinstance(body, Vehicle) and body.collides and body.blueprint.attributes["number_of_wheels"].value == "4"
 
 
 def _follow_parent(actor: Actor) -> None:

@@ -2,7 +2,7 @@
 
 import math
 
-from simulator.world.actors import Body, Walker
+from simulator.world.actors import Body, Vehicle, Walker
 from simulator.world.geometry import Pose, wrap_degrees
 from simulator.world.town import Town
 
@@ -10,6 +10,12 @@ GRAVITY = 9.81
 STEP_UP_M = 1.5
 """A body this far under the road climbs onto it. Scenarios park actors much deeper, and those stay there."""
 STEP_DOWN_M = 0.5
+_TYRE_REACH_M = 0.1
+"""A vehicle with a constant velocity lands from this height."""
+_FRAME_FALL_SHARE = 0.6
+"""In five substeps, a body falls this share of what its final speed would give."""
+_SPAWN_DEPTH_M = 0.1
+"""How far a new body's box may reach into the ground. Its real shape is smaller than its box."""
 
 
 def walk(walker: Walker) -> None:
@@ -20,6 +26,14 @@ def walk(walker: Walker) -> None:
         walker.pose = walker.pose._replace(yaw=math.degrees(math.atan2(dy, dx)))
 
 
+def cuts_ground(body: Body, town: Town) -> bool:
+    x, y, z, pitch, yaw, _ = body.pose
+    sole = z + body.centre[2] - body.extent[2]
+    ground = town.ground(x, y, sole, yaw)
+    dip = body.extent[0] * abs(math.sin(math.radians(pitch - ground.slope)))
+    return sole - dip + _SPAWN_DEPTH_M < ground.height < sole + 2 * body.extent[2]
+
+
 def move(body: Body, town: Town, dt: float) -> None:
     """Carries the body along its velocity, and keeps it on the ground or lets it fall."""
     x, y, z, pitch, yaw, roll = body.pose
@@ -27,15 +41,22 @@ def move(body: Body, town: Town, dt: float) -> None:
     if body.grounded and not (vx or vy):
         body.velocity = (0.0, 0.0, 0.0)
         return
+    if not body.grounded and isinstance(body, Vehicle) and body.constant_velocity is not None:
+        # All three components are set anew on each frame, so it falls no faster with time. Nor can it steer.
+        vx, vy, vz = Pose(pitch=pitch, yaw=yaw).to_world(body.constant_velocity)
+        body.yaw_rate, reach, fall = 0.0, _TYRE_REACH_M, _FRAME_FALL_SHARE * GRAVITY * dt
+    else:
+        reach, fall = STEP_DOWN_M if body.grounded else 0.0, GRAVITY * dt
     x, y, yaw = x + vx * dt, y + vy * dt, wrap_degrees(yaw + body.yaw_rate * dt)
     if body.gravity:
         sole = body.centre[2] - body.extent[2]
-        ground, slope = town.ground(x, y, z + sole, yaw)
+        ground, slope, body.on_sidewalk = town.ground(x, y, z + sole, yaw)
         height = z + sole - ground
-        vz -= GRAVITY * dt
-        if -STEP_UP_M < height <= (STEP_DOWN_M if body.grounded else -vz * dt):
+        vz -= fall
+        if -STEP_UP_M < height <= reach - vz * dt:
             body.grounded = True
-            vz = math.hypot(vx, vy) * math.tan(math.radians(slope))
+            ahead = vx * math.cos(math.radians(yaw)) + vy * math.sin(math.radians(yaw))
+            vz = ahead * math.tan(math.radians(slope))
             z, pitch = ground - sole, 0.0 if isinstance(body, Walker) else slope
         else:
             body.grounded = False

@@ -62,8 +62,8 @@ def cast(town: Town, bodies: Iterable[Body], origin: Pose, rays: Floats, reach: 
 
 
 def _to_ground(town: Town, origin: Pose, rays: Floats) -> Floats:
-    level, east = town.ground(*origin[:3], 0.0)
-    _, south = town.ground(*origin[:3], 90.0)
+    level, east, _ = town.ground(*origin[:3], 0.0)
+    south = town.ground(*origin[:3], 90.0).slope
     descent = rays @ np.array([math.tan(math.radians(east)), math.tan(math.radians(south)), -1.0])
     height, distances = origin.z - level, np.full(len(rays), np.inf)
     np.divide(height, descent, out=distances, where=descent * height > 0)

@@ -80,4 +80,4 @@ def _frame(sensor: Sensor) -> Floats:
 def _cast(sensor: Sensor, episode: LoadedWorld, rays: Floats) -> Hits:
     """A box is a poor likeness of the vehicle that carries the sensor, so that one is left out."""
     bodies = [actor for actor in episode.actors.values() if isinstance(actor, Body) and actor is not sensor.parent]
-    return cast(episode.town, bodies, sensor.pose, rays @ _frame(sensor), sensor.numbers["range"])
+    return cast(episode.town, [*bodies, *episode.scenery], sensor.pose, rays @ _frame(sensor), sensor.numbers["range"])

@@ -16,7 +16,7 @@ FREE_RUNNING_STEP_S = 0.05
 
 
 class Settings(NamedTuple):
-    """CARLA's episode settings. Only the mode and the step have an effect; the rest are kept for clients."""
+    """CARLA's episode settings. Only the mode, the step and the tile distance have an effect."""
 
     synchronous_mode: bool = False
     no_rendering_mode: bool = False
@@ -61,7 +61,7 @@ class Simulation:
 
     def step(self) -> list[BodyContact]:
         self.frame += 1
-        contacts = self.episode.step(self.dt)
+        contacts = self.episode.step(self.dt, self.settings.tile_stream_distance)
         if self._fault:
             self._fault.step(self.episode)
         return contacts

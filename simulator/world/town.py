@@ -5,21 +5,34 @@ import io
 import math
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import carla
 from lxml import etree
 
 from simulator.errors import Refusal
-from simulator.maps import placed_stop_signs, read_map
+from simulator.maps import placed_stop_signs, read_map, town_name
 from simulator.world.geometry import Pose, wrap_degrees
 from simulator.world.signals import Controller, TownSignals, build_signals
 
 _SPAWN_HEIGHT_M = 0.5
 _SPAWN_SETBACK_M = 3.0
+_KERB_M = 0.152
+"""CARLA raises a sidewalk's mesh by this much, but not its waypoints."""
+_SURELY_ROAD_M = 1.5
+"""No sidewalk is looked for this close to the centre of a driving lane."""
+
+
+class Ground(NamedTuple):
+    height: float
+    slope: float
+    """In degrees, positive uphill."""
+    is_sidewalk: bool
 
 
 class Town:
     def __init__(self, path: Path) -> None:
+        self.name = town_name(path) or ""
         self.opendrive = read_map(path)
         # The client library crashes on some malformed text, so a real XML parser sees it first.
         controllers = _read_controllers(self.opendrive, path)
@@ -34,15 +47,22 @@ class Town:
         origin = {name: float(value) for name, value in re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", header)}
         self.geo_origin = origin.get("lat", 42.0), origin.get("lon", 2.0)
 
-    def ground(self, x: float, y: float, z: float, yaw: float) -> tuple[float, float]:
-        """Height of the ground near a point, and its slope in degrees along a heading.
+    def ground(self, x: float, y: float, z: float, yaw: float) -> Ground:
+        """The ground near a point, with its slope along a heading.
 
-        OpenDRIVE has no terrain, so the nearest driving lane's level extends sideways without end.
+        OpenDRIVE has no terrain, so beyond the sidewalks the nearest driving lane's level extends without end.
         """
-        lane = self._map.get_waypoint(carla.Location(x, y, z)).transform
-        rotation = lane.rotation
-        pitch = wrap_degrees(rotation.pitch)
-        return lane.location.z, pitch * math.cos(math.radians(yaw - rotation.yaw))
+        point = carla.Location(x, y, z)
+        lane = self._map.get_waypoint(point).transform
+        centre, rotation = lane.location, lane.rotation
+        slope = wrap_degrees(rotation.pitch) * math.cos(math.radians(yaw - rotation.yaw))
+        if math.hypot(centre.x - x, centre.y - y) > _SURELY_ROAD_M:
+            nearest = self._map.get_waypoint(point, lane_type=carla.LaneType.Driving | carla.LaneType.Sidewalk)
+            middle = nearest.transform.location
+            is_within = math.hypot(middle.x - x, middle.y - y) < nearest.lane_width / 2
+            if is_within and nearest.lane_type == carla.LaneType.Sidewalk:
+                return Ground(middle.z + _KERB_M, slope, True)
+        return Ground(centre.z, slope, False)
 
     @functools.cached_property
     def spawn_points(self) -> list[Pose]:
@@ -50,7 +70,10 @@ class Town:
         starts = {start.id: start for start, _ in self._map.get_topology() if not start.is_junction}
         points = [point for start in starts.values() for point in start.next(_SPAWN_SETBACK_M)]
         poses = [point.transform for point in points if not point.is_junction]
-        return [Pose(p.location.x, p.location.y, p.location.z + _SPAWN_HEIGHT_M, yaw=p.rotation.yaw) for p in poses]
+        return [
+            Pose(p.location.x, p.location.y, p.location.z + _SPAWN_HEIGHT_M, p.rotation.pitch, p.rotation.yaw)
+            for p in poses
+        ]
 
 
 @functools.lru_cache(maxsize=2)  # a large town takes seconds to build and most of a gigabyte to keep

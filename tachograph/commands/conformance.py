@@ -25,7 +25,7 @@ def conformance(config: ServerConfig, town: str | None) -> None:
                 holds, measured = worker.ask(TryAssumption(name, town), tries=1)
             except ServerError as error:
                 holds, measured = False, str(error)
-            rows.append((name, "holds" if holds else "FAILS", assumption, measured))
+            rows.append((name, {True: "holds", False: "FAILS", None: "untried"}[holds], assumption, measured))
     show(
         f"Tachograph {importlib.metadata.version('carla-tachograph')}, Python {platform.python_version()}",
         f"Server {server.engine} {server.server_version}, client {server.client_version}",

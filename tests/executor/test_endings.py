@@ -100,4 +100,5 @@ def test_an_agent_that_raises_ends_its_route_and_nothing_is_left_behind(port, tm
     assert "ZeroDivisionError" in result.end.message
     world = carla.Client("127.0.0.1", port).get_world()
     assert not world.get_settings().synchronous_mode
-    assert {actor.type_id.partition(".")[0] for actor in world.get_actors()} == {"spectator", "traffic"}
+    left = [actor.type_id for actor in world.get_actors() if not actor.type_id.startswith("traffic.")]
+    assert sorted(left) == ["spectator", "static.prop.mesh"]  # the mesh is part of the level

@@ -126,13 +126,16 @@ def results(report):
     return {line.split()[0]: line.split()[1] for line in report.splitlines()[5:]}
 
 
-def test_the_conformance_suite_passes_on_the_embedded_server():
-    found = results(succeeds("conformance", "--embedded"))
-    assert (len(found), set(found.values())) == (16, {"holds"})
+def test_the_conformance_suite_passes_on_the_embedded_server(tmp_path):
+    (tmp_path / "Town12.xodr").write_bytes(MapLibrary().find(BUNDLED_TOWN).read_bytes())
+    found = results(succeeds("conformance", "--embedded", "--maps", tmp_path))
+    assert found.pop("large_map") == ("holds" if ENGINE.name == "ue4" else "untried")
+    assert (len(found), set(found.values())) == (20, {"holds"})
 
 
 def test_the_conformance_suite_finds_a_server_that_breaks_our_assumptions():
     with embedded_server("--collision-delay", 5, "--gains", 1, 0.1, 1) as server:
         report = tachograph("conformance", "--server", f"127.0.0.1:{server.port}")
     failed = [name for name, result in results(report.stdout).items() if result == "FAILS"]
+    assert results(report.stdout)["large_map"] == "untried"
     assert (report.returncode, failed) == (1, ["controllers", "vehicle_collisions"])

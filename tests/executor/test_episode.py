@@ -1,3 +1,4 @@
+import carla
 import numpy as np
 import pytest
 
@@ -61,3 +62,13 @@ def test_the_spectator_looks_down_on_the_ego(port, tmp_path):
     ((x, y, z), _), (_, view) = seen[-2:]
     assert x > 42
     assert (*vector(view.location), view.rotation.pitch) == pytest.approx((x, y, z + 70, -90))
+
+
+def test_sensors_that_an_agent_leaves_behind_do_not_outlive_the_ego(port):
+    with Session("127.0.0.1", port) as session:
+        with Episode(session, CONFIG, ROUTE) as episode:
+            episode.prepare()
+            agents_world = carla.Client("127.0.0.1", port).get_world()
+            camera = agents_world.get_blueprint_library().find("sensor.camera.rgb")
+            agents_world.spawn_actor(camera, carla.Transform(), attach_to=episode.stage.ego.carla_actor)
+        assert not session.world.get_actors().filter("sensor.*")

@@ -26,6 +26,11 @@ THROUGH_LIGHTS = ((-60, 5.25, 0), (60, 5.25, 0))
 PAST_STOP_SIGN = ((241.75, 60, 0), (300, 5.25, 0))
 
 
+def hill(x, right=0.0, up=0.0):
+    """A place in the right lane of the road that falls eastwards by 4 %, from x = -340 to x = -40."""
+    return x, 205.25 + right, 0.04 * (-60 - x) + up
+
+
 class Scripted(Agent):
     def __init__(self, step):
         self._step = step
@@ -78,11 +83,11 @@ def hold_still(client):
     world.tick()
 
 
-def spawn(world, blueprint, x, y, z=0.0, yaw=0.0, role=None):
+def spawn(world, blueprint, x, y, z=0.0, yaw=0.0, role=None, pitch=0.0):
     (blueprint,) = Models(world, ENGINE).matching(Model(blueprint))
     if role:
         blueprint.set_attribute("role_name", role)
-    return world.spawn_actor(blueprint, carla.Transform(carla.Location(x, y, z), carla.Rotation(yaw=yaw)))
+    return world.spawn_actor(blueprint, carla.Transform(carla.Location(x, y, z), carla.Rotation(pitch, yaw)))
 
 
 def light_near(world, x, y):
