@@ -44,9 +44,10 @@ def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Sid
     play.traffic.extra_space = 30
     _, aside = play.route.locate(adversary.x, adversary.y, play.start + distance + 22)
     play.traffic.closed.append(play.route.stretch(play.start - 30, play.start + distance + 100, aside))
-    driver = play.drive(adversary, _into_route(play, adversary, over=8, length=70), max(play.ego.speed, 3.0))
+    # The official car turns in at full lock, which holds it to a crawl until it is across the lane.
+    driver = play.drive(adversary, _into_route(play, adversary, over=5, length=70), 2.9)
     deadline = play.stage.time + 30
-    yield from play.until(lambda: driver.distance > 15, at_most=30)
+    yield from play.until(lambda: driver.distance > 4.2, at_most=30)
     driver.speed = 60 / 3.6
     yield from play.until(lambda: driver.arrived, at_most=deadline - play.stage.time)
 
@@ -121,8 +122,10 @@ def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
     driver.stops = [stop for stop in driver.stops if stop.light]
     deadline, overtook_at = math.inf, math.inf
     while True:
-        # It never overtakes, so it can go only as fast as the ego lets it.
-        driver.speed = round(play.ego.speed + 25, 1)
+        # It never overtakes. As officially, it trails whatever is in its lane by 10 m and a second.
+        lead = driver.lead
+        is_held = lead is not None and lead.gap + vehicle.extent[0] + play.ego.extent[0] < 10 + vehicle.speed
+        driver.speed = round(max(lead.speed, 0.0) if lead and is_held else play.ego.speed + 25, 1)
         seen = EmergencyVehicle(scenario=play.index, location=vehicle.spot[:3], pitch=0.0, yaw=vehicle.yaw)
         play.cues().emergency_vehicles.append(seen)
         if play.ego.distance(vehicle) < 50:

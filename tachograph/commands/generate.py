@@ -26,7 +26,9 @@ def generate(
     planner = Planner(load_town(Path(town) if name else MapLibrary(maps).find(town)).opendrive)
     routes = suite.generate(planner, name or town, wanted, rows, count, seed)
     if not routes:
-        raise InputError(f"{town} has no lanes or signals that suit {', '.join(wanted) if types else 'any scenario type'}")
+        raise InputError(
+            f"{town} has no lanes or signals that suit {', '.join(wanted) if types else 'any scenario type'}"
+        )
     if len(routes) < count:
         raise InputError(f"{town} has places for only {len(routes)} such routes; lower --count")
     choices = [f"--count {count} --seed {seed}", *(f"--engine {e}" for e in engines), *(f"--type {t}" for t in types)]

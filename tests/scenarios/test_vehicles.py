@@ -23,6 +23,8 @@ def test_a_car_leaves_a_standing_queue(play, scenario):
     queue = story.at("triggered").all()
     assert [(round(car.x), round(car.y, 2)) for car in queue] == [(-210 + 11 * n, 1.75) for n in range(6)]
     assert time_to(story.release(queue[2]), -188, 5.25) == approx(2.7, abs=0.06)
+    across = next(car for _, car in story.track(queue[2]) if car.y > 3.5)
+    assert (across.x - queue[2].x < 5, across.speed < 4) == (True, True)
     frame, last = story.track(queue[2])[-1]
     assert (last.x, last.y, last.speed) == approx((-120, 5.25, 60 / 3.6), abs=1.5)
     assert frame.tick == story.life["finished"]
@@ -76,6 +78,7 @@ def test_an_emergency_vehicle_comes_up_behind(play, scenario):
     track = story.track(vehicle)
     assert max(actor.speed for _, actor in track) > 12
     assert all(frame.ego.clearance(actor) > 2 for frame, actor in track)
+    assert track[-1][0].ego.distance(track[-1][1]) == approx(10 + 8, abs=2)
     assert story.life["finished"] == story.life["triggered"] + 200
     reported = [tick.tick for tick in story.result.ticks if tick.detail.emergency_vehicles]
     assert reported == list(range(story.life["triggered"], story.life["finished"] + 1))
