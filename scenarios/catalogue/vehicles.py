@@ -47,7 +47,7 @@ def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Sid
     # The official car turns in at full lock, which holds it to a crawl until it is across the lane.
     driver = play.drive(adversary, _into_route(play, adversary, over=5, length=70), 2.9)
     deadline = play.stage.time + 30
-    yield from play.until(lambda: driver.distance > 4.2, at_most=30)
+    yield from play.until(lambda: driver.distance > 3.4, at_most=30)
     driver.speed = 60 / 3.6
     yield from play.until(lambda: driver.arrived, at_most=deadline - play.stage.time)
 

@@ -26,9 +26,8 @@ def generate(
     planner = Planner(load_town(Path(town) if name else MapLibrary(maps).find(town)).opendrive)
     routes = suite.generate(planner, name or town, wanted, rows, count, seed)
     if not routes:
-        raise InputError(
-            f"{town} has no lanes or signals that suit {', '.join(wanted) if types else 'any scenario type'}"
-        )
+        kinds = ", ".join(wanted) if types else "any scenario type"
+        raise InputError(f"{town} has no place whose lanes and signals suit {kinds}")
     if len(routes) < count:
         raise InputError(f"{town} has places for only {len(routes)} such routes; lower --count")
     choices = [f"--count {count} --seed {seed}", *(f"--engine {e}" for e in engines), *(f"--type {t}" for t in types)]
