@@ -126,7 +126,10 @@ def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> S
     yield from play.trigger()
     play.traffic.closed += [play.route.stretch(play.start - 30, play.start + distance + 30), centre]
     play.traffic.no_oncoming = True
-    cones = [play.place(CONE, centre.spot(ahead, right=0.4 * width)) for ahead in range(15, 15 + int(distance / 2), 5)]
+    spots = [centre.spot(ahead, right=0.4 * width) for ahead in range(15, 15 + int(distance / 2), 5)]
+    cones = [play.place(CONE, spot, lift=0.3) for spot in spots]
+    for cone in cones:
+        play.stage.actor_manager.send(cone, carla.command.SetSimulatePhysics(cone.id, True))
     if cones:
         play.stage.announce("InvadingTurn", [cones[-1], cones[0], aside])
     play.meanwhile(stream(play, path, play.stage.speed_limit, Range(40, 40), forced=False))
