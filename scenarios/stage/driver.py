@@ -19,6 +19,7 @@ _HEADWAY_S = 0.7
 _ONCOMING_S = 3.0
 """A driver leaves room for an actor that comes towards it to go on for this long."""
 _PEDAL_LAG_S = 0.4
+_AT_SIGN_M, _SIGN_BEYOND_HOLD_M = 2.0, 3.5
 _MPS_PER_GEAR, _HIGHEST_GEAR = 5.0, 4
 """A guess at a suitable gear, from which the automatic gearbox carries on. Not every vehicle has a fifth."""
 
@@ -98,7 +99,10 @@ class Driver:
             return math.inf
         stop, actor = self.stops[0], self.actor
         room = stop.distance - self.distance - (0.5 if stop.light is None else actor.extent[0] + 0.7)
-        if room < -2.5 or (stop.light is None and room < 2.0 and actor.speed < 0.1):
+        # A sign can lie just beyond the place at which the driver has to wait for its turn. A stop there counts.
+        held = self.hold_at is not None and self.hold_at - self.distance - actor.extent[0] < _AT_SIGN_M
+        at_sign = room < _AT_SIGN_M + (actor.extent[0] + _SIGN_BEYOND_HOLD_M if held else 0.0)
+        if room < -2.5 or (stop.light is None and at_sign and actor.speed < 0.1):
             self.stops = self.stops[1:]
         elif stop.light is None or (
             signals.must_stop(stop.light) and (self.forced or actor.speed**2 < 2 * _HARDEST_STOP_MPS2 * (room + 2.5))

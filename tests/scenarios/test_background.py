@@ -3,8 +3,12 @@ import itertools
 import pytest
 from pytest import approx
 
+from recorder import Control
+from scenarios.stage.driver import Driver
+from scenarios.stage.models import TRAFFIC_CAR
+from scenarios.stage.signals import Stop
 from tests.support.commands import embedded_server
-from tests.support.driving import make_route
+from tests.support.driving import MID_BLOCK, drive, make_route
 from tests.support.stories import AVENUE, LIT_RIGHT, UNLIT_STRAIGHT, route_with, tell
 
 
@@ -104,3 +108,19 @@ def test_the_controllers_hold_with_other_physics_and_a_tick_of_lag(tmp_path, gai
     _, last = cut_in.track(adversary)[-1]
     assert (last.y, last.speed) == approx((5.25, 20 / 3.6), abs=0.3)
     assert cut_in.track(parked)[-1][1].distance(parked) == 0
+
+
+def test_a_driver_that_is_held_just_short_of_a_stop_sign_has_stopped_for_it(port, tmp_path):
+    drivers = []
+
+    def script(context):
+        stage = context.stage
+        car = stage.actor_manager.spawn(TRAFFIC_CAR, stage.route.spot(stage.progress + 20), "other", stage.random(""))
+        path = stage.route.stretch(stage.progress + 20, stage.progress + 80)
+        drivers.append(Driver(car, path, 5.0, stops=[Stop(13.0, None)], hold_at=10.0))
+        stage.drivers[car] = drivers[0]
+        return lambda *_: Control(brake=1)
+
+    drive(port, tmp_path, MID_BLOCK, script, tick_cap=140)
+    (driver,) = drivers
+    assert (driver.stops, driver.distance + driver.actor.extent[0]) == ([], approx(10, abs=0.5))
