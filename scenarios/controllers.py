@@ -20,7 +20,7 @@ _PEDAL_LAG_S, _LEARNING_S, _LEARNING_AT_REST_S, _SMOOTHING_S = 0.3, 0.5, 3.0, 0.
 _FEEDBACK = 0.5
 """The share of the missing acceleration that is asked for again."""
 _SPEED_GAIN, _BRAKING_SPEED_GAIN, _MOST_ACCELERATION_MPS2, _ANTICIPATION_S = 2.0, 3.5, 4.5, 0.15
-_HOLD_BELOW_MPS, _JOLT_MPS2 = 0.2, 12.0
+_HOLD_BELOW_MPS, _WHEELS_LOCK_BELOW_MPS, _JOLT_MPS2 = 0.2, 5.0, 12.0
 
 
 def lookahead(speed: float) -> float:
@@ -87,34 +87,38 @@ class SpeedController:
         self._acting = self._holding
         """The pedal, delayed as the vehicle is expected to delay it."""
         self._speed: float | None = None
-        self._acceleration = 0.0
+        self.acceleration = 0.0
+        """The vehicle's, a little smoothed."""
 
     def step(self, speed: float, wanted: float) -> tuple[float, float]:
         """The throttle and the brake that bring the speed towards `wanted`."""
         if wanted < _HOLD_BELOW_MPS:
             return self.hold(speed)
-        error = wanted - speed - _ANTICIPATION_S * self._acceleration
+        error = wanted - speed - _ANTICIPATION_S * self.acceleration
         gain = _SPEED_GAIN if error > 0 else _BRAKING_SPEED_GAIN
         return self.accelerate(speed, min(gain * error, _MOST_ACCELERATION_MPS2))
 
     def hold(self, speed: float) -> tuple[float, float]:
         """The throttle and the brake that stop the vehicle and keep it still."""
-        self._speed, self._acting, self._acceleration = speed, 0.0, 0.0
+        self._acting = 0.0
+        self._learn(speed)
         return 0.0, 1.0
 
     def accelerate(self, speed: float, mps2: float) -> tuple[float, float]:
         """The throttle and the brake for an acceleration, for a driver that corrects its own speed."""
         self._learn(speed)
-        pedal = self._holding + (mps2 + _FEEDBACK * (mps2 - self._acceleration)) / _MPS2_PER_PEDAL
+        pedal = self._holding + (mps2 + _FEEDBACK * (mps2 - self.acceleration)) / _MPS2_PER_PEDAL
         pedal = _clamp(pedal, -1 / _BRAKE_PER_PEDAL, 1.0)
         self._acting += (pedal - self._acting) * STEP_S / _PEDAL_LAG_S
-        return max(pedal, 0.0), max(-pedal * _BRAKE_PER_PEDAL, 0.0)
+        # CARLA's wheels lock easily at low speed, so all but the hardest braking is lighter there.
+        softness = 1 + 2 * max(1 - abs(speed) / _WHEELS_LOCK_BELOW_MPS, 0.0)
+        return max(pedal, 0.0), max(-pedal * _BRAKE_PER_PEDAL, 0.0) ** softness
 
     def _learn(self, speed: float) -> None:
         before, self._speed = self._speed, speed
         if before is None or abs(seen := (speed - before) / STEP_S) > _JOLT_MPS2:
             return
-        self._acceleration += (seen - self._acceleration) * STEP_S / _SMOOTHING_S
+        self.acceleration += (seen - self.acceleration) * STEP_S / _SMOOTHING_S
         if self._acting > 0:
             seconds = _LEARNING_S if abs(speed) > _HOLD_BELOW_MPS else _LEARNING_AT_REST_S
             holding = self._acting - seen / _MPS2_PER_PEDAL

@@ -1,14 +1,13 @@
 """When and how the expert leaves its lane: round an obstacle, out of a parking bay, or for an emergency vehicle."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from executor.agents.expert.forecast import MOVING_MPS, Forecaster
 from executor.agents.expert.line import Detour
-from executor.agents.expert.obstacles import Obstacles, Placed
-from scenarios.stage.actor_manager import BEACONS
+from executor.agents.expert.obstacles import ROOM_TO_STEER_M, Obstacles, Placed
 from scenarios.stage.actors import ActorState
 from scenarios.stage.lanes import Side, Spot, is_drivable, lanes_beside, same_way
 from scenarios.stage.stage import Stage
@@ -20,7 +19,7 @@ _SHORTEST_SWERVE_M, _LONGEST_SWERVE_M, _SWERVE_S = 6.0, 11, 1.5
 _PARKED_ASIDE_M, _OUT_OF_BAY_M = 1.5, 8
 _RETREAT_S, _LONGEST_RETREAT_M, _LOOK_AHEAD_S, _CHANGE_LANE_WITHIN_M = 0.5, 10.0, 2, 18
 _NUDGE_OUT_MPS, _NUDGE_BACK_MPS = 0.8, 0.1
-_SIREN_BEHIND_M, _MAKE_WAY_M, _MAKE_WAY_S = 60, 10, 1.2
+_SIREN_BEHIND_M, _MAKE_WAY_M, _MAKE_WAY_S = 150, 10, 1.2
 
 
 class Manoeuvre(NamedTuple):
@@ -37,9 +36,10 @@ class Manoeuvre(NamedTuple):
 
 
 class Detours:
-    def __init__(self, stage: Stage, has_moved: Callable[[ActorState], bool]) -> None:
-        self._stage = stage
-        self._obstacles = Obstacles(stage, has_moved)
+    def __init__(self, stage: Stage, forecaster: Forecaster) -> None:
+        self._stage, self._forecaster = stage, forecaster
+        self._obstacles = Obstacles(stage, forecaster.has_moved)
+        self._group: list[Placed] = []
         self.current = Manoeuvre(Detour())
         self._room_to_retreat = 0.0
         self.nudge = 0.0
@@ -60,6 +60,16 @@ class Detours:
         self.current = Manoeuvre(Detour(((progress, aside), (back, 0.0))))
         return True
 
+    def place_to_back_to(self) -> tuple[float, float] | None:
+        """If the ego is too far on to pull out round an obstacle: where it is wholly behind it, and where to wait."""
+        if self._parked or not self._group or self._group[0].actor.speed > MOVING_MPS:
+            return None
+        clear_at = self._group[0].rear - self._stage.ego.extent[0]
+        return (clear_at, clear_at - _PULL_OUT_GAP_M) if clear_at - self._stage.progress < _SHORTEST_SWERVE_M else None
+
+    def abandon(self) -> None:
+        self.current = Manoeuvre(Detour())
+
     def step(self, actors: list[ActorState], seconds: float) -> Manoeuvre | None:
         stage = self._stage
         placed = self._obstacles.place(actors)
@@ -76,7 +86,7 @@ class Detours:
         # The ego is slow to return to the centre, since the next obstacle is often not far behind.
         most = seconds * (_NUDGE_BACK_MPS if not detouring and abs(wanted) < abs(self.nudge) else _NUDGE_OUT_MPS)
         self.nudge += min(max(wanted - self.nudge, -most), most)
-        group = self._obstacles.blocking(placed)
+        self._group = group = self._obstacles.blocking(placed)
         self._room_to_retreat = (
             group[0].rear + _LOOK_AHEAD_S * group[0].speed - stage.progress - stage.ego.extent[0] if group else 0.0
         )
@@ -109,6 +119,8 @@ class Detours:
         back = max(self._clear_of(group), out)
         detour = Detour(((stage.progress, 0.0), (out, aside), (back, aside), (back + _RETURN_M, 0.0)))
         wait_at = group[0].rear - stage.ego.extent[0] - _PULL_OUT_GAP_M
+        if gap + _LOOK_AHEAD_S * group[0].speed < ROOM_TO_STEER_M:
+            return Manoeuvre(detour, wait_at, ready=False)
         if not oncoming:
             return Manoeuvre(detour, wait_at, out, ready=gap < _CHANGE_LANE_WITHIN_M + _LOOK_AHEAD_S * speed)
         # The ego takes to the oncoming lane only from close behind the obstacle, and at about its speed.
@@ -119,7 +131,7 @@ class Detours:
         stage = self._stage
         for each in placed:
             behind = -_SIREN_BEHIND_M < each.front - stage.progress < 0 and abs(each.left + each.right) < 3.5
-            if behind and each.actor.lamps & BEACONS and each.speed > 0.5:
+            if behind and self._forecaster.shows_beacons(each.actor):
                 lane = self._free_lane(stage.progress + 15, Side.RIGHT)
                 if lane is None or lane[1]:
                     return None

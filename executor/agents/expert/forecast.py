@@ -1,5 +1,6 @@
 """Where the other actors will be. A vehicle in a lane is expected on every way that the lane can take it."""
 
+import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ import carla
 import numpy as np
 
 from executor.agents.expert.line import Floats
+from scenarios.stage.actor_manager import BEACONS
 from scenarios.stage.actors import DOOR_REACH_M, ActorState
 from scenarios.stage.lane_path import LanePath
-from scenarios.stage.lanes import STEP_M, turn_between, yaw_of
+from scenarios.stage.lanes import STEP_M, follow, turn_between, yaw_of
 
 FORECAST_STEP_S = 0.2
 TIMES = np.arange(41) * FORECAST_STEP_S
@@ -19,12 +21,14 @@ MOVING_MPS = 0.4
 NARROW_HALF_WIDTH_M = 0.5
 """Walkers and two-wheelers are narrower than this, and cars are wider."""
 
-_TRACK_M = 170.0
+_TRACK_M, _LONGEST_LINK_M = 170.0, 80.0
 _MOST_TRACKS = 6
 _SAME_WAY_AFTER = 2
 """Once this many vehicles in a row have left a fork by one branch, the next is expected to as well."""
 _TOWN_SPEED_MPS = 9.0
 _YIELDING_MPS2 = 6.0
+_OFF_COURSE_DEG, _OFF_COURSE_IN_JUNCTION_DEG = 12, 25
+_SAME_SOURCE_M, _SOURCE_DRY_S, _LATE_S = 6.0, 10.0, (0.0, 1.0, 2.0, 3.0)
 
 
 class Future(NamedTuple):
@@ -39,6 +43,9 @@ class Future(NamedTuple):
     half_width: float
     moving: bool
     heeds_others: bool = True
+    beacons: bool = False
+    expected: bool = False
+    """The vehicle is not there yet. It is the next of a stream, and `actor` is the one before it."""
 
 
 @dataclass
@@ -63,8 +70,22 @@ class _History:
     has_moved: bool = False
     heeds_others: bool = False
     """The actor has been seen to change its speed. One that never has may not brake for anybody."""
+    beacons: bool = False
     tracks: list[_Track] = field(default_factory=list)
     retry_at: float = 0.0
+
+
+@dataclass
+class _Source:
+    """A place at which moving vehicles have come into view, as they do from behind a corner."""
+
+    latest: ActorState
+    """The last of them, as it was then."""
+    history: _History
+    tracks: list[_Track]
+    time: float
+    interval_s: float = math.inf
+    """The shortest time seen between two of them."""
 
 
 class Forecaster:
@@ -72,9 +93,13 @@ class Forecaster:
         self._map = road_map
         self._histories: dict[int, _History] = {}
         self._branches_taken: dict[int, list[int]] = {}
+        self._sources: list[_Source] = []
 
     def watch(self, actors: list[ActorState], time: float) -> None:
-        self._histories = {t.id: self._histories.get(t.id) or _History(t.speed, time) for t in actors}
+        known, self._histories = (
+            self._histories,
+            {t.id: self._histories.get(t.id) or _History(t.speed, time) for t in actors},
+        )
         for actor in actors:
             history = self._histories[actor.id]
             if time > history.time:
@@ -83,14 +108,21 @@ class Forecaster:
             history.heeds_others |= abs(history.acceleration) > 0.3
             history.speed, history.time = actor.speed, time
             history.has_moved |= actor.speed > 1.0
+            history.beacons = _shows_beacons(actor)
             if actor.is_vehicle and actor.speed > MOVING_MPS:
                 self._follow(actor, history, time)
+                if actor.id not in known and history.tracks:
+                    self._note_source(actor, history, time)
+        self._sources = [source for source in self._sources if time - source.time < _SOURCE_DRY_S]
 
     def has_moved(self, actor: ActorState) -> bool:
         return self._histories[actor.id].has_moved
 
     def heeds_others(self, actor: ActorState) -> bool:
         return self._histories[actor.id].heeds_others
+
+    def shows_beacons(self, actor: ActorState) -> bool:
+        return self._histories[actor.id].beacons
 
     def futures(self, actor: ActorState, yields_after: float | None) -> Iterator[Future]:
         """The ways in which the actor may move. It brakes for the ego from `yields_after` seconds, if that is given."""
@@ -109,17 +141,40 @@ class Forecaster:
         if yields_after is not None:
             speeds = np.maximum(speeds - _YIELDING_MPS2 * np.maximum(TIMES - yields_after, 0), 0.0)
         travel = np.concatenate([[0.0], np.cumsum(speeds[1:] + speeds[:-1]) * FORECAST_STEP_S / 2])
-        tracks = [track for track in history.tracks if self._is_likely(track)] or history.tracks
-        for track in tracks:
+        for x, y, yaw in self._along_tracks(history.tracks, travel):
+            yield Future(actor, x, y, yaw, half_length, half_width, True, history.heeds_others, history.beacons)
+        if not history.tracks:
+            yaw = np.full(len(TIMES), math.atan2(actor.vy, actor.vx))
+            x, y = actor.x + travel * np.cos(yaw), actor.y + travel * np.sin(yaw)
+            yield Future(actor, x, y, yaw, half_length, half_width, True, history.heeds_others, history.beacons)
+
+    def expected(self, time: float) -> Iterator[Future]:
+        """The next vehicle of each stream that brakes for nobody, coming as early as any has, or somewhat later."""
+        for source in self._sources:
+            if source.interval_s < math.inf and not source.history.heeds_others:
+                actor, due_in = source.latest, max(source.time + source.interval_s - time, 0.0)
+                for late in _LATE_S:
+                    travel = actor.speed * np.maximum(TIMES - due_in - late, 0.0)
+                    for x, y, yaw in self._along_tracks(source.tracks, travel):
+                        yield Future(actor, x, y, yaw, *actor.extent[:2], True, heeds_others=False, expected=True)
+
+    def _note_source(self, actor: ActorState, history: _History, time: float) -> None:
+        source = _Source(copy.copy(actor), history, [copy.copy(track) for track in history.tracks], time)
+        for old in self._sources:
+            ahead, right = actor.spot.offset_of(old.latest.x, old.latest.y)
+            if abs(ahead) < _SAME_SOURCE_M and abs(right) < 1 and old.time < time:
+                source.interval_s = min(old.interval_s, time - old.time)
+                self._sources.remove(old)
+                break
+        self._sources.append(source)
+
+    def _along_tracks(self, tracks: list[_Track], travel: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """The x, y and yaw after these distances, on each of the tracks that is likely to be taken."""
+        for track in [track for track in tracks if self._is_likely(track)] or tracks:
             x, y, yaw = (
                 np.interp(track.distance + travel, track.along, part) for part in (track.x, track.y, track.yaw)
             )
-            x, y = x - track.right * np.sin(yaw), y + track.right * np.cos(yaw)
-            yield Future(actor, x, y, yaw, half_length, half_width, True, history.heeds_others)
-        if not tracks:
-            yaw = np.full(len(TIMES), math.atan2(actor.vy, actor.vx))
-            x, y = actor.x + travel * np.cos(yaw), actor.y + travel * np.sin(yaw)
-            yield Future(actor, x, y, yaw, half_length, half_width, True, history.heeds_others)
+            yield x - track.right * np.sin(yaw), y + track.right * np.cos(yaw), yaw
 
     def _is_likely(self, track: _Track) -> bool:
         for _, fork, branch in track.forks:
@@ -144,14 +199,43 @@ class Forecaster:
             history.retry_at = time + 0.5
             kinds = carla.LaneType.Driving | (carla.LaneType.Biking if actor.extent[1] < NARROW_HALF_WIDTH_M else 0)
             lane = self._map.get_waypoint(carla.Location(actor.x, actor.y, actor.z), lane_type=carla.LaneType(kinds))
-            if abs(turn_between(yaw_of(lane), actor.yaw)) < 12 and not (lane.is_junction and history.tracks):
+            if lane.is_junction and not history.tracks:
+                ways = _ways_through(lane.get_junction(), actor)
+                history.tracks = [track for way in ways for track in _tracks_from(way) if _still_on(track, actor)]
+            elif not lane.is_junction and abs(turn_between(yaw_of(lane), _course(actor))) < _OFF_COURSE_DEG:
                 history.tracks = [track for track in _tracks_from(lane) if _still_on(track, actor)]
+
+
+def _shows_beacons(actor: ActorState) -> bool:
+    """The stage knows only the lamps that our own scenarios have lit, so the server is asked about the others'."""
+    if actor.lamps or not actor.is_vehicle or actor.speed <= MOVING_MPS:
+        return bool(actor.lamps & BEACONS)
+    vehicle = actor.carla_actor
+    return vehicle.attributes.get("special_type") == "emergency" and bool(int(vehicle.get_light_state()) & BEACONS)
+
+
+def _course(actor: ActorState) -> float:
+    """The direction of travel in degrees. In a tight turn, a vehicle points well to the outside of it."""
+    return math.degrees(math.atan2(actor.vy, actor.vx))
+
+
+def _ways_through(junction: carla.Junction, actor: ActorState) -> Iterator[carla.Waypoint]:
+    """The actor's place on each of the junction's overlapping lanes that it may be following."""
+    place = carla.Location(actor.x, actor.y, actor.z)
+    for entry, _ in junction.get_waypoints(carla.LaneType.Driving):
+        lane = (waypoint for waypoint in follow(entry, _LONGEST_LINK_M) if waypoint.road_id == entry.road_id)
+        nearest = min(lane, key=lambda waypoint: waypoint.transform.location.distance(place))
+        near = nearest.transform.location.distance(place) < STEP_M
+        if near and abs(turn_between(yaw_of(nearest), _course(actor))) < _OFF_COURSE_IN_JUNCTION_DEG:
+            yield nearest
 
 
 def _still_on(track: _Track, actor: ActorState) -> bool:
     track.distance, track.right = track.path.locate(actor.x, actor.y, track.distance)
-    off_heading = abs(turn_between(track.path.yaw(track.distance), actor.yaw))
-    return abs(track.right) < 1.7 and off_heading < (25 if track.path.passages else 12)
+    off_heading = abs(turn_between(track.path.yaw(track.distance), _course(actor)))
+    return abs(track.right) < 1.7 and off_heading < (
+        _OFF_COURSE_IN_JUNCTION_DEG if track.path.passages else _OFF_COURSE_DEG
+    )
 
 
 def _tracks_from(start: carla.Waypoint) -> list[_Track]:

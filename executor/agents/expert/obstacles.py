@@ -9,6 +9,8 @@ from scenarios.stage.actors import DOOR_REACH_M, ActorState
 from scenarios.stage.lanes import Side, turn_between
 from scenarios.stage.stage import Stage
 
+ROOM_TO_STEER_M = 3.0
+"""From a shorter gap, the ego cannot steer round what stands before it."""
 _LOOK_M = 70.0
 _MOST_NUDGE_M = 0.9
 _BERTH_M = 0.6
@@ -76,6 +78,14 @@ class Obstacles:
         room = self._stage.ego.extent[1] + berth
         return max(placed.right + room, 0.0) if placed.left + placed.right < 0 else min(placed.left - room, 0.0)
 
+    def _is_too_close(self, placed: Placed) -> bool:
+        stage, ego = self._stage, self._stage.ego
+        if not 0 < placed.rear - stage.progress - ego.extent[0] < ROOM_TO_STEER_M:
+            return False
+        nose = ego.spot.moved(ego.extent[0])
+        _, aside = stage.route.locate(nose.x, nose.y, stage.progress)
+        return placed.left - ego.extent[1] < aside < placed.right + ego.extent[1]
+
     def nudge(self, placed: list[Placed]) -> float:
         """How far to the right, within the lane, to keep clear of what can be passed there."""
         progress = self._stage.progress
@@ -101,7 +111,9 @@ class Obstacles:
             group.append(each)
         # A cyclist is never squeezed past within the lane.
         squeezable = all(
-            abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M and p.actor.extent[1] > NARROW_HALF_WIDTH_M
+            abs(self._shift_needed(p, _LEAST_BERTH_M)) < _MOST_NUDGE_M
+            and p.actor.extent[1] > NARROW_HALF_WIDTH_M
+            and not self._is_too_close(p)
             for p in group
         )
         return [] if squeezable or not any(self._shift_needed(p, _LEAST_BERTH_M) for p in group) else group

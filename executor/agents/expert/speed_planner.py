@@ -10,35 +10,44 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from executor.agents.expert.forecast import FORECAST_STEP_S, TIMES
 from executor.agents.expert.line import Floats, Stretch
-from executor.agents.expert.occupancy import Occupancy, Table
+from executor.agents.expert.occupancy import AMPLE_M, Occupancy, Table
 
 CALM, BRISK, URGENT = range(3)
 """The manners of driving, which index the next four arrays."""
-_ACCELERATION_MPS2 = np.array([2.0, 3.5, 4.7])
+_ACCELERATION_MPS2 = np.array([2.0, 3.5, 5.3])
 _BRAKING_MPS2 = np.array([3.0, 4.0, 7.5])
-_LATERAL_MPS2 = np.array([3.0, 5.0, 7.8])
+_LATERAL_MPS2 = np.array([3.0, 5.0, 9.0])
 _MANNER_COST = np.array([0.0, 1.0, 2.0])
 
-_POWER_W_PER_KG, _RESPONSE_S = 63.0, 0.35
+_POWER_W_PER_KG, _RESPONSE_S, _ANTICIPATION_S = 60.0, 0.35, 0.15
+_REACHED_ON_AVERAGE, _REACHED_AT_END = 0.4, 0.65
+"""How much of a change in the wanted acceleration a car is expected to deliver during one time step."""
 _BEND_BRAKING_SHARE, _TIGHTEST_BEND_MPS, _STRAIGHT_PER_M = 0.8, 2.0, 1e-3
 _STOPPING_MPS2, _STANDING_GAP_M, _HEADWAY_S, _FOLLOWING_STEPS = 2.8, 2.0, 0.3, 4
 _STILL_MPS, _HALTING_MPS, _SET_OFF_MPS, _CREEPING_MPS, FLOWING_MPS, CRAWLING_MPS = 0.1, 0.4, 2.0, 2.5, 3, 3.1
 _SLOW_TARGETS_MPS, _SPURTS_MPS = (0.0, 1.5, 3.0, 5.0), (3, 6)
 _SWITCH_TIMES_S = 0.4, 0.8, 1.2, 1.8, 2.6, 3.6
 
-_HIT_COST, _HIT_SOON_COST, _HIT_STANDING_SHARE = 200, 600, 0.3
+_HIT_COST, _HIT_SOON_COST, _HIT_STANDING_SHARE = 200, 600, 0.6
+_CRASH_SOON_COST, _CRASH_DEPTH_M, _TIGHT_WEIGHT, _TIGHT_M = 1200, 0.8, 3, 0.8
 _CHASED_COST, _CHASED_SOON_COST, _FREE_ROAD_S = 40, 150, 6
 _CLOSE_COST_PER_STEP, _CLOSE_COST_HALVED_AFTER_S = 6, 4
 _SOONNESS = np.exp(-TIMES[1:, None] / 3)
 """The weight of trouble at each step. Later trouble counts for less, since the forecast may yet change."""
 _FALLING_SHORT_COST, _UNFINISHED_COST_PER_STEP, _SPEEDING_SHARE, _SAME_PLAN_BONUS = 100, 0.7, 0.6, 0.3
+_SAME_PLAN_LENIENCY_M = 0.15
+"""A plan under way may use up some of the safety margin, since giving up a gap half-way is dangerous too."""
 _WAITING_COST_PER_S, _MOST_WAITING_COST = 0.5, 8.0
 _EARLIEST_ENTRY_STEP, _LATEST_ENTRY_STEP = 5, 24
 
-_RUN_UP_M = 7
+_EXPOSURE_COST_PER_STEP, _EXPOSED_M = 0.4, 20
+_HEEDED_AT_STOP_S, _AT_STOP_M = 3.5, 15
+
+RUN_UP_M = 7
 """The ego waits this far short of crossing traffic, so as to cross at speed."""
 _INTRUSION_COST_PER_M, _SWEPT_DEPTH_M, _KEEP_CLEAR_DEPTH_M, _KEEP_CLEAR_RAMP_M = 2, 10, 12, 2
 _EDGE_IN_AFTER_S, _CLOSE_UP_AFTER_S, _CLOSE_UP_WITHIN_M = 5.0, 8.0, 25
@@ -52,6 +61,11 @@ class SpeedPlan(NamedTuple):
 
     def later(self, seconds: float) -> "SpeedPlan":
         return self._replace(switch_at_s=max(self.switch_at_s - seconds, 0.0))
+
+
+class Motion(NamedTuple):
+    speed_mps: float
+    acceleration_mps2: float
 
 
 class SpeedGoals(NamedTuple):
@@ -78,15 +92,15 @@ class SpeedChoice(NamedTuple):
 
 
 def choose_speed(
-    speed: float, stretch: Stretch, others: Occupancy, goals: SpeedGoals, previous: SpeedPlan | None
+    now: Motion, stretch: Stretch, others: Occupancy, goals: SpeedGoals, previous: SpeedPlan | None
 ) -> SpeedChoice:
     limits, cruise = _bend_limits(stretch), goals.cruise_mps
     plans = [SpeedPlan(cruise, 0.0, cruise, CALM)]
-    choice, has_trouble = _cheapest(plans, speed, limits, others, goals)
+    choice, has_trouble = _cheapest(plans, now, limits, others, goals)
     if not has_trouble and not goals.must_cover_m:
         return choice
     fast = sorted({*(cruise + spurt for spurt in _SPURTS_MPS), *(round(v, 1) for v in goals.traffic_speeds_mps)})
-    firsts = sorted({*_SLOW_TARGETS_MPS, cruise, round(speed, 1), *fast})
+    firsts = sorted({*_SLOW_TARGETS_MPS, cruise, round(now.speed_mps, 1), *fast})
     plans += [SpeedPlan(v, 0.0, v, manner) for v in firsts for manner in (CALM, BRISK, URGENT)]
     seconds = [(0.0, CALM), (cruise, CALM), (cruise, BRISK), *((v, URGENT) for v in fast)]
     plans += [
@@ -94,7 +108,7 @@ def choose_speed(
         for first, switch_at, (second, manner) in itertools.product(firsts, _SWITCH_TIMES_S, seconds)
         if first != second
     ]
-    return _cheapest([*plans, previous] if previous else plans, speed, limits, others, goals)[0]
+    return _cheapest([*plans, previous or plans[0]], now, limits, others, goals)[0]
 
 
 def _bend_limits(stretch: Stretch) -> Floats:
@@ -107,16 +121,25 @@ def _bend_limits(stretch: Stretch) -> Floats:
 
 
 def _cheapest(
-    plans: list[SpeedPlan], speed: float, limits: Floats, others: Occupancy, goals: SpeedGoals
+    plans: list[SpeedPlan], now: Motion, limits: Floats, others: Occupancy, goals: SpeedGoals
 ) -> tuple[SpeedChoice, bool]:
     """The plan with the lowest cost, and whether even that one runs into trouble."""
-    covered, speeds = _roll_out(np.array(plans), speed, limits, others, goals)
+    covered, speeds, commands = _roll_out(np.array(plans), now, limits, others, goals)
+    intended = np.maximum(now.speed_mps + commands * FORECAST_STEP_S, 0.0)
     steps, cells = np.arange(len(TIMES))[:, None], np.minimum(np.rint(covered).astype(int), limits.shape[1] - 1)
-    hit, close, chased = (table[steps, cells][1:] for table in (others.hit, others.close, others.chased))
-    hesitates = bool(goals.must_cover_m) & (speeds[1] <= min(speed, _SET_OFF_MPS))
+    close, chased = (table[steps, cells][1:] for table in (others.close, others.chased))
+    at_steps, between = others.clearance_m[:, 1:]
+    clearance_m = np.minimum(_read(at_steps, covered[1:]), _read(between, (covered[1:] + covered[:-1]) / 2))
+    if len(plans) > 1:
+        clearance_m[:, -1] += _SAME_PLAN_LENIENCY_M
+    # The ego has to stop for a light whoever is behind it, and by then that driver may well brake or be gone.
+    far_off = (TIMES[1:, None] > _HEEDED_AT_STOP_S) & (covered[1:] > max(goals.stop_within_m - _AT_STOP_M, _EXPOSED_M))
+    clearance_m, close = np.where(far_off, AMPLE_M, clearance_m), close & ~far_off
+    hesitates = bool(goals.must_cover_m) & (intended <= min(now.speed_mps, _SET_OFF_MPS))
     trouble = (
-        _danger_cost(hit, close, chased, speeds, goals)
+        _danger_cost(clearance_m, close, chased, speeds, goals)
         + _INTRUSION_COST_PER_M * _intrusion(covered, speeds, others, goals)
+        + _EXPOSURE_COST_PER_STEP * _exposure(cells, speeds, others, goals)
         + _FALLING_SHORT_COST * ((covered[-1] < goals.must_cover_m) | hesitates)
     )
     cruise = goals.cruise_mps
@@ -127,17 +150,21 @@ def _cheapest(
     cost += _UNFINISHED_COST_PER_STEP * (covered < goals.must_cover_m).sum(axis=0)
     cost[-1] -= _SAME_PLAN_BONUS  # the previous plan comes last
     best = int(cost.argmin())
-    acceleration = (speeds[1, best] - speed) / FORECAST_STEP_S
-    next_speed = 0.0 if acceleration <= 0 and speeds[1, best] < _HALTING_MPS else speeds[1, best]
-    is_safe, is_roomy = not hit[:, best].any(), not close[:, best].any()
+    acceleration = commands[best]
+    next_speed = 0.0 if acceleration <= 0 and intended[best] < _HALTING_MPS else intended[best]
+    is_safe, is_roomy = bool(clearance_m[:, best].min() >= 0), not close[:, best].any()
     choice = SpeedChoice(plans[best], acceleration, next_speed, covered[-1, best], is_safe, is_roomy)
     return choice, bool(trouble[best] > 0)
 
 
 def _roll_out(
-    plans: Floats, speed: float, limits: Floats, others: Occupancy, goals: SpeedGoals
-) -> tuple[Floats, Floats]:
-    """The metres covered and the speed, if the ego follows each plan as closely as bends, stops and its car allow."""
+    plans: Floats, now: Motion, limits: Floats, others: Occupancy, goals: SpeedGoals
+) -> tuple[Floats, Floats, Floats]:
+    """The metres covered and the speed, if the ego follows each plan as closely as bends, stops and its car allow.
+
+    The last array has, by plan, the acceleration to ask for now.
+    """
+    speed, delivered = now.speed_mps, np.full(len(plans), now.acceleration_mps2)
     first, switch_at, second, manner = plans[:, 0], plans[:, 1], plans[:, 2], plans[:, 3].astype(int)
     targets = np.where(TIMES[:, None] < switch_at - 1e-6, first, second)
     acceleration, braking, last_cell = _ACCELERATION_MPS2[manner], _BRAKING_MPS2[manner], limits.shape[1] - 1
@@ -151,26 +178,48 @@ def _roll_out(
     for step in range(1, len(TIMES)):
         s, v = covered[step - 1], speeds[step - 1]
         limit = limits[manner, np.minimum(s + _RESPONSE_S * v, last_cell).astype(int)]
-        change = np.maximum((np.minimum(targets[step - 1], limit) - v) / _RESPONSE_S, -braking)
+        soon = v + _ANTICIPATION_S * delivered
+        change = np.maximum((np.minimum(targets[step - 1], limit) - soon) / _RESPONSE_S, -braking)
         change = np.minimum(change, np.minimum(acceleration, _POWER_W_PER_KG / np.maximum(v, 1.0)))
         if stop_at < np.inf:
             stoppable = np.sqrt(2 * _STOPPING_MPS2 * np.maximum(stop_at - s - _RESPONSE_S * v, 0.0))
-            change = np.maximum(np.minimum(change, (stoppable - v) / FORECAST_STEP_S), -_BRAKING_MPS2[URGENT])
-        speeds[step] = np.maximum(v + change * FORECAST_STEP_S, 0.0)
+            change = np.maximum(np.minimum(change, (stoppable - soon) / FORECAST_STEP_S), -_BRAKING_MPS2[URGENT])
+        if step == 1:
+            commands = change
+        speeds[step] = np.maximum(v + (delivered + _REACHED_ON_AVERAGE * (change - delivered)) * FORECAST_STEP_S, 0.0)
+        delivered = (delivered + _REACHED_AT_END * (change - delivered)) * (speeds[step] > 0)
         covered[step] = s + (v + speeds[step]) * (FORECAST_STEP_S / 2)
-    return covered, speeds
+    return covered, speeds, commands
 
 
-def _danger_cost(hit: Table, close: Table, chased: Table, speeds: Floats, goals: SpeedGoals) -> Floats:
+def _read(table: Floats, metres: Floats) -> Floats:
+    """By time step and plan, the value at that many metres in a table by time step and metre."""
+    cells = np.minimum(metres.astype(int), table.shape[1] - 2)
+    before, after = np.take_along_axis(table, cells, axis=1), np.take_along_axis(table, cells + 1, axis=1)
+    return np.asarray(before + np.minimum(metres - cells, 1.0) * (after - before))
+
+
+def _danger_cost(clearance_m: Floats, close: Table, chased: Table, speeds: Floats, goals: SpeedGoals) -> Floats:
     """By plan, the cost of collisions and near misses. One that cannot be avoided is put off, and met standing."""
+    hit = clearance_m < 0
     hit_soonness = (_SOONNESS * hit * np.where(speeds[1:] < _STILL_MPS, _HIT_STANDING_SHARE, 1.0)).max(axis=0)
     hit_cost = _HIT_COST * hit.any(axis=0) + _HIT_SOON_COST * hit_soonness
+    # A graze of the safety margin now is better than a certain collision a moment later.
+    hit_cost += _CRASH_SOON_COST * (_SOONNESS * np.clip(-clearance_m / _CRASH_DEPTH_M, 0, 1)).max(axis=0)
     # Running from somebody makes sense only in flowing traffic.
     chased = chased & (speeds[0] > FLOWING_MPS) & (goals.stop_within_m > _FREE_ROAD_S * speeds[0])
     chased_cost = _CHASED_COST * chased.any(axis=0) + _CHASED_SOON_COST * (_SOONNESS * chased).max(axis=0)
     caution = _CLOSE_COST_PER_STEP / (1 + goals.waited_s / _CLOSE_COST_HALVED_AFTER_S)
-    close_cost = caution * (_SOONNESS * close).sum(axis=0) * ~(hit | chased).any(axis=0)
+    tightness = _TIGHT_WEIGHT * np.clip(1 - clearance_m / _TIGHT_M, 0, 1) ** 2
+    close_cost = caution * (_SOONNESS * close * (1 + tightness)).sum(axis=0) * ~(hit | chased).any(axis=0)
     return np.asarray(hit_cost + chased_cost + close_cost)
+
+
+def _exposure(cells: NDArray[np.intp], speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
+    """By plan, how long the ego is slow where it enters a stream, whose next vehicle may not be in view yet."""
+    entry = others.stream & (np.arange(len(others.stream)) < others.stream.argmax() + _EXPOSED_M)
+    slowness = np.maximum(1 - speeds / max([goals.cruise_mps, *goals.traffic_speeds_mps]), 0.0)
+    return np.asarray((entry[cells] * slowness).sum(axis=0))
 
 
 def _intrusion(covered: Floats, speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
@@ -178,7 +227,7 @@ def _intrusion(covered: Floats, speeds: Floats, others: Occupancy, goals: SpeedG
     metres = np.arange(len(others.swept))
     next_swept = np.minimum.accumulate(np.where(others.swept, metres, np.inf)[::-1])[::-1]
     # Among drivers who brake for others, the ego edges forward without a run-up until one of them lets it in.
-    run_up = 0 if others.all_heed and goals.waited_s > _EDGE_IN_AFTER_S else _RUN_UP_M
+    run_up = 0 if not others.stream.any() and goals.waited_s > _EDGE_IN_AFTER_S else RUN_UP_M
     depth = np.maximum(run_up - (next_swept - metres), 0.0) + _SWEPT_DEPTH_M * others.swept
     for start, end in goals.keep_clear_m:
         ramp = start - _KEEP_CLEAR_RAMP_M, start, end, end + _KEEP_CLEAR_RAMP_M
