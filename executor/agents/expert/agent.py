@@ -45,7 +45,7 @@ class Expert(Agent):
         self._forecaster = Forecaster(stage.road_map)
         self._detours = Detours(stage, self._forecaster)
         self._stops = [stop for stop in stage.signals.stops_on(stage.route) if stop.distance > stage.progress - 3]
-        self._lights = [stop for stop in self._stops if stop.light]
+        self._lights = [(stop.distance, stop.light) for stop in self._stops if stop.light]
         self._streams = StreamMemory(int(stage.route.length) + _LINE_M)
         self._speed_control = SpeedController()
         self._steering = SteeringController(stage.ego.extent[0])
@@ -57,15 +57,20 @@ class Expert(Agent):
         """Outside any detour, the distance to the path of traffic that does not brake."""
 
     def step(self, observation: Observation) -> Control:
-        return self._back_up() or self._drive_on()
+        control = self._back_up() or self._drive_on()
+        self._ticks += 1
+        return control
 
     def _back_up(self) -> Control | None:
         stage = self._stage
         self._halted_s = self._halted_s + STEP_S if stage.ego.speed < _STANDSTILL_MPS else 0.0
         if not self._backing and (places := self._place_to_back_to()):
             self._backing = Backing(stage, self._line, self._steering, *places)
-        control = self._backing.step() if self._backing else None
-        if self._backing and not control:
+        if not self._backing:
+            return None
+        if self._ticks % _REPLAN_EVERY_TICKS == 0:
+            self._watch()
+        if not (control := self._backing.step()):
             self._backing, self._halted_s, self._ticks = None, 0.0, 0
             self._detours.abandon()
         return control
@@ -77,12 +82,8 @@ class Expert(Agent):
         if self._halted_s < _BACK_UP_AFTER_S:
             return None
         # Backing over a stop line would count as running its light.
-        held = any(
-            abs(s.distance - progress) < 2 * _PAST_STOP_M and stage.signals.must_stop(s.light)
-            for s in self._lights
-            if s.light
-        )
-        if self._stream_in_m < _SHORTEST_RUN_UP_M and not held:
+        held = any(abs(at - progress) < 2 * _PAST_STOP_M and stage.signals.must_stop(id_) for at, id_ in self._lights)
+        if 0 < self._stream_in_m < _SHORTEST_RUN_UP_M and not held:
             return progress, progress + self._stream_in_m - RUN_UP_M
         return self._detours.place_to_back_to()
 
@@ -91,7 +92,6 @@ class Expert(Agent):
         if self._ticks % _REPLAN_EVERY_TICKS == 0:
             self._stretch, self._choice = self._replan(_REPLAN_EVERY_TICKS * STEP_S)
             self._plan = self._choice.plan
-        self._ticks += 1
         stretch, choice = self._stretch, self._choice
         index, share = divmod(self._stage.progress - stretch.start + lookahead(own.speed), 1.0)
         index = max(int(index), 0)
@@ -101,11 +101,15 @@ class Expert(Agent):
         throttle, brake = pedals.accelerate(speed, choice.acceleration_mps2) if moves else pedals.hold(speed)
         return Control(throttle=throttle, steer=self._steering.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
 
-    def _replan(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
-        stage, own, detours = self._stage, self._stage.ego, self._detours
+    def _watch(self) -> list[ActorState]:
+        stage = self._stage
         solid = (t for t in stage.actor_cache.others() if t.is_solid)
-        actors = [t for t in solid if t.distance(own) < _WATCH_M + t.speed * TIMES[-1] / 2]
+        actors = [t for t in solid if t.distance(stage.ego) < _WATCH_M + t.speed * TIMES[-1] / 2]
         self._forecaster.watch(actors, stage.time)
+        return actors
+
+    def _replan(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
+        own, detours, actors = self._stage.ego, self._detours, self._watch()
         # Were the ego's patience renewed as it sets off, it would give up the gap that it has just accepted.
         self._under_way_s = 0.0 if own.speed < CRAWLING_MPS else self._under_way_s + seconds
         self._standing_s = self._standing_s + seconds if self._under_way_s < _WAIT_FORGOTTEN_S else 0.0

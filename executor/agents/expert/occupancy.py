@@ -81,11 +81,8 @@ def occupancy(stretch: Stretch, futures: Sequence[Future], ego: ActorState) -> O
         table[boxes.steps[chosen], cells[chosen]] = True
     boxes.enter(clearance_m[0], apart_m, present & ~behind)
     if ego.speed > _WALKING_MPS:  # then whoever is about to run into it from behind is as bad as anybody ahead
-        boxes.enter(
-            clearance_m[0],
-            np.where(TIMES[boxes.steps] < _TAILGATED_S, apart_m, AMPLE_M),
-            present & streaming & ~boxes.beacons,
-        )
+        soon_apart_m = np.where(TIMES[boxes.steps] < _TAILGATED_S, apart_m, AMPLE_M)
+        boxes.enter(clearance_m[0], soon_apart_m, present & streaming & ~boxes.beacons)
     # Fast traffic could clip a corner of the ego between two time steps.
     if fast := [_half_a_step_earlier(future) for future in itertools.compress(futures, streaming & present & ~behind)]:
         earlier = _Boxes(stretch, fast, ego)
