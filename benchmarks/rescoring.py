@@ -38,7 +38,7 @@ CRAWL_MPS = 0.55
 class Crawler(Blind):
     def step(self, observation):
         slow = observation.tick.ego_speed < CRAWL_MPS
-        return super().step(observation).model_copy(update={"throttle": 0.1 if slow else 0.03})
+        return super().step(observation).model_copy(update={"throttle": 0.3 if slow else 0.2})
 
 
 def record_one(folder: Path) -> Path:

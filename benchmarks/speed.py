@@ -90,7 +90,7 @@ def floor(given, run):
             cars = spawn_cars(session, road_map, carla.Location(*log.meta.plan.points[0].location), cars_in(attempt))
             ticking = time.perf_counter()
             for _ in range(len(log.ticks)):
-                controls = [carla.command.ApplyVehicleControl(car, carla.VehicleControl(0.15, 0.6)) for car in cars]
+                controls = [carla.command.ApplyVehicleControl(car, carla.VehicleControl(0.4, 0.6)) for car in cars]
                 session.client.apply_batch(controls)
                 session.world.tick()
             drives.append((log.meta.route.town, len(log.ticks), time.perf_counter() - ticking))
