@@ -51,7 +51,8 @@ def drive(vehicle: Vehicle, handling: Handling, edition: Edition, slope_deg: flo
     speed = _next_speed(vehicle, control, speed, handling, edition, slope_deg, dt)
     if vehicle.constant_velocity is not None:
         speed, slide = vehicle.constant_velocity[:2]
-    _steer(vehicle, _wheel_angle(control.steer, speed, edition) * handling.steering_gain, speed, dt)
+    scrub = _steer(vehicle, _wheel_angle(control.steer, speed, edition) * handling.steering_gain, speed, dt)
+    speed = _towards_zero(speed, scrub * dt)
 
     travel_yaw = math.radians(vehicle.pose.yaw + vehicle.yaw_rate * dt) + vehicle.slip_angle
     cos, sin = math.cos(travel_yaw), math.sin(travel_yaw)
@@ -106,8 +107,11 @@ def _wheel_angle(steer: float, speed: float, edition: Edition) -> float:
     return math.copysign(math.radians(degrees) * STEERING_CURVE.at(3.6 * abs(speed)), steer)
 
 
-def _steer(vehicle: Vehicle, wanted: float, speed: float, dt: float) -> None:
-    """Sets the yaw rate and the slip angle of a bicycle whose centre lies midway between the axles."""
+def _steer(vehicle: Vehicle, wanted: float, speed: float, dt: float) -> float:
+    """Sets the yaw rate and the slip angle of a bicycle whose centre lies midway between the axles.
+
+    Returns the deceleration by front wheels that are turned further than the vehicle can follow.
+    """
     carried = vehicle.constant_velocity is not None  # then its tyres need not hold anything
     tyre_slip = 0.0 if carried else _TYRE_SLIP_RAD_PER_MPS2 * abs(speed)
     lag_s = _STEERING_LAG_S + tyre_slip
@@ -120,6 +124,8 @@ def _steer(vehicle: Vehicle, wanted: float, speed: float, dt: float) -> None:
         curvature = _GRIP_MPS2 / speed**2 * math.tanh(curvature * speed**2 / _GRIP_MPS2)
     vehicle.yaw_rate = math.degrees(speed * curvature)
     vehicle.slip_angle = math.asin(curvature * half_wheelbase) - tyre_slip * speed * curvature
+    followed = math.atan(2 * math.tan(math.asin(abs(curvature) * half_wheelbase)))
+    return speed**2 * abs(curvature) / 2 * math.tan(min(max(abs(mean_angle) - followed, 0.0), 1.0))
 
 
 def _clamp(value: float, low: float, high: float) -> float:
