@@ -20,7 +20,9 @@ STEERING_CURVE = Curve((0.0, 20.0, 60.0, 120.0), (1.0, 0.9, 0.8, 0.7))
 _OUTER_WHEEL_LOSS = 0.27
 """The outer wheel turns less than the inner one, and the more so the tighter the turn."""
 _CHAOS_LOCK_DEG, _CHAOS_STEER_EXPONENT = 45.0, 1.8
-_GRIP_MPS2, _SLIDING_MPS2 = 25.0, 9.0
+_GRIP_MPS2 = 3.5 * GRAVITY
+"""CARLA's tyres have a friction of 3.5, several times that of real ones."""
+_SLIDING_MPS2 = 9.0
 _STEERING_LAG_S = 0.03
 _TYRE_SLIP_RAD_PER_MPS2 = 0.005
 """The tyres' slip angle for each unit of lateral acceleration. Times the speed, it is the lag of the yaw rate."""
