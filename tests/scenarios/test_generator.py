@@ -21,7 +21,7 @@ def check_ue5_can_run(routes):
         engine.check_weather(route.weathers)
         (spec,) = route.scenarios
         assert (engine.lacks | engine.unlike).isdisjoint(
-            " ".join(m.ids for m in find_type(spec.type).actor_manager(spec)).split()
+            " ".join(m.ids for m in find_type(spec.type).all_models(spec)).split()
         )
 
 
