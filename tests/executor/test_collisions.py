@@ -4,7 +4,7 @@ import pytest
 from recorder import Control, EndReason
 from tests.support.commands import embedded_server
 from tests.support.driving import MID_BLOCK, counts, drive, spawn
-from tests.support.engine import spelt
+from tests.support.engine import ENGINE, spelt
 
 
 def obstacle(blueprint, z=0.0):
@@ -53,7 +53,11 @@ def test_a_long_scrape_counts_once(port, tmp_path):
         spawn(context.stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
 
         def each_tick(ego, time, control):
-            return Control(throttle=0.12, steer=0.02) if 55 < ego.location[0] < 63 else None
+            return (
+                Control(throttle=0.12, steer=0.02 if ENGINE.name == "ue4" else 0.15)
+                if 55 < ego.location[0] < 63
+                else None
+            )
 
         return each_tick
 

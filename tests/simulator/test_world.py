@@ -82,7 +82,9 @@ def test_a_contact_blocks_and_fires_on_every_frame(world, obstacle, z):
 
 def test_boxes_are_oriented(world):
     spawn(world, CAR, 40, 0, yaw=45)
-    assert spawn(world, CAR, 41.5, -1.5, yaw=45).is_alive
+    spawn(world, CAR, 41.5, -1.5, yaw=45)
+    world.tick()
+    assert len(world.get_actors().filter("vehicle.*")) == 2
     with pytest.raises(RuntimeError, match="collision at spawn position"):
         spawn(world, CAR, 38, 2, yaw=-45)
 
