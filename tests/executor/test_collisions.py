@@ -53,11 +53,8 @@ def test_a_long_scrape_counts_once(port, tmp_path):
         spawn(context.stage.world, "vehicle.carlamotors.firetruck", 60, 7.65).set_simulate_physics(False)
 
         def each_tick(ego, time, control):
-            return (
-                Control(throttle=0.12, steer=0.02 if ENGINE.name == "ue4" else 0.15)
-                if 55 < ego.location[0] < 63
-                else None
-            )
+            steer = 0.02 if ENGINE.name == "ue4" else 0.15  # either turns the wheels by about 1.4 degrees
+            return Control(throttle=0.12, steer=steer) if 55 < ego.location[0] < 63 else None
 
         return each_tick
 
