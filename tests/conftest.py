@@ -32,7 +32,7 @@ def _private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def port():
-    """Of an embedded server that the whole session shares. Every test loads its town afresh."""
+    """Of an embedded server that the whole session shares. Tests load their town and leave it asynchronous."""
     with embedded_server() as server:
         yield server.port
 

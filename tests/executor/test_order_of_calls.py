@@ -35,8 +35,9 @@ def late_controls(world, count):
     return late
 
 
-def test_by_default_a_tick_now_and_then_overtakes_a_control(port):
-    assert 1 <= late_controls(held_world(port), 500) <= 15
+def test_by_default_a_tick_now_and_then_overtakes_a_control():
+    with embedded_server() as server:
+        assert 1 <= late_controls(held_world(server.port), 500) <= 15
 
 
 def test_the_server_can_keep_the_order_or_always_break_it(ports):
