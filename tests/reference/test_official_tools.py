@@ -1,7 +1,7 @@
 """Bench2Drive's own tools must read our export and agree with our summary.
 
 `TACHOGRAPH_BENCH2DRIVE` names a checkout of release 0.0.4. `TACHOGRAPH_BENCH2DRIVE_PYTHON` names an
-interpreter that has what its tools import: scipy, carla, and CARLA's `agents` package with its dependencies.
+interpreter that has scipy, carla, and what CARLA's `agents` package needs. That package is taken from `CARLA_ROOT`.
 `TACHOGRAPH_REFERENCE_RUN` may name a run of `bench2drive220.xml`; otherwise one is driven.
 """
 
@@ -28,6 +28,7 @@ pytestmark = [
 def tool(name, *arguments, **environment):
     python = os.environ.get("TACHOGRAPH_BENCH2DRIVE_PYTHON", sys.executable)
     command = [python, Path(CHECKOUT, "tools", name), *arguments]
+    environment["PYTHONPATH"] = str(Path(os.environ["CARLA_ROOT"], "PythonAPI/carla"))
     return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | environment).stdout
 
 
