@@ -95,10 +95,8 @@ def _inequalities(a: Evaluation, b: Evaluation, pairs: list[Pair]) -> Iterator[I
         yield Inequality("repetitions", str(a.repetitions), str(b.repetitions))
     found: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     for pair in pairs:
-        ours, theirs = pair.a[0].conditions, pair.b[0].conditions
-        for aspect, value in ours.items():
-            if theirs.get(aspect, value) != value:
-                found[aspect].append((pair.route, value, theirs[aspect]))
+        for aspect, (in_a, in_b) in differences(pair.a[0].conditions, pair.b[0].conditions).items():
+            found[aspect].append((pair.route, str(in_a), str(in_b)))
     for aspect, cases in found.items():
         yield Inequality(aspect, *cases[0][1:], [route for route, *_ in cases])
 
