@@ -14,13 +14,21 @@ class Dialect:
     gnss_stretch: tuple[float, float] = (1.0, 1.0)
     """What x and y are multiplied by on their way into a GNSS reading."""
     edition: Edition = UE4
+    instance_id_factor: int = 40503
+    """An instance image shows an actor's id times this. Only 0.9.16 shows the id itself, and not Unreal's own."""
 
 
 DIALECTS = {
     dialect.version: dialect
     for dialect in (
         Dialect("0.9.15", episode_state_type=16, first_attribute_code=0),
-        Dialect("0.9.16", episode_state_type=17, first_attribute_code=1, gnss_stretch=(1.0004, -1.0004)),
+        Dialect(
+            "0.9.16",
+            episode_state_type=17,
+            first_attribute_code=1,
+            gnss_stretch=(1.0004, -1.0004),
+            instance_id_factor=1,
+        ),
         Dialect("0.10.0", episode_state_type=16, first_attribute_code=0, edition=UE5),
     )
 }

@@ -10,10 +10,12 @@ from simulator.protocol.structs import Encoder, Wire
 from simulator.world.actors import Vehicle
 from simulator.world.geometry import Pose
 from simulator.world.rays import cast
+from simulator.world.road_mesh import ROAD
 from simulator.world.simulation import Settings, Simulation
+from simulator.world.solids import level_boxes
 
 _STREET_GROUP = 2
-_ROAD_TAG = 1
+_ANY_TAG = 255
 
 
 class EpisodeCalls:
@@ -89,10 +91,14 @@ class EpisodeCalls:
         (reach,) = cast(self._simulation.episode.town, (), origin, ray / length, structs.number(distance)).distances
         if np.isinf(reach):
             return [False, [origin[:3], 0]]
-        return [True, [(origin[:3] + reach * ray[0] / length).tolist(), _ROAD_TAG]]
+        return [True, [(origin[:3] + reach * ray[0] / length).tolist(), ROAD]]
+
+    def get_all_level_BBs(self, tag: int) -> Wire:
+        solids = level_boxes(self._simulation.episode)
+        return [[solid.pose[:3], solid.extent, solid.pose[3:]] for solid in solids if tag in (solid.tag, _ANY_TAG)]
 
     def draw_debug_shape(self, _shape: Wire) -> None:
-        """Nothing is rendered here."""
+        """Cameras do not show it."""
 
     def is_traffic_manager_running(self, port: int) -> bool:
         return port in self._traffic_managers

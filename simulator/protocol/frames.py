@@ -11,6 +11,7 @@ from simulator.protocol.state import StateEncoder
 from simulator.protocol.streams import EPISODE_STREAM, Message, message
 from simulator.protocol.structs import Encoder
 from simulator.world.actors import Sensor
+from simulator.world.camera import Cameras
 from simulator.world.catalogue import COLLISION_SENSOR
 from simulator.world.contacts import BodyContact
 from simulator.world.geometry import Pose
@@ -48,10 +49,11 @@ class Frames:
             messages.append(self._held.popleft()[1:])
         state = self._state.encode(simulation.dt)
         self.outbox.post([*messages, (EPISODE_STREAM, self._message(dialect.episode_state_type, Pose(), state))])
+        cameras = Cameras(simulation.episode, dialect.instance_id_factor)
         for sensor in simulation.episode.actors.values():
             if isinstance(sensor, Sensor) and sensor.blueprint.id in TYPE_IDS and self.outbox.is_heard(sensor.id):
-                data = self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, reading(sensor, simulation, dialect))
-                self.outbox.post([(sensor.id, data)])
+                payload = reading(sensor, simulation, dialect, cameras)
+                self.outbox.post([(sensor.id, self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, payload))])
 
     def _report(self, contact: BodyContact) -> None:
         first, second, impulse = contact
@@ -62,5 +64,5 @@ class Frames:
                 data = self._message(_COLLISION_TYPE, sensor.pose, msgpack.packb(event))
                 self._held.append((self._simulation.frame, sensor.id, data))
 
-    def _message(self, sensor_type: int, pose: Pose, payload: bytes) -> Message:
+    def _message(self, sensor_type: int, pose: Pose, payload: bytes | memoryview) -> Message:
         return message(sensor_type, self._simulation.frame, self._simulation.episode.elapsed, pose, payload)

@@ -1,19 +1,31 @@
 """The payloads of the sensors that report on every frame."""
 
-import functools
 import struct
 
 import msgpack
+import numpy as np
 
 from simulator.protocol.dialects import Dialect
 from simulator.world import catalogue, sensing
 from simulator.world.actors import Sensor
+from simulator.world.camera import Cameras
 from simulator.world.simulation import Simulation
 
-TYPE_IDS = {catalogue.GNSS: 4, catalogue.IMU: 5, catalogue.RADAR: 9, catalogue.LIDAR: 11, catalogue.CAMERA: 13}
+TYPE_IDS = {
+    catalogue.DEPTH_CAMERA: 1,
+    catalogue.GNSS: 4,
+    catalogue.IMU: 5,
+    catalogue.RADAR: 9,
+    catalogue.SEMANTIC_LIDAR: 10,
+    catalogue.LIDAR: 11,
+    catalogue.CAMERA: 13,
+    catalogue.SEMANTIC_CAMERA: 14,
+    catalogue.INSTANCE_CAMERA: 15,
+}
+_IMAGE_HEADER = struct.Struct("<IIf")
 
 
-def reading(sensor: Sensor, simulation: Simulation, dialect: Dialect) -> bytes:
+def reading(sensor: Sensor, simulation: Simulation, dialect: Dialect, cameras: Cameras) -> bytes | memoryview:
     episode, numbers = simulation.episode, sensor.numbers
     match sensor.blueprint.id:
         case catalogue.GNSS:
@@ -24,11 +36,17 @@ def reading(sensor: Sensor, simulation: Simulation, dialect: Dialect) -> bytes:
             return sensing.radar(sensor, episode, simulation.dt).astype("<f4").tobytes()
         case catalogue.LIDAR:
             counts, points = sensing.lidar(sensor, episode, simulation.dt)
-            prefix = struct.pack("<fI", sensor.angle, len(counts))
-            return prefix + counts.astype("<u4").tobytes() + points.astype("<f4").tobytes()
-    return _black_image(int(numbers["image_size_x"]), int(numbers["image_size_y"]), numbers["fov"])
+            return _lidar_header(sensor, counts.tolist()) + points.astype("<f4").tobytes()
+        case catalogue.SEMANTIC_LIDAR:
+            counts, points, labels = sensing.semantic_lidar(sensor, episode, simulation.dt)
+            rows = np.hstack([points.astype("<f4").view("<u4"), labels.astype("<u4")])
+            return _lidar_header(sensor, counts.tolist()) + rows.tobytes()
+    width, height = int(numbers["image_size_x"]), int(numbers["image_size_y"])
+    payload = np.empty(_IMAGE_HEADER.size + 4 * width * height, np.uint8)
+    _IMAGE_HEADER.pack_into(payload.data, 0, width, height, numbers["fov"])
+    cameras.render(sensor, payload[_IMAGE_HEADER.size :].view(np.uint32).reshape(height, width))
+    return payload.data
 
 
-@functools.lru_cache(maxsize=8)
-def _black_image(width: int, height: int, fov: float) -> bytes:
-    return struct.pack("<IIf", width, height, fov) + b"\0\0\0\xff" * (width * height)
+def _lidar_header(sensor: Sensor, counts: list[int]) -> bytes:
+    return struct.pack(f"<fI{len(counts)}I", sensor.angle, len(counts), *counts)

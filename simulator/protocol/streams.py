@@ -10,16 +10,15 @@ from simulator.world.geometry import Pose
 EPISODE_STREAM = 1
 """A sensor's stream has the sensor's actor id. Id 1 is the first spectator's, so it is free."""
 
-Message = tuple[bytes, bytes]
-"""Header and payload. They stay apart, so that the frames of a camera can share one blank image."""
+Message = bytes
 
 _HEADER = struct.Struct("<IQQd6f")
 _BACKLOG_MESSAGES = 64
 """The most that is kept for a subscriber that has not connected yet, or reads too slowly. The oldest are dropped."""
 
 
-def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes) -> Message:
-    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose), payload
+def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes | memoryview) -> Message:
+    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose) + payload
 
 
 class Streams:
@@ -98,4 +97,4 @@ class StreamConnection(asyncio.Protocol):
 
     def _flush(self) -> None:
         while self._unsent and not self._is_full and not self._transport.is_closing():
-            self._transport.write(b"".join(self._unsent.popleft()))
+            self._transport.write(memoryview(self._unsent.popleft()))

@@ -61,6 +61,8 @@ class Blueprint:
 
 COLLISION_SENSOR = "sensor.other.collision"
 CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
+DEPTH_CAMERA, SEMANTIC_CAMERA = "sensor.camera.depth", "sensor.camera.semantic_segmentation"
+INSTANCE_CAMERA, SEMANTIC_LIDAR = "sensor.camera.instance_segmentation", "sensor.lidar.ray_cast_semantic"
 GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
 MESH = "static.prop.mesh"
 """Whatever its path, a mesh has the size of the parked cars that the official evaluator makes of it."""
@@ -113,17 +115,22 @@ def _sensor(name: str, **attributes: Attribute) -> Blueprint:
 
 
 _SEED, _NOISE, _RANGE = _number(0, 0, 2**31), _number(0.0, 0, 1e6), _number(100.0, 0, 1e4)
+_IMAGE = {"image_size_x": _number(800, 1, 8192), "image_size_y": _number(600, 1, 8192), "fov": _number(90.0, 0, 360)}
+_SWEEP = {
+    "channels": _number(32, 1, 1024),
+    "range": _RANGE._replace(value="10.0"),
+    "points_per_second": _number(56000, 0, 1e7),
+    "rotation_frequency": _number(10.0, 0, 1000),
+    "upper_fov": _number(10.0, -90, 90),
+    "lower_fov": _number(-30.0, -90, 90),
+}
 _SENSORS = (
     _sensor(COLLISION_SENSOR),
-    _sensor(CAMERA, image_size_x=_number(800, 1, 8192), image_size_y=_number(600, 1, 8192), fov=_number(90.0, 0, 360)),
+    *(_sensor(name, **_IMAGE) for name in (CAMERA, DEPTH_CAMERA, SEMANTIC_CAMERA, INSTANCE_CAMERA)),
+    _sensor(SEMANTIC_LIDAR, **_SWEEP),
     _sensor(
         LIDAR,
-        channels=_number(32, 1, 1024),
-        range=_RANGE._replace(value="10.0"),
-        points_per_second=_number(56000, 0, 1e7),
-        rotation_frequency=_number(10.0, 0, 1000),
-        upper_fov=_number(10.0, -90, 90),
-        lower_fov=_number(-30.0, -90, 90),
+        **_SWEEP,
         atmosphere_attenuation_rate=_number(0.004, 0, 1),
         dropoff_general_rate=_number(0.45, 0, 1),
         dropoff_intensity_limit=_number(0.8, 0, 1),

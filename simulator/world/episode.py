@@ -10,6 +10,7 @@ from simulator.world.catalogue import SPECTATOR, ActorKind, Blueprint
 from simulator.world.editions import Edition
 from simulator.world.geometry import Box, Pose
 from simulator.world.lights import GREEN, RED, Lights
+from simulator.world.rays import mounted
 from simulator.world.signals import LIGHT, SPEED_LIMIT, STOP
 from simulator.world.town import Town
 
@@ -164,6 +165,4 @@ def _can_strike_a_kerb(body: Body) -> bool:
 
 def _follow_parent(actor: Actor) -> None:
     assert actor.parent is not None
-    parent, mount = actor.parent.pose, actor.mount
-    place = parent.to_world((mount.x, mount.y, mount.z))
-    actor.pose = Pose(*place, parent.pitch + mount.pitch, parent.yaw + mount.yaw, mount.roll)
+    actor.pose = mounted(actor.mount, actor.parent.pose)

@@ -1,30 +1,45 @@
-"""Casts rays against the ground and the actors' boxes."""
+"""Casts rays against the ground and boxes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.world.actors import Body
-from simulator.world.geometry import Pose
+from simulator.world.geometry import Pose, Vector
 from simulator.world.town import Town
 
 Floats = NDArray[np.float64]
+Colour = tuple[int, int, int]
+"""Red, green and blue."""
+
+
+class Solid(NamedTuple):
+    """A box that sensors see."""
+
+    pose: Pose
+    """The pose of its centre."""
+    extent: Vector
+    tag: int
+    actor_id: int
+    colour: Colour
+    velocity: Vector = (0.0, 0.0, 0.0)
 
 
 class Hits(NamedTuple):
     distances: Floats
     """Per ray, the distance to its hit; infinite where it meets nothing."""
-    velocities: Floats
-    """Per ray, the velocity of what it hits."""
+    solids: NDArray[np.intp]
+    """Per ray, the index of the solid that it hits, or -1 for the ground."""
+    cosines: Floats
+    """Per ray, the cosine of its angle to the normal of the surface."""
 
 
 def axes(pose: Pose) -> Floats:
     """The pose's forward, right and up vectors, as rows."""
-    angles = np.radians(pose[3:])
-    (cp, cy, cr), (sp, sy, sr) = np.cos(angles), np.sin(angles)
+    angles = [*map(math.radians, pose[3:])]
+    (cp, cy, cr), (sp, sy, sr) = map(math.cos, angles), map(math.sin, angles)
     return np.array(
         [
             [cp * cy, cp * sy, sp],
@@ -34,37 +49,55 @@ def axes(pose: Pose) -> Floats:
     )
 
 
+def mounted(mount: Pose, parent: Pose) -> Pose:
+    """The world pose of something that has the pose `mount` in its parent's frame."""
+    place = parent.to_world((mount.x, mount.y, mount.z))
+    if not (parent.pitch and (mount.yaw or mount.roll)):
+        return Pose(*place, parent.pitch + mount.pitch, parent.yaw + mount.yaw, mount.roll)
+    (x, y, z), right, up = axes(mount) @ axes(parent)
+    angles = math.atan2(z, math.hypot(x, y)), math.atan2(y, x), math.atan2(-right[2], up[2])
+    return Pose(*place, *map(math.degrees, angles))
+
+
 def directions(azimuths: Floats, altitudes: Floats) -> Floats:
     """The unit vectors for azimuths and altitudes in radians."""
     level = np.cos(altitudes)
     return np.column_stack([level * np.cos(azimuths), level * np.sin(azimuths), np.sin(altitudes)])
 
 
-def cast(town: Town, bodies: Iterable[Body], origin: Pose, rays: Floats, reach: float) -> Hits:
+def ground_plane(town: Town, origin: Pose) -> Vector:
+    """The ground's level under a point, and its rise per metre along x and along y."""
+    level, east, _ = town.ground(*origin[:3], 0.0)
+    south = town.ground(*origin[:3], 90.0).slope
+    return level, math.tan(math.radians(east)), math.tan(math.radians(south))
+
+
+def cast(town: Town, solids: Sequence[Solid], origin: Pose, rays: Floats, reach: float) -> Hits:
     """The rays are unit vectors in the world. The ground is taken to be the plane under their origin."""
-    hits = Hits(_to_ground(town, origin, rays), np.zeros_like(rays))
-    for body in bodies:
-        box = body.box()
-        offset, radius = np.subtract(box[:3], origin[:3]), math.hypot(*body.extent)
-        apart = float(np.linalg.norm(offset))
+    hits = _to_ground(town, origin, rays)
+    for index, solid in enumerate(solids):
+        offset, radius = np.subtract(solid.pose[:3], origin[:3]), math.hypot(*solid.extent)
+        apart = math.hypot(*offset)
         if apart > reach + radius:
             continue
         aimed = np.flatnonzero(rays @ offset >= (math.sqrt(apart**2 - radius**2) if apart > radius else -math.inf))
-        frame = axes(Pose(yaw=body.pose.yaw))
+        frame = axes(solid.pose)
+        local = rays[aimed] @ frame.T
         with np.errstate(divide="ignore", invalid="ignore"):
-            faces = (frame @ offset + np.multiply.outer([-1, 1], body.extent))[:, None] / (rays[aimed] @ frame.T)
-        enter, leave = faces.min(axis=0).max(axis=1), faces.max(axis=0).min(axis=1)
-        nearer = (enter > 0) & (enter <= leave) & (enter < hits.distances[aimed])
+            faces = (frame @ offset + np.multiply.outer([-1, 1], solid.extent))[:, None] / local
+        entries = faces.min(axis=0)
+        enter, leave = entries.max(axis=1), faces.max(axis=0).min(axis=1)
+        nearer = np.flatnonzero((enter > 0) & (enter <= leave) & (enter < hits.distances[aimed]))
         hits.distances[aimed[nearer]] = enter[nearer]
-        hits.velocities[aimed[nearer]] = body.velocity
+        hits.solids[aimed[nearer]] = index
+        hits.cosines[aimed[nearer]] = np.abs(local[nearer, entries[nearer].argmax(axis=1)])
     hits.distances[hits.distances > reach] = np.inf
     return hits
 
 
-def _to_ground(town: Town, origin: Pose, rays: Floats) -> Floats:
-    level, east, _ = town.ground(*origin[:3], 0.0)
-    south = town.ground(*origin[:3], 90.0).slope
-    descent = rays @ np.array([math.tan(math.radians(east)), math.tan(math.radians(south)), -1.0])
+def _to_ground(town: Town, origin: Pose, rays: Floats) -> Hits:
+    level, *rise = ground_plane(town, origin)
+    descent = rays @ np.array([*rise, -1.0])
     height, distances = origin.z - level, np.full(len(rays), np.inf)
     np.divide(height, descent, out=distances, where=descent * height > 0)
-    return distances
+    return Hits(distances, np.full(len(rays), -1), np.abs(descent) / math.hypot(*rise, 1.0))

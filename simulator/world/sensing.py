@@ -5,11 +5,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.world.actors import Body, Sensor
+from simulator.world.actors import ZERO, Sensor
 from simulator.world.episode import LoadedWorld
 from simulator.world.geometry import Vector
 from simulator.world.motion import GRAVITY
-from simulator.world.rays import Floats, Hits, axes, cast, directions
+from simulator.world.rays import Floats, Hits, Solid, axes, cast, directions
+from simulator.world.road_mesh import ROAD
+from simulator.world.solids import seen_by
 
 _EARTH_RADIUS_M = 6378137.0
 
@@ -27,7 +29,7 @@ def gnss(sensor: Sensor, episode: LoadedWorld, stretch: tuple[float, float]) -> 
 
 def imu(sensor: Sensor) -> tuple[list[float], list[float], float]:
     """Specific force and rad/s in the sensor's frame, and the compass: radians clockwise from world -y."""
-    body, frame = sensor.parent or sensor, _frame(sensor)
+    body, frame = sensor.parent or sensor, axes(sensor.pose)
     force = frame @ np.add(body.acceleration, (0.0, 0.0, GRAVITY))
     turning = frame[:, 2] * math.radians(body.yaw_rate)
     force += [sensor.noise(f"noise_accel_stddev_{axis}") for axis in "xyz"]
@@ -38,23 +40,27 @@ def imu(sensor: Sensor) -> tuple[list[float], list[float], float]:
 def lidar(sensor: Sensor, episode: LoadedWorld, dt: float) -> tuple[NDArray[np.intp], Floats]:
     """The number of points of each channel, and x, y, z and intensity of all of them."""
     numbers = sensor.numbers
-    channels, sweep = int(numbers["channels"]), math.tau * numbers["rotation_frequency"] * dt
-    each = _ray_count(sensor, dt) // channels
-    kept = np.flatnonzero(sensor.rng.random(channels * each) >= numbers["dropoff_general_rate"])
-    channel, turn = np.divmod(kept, max(each, 1))
-    azimuths = (sensor.angle + sweep * turn / max(each, 1)) % math.tau - math.pi
-    altitudes = np.radians(np.linspace(numbers["upper_fov"], numbers["lower_fov"], channels))[channel]
-    sensor.angle = (sensor.angle + sweep) % math.tau
-
-    rays = directions(azimuths, altitudes)
-    distances = _cast(sensor, episode, rays).distances
+    channel, rays = _sweep(sensor, dt, numbers["dropoff_general_rate"])
+    distances = _cast(sensor, episode, rays)[0].distances
     found = np.flatnonzero(np.isfinite(distances))
     intensity = np.exp(-numbers["atmosphere_attenuation_rate"] * distances[found])
     weakness = 1 - intensity / max(numbers["dropoff_intensity_limit"], 1e-9)
     seen = sensor.rng.random(len(found)) >= numbers["dropoff_zero_intensity"] * weakness
     found, intensity = found[seen], intensity[seen]
     points = np.column_stack([rays[found] * distances[found, None], intensity])
-    return np.bincount(channel[found], minlength=channels), points
+    return np.bincount(channel[found], minlength=int(numbers["channels"])), points
+
+
+def semantic_lidar(
+    sensor: Sensor, episode: LoadedWorld, dt: float
+) -> tuple[NDArray[np.intp], Floats, NDArray[np.int64]]:
+    """The number of points of each channel; their x, y, z and cosine of incidence; and their actor's id and tag."""
+    channel, rays = _sweep(sensor, dt, 0.0)
+    hits, solids = _cast(sensor, episode, rays)
+    found = np.flatnonzero(np.isfinite(hits.distances))
+    points = np.column_stack([rays[found] * hits.distances[found, None], hits.cosines[found]])
+    labels = np.array([*((solid.actor_id, solid.tag) for solid in solids), (0, ROAD)])[hits.solids[found]]
+    return np.bincount(channel[found], minlength=int(sensor.numbers["channels"])), points, labels
 
 
 def radar(sensor: Sensor, episode: LoadedWorld, dt: float) -> Floats:
@@ -64,20 +70,30 @@ def radar(sensor: Sensor, episode: LoadedWorld, dt: float) -> Floats:
     azimuths = off_axis * np.cos(around) * math.radians(sensor.numbers["horizontal_fov"]) / 2
     altitudes = off_axis * np.sin(around) * math.radians(sensor.numbers["vertical_fov"]) / 2
     rays = directions(azimuths, altitudes)
-    hits = _cast(sensor, episode, rays)
-    receding = ((hits.velocities - (sensor.parent or sensor).velocity) * (rays @ _frame(sensor))).sum(axis=1)
+    hits, solids = _cast(sensor, episode, rays)
+    velocities = np.array([*(solid.velocity for solid in solids), ZERO])[hits.solids]
+    receding = ((velocities - (sensor.parent or sensor).velocity) * (rays @ axes(sensor.pose))).sum(axis=1)
     return np.column_stack([receding, azimuths, altitudes, hits.distances])[np.isfinite(hits.distances)]
+
+
+def _sweep(sensor: Sensor, dt: float, dropped_share: float) -> tuple[NDArray[np.intp], Floats]:
+    """Turns a lidar on by one frame, and returns the channel and the direction of each ray."""
+    numbers = sensor.numbers
+    channels, sweep = int(numbers["channels"]), math.tau * numbers["rotation_frequency"] * dt
+    each = _ray_count(sensor, dt) // channels
+    kept = np.flatnonzero(sensor.rng.random(channels * each) >= dropped_share)
+    channel, turn = np.divmod(kept, max(each, 1))
+    azimuths = (sensor.angle + sweep * turn / max(each, 1)) % math.tau - math.pi
+    altitudes = np.radians(np.linspace(numbers["upper_fov"], numbers["lower_fov"], channels))[channel]
+    sensor.angle = (sensor.angle + sweep) % math.tau
+    return channel, directions(azimuths, altitudes)
 
 
 def _ray_count(sensor: Sensor, dt: float) -> int:
     return round(sensor.numbers["points_per_second"] * dt)
 
 
-def _frame(sensor: Sensor) -> Floats:
-    return axes(sensor.mount) @ axes(sensor.parent.pose) if sensor.parent else axes(sensor.pose)
-
-
-def _cast(sensor: Sensor, episode: LoadedWorld, rays: Floats) -> Hits:
-    """A box is a poor likeness of the vehicle that carries the sensor, so that one is left out."""
-    bodies = [actor for actor in episode.actors.values() if isinstance(actor, Body) and actor is not sensor.parent]
-    return cast(episode.town, [*bodies, *episode.scenery], sensor.pose, rays @ _frame(sensor), sensor.numbers["range"])
+def _cast(sensor: Sensor, episode: LoadedWorld, rays: Floats) -> tuple[Hits, list[Solid]]:
+    reach = sensor.numbers["range"]
+    solids = seen_by(sensor, episode, reach)
+    return cast(episode.town, solids, sensor.pose, rays @ axes(sensor.pose), reach), solids

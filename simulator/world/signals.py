@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import carla
+import numpy as np
 
 from simulator.world.geometry import Box, Pose, Vector
 
@@ -24,6 +25,9 @@ _KINDS = {
 _SETBACK_M = 3.0
 _HALF_LENGTH_M = 1.5
 _ON_THE_LANE_M = 0.5
+_HOUSING, _PLATE = (0.25, 0.25, 0.6), (0.34, 0.04, 0.34)
+_HOUSING_HEIGHT_M, _PLATE_HEIGHT_M = 3.2, 2.0
+_ROADSIDE_M = 2.5
 _CELL_M = 20.0
 _LONGEST_REACH_M = 8.0
 """The greatest distance from the centre of a vehicle to the centre of a box that it touches."""
@@ -49,6 +53,16 @@ class Signal:
     def type_id(self) -> str:
         return f"{self.kind}.{self.value:.0f}" if self.kind == SPEED_LIMIT else self.kind
 
+    @property
+    def head(self) -> tuple[Pose, Vector]:
+        """The centre and the half-extents of a light's housing, or of a sign's plate."""
+        pose = self.pose._replace(z=self.boxes[0].z)
+        if self.kind == LIGHT:
+            return pose._replace(z=pose.z + _HOUSING_HEIGHT_M), _HOUSING
+        if not self.id:  # a stop sign that was placed by hand stands in the middle of its lane
+            pose = Pose(*pose.to_world((0.0, _ROADSIDE_M, 0.0)), yaw=pose.yaw + 90.0)
+        return pose._replace(z=pose.z + _PLATE_HEIGHT_M), _PLATE
+
 
 class Trigger(NamedTuple):
     number: int
@@ -61,6 +75,7 @@ class TownSignals:
     def __init__(self, lights: list[Signal], signs: list[Signal], groups: list[list[list[int]]]) -> None:
         self.lights = lights
         self.all = lights + signs
+        self.places = np.reshape([signal.pose[:2] for signal in self.all], (-1, 2))
         self.groups = groups
         """Per junction, per controller, the indices of its lights. A light may have no controller."""
         self._cells: dict[tuple[int, int], list[Trigger]] = defaultdict(list)

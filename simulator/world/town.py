@@ -13,12 +13,11 @@ from lxml import etree
 from simulator.errors import Refusal
 from simulator.maps import placed_stop_signs, read_map, town_name
 from simulator.world.geometry import Pose, wrap_degrees
+from simulator.world.road_mesh import KERB_M, RoadMesh
 from simulator.world.signals import Controller, TownSignals, build_signals
 
 _SPAWN_HEIGHT_M = 0.5
 _SPAWN_SETBACK_M = 3.0
-_KERB_M = 0.152
-"""CARLA raises a sidewalk's mesh by this much, but not its waypoints."""
 _SURELY_ROAD_M = 1.5
 """No sidewalk is looked for this close to the centre of a driving lane."""
 
@@ -61,8 +60,12 @@ class Town:
             middle = nearest.transform.location
             is_within = math.hypot(middle.x - x, middle.y - y) < nearest.lane_width / 2
             if is_within and nearest.lane_type == carla.LaneType.Sidewalk:
-                return Ground(middle.z + _KERB_M, slope, True)
+                return Ground(middle.z + KERB_M, slope, True)
         return Ground(centre.z, slope, False)
+
+    @functools.cached_property
+    def road_mesh(self) -> RoadMesh:
+        return RoadMesh(self._map)
 
     @functools.cached_property
     def spawn_points(self) -> list[Pose]:

@@ -5,7 +5,8 @@ import carla
 import numpy as np
 import pytest
 
-from tests.support.driving import spawn
+from tests.support.driving import hill, light_near, spawn
+from tests.support.engine import ENGINE
 
 
 @pytest.fixture
@@ -42,10 +43,67 @@ def rows(reading):
     return np.frombuffer(reading.raw_data, np.float32).reshape(-1, 4)
 
 
-def test_a_camera_gives_a_black_image_of_its_size_on_every_frame(read):
-    *_, image = read("sensor.camera.rgb", frames=3, image_size_x=1600, image_size_y=900, fov=70)
-    pixels = np.frombuffer(image.raw_data, np.uint8).reshape(900, 1600, 4)
-    assert (image.fov, pixels[..., :3].max(), pixels[..., 3].min()) == (70, 0, 255)
+def pixels(image):
+    return np.frombuffer(image.raw_data, np.uint8).reshape(image.height, image.width, 4).astype(int)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1600, 900), (401, 301)])
+def test_the_cameras_show_the_road_a_marking_and_a_car_in_carlas_encodings(world, read, width, height):
+    other = spawn(world, "vehicle.lincoln.mkz_2020", 52, 5.25)
+    colour, depth, semantic, instance = (
+        pixels(read(f"sensor.camera.{kind}", frames=2, image_size_x=width, image_size_y=height, fov=90)[-1])
+        for kind in ("rgb", "depth", "semantic_segmentation", "instance_segmentation")
+    )
+
+    def at(ahead, right, up):
+        return int(height / 2 - width / 2 * (up - 2) / ahead), int(width / 2 + width / 2 * right / ahead)
+
+    rear_m = 12 - other.bounding_box.extent.x
+    car, road, line, sky = at(rear_m, 0, 0.7), at(6, 0.5, 0), at(7, -5.25, 0), (0, 0)
+    metres = 1000 * (depth[..., :3] @ (65536, 256, 1)) / (2**24 - 1)
+    assert [metres[place] for place in (car, road, sky)] == pytest.approx([rear_m, 6, 1000], rel=0.01)
+    assert [tuple(semantic[place]) for place in (car, road, sky)] == [(0, 0, tag, 255) for tag in (14, 1, 11)]
+    assert (semantic[line][2], semantic[line[0], line[1] + width // 20, 2]) == (24, 1)
+    assert (instance[..., 2] == semantic[..., 2]).all()
+    is_actors_id = instance[car][1] + 256 * instance[car][0] == other.id % 2**16
+    assert is_actors_id == (ENGINE.release == "0.9.16")
+    assert len({tuple(colour[place]) for place in (car, road, sky)}) == 3
+
+
+def test_a_camera_sees_a_lights_colour_where_the_level_lists_its_housing(world, car, read):
+    light = light_near(world, -20, 5.25)
+    box = min(
+        world.get_level_bbs(carla.CityObjectLabel.TrafficLight),
+        key=lambda b: b.location.distance_2d(light.get_location()),
+    )
+    car.set_location(carla.Location(box.location.x - 10, box.location.y, 0))
+    for state, channel in (carla.TrafficLightState.Red, 2), (carla.TrafficLightState.Green, 1):
+        light.set_state(state)
+        image = pixels(read("sensor.camera.rgb", frames=2, z=box.location.z)[-1])
+        assert image[300, 400, :3].argmax() == channel
+
+
+def test_a_sensor_that_looks_sideways_on_a_slope_rolls(world, car, read):
+    car.set_transform(carla.Transform(carla.Location(*hill(-250, up=0.05)), carla.Rotation(pitch=-2.3)))
+    *_, imu = read("sensor.other.imu", frames=10, yaw=90)
+    mount = carla.Transform(carla.Location(z=2), carla.Rotation(yaw=90))
+    expected = np.array(car.get_transform().get_matrix()) @ mount.get_matrix()
+    assert np.array(imu.transform.get_matrix()) == pytest.approx(expected, abs=1e-3)
+    assert abs(imu.transform.rotation.roll) > 2
+
+
+def test_semantic_lidar_names_what_each_point_lies_on(world, read):
+    other = spawn(world, "vehicle.lincoln.mkz_2020", 50, 5.25)
+    (sweep,) = read("sensor.lidar.ray_cast_semantic", z=1, range=30, rotation_frequency=20, points_per_second=200000)
+    on_car = [each for each in sweep if each.object_idx == other.id]
+    assert {(each.object_idx, each.object_tag) for each in sweep if each.object_tag in (1, 14)} == {
+        (0, 1),
+        (other.id, 14),
+    }
+    assert [each.point.x for each in on_car] == pytest.approx(
+        [10 - other.bounding_box.extent.x] * len(on_car), abs=0.01
+    )
+    assert min(each.cos_inc_angle for each in on_car) > 0.97
 
 
 def test_gnss_is_that_of_the_clients_release(world, car, read):
@@ -73,7 +131,7 @@ def test_lidar_sees_the_ground_and_a_box_in_two_half_turns(world, read):
     points = np.vstack([left, right])
     distance = np.linalg.norm(points[:, :3], axis=1)
     assert points[:, 3] == pytest.approx(np.exp(-0.004 * distance), abs=1e-4)
-    above = points[points[:, 2] > -1.99]
+    above = points[(points[:, 2] > -1.99) & (distance < 15)]
     assert len(points) > 20000 and len(above) > 50 and distance.max() <= 85
     assert (above[:, 0].min(), np.abs(above[:, 1]).max()) == pytest.approx((10 - 2.091, 0.997), abs=0.05)
     assert points[:, 2].min() == pytest.approx(-2, abs=0.01)

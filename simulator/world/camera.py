@@ -1,0 +1,145 @@
+"""Flat-shaded images in CARLA's encodings. Faces are painted from far to near, with no attempt at realism."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from simulator.world import catalogue
+from simulator.world.actors import Sensor
+from simulator.world.episode import LoadedWorld
+from simulator.world.geometry import Pose
+from simulator.world.rays import Floats, Solid, axes, ground_plane
+from simulator.world.road_mesh import ROAD_LINE, SIGHT_M, Faces
+from simulator.world.solids import seen_by
+
+Number = TypeVar("Number", np.uint32, np.float32)
+Pixels = NDArray[np.uint32]
+"""Blue, green, red and alpha, from the lowest byte to the highest."""
+
+_NEAR_M, _FAR_M = 0.2, 1000.0
+_FINE_PIXELS = 2**20
+"""A larger image is rendered in square blocks of pixels."""
+_SKY, _TERRAIN = (150, 195, 240, 11, 0), (105, 135, 85, 10, 0)
+_LINE_LEAD_M, _BOX_LEAD_M = 12.0, 30.0
+"""Markings and boxes are painted as if they were this much nearer, so that the road under them comes first."""
+_AROUND = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
+_BOX_FACES = np.array([np.insert(_AROUND, axis, side, axis=1) for axis in range(3) for side in (-1, 1)])
+_SHADES = np.array([0.7, 0.9, 0.8, 0.8, 0.5, 1.0])
+_OPAQUE = 0xFF000000
+
+
+class Cameras:
+    """Renders the cameras of one frame. Those of the same pose and size share their view."""
+
+    def __init__(self, episode: LoadedWorld, id_factor: int) -> None:
+        """An instance image shows an actor's id times `id_factor`, in 16 bits."""
+        self._episode, self._id_factor = episode, id_factor
+        self._views: dict[object, _View] = {}
+
+    def render(self, sensor: Sensor, into: Pixels) -> None:
+        height, width = into.shape
+        key = sensor.pose, sensor.parent, into.shape, sensor.numbers["fov"]
+        block = math.ceil(math.sqrt(width * height / _FINE_PIXELS))
+        view = self._views[key] = self._views.get(key) or _View(sensor, self._episode, width, height, block)
+        red, green, blue, tag, actor_id = view.looks.T
+        instance = actor_id * self._id_factor
+        match sensor.blueprint.id:
+            case catalogue.DEPTH_CAMERA:
+                code = (view.depths() * np.float32((2**24 - 1) / _FAR_M)).astype(np.uint32)
+                pixels: Pixels = (code.clip(max=2**24 - 1) << 8 | 0xFF).byteswap()
+            case catalogue.SEMANTIC_CAMERA:
+                pixels = view.painted(tag, 0, 0)
+            case catalogue.INSTANCE_CAMERA:
+                pixels = view.painted(tag, instance & 0xFF, instance >> 8 & 0xFF)
+            case _:
+                pixels = view.painted(red, green, blue)
+        rows = np.stack([pixels] * block, axis=2).reshape(len(pixels), -1)[:, :width]
+        for row in range(block):
+            into[row::block] = rows[: len(into[row::block])]
+
+
+class _View:
+    """Which face each block of pixels shows. Face 0 is the sky."""
+
+    def __init__(self, sensor: Sensor, episode: LoadedWorld, width: int, height: int, block: int) -> None:
+        pose, town = sensor.pose, episode.town
+        half_width = math.tan(math.radians(min(max(sensor.numbers["fov"], 1.0), 179.0)) / 2)
+        focal, centre = width / 2 / half_width / block, np.array([width, height]) / 2 / block
+        ground = town.road_mesh.around(pose.x, pose.y)
+        boxes, box_distances = _box_faces(seen_by(sensor, episode, SIGHT_M), pose)
+        faces = Faces.joined([_terrain(pose, *ground_plane(town, pose)), ground, boxes])
+        corners = ((faces.corners.reshape(-1, 3) - pose[:3]) @ axes(pose).T).reshape(-1, 4, 3)
+
+        distances = np.linalg.norm(corners[:, 0] + corners[:, 2], axis=1) / 2
+        distances[faces.looks[:, 3] == ROAD_LINE] -= _LINE_LEAD_M
+        distances[0], distances[1 + len(ground.looks) :] = np.inf, box_distances - _BOX_LEAD_M
+        ahead, right, up = corners.transpose(2, 1, 0)
+        wide, high = ahead * half_width, ahead * half_width * height / width
+        beyond = np.array([ahead < _NEAR_M, right > wide, right < -wide, up > high, up < -high])
+        shown = np.flatnonzero(~beyond.all(axis=1).any(axis=0))
+        shown = shown[np.argsort(-distances[shown], kind="stable")]
+
+        self._corners, self.looks = corners[shown], np.vstack([_SKY, faces.looks[shown]])
+        outlines = _clipped(self._corners)
+        polygons = centre + outlines[..., 1:] / outlines[..., :1] * (focal, -focal)
+        image = Image.new("I", (math.ceil(width / block), math.ceil(height / block)))
+        draw = ImageDraw.Draw(image)
+        for number, polygon in enumerate(np.floor(polygons).reshape(-1, 16).tolist(), start=1):
+            draw.polygon(polygon, fill=number)
+        self._faces = np.asarray(image).astype(np.intp)
+        self._right = ((np.arange(image.width) + 0.5 - centre[0]) / focal).astype(np.float32)
+        self._up = ((centre[1] - np.arange(image.height) - 0.5) / focal).astype(np.float32)[:, None]
+
+    def painted(self, red: NDArray[np.int64], green: NDArray[np.int64] | int, blue: NDArray[np.int64] | int) -> Pixels:
+        return self._of_faces((_OPAQUE | red << 16 | green << 8 | blue).astype(np.uint32))
+
+    def depths(self) -> NDArray[np.float32]:
+        """Metres along the optical axis. Over a flat face, their inverse is linear in the pixel's position."""
+        corners = self._corners
+        normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
+        offsets = (normals * corners.mean(axis=1)).sum(axis=1, keepdims=True)
+        planes = normals / np.where(np.abs(offsets) < 1e-9, 1e-9, offsets)
+        # A polygon's border pixels reach a little beyond it, where a face that is seen edge-on has any depth at all.
+        limits = 1 / np.clip([corners[..., 0].max(axis=1), corners[..., 0].min(axis=1)], _NEAR_M, _FAR_M)
+        table = np.vstack([np.full(5, 1 / _FAR_M), np.column_stack([planes, *limits])]).astype(np.float32)
+        ahead, right, up, least, most = map(self._of_faces, table.T)
+        inverse: NDArray[np.float32] = ahead + right * self._right + up * self._up
+        np.reciprocal(np.minimum(np.maximum(inverse, least, out=inverse), most, out=inverse), out=inverse)
+        return inverse
+
+    def _of_faces(self, values: NDArray[Number]) -> NDArray[Number]:
+        return values.take(self._faces, mode="wrap")
+
+
+def _terrain(pose: Pose, level: float, *rise: float) -> Faces:
+    around = _AROUND * _FAR_M
+    return Faces(np.column_stack([around + pose[:2], level + around @ rise])[None], np.array([_TERRAIN]))
+
+
+def _box_faces(solids: list[Solid], eye: Pose) -> tuple[Faces, Floats]:
+    """The faces that are turned to the eye, and for each the distance of its box."""
+    frames = np.reshape([axes(solid.pose) for solid in solids], (-1, 3, 3))
+    centres = np.reshape([solid.pose[:3] for solid in solids], (-1, 3))
+    extents = np.reshape([solid.extent for solid in solids], (-1, 3))
+    local_eyes = np.einsum("nij,nj->ni", frames, eye[:3] - centres)
+    box, face = np.nonzero(np.stack([local_eyes < -extents, local_eyes > extents], axis=2).reshape(-1, 6))
+    corners = (_BOX_FACES[face] * extents[box, None]) @ frames[box] + centres[box, None]
+    looks = np.reshape([(*solid.colour, solid.tag, solid.actor_id) for solid in solids], (-1, 5)).astype(np.int64)[box]
+    looks[:, :3] = looks[:, :3] * _SHADES[face, None]
+    return Faces(corners, looks), np.linalg.norm(np.maximum(np.abs(local_eyes) - extents, 0), axis=1)[box]
+
+
+def _clipped(corners: Floats) -> Floats:
+    """Each face without its part behind the near plane, as eight points: where each edge begins and ends."""
+    starts, ends = corners, np.roll(corners, -1, axis=1)
+    starts_in, ends_in = starts[..., :1] >= _NEAR_M, ends[..., :1] >= _NEAR_M
+    span = np.where(starts_in == ends_in, 1.0, ends[..., :1] - starts[..., :1])
+    crossings = starts + (ends - starts) * (_NEAR_M - starts[..., :1]) / span
+    exits = (crossings * (starts_in & ~ends_in)).sum(axis=1, keepdims=True)
+    exits[..., 0] = _NEAR_M
+    crossings = np.where(starts_in | ends_in, crossings, exits)
+    points = np.stack([np.where(starts_in, starts, crossings), np.where(ends_in, ends, crossings)], axis=2)
+    return points.reshape(-1, 8, 3)
