@@ -58,9 +58,16 @@ def _client() -> Finding:
     return Finding("Client", "ok", "the carla package is installed")
 
 
+def free_mib(out: Path) -> int:
+    return shutil.disk_usage(_nearest_existing(out)).free // 2**20
+
+
+def _nearest_existing(out: Path) -> Path:
+    return next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+
+
 def _disk(out: Path, routes: int) -> Finding:
-    folder = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
-    free, needed = shutil.disk_usage(folder).free // 2**20, routes * ROUTE_MIB
+    folder, free, needed = _nearest_existing(out), free_mib(out), routes * ROUTE_MIB
     if not os.access(folder, os.W_OK):
         return Finding("Disk", "fault", f"{folder} is not writable; choose another --out")
     if free < LEAST_FREE_MIB:

@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 BUILT_IN_AGENTS = "blind", "expert"
+SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
 Folder = Annotated[Path, "folder"]
 """It must exist, and is made absolute."""
-Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER"]
+Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER", "DATA"]
 Phase = Literal["boot", "load", "tick", "agent"]
 
 _DEADLINES_S = {"boot": 180.0, "load": 300.0, "tick": 120.0, "agent": 600.0}
 _PARTNERS = {
     "embedded": "--embedded; another server has its own towns",
     "launches_unreal": "--carla-root or --image",
+    "renews_servers": "--carla-root or --image, or in collect with --embedded",
     "shares_network": "--carla-root, or an Apptainer --image",
     "agent_file": "an agent's .py file",
     "is_local": "a run on one host; under --slurm, each task has its own",
@@ -58,7 +60,7 @@ class ServerConfig:
     )
     carla_release: str | None = option(None, "Of a server or client that gives a commit as its version.", "X.Y.Z")
     server_arg: tuple[str, ...] = option((), "For CARLA's script.", "FLAG", needs="launches_unreal")
-    reuse_server: bool = option(False, "Keep a launched server from one route to the next.", needs="launches_unreal")
+    reuse_server: bool = option(False, "Keep a launched server from one route to the next.", needs="renews_servers")
     expose_server: bool = option(False, "Let other hosts reach, and command, the servers.", needs="shares_network")
     gpus: str | None = option(None, "As nvidia-smi numbers them, such as 0,1.", "LIST", needs="is_local")
     workers: int | None = option(None, "Routes to drive at once.  [default: one per GPU]", within=(1, 256))
@@ -111,9 +113,13 @@ class ServerConfig:
         return bool(self.carla_root or self.apptainer_image)
 
     @property
+    def renews_servers(self) -> bool:
+        """Whether each attempt gets a new server by default. The embedded one keeps nothing that changes a drive."""
+        return self.launches_unreal
+
+    @property
     def fresh_server(self) -> bool:
-        """Whether each attempt gets a new server. The embedded one keeps nothing from one route to the next."""
-        return self.launches_unreal and not self.reuse_server
+        return self.renews_servers and not self.reuse_server
 
     def deadline_s(self, phase: Phase) -> float:
         return getattr(self, f"{phase}_timeout") or self.timeout or _DEADLINES_S[phase]
@@ -144,7 +150,7 @@ class RunConfig(ServerConfig):
     agent_python: str | Path | None = _agent_option(None, "The agent's interpreter.  [default: ours]", "PROGRAM")
     agent_dir: Folder | None = _agent_option(None, "The agent's working directory.  [default: this one]")
     agent_path: tuple[Folder, ...] = _agent_option((), "For the agent's import path.")
-    track: Track = _agent_option("SENSORS", "SENSORS or MAP, or either with _QUALIFIER.", "NAME")
+    track: Track = _agent_option("SENSORS", "SENSORS or MAP, either with _QUALIFIER, or DATA for a collector.", "NAME")
     no_save_path: bool = _agent_option(False, "Leave SAVE_PATH unset, which stops many agents' image dumps.")
 
     slurm: bool = option(False, "Submit a job array, and return.")
@@ -171,6 +177,10 @@ class RunConfig(ServerConfig):
         return not self.slurm
 
     @property
+    def run_folder(self) -> Path:
+        return self.out
+
+    @property
     def agent_file(self) -> Path | None:
         """None for a built-in agent."""
         return None if self.agent in BUILT_IN_AGENTS else Path(self.agent).expanduser().absolute()
@@ -190,6 +200,38 @@ class RunConfig(ServerConfig):
         """The agent's file, and those that its configuration names, which hold its weights."""
         named = (self.working_directory / part for part in self.agent_config.split("+"))
         return [self.agent_file, *filter(os.path.isfile, named)] if self.agent_file else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollectConfig(RunConfig):
+    out: Path = option(MISSING, "Folder for the data set.")
+    repetitions: int = field(default=1, init=False)
+    agent: str | Path = option("expert", "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT")
+    sensors: str = option("all", f"all, none for annotations alone, or some of {','.join(SENSOR_KINDS)}.", "LIST")
+    keep: Literal["successes", "all"] = option("successes", "Which drives become clips.")
+    tries: int = option(3, "Drives of a route, each with other traffic, until one is kept.", within=(1, 1000))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self._named_sensors not in ({"all"}, {"none"}) and not self._named_sensors <= {*SENSOR_KINDS}:
+            raise ConfigError(f"--sensors {self.sensors}: give all, none, or some of {','.join(SENSOR_KINDS)}")
+
+    @property
+    def _named_sensors(self) -> set[str]:
+        return {name.strip().casefold() for name in self.sensors.split(",")}
+
+    @property
+    def sensor_kinds(self) -> tuple[str, ...]:
+        return tuple(kind for kind in SENSOR_KINDS if {kind, "all"} & self._named_sensors)
+
+    @property
+    def run_folder(self) -> Path:
+        return self.out / "run"
+
+    @property
+    def renews_servers(self) -> bool:
+        """A server numbers its actors on from route to route, and their ids are in the clips."""
+        return not self.server
 
 
 def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | None) -> Any:

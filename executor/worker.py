@@ -1,6 +1,7 @@
 """The process that holds a CARLA client. The library can abort it, which is why it is not the supervisor."""
 
 import contextlib
+import functools
 import os
 import signal
 import sys
@@ -12,10 +13,10 @@ from executor.agents.blind import Blind
 from executor.agents.expert import Expert
 from executor.agents.interface import AgentFactory
 from executor.agents.leaderboard import check_agent, leaderboard_agent
-from executor.config import Phase
+from executor.config import CollectConfig, Phase
 from executor.conformance import assumptions
 from executor.conformance.ground import ProvingGround
-from executor.drive.attempt import drive_attempt
+from executor.drive.attempt import OutputFactory, drive_attempt
 from executor.drive.episode import Episode
 from executor.drive.session import Session
 from executor.errors import CodeError, Interrupted, ServerError
@@ -107,12 +108,23 @@ class _Worker:
         return problems
 
     def _drive(self, task: Task) -> End:
-        session, port = self._session, task.traffic_manager_port
-        episode = Episode(session, task.config, task.route, task.repetition, traffic_manager_port=port)
-        if task.config.agent_file is None:
-            return drive_attempt(episode, task, _BUILT_IN[task.setup.agent], self._heartbeat, AttemptInputs(task))
+        session, config = self._session, task.config
+        make_episode = functools.partial(
+            Episode, session, config, task.route, task.repetition, traffic_manager_port=task.traffic_manager_port
+        )
+        outputs: list[OutputFactory] = []
+        if isinstance(config, CollectConfig):
+            from executor.collect import collector, rig  # they need the collect extra
+
+            episode = make_episode(sensors=rig.sensors_for(config.sensor_kinds), sensor_period=rig.TICKS_PER_FRAME)
+            outputs.append(functools.partial(collector.Collector, config, task.route, task.folder, self._heartbeat))
+        else:
+            episode = make_episode()
+        drive = functools.partial(drive_attempt, episode, task, heartbeat=self._heartbeat, make_outputs=outputs)
+        if config.agent_file is None:
+            return drive(_BUILT_IN[task.setup.agent], inputs=AttemptInputs(task))
         with leaderboard_agent(session, task, self._while_waiting) as (make_agent, inputs):
-            return drive_attempt(episode, task, make_agent, self._heartbeat, AttemptInputs(task, inputs))
+            return drive(make_agent, inputs=AttemptInputs(task, inputs))
 
     def _heartbeat(self, phase: Phase | None = None, completion: float | None = None) -> None:
         """Restarts the deadline of that phase, or of the last one named. Raises `Interrupted` if the run stops."""

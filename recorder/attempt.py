@@ -129,6 +129,14 @@ class AgentFileInfo(LogModel):
     """How far apart the agent's base class puts the points of its plan."""
 
 
+class CollectionInfo(LogModel):
+    """What a run of `collect` writes besides its logs."""
+
+    sensors: tuple[str, ...]
+    keep: str
+    """Which drives become clips: `successes` or `all`."""
+
+
 class Setup(LogModel):
     """The choices that hold for a whole run."""
 
@@ -151,6 +159,13 @@ class Setup(LogModel):
     server_arguments: tuple[Text, ...] | None = None
     """The user's flags for a launched server. None, here and below, stands for not recorded."""
     official_criteria: bool | None = None
+    collection: CollectionInfo | None = None
+    """Only in a run of `collect`, which drives a further repetition of a route whose drive it does not keep."""
+
+    @property
+    def collects_data(self) -> bool:
+        """Whether the run was made for its data, and so is no benchmark result."""
+        return bool(self.collection or (self.agent_file and self.agent_file.track == "DATA"))
 
     def agent_traits(self) -> dict[str, object]:
         """What says which agent drove, by the names that users see."""
@@ -181,6 +196,8 @@ class Setup(LogModel):
             "tick cap": self.tick_cap,
             "seed": self.seed,
             "--stop-on": self.stop_on,
+            "collection": self.collection
+            and f"{','.join(self.collection.sensors) or 'none'} of {self.collection.keep}",
             **{name: value for name, value in recorded.items() if value is not None},
         }
 

@@ -1,11 +1,13 @@
 """Reading and writing whole files."""
 
 import codecs
+import contextlib
 import errno
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -40,11 +42,16 @@ def require_space(folder: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """Readers see the whole file or none of it, whenever the writer is killed."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    with replacing(path, path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial"), durable=durable) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, partial: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Readers see the whole file or none of it, whenever the writer is killed. It grows under the name `partial`."""
     try:
-        with partial.open("xb") as file:
-            file.write(data)
+        with partial.open("wb") as file:
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

@@ -28,6 +28,15 @@ DEFAULT_WEATHER = {
 """Every field of `carla.WeatherParameters`, with the value it has where a route file gives none."""
 
 
+_SKIES = (
+    ("fog_density", 30, "fog"),
+    ("precipitation", 20, "rain"),
+    ("precipitation_deposits", 30, "wet"),
+    ("cloudiness", 50, "cloudy"),
+)
+"""The first of these fields that reaches its value gives the weather its name."""
+
+
 class Keyframe(NamedTuple):
     percentage: float
     weather: dict[str, float]
@@ -54,6 +63,16 @@ def is_night(weather: dict[str, float]) -> bool:
     altitude = weather["sun_altitude_angle"]
     margins = min(altitude - 15, 165 - altitude), 80 - weather["cloudiness"], 40 - weather["fog_density"]
     return min(margins) < 0 or sum(margin < 10 for margin in margins) >= 2
+
+
+def weather_kind(weather: dict[str, float]) -> str:
+    """In a word or two, such as `night, rain`."""
+    altitude = min(weather["sun_altitude_angle"], 180 - weather["sun_altitude_angle"])
+    light = "night" if altitude < 0 else "low sun" if altitude <= 20 else "day"
+    for name, least, sky in _SKIES:
+        if weather[name] >= least:
+            return f"{light}, {sky}"
+    return f"{light}, clear"
 
 
 def read_presets(route_file: Path) -> dict[str, dict[str, float]]:

@@ -55,6 +55,8 @@ class Evaluation:
         """The route id and repetition of everything that should have a result, and has none."""
         found = {(result.route, result.repetition) for results in self.results.values() for result in results}
         repetitions = sorted({*range(self.planned_repetitions), *(n for _, n in (*found, *self.gaps))}) or [0]
+        if self.setup and self.setup.collection:
+            repetitions = [0]
         return [(route, n) for route in self.route_ids() for n in repetitions if (route, n) not in found]
 
     def only(self, route: str) -> "Evaluation":

@@ -1,5 +1,6 @@
 """Finds what there is to score under the paths that a user names."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -92,6 +93,9 @@ class _Search:
         if (folder / RUN_FILE).exists():
             run = self.found.runs[folder] = read_model(folder / RUN_FILE, Run)
             keys = [(route.id, n) for route in run.routes for n in range(run.repetitions)]
+            for route in run.routes if run.setup.collection else ():
+                further = ((route.id, n) for n in itertools.count(run.repetitions))
+                keys += itertools.takewhile(lambda key: route_folder(folder, *key).exists(), further)
             routes = {route_folder(folder, *key): key for key in keys}
             self.found.routes |= {route: key for route, key in routes.items() if self._is_new(route)}
             for other in sorted(set(folder.iterdir()) - set(routes)):

@@ -50,6 +50,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
         "rerun_noise": noise and asdict(noise),
         "infractions_per_km": infractions_per_km(results),
         "engine": evaluation.setup.server.engine if evaluation.setup else None,
+        "collects_data": bool(evaluation.setup and evaluation.setup.collects_data),
         "scenario_source": evaluation.setup.scenario_source if evaluation.setup else None,
     }
     if rules.has_bench2drive_metrics:

@@ -13,7 +13,7 @@ from tachograph.commands import options
 from tachograph.commands.options import PATH
 
 # isort: split
-from executor.config import RunConfig, ServerConfig
+from executor.config import CollectConfig, RunConfig, ServerConfig
 from tachograph.errors import reporting_errors
 
 
@@ -40,7 +40,18 @@ def run(**given: Any) -> int:
 
     It exits with 0 when every route has a result, with 3 when some have none, and with 1 when it cannot go on.
     """
-    config = RunConfig(**given)
+    return _run(RunConfig(**given))
+
+
+@cli.command()
+@click.argument("routes", type=PATH)
+@options.of(CollectConfig)
+def collect(**given: Any) -> int:
+    """Drive routes as run does, and write training data in Bench2Drive's format. The same command again resumes."""
+    return _run(CollectConfig(**given))
+
+
+def _run(config: RunConfig) -> int:
     if config.slurm:
         from tachograph.commands.slurm import submit
 
@@ -117,17 +128,18 @@ def routes() -> None:
 
 
 @routes.command()
-@click.argument("town")
+@click.argument("towns", nargs=-1, required=True)
 @options.maps
 @click.option("--out", required=True, type=PATH, help="A new route file.")
-@click.option("--count", type=click.IntRange(1, 10000), default=60, show_default=True)
+@click.option("--count", type=click.IntRange(1, 10000), default=60, show_default=True, help="For each town.")
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option(
     "--engine", "engines", multiple=True, help="Only what this can run: ue4, ue5 or a release. May be repeated."
 )
 @click.option("--type", "types", multiple=True, help="Only this scenario type. May be repeated.")
+@click.option("--avoid", multiple=True, type=PATH, help="Keep clear of this file's routes. May be repeated.")
 def generate(**given: Any) -> None:
-    """Write routes with scenarios for a town: a name under --maps, or an OpenDRIVE file."""
+    """Write routes with scenarios for towns: names under --maps, or OpenDRIVE files."""
     from tachograph.commands.generate import generate
 
     generate(**given)

@@ -50,6 +50,11 @@ class Display:
         if settled:
             tell(f"Resuming: {len(settled)} of {total} routes are done")
 
+    def one_more(self) -> None:
+        with self._lock:
+            self._total += 1
+            self._progress.update(self._overall, total=self._total)
+
     def driving(self, job: RouteJob, completion: float) -> None:
         if job.name not in self._bars:
             self._bars[job.name] = self._progress.add_task(str(plain(job.name)))

@@ -15,6 +15,7 @@ from tachograph.terminal import Section, show, table
 Summaries = Mapping[str, Mapping[str, Any]]
 
 EMBEDDED_NOTE = "Driven on the embedded server, which is not Unreal: these are not benchmark results."
+DATA_NOTE = "Driven to collect data, outside the benchmark's rules: this is no benchmark result."
 
 
 def scenario_note(source: str) -> str:
@@ -138,5 +139,7 @@ def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
             yield f"For result files, {TRAFFIC_SIGNS} needs --routes and --maps."
     if summary["scenario_source"]:
         yield scenario_note(summary["scenario_source"])
+    if summary["collects_data"]:
+        yield DATA_NOTE
     if summary["engine"] == "embedded":
         yield EMBEDDED_NOTE

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from executor.agents.host.life_cycle import Host
+from executor.agents.host.sensor_rules import DATA_TRACK
 from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.agents.process import AgentProcess, Raised, is_out_of_memory
 from executor.config import RunConfig
@@ -167,7 +168,7 @@ def _environment(task: Task, folder: Path) -> dict[str, str]:
         "BENCHMARK_ROUTE_ID": task.route.id,
         "TOWN": task.route.town,
         "REPETITION": str(task.repetition),
-        "CHALLENGE_TRACK_CODENAME": task.config.track,
+        "CHALLENGE_TRACK_CODENAME": "MAP" if task.config.track == DATA_TRACK else task.config.track,
     }
 
 

@@ -4,6 +4,7 @@ import contextlib
 import importlib.metadata
 import json
 import time
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from pydantic import ValidationError
@@ -11,11 +12,12 @@ from pydantic import ValidationError
 from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.config import Phase
 from executor.drive.episode import Episode
+from executor.drive.observer import Observation
 from executor.drive.session import Session
 from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
 from executor.identity.attempt_inputs import AttemptInputs
 from executor.messages import SIGNAL_LAG_S, Task
-from recorder import AttemptWriter, End, EndReason, Meta
+from recorder import AttemptWriter, Control, End, EndReason, Meta
 from recorder.attempt import OFFICIAL_FILE, EgoInfo, Failure, ScenarioInfo
 from recorder.errors import first_problem
 from recorder.files import require_space, write_atomically
@@ -33,8 +35,26 @@ class Heartbeat(Protocol):
         """Tells the supervisor that the attempt is alive. Raises `Interrupted` if the run is stopping."""
 
 
+class Output(Protocol):
+    """Something that an attempt writes besides its log."""
+
+    def add(self, observation: Observation, control: Control) -> None:
+        """Takes a tick, and the control with which the agent answered it."""
+
+    def finish(self) -> None:
+        """Called only for an attempt that is about to become a result."""
+
+
+OutputFactory = Callable[[AgentContext], Output]
+
+
 def drive_attempt(
-    episode: Episode, task: Task, make_agent: AgentFactory, heartbeat: Heartbeat, inputs: AttemptInputs | None = None
+    episode: Episode,
+    task: Task,
+    make_agent: AgentFactory,
+    heartbeat: Heartbeat,
+    inputs: AttemptInputs | None = None,
+    make_outputs: Sequence[OutputFactory] = (),
 ) -> End:
     """With `inputs`, the attempt is held against the results of its run."""
     with episode, contextlib.ExitStack() as at_end:
@@ -42,14 +62,16 @@ def drive_attempt(
         stage, meta = episode.stage, _meta(episode, task)
         writer = at_end.enter_context(AttemptWriter(task.folder, meta))
         write_atomically(task.folder / LANES_FILE, outlines_json(stage.planner, meta.plan), durable=False)
+        context = AgentContext(stage, meta, at_end)
+        outputs = [make(context) for make in make_outputs]
         started, failure = time.monotonic(), None
         try:
             heartbeat("load")
             with blaming(AgentError):
-                agent = make_agent(AgentContext(stage, meta, at_end))
+                agent = make_agent(context)
             if inputs:
                 inputs.check(meta.map_sha256)
-            reason = _drive(episode, agent, writer, heartbeat)
+            reason = _drive(episode, agent, writer, outputs, heartbeat)
         except (CodeError, Interrupted, RuntimeError, ServerError, ValidationError) as error:
             reason, failure = _cause(error, episode.session, task, heartbeat)
             if reason is EndReason.AGENT_CRASHED and not episode.ticks:
@@ -61,12 +83,16 @@ def drive_attempt(
         episode.settle()
         for tick in episode.take_ticks():
             writer.write_tick(tick)
+        for output in () if end.gap else outputs:
+            output.finish()
         if inputs and not end.gap:
             inputs.enter(crashed=reason is EndReason.AGENT_CRASHED)
         return writer.finish(reason, end.sim_time, end.wall_time, failure)
 
 
-def _drive(episode: Episode, agent: Agent, writer: AttemptWriter, heartbeat: Heartbeat) -> EndReason:
+def _drive(
+    episode: Episode, agent: Agent, writer: AttemptWriter, outputs: list[Output], heartbeat: Heartbeat
+) -> EndReason:
     episode.on_frame = agent.prompt
     try:
         observation = episode.reset()
@@ -82,6 +108,8 @@ def _drive(episode: Episode, agent: Agent, writer: AttemptWriter, heartbeat: Hea
                 control = agent.step(observation)
             episode.lap("agent")
             writer.write_actors(ActorsRecord(tick=observation.tick.tick, actors=tuple(observation.actors)))
+            for output in outputs:
+                output.add(observation, control)
             episode.lap("record")
             observation = episode.step(control)
     except Meddling as deed:

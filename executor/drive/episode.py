@@ -14,7 +14,7 @@ from executor.drive.meddling import find_meddling
 from executor.drive.observer import Observation, Observer
 from executor.drive.pending_ticks import PendingTicks
 from executor.drive.session import Session
-from executor.errors import Meddling, ScenarioError, blaming
+from executor.errors import Meddling, ScenarioError, ServerError, blaming
 from recorder import Control, EndReason, InputError, TickRecord
 from recorder.attempt import Plan
 from recorder.ticks import Timings
@@ -32,6 +32,7 @@ SETTLING_TICKS = 10
 """After the end, unrecorded, for the last ticks' collision events to arrive."""
 
 _SETTLING_S = 0.05
+_WARM_UP_WAIT_S = 5.0
 _SPAWN_CLEARANCE_M = 0.2
 
 
@@ -46,12 +47,16 @@ class Episode:
         repetition: int = 0,
         *,
         sensors: Sequence[dict[str, Any]] = (),
+        sensor_period: int = 1,
         background: bool = True,
         traffic_manager_port: int = 0,
     ) -> None:
-        """`sensors` are described as a leaderboard agent describes its own. Their data is in each observation."""
+        """`sensors` are described as an agent on the track for data describes its own.
+
+        Their data is in the first observation, and then in one of every `sensor_period`.
+        """
         self.session, self._config, self._route, self._repetition = session, config, route, repetition
-        self._sensors = [checked_sensor(sensor) for sensor in sensors]
+        self._sensors, self._sensor_period = [checked_sensor(each, for_data=True) for each in sensors], sensor_period
         self._background, self._traffic_manager_port = background, traffic_manager_port
         self._held = contextlib.ExitStack()
         self._is_prepared = self._is_driving = False
@@ -102,7 +107,8 @@ class Episode:
         self._is_prepared, self._is_driving = False, True
         self._held.callback(self.session.clean_up, self._rig.remove)
         self._rig.attach(self.stage.world)
-        self._idle(WARM_UP_TICKS)
+        for _ in range(WARM_UP_TICKS):
+            self._rig.catch_up(self.stage.tick(), _WARM_UP_WAIT_S)
         return self._advance()
 
     def step(self, control: Control) -> Observation | None:
@@ -142,6 +148,7 @@ class Episode:
         """Ends the drive, and waits for its last collision events. The ego and the scenarios are still there."""
         if self._is_driving:
             self._is_driving = False
+            self.session.clean_up(self._rig.remove)
             self.session.clean_up(lambda: self._idle(SETTLING_TICKS))
             time.sleep(_SETTLING_S)
 
@@ -168,13 +175,19 @@ class Episode:
             return None
         self.lap("server")
         self.on_frame(snapshot.frame)
-        sensors = self._rig.read(snapshot.frame, self.sim_time, lambda: stage.road_map, self._config.deadline_s("tick"))
+        sensors = {} if self.ticks % self._sensor_period else self._read_sensors(snapshot.frame)
         self.lap("sensors")
         ego = self._observer.ego_state(snapshot)
         stage.refresh(snapshot, self.sim_time)
         self._seen = self._observer.observe(self.ticks + 1, ego, sensors)
         self.lap("observe")
         return self._seen
+
+    def _read_sensors(self, frame: int) -> dict[str, Any]:
+        try:
+            return self._rig.read(frame, self.sim_time, lambda: self.stage.road_map, self._config.deadline_s("tick"))
+        except TimeoutError as error:
+            raise ServerError(str(error)) from None
 
     def _idle(self, ticks: int) -> None:
         for _ in range(ticks):

@@ -19,7 +19,8 @@ from recorder.run import LOCK_FILE, RUN_FILE, Run
 class Ledger:
     def __init__(self, config: RunConfig, without_crashes: bool = False) -> None:
         """`without_crashes` passes over what only attempts that crashed have used."""
-        self._run, self._directory, self._without_crashes = config.out, config.working_directory, without_crashes
+        self._run, self._directory = config.run_folder, config.working_directory
+        self._without_crashes = without_crashes
 
     def check_disk(self) -> None:
         """Refuses if the next attempt would load something else. Code that has moved is checked as it is loaded."""

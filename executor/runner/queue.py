@@ -59,6 +59,10 @@ class Queue:
         """With those that other runs are driving."""
         return len(self._waiting)
 
+    def put_first(self, job: RouteJob) -> None:
+        with self._mutex:
+            self._waiting.appendleft(job)
+
     @contextlib.contextmanager
     def take(self) -> Iterator[RouteJob | None]:
         """One that nobody else is driving, if any. It goes back if its taker fails."""
@@ -69,8 +73,7 @@ class Queue:
             except BaseException:
                 if job:
                     held.close()
-                    with self._mutex:
-                        self._waiting.appendleft(job)
+                    self.put_first(job)
                 raise
 
     def _claim(self, held: contextlib.ExitStack) -> RouteJob | None:

@@ -24,11 +24,11 @@ from scenarios.route_file import read_route_file
 
 class RunFolder:
     def __init__(self, config: RunConfig) -> None:
-        self.config, self.path = config, config.out
+        self.config, self.path = config, config.run_folder
         if config.bench2drive:
             source_name(config.bench2drive)  # refuses what is no checkout
-        route_file = read_route_file(config.routes)
-        self._routes, self._route_set = route_file.subset(config.routes_subset), route_file.fingerprint()
+        self._route_file = read_route_file(config.routes)
+        self._routes, self._route_set = self._route_file.subset(config.routes_subset), self._route_file.fingerprint()
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         """The run that the configuration asks for, with the files as they are now."""
@@ -82,6 +82,13 @@ class RunFolder:
         if recorded := self.recorded():
             self.check_resumable(self.describe(recorded.setup.server))
         return [job for job in self.jobs() if job.is_open()]
+
+    def tidy(self, job: RouteJob) -> None:
+        """Called with the job's lock held, before its first attempt and after each."""
+
+    def follow_up(self, job: RouteJob) -> RouteJob | None:
+        """A further job that this one's result calls for."""
+        return None
 
     def check_resumable(self, run: Run, without_crashes: bool = False) -> None:
         """Until the folder holds a result, its agent may be repaired or replaced."""

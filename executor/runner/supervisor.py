@@ -37,6 +37,7 @@ class Listener(Protocol):
     def warn(self, message: str) -> None: ...
     def planning(self, town: str) -> None: ...
     def starting(self, settled: list[RouteJob], total: int) -> None: ...
+    def one_more(self) -> None: ...
     def driving(self, job: RouteJob, completion: float) -> None: ...
 
     def settled(self, job: RouteJob, end: End | None) -> None:
@@ -156,6 +157,7 @@ class _WorkerThreads:
     def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
         """Drives until there is a result, the retries are spent, or something fails that would fail again."""
         end, setup = None, self._run.setup
+        self._folder.tidy(job)
         while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
             server = worker.ready()
             if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
@@ -169,9 +171,13 @@ class _WorkerThreads:
             finally:
                 with contextlib.suppress(OSError):
                     job.list_attempts()
+            self._folder.tidy(job)
             if end.cause or end.gap:
                 cause = end.cause or "the worker was stopped"
                 self._listener.warn(f"{job.name}: {cause} (see {task.folder / END_FILE})")
+        if another := self._folder.follow_up(job):
+            self._queue.put_first(another)
+            self._listener.one_more()
         self._listener.settled(job, end)
         if end:
             self._streak.add(end, task.folder)

@@ -1,5 +1,6 @@
 """Draws stretches of road at random, and deals them out to the scenario types in turn."""
 
+import functools
 import itertools
 import math
 import random
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import carla
+from scipy.spatial import KDTree
 
 from recorder import InputError
 from scenarios.catalogue import find_type
@@ -27,12 +29,23 @@ _SITES_PER_ROUTE, _FEWEST_SITES = 4, 600
 _APART_M = 15.0
 """The least distance between the starts of two routes of one type, unless they end apart."""
 
-_WEATHERS: tuple[dict[str, float], ...] = (
-    {},
-    {"cloudiness": 10.0, "sun_altitude_angle": 45.0},
-    {"cloudiness": 80.0, "precipitation": 60.0, "precipitation_deposits": 50.0, "wetness": 60.0},
-    {"cloudiness": 20.0, "sun_altitude_angle": -60.0},
-    {"fog_density": 50.0, "fog_distance": 5.0},
+CLEARANCE_M = 20.0
+"""The least distance to a route that is to be avoided."""
+
+_SUN_ALTITUDES = 70.0, 45.0, 10.0, -60.0
+_SKIES: tuple[dict[str, float], ...] = (
+    {"cloudiness": 10.0},
+    {"cloudiness": 70.0},
+    {"cloudiness": 30.0, "precipitation_deposits": 50.0, "wetness": 50.0},
+    {"cloudiness": 80.0, "precipitation": 40.0, "precipitation_deposits": 50.0, "wetness": 60.0},
+    {
+        "cloudiness": 100.0,
+        "precipitation": 100.0,
+        "precipitation_deposits": 90.0,
+        "wetness": 100.0,
+        "wind_intensity": 80.0,
+    },
+    {"cloudiness": 60.0, "fog_density": 50.0, "fog_distance": 5.0},
 )
 
 
@@ -49,18 +62,37 @@ def types_for(wanted: Sequence[str], engines: Sequence[Engine]) -> list[str]:
 
 
 def generate(
-    planner: Planner, town: str, types: Sequence[str], engines: Sequence[Engine], count: int, seed: int
+    planner: Planner,
+    town: str,
+    types: Sequence[str],
+    engines: Sequence[Engine],
+    count: int,
+    seed: int,
+    avoided: Sequence[Route] = (),
 ) -> list[Route]:
     """Makes `count` routes, or fewer if the town has too few places."""
     rng = random.Random(seed)
     sites = list(_sites(planner, max(_SITES_PER_ROUTE * count, _FEWEST_SITES), rng))
-    weathers = _WEATHERS[:1] if any(engine.fixed_weather for engine in engines) else _WEATHERS
+    is_fixed = any(engine.fixed_weather for engine in engines)
     supplies = [_routes_of(name, town, rng.sample(sites, len(sites)), rng) for name in rng.sample(types, len(types))]
+    if taken := [point.location for route in avoided for point in planner.plan(route).points]:
+        is_clear = functools.partial(_is_clear, planner, KDTree(taken))
+        supplies = [filter(is_clear, supply) for supply in supplies]
     dealt = itertools.islice(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*supplies))), count)
     return [
-        replace(route, id=str(number), weathers=(Keyframe(0, DEFAULT_WEATHER | rng.choice(weathers)),))
+        replace(route, id=str(number), weathers=(Keyframe(0, DEFAULT_WEATHER if is_fixed else _weather(rng)),))
         for number, route in enumerate(sorted(dealt, key=lambda route: route.scenarios[0].type), start=1)
     ]
+
+
+def _weather(rng: random.Random) -> dict[str, float]:
+    sun = {"sun_altitude_angle": rng.choice(_SUN_ALTITUDES), "sun_azimuth_angle": float(rng.randrange(0, 360, 45))}
+    return DEFAULT_WEATHER | sun | rng.choice(_SKIES)
+
+
+def _is_clear(planner: Planner, taken: KDTree, route: Route) -> bool:
+    distances, _ = taken.query([point.location for point in planner.plan_between(route.keypoints).points])
+    return bool(distances.min() >= CLEARANCE_M)
 
 
 def _sites(planner: Planner, count: int, rng: random.Random) -> Iterator[tuple[Site, list[carla.Waypoint]]]:

@@ -97,12 +97,12 @@ def survey_light(actor: carla.TrafficLight, road_map: carla.Map) -> SurveyedLigh
         for offset in np.arange(-0.9 * volume.extent.x, 0.9 * volume.extent.x, 1.0).tolist()
     )
     lanes = itertools.groupby(samples, key=lambda waypoint: (waypoint.road_id, waypoint.lane_id))
-    lines = [_junction_edge(next(waypoints)) for _, waypoints in lanes]
+    lines = [junction_edge(next(waypoints)) for _, waypoints in lanes]
     record = Light(id=actor.id, location=vector(pose.location), centre=centre, stop_lines=tuple(map(map_lane, lines)))
     return SurveyedLight(actor, record, lines)
 
 
-def _junction_edge(waypoint: carla.Waypoint) -> carla.Waypoint:
+def junction_edge(waypoint: carla.Waypoint) -> carla.Waypoint:
     for _ in range(int(_LONGEST_WALK_M / _WALK_STEP_M)):
         ahead = waypoint.next(_WALK_STEP_M)
         if waypoint.is_junction or not ahead or ahead[0].is_junction:

@@ -10,7 +10,7 @@ from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
 from scoring.rule_sets import find_rule_set, judge_log, rule_sets_for
 from scoring.sources import find_sources
-from tachograph.score_tables import EMBEDDED_NOTE, scenario_note
+from tachograph.score_tables import DATA_NOTE, EMBEDDED_NOTE, scenario_note
 from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
 
@@ -61,6 +61,8 @@ def _heading(log: Log) -> Iterator[str]:
         yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.agent}"
         yield from scenario_lives(log)
         yield scenario_note(meta.setup.scenario_source)
+        if meta.setup.collects_data:
+            yield DATA_NOTE
         if meta.setup.server.engine == "embedded":
             yield EMBEDDED_NOTE
     yield f"Log: {log.tick_file}, {len(log.ticks)} ticks"

@@ -1,16 +1,25 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from recorder import InputError
 from recorder.files import write_atomically
 from scenarios.carla_api import require_carla
 from scenarios.engines import engines_named
+from scenarios.route_file import Route, read_route_file
 from simulator.maps import MapLibrary, town_name
 from tachograph.terminal import tell
 
 
 def generate(
-    town: str, maps: Path | None, out: Path, count: int, seed: int, engines: Sequence[str], types: Sequence[str]
+    towns: Sequence[str],
+    maps: Path | None,
+    out: Path,
+    count: int,
+    seed: int,
+    engines: Sequence[str],
+    types: Sequence[str],
+    avoid: Sequence[Path],
 ) -> None:
     require_carla("generating routes")
     from scenarios.generator import suite
@@ -21,19 +30,32 @@ def generate(
     if out.exists():
         raise InputError(f"{out}: already exists; choose another --out")
     rows = [row for name in engines for row in engines_named(name)]
-    wanted = suite.types_for(types, rows)
-    name = town_name(Path(town))
-    planner = Planner(load_town(Path(town) if name else MapLibrary(maps).find(town)).opendrive)
-    routes = suite.generate(planner, name or town, wanted, rows, count, seed)
-    if not routes:
-        kinds = ", ".join(wanted) if types else "any scenario type"
-        raise InputError(f"{town} has no place whose lanes and signals suit {kinds}")
-    if len(routes) < count:
-        raise InputError(f"{town} has places for only {len(routes)} such routes; lower --count")
+    wanted, others = suite.types_for(types, rows), [route for path in avoid for route in read_route_file(path).routes]
+    files = {
+        town_name(Path(town)) or town: Path(town) if town_name(Path(town)) else MapLibrary(maps).find(town)
+        for town in towns
+    }
+    routes: list[Route] = []
+    for town, file in files.items():
+        avoided = [route for route in others if _network(route.town) == _network(town)]
+        found = suite.generate(Planner(load_town(file).opendrive), town, wanted, rows, count, seed, avoided)
+        where = " away from the routes to avoid" if avoided else ""
+        if not found:
+            kinds = ", ".join(wanted) if types else "any scenario type"
+            raise InputError(f"{town} has no place{where} whose lanes and signals suit {kinds}")
+        if len(found) < count:
+            raise InputError(f"{town} has places for only {len(found)} such routes{where}; lower --count")
+        routes += [replace(route, id=str(number)) for number, route in enumerate(found, start=len(routes) + 1)]
     choices = [f"--count {count} --seed {seed}", *(f"--engine {e}" for e in engines), *(f"--type {t}" for t in types)]
+    choices += [f"--avoid {path.name}" for path in avoid]
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, route_xml(routes, " ".join(["tachograph routes generate", name or town, *choices])))
+    write_atomically(out, route_xml(routes, " ".join(["tachograph routes generate", *files, *choices])))
     used = {route.scenarios[0].type for route in routes}
-    tell(f"Wrote {count} routes of {len(used)} scenario types to {out}")
+    tell(f"Wrote {len(routes)} routes of {len(used)} scenario types to {out}")
     if count >= len(wanted) and (unused := [name for name in wanted if name not in used]):
         tell(f"No place was found for {', '.join(unused)}")
+
+
+def _network(town: str) -> str:
+    """`Town10HD` and `Town10HD_Opt` have the same roads."""
+    return town.casefold().removesuffix("_opt")

@@ -29,7 +29,7 @@ def of(config: type[ServerConfig]) -> Callable[[F], F]:
 
     def decorate(command: F) -> F:
         for each in sorted(dataclasses.fields(config), key=lambda each: each.name in vars(ServerConfig))[::-1]:
-            if each.name != "routes":
+            if each.name != "routes" and each.init:
                 command = click.option(flag(each.name), **_settings(each))(command)
         return command
 

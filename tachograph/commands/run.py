@@ -1,12 +1,14 @@
 import shlex
 
 from executor.checks import check_host
-from executor.config import RunConfig
+from executor.config import CollectConfig, RunConfig
+from executor.runner.collection_folder import CollectionFolder
 from executor.runner.run_folder import RunFolder
 from executor.runner.supervisor import run_routes
 from recorder import InputError
 from recorder.attempt import Gap
 from scoring.rule_sets import BENCH2DRIVE, RULE_SETS
+from tachograph.commands import collect
 from tachograph.commands.servers import server_sources
 from tachograph.progress import Display
 from tachograph.terminal import some, tell
@@ -23,9 +25,11 @@ def run(config: RunConfig) -> int:
 
 def open_folder(config: RunConfig) -> RunFolder:
     """Once for each command that the user gives, and not again for each of its Slurm tasks."""
-    folder = RunFolder(config)
+    folder = CollectionFolder(config) if isinstance(config, CollectConfig) else RunFolder(config)
     if config.redrive:
         tell(f"Routes on which the agent crashed, to be driven again: {folder.set_crashes_aside()}")
+    if isinstance(folder, CollectionFolder):
+        collect.prepare(folder)
     return folder
 
 
@@ -44,6 +48,8 @@ def drive(folder: RunFolder) -> None:
 def conclude(folder: RunFolder) -> int:
     """Names the routes without a result, and returns the exit status."""
     gaps = {job.name: history.gap for job in folder.jobs() if not (history := job.history()).counted}
+    if isinstance(folder, CollectionFolder):
+        collect.summarise(folder)
     for gap in Gap:
         if names := [name for name in gaps if gaps[name] is gap]:
             remedy = "A higher --retries" if gap is Gap.LOST else "The same command"

@@ -65,7 +65,7 @@ def submit(config: RunConfig) -> int:
     parameters, folder = _parameters(config, gpus), open_folder(config)
     if not (waiting := folder.open_jobs()):
         return conclude(folder)
-    logs, count = config.out / "slurm", min(config.slurm_jobs, len(waiting))
+    logs, count = config.run_folder / "slurm", min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):
         raise InputError(f"{config.out}: Slurm would take the % in this path for a placeholder")
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_REQUEUES)
@@ -78,7 +78,7 @@ def submit(config: RunConfig) -> int:
     job = jobs[0].job_id.partition("_")[0]
     print(job)
     tell(f"Submitted job {job}: {count} tasks for {len(waiting)} routes. Their output goes to {logs}.")
-    tell(f"At any time: tachograph score {shlex.quote(str(config.out))}")
+    tell(f"At any time: tachograph score {shlex.quote(str(config.run_folder))}")
     return 0
 
 

@@ -22,7 +22,9 @@ def test_a_rig_at_the_limit_is_allowed():
         (cameras(5), "SENSORS_QUALIFIER", "allows 4"),
         ([MAP], "SENSORS", "allows 0 of sensor.opendrive_map"),
         (cameras(2, id="same"), "SENSORS", "2 sensors have the id same"),
-        (cameras(1, type="sensor.camera.depth"), "SENSORS", "a type among"),
+        (cameras(1, type="sensor.camera.depth"), "SENSORS", "allows 0 of sensor.camera.depth, not 1; to collect data"),
+        (cameras(1, type="sensor.camera.dvs"), "DATA", "a type among"),
+        (cameras(101), "DATA", "allows 100"),
         (cameras(1, z=101), "SENSORS", "more than 100 m"),
         (cameras(1, x=60, y=60, z=60), "SENSORS", "more than 100 m"),
         (cameras(1, fov=None), "SENSORS", "no usable fov"),
@@ -32,6 +34,13 @@ def test_a_rig_at_the_limit_is_allowed():
 def test_what_the_leaderboard_refuses(sensors, track, problem):
     with pytest.raises(InvalidSensors, match=problem):
         checked(sensors, track, track)
+
+
+def test_on_the_track_for_data_an_agent_of_any_track_gets_ground_truth_and_chooses_its_lidars_rate():
+    lidar = {"type": "sensor.lidar.ray_cast", "id": "lidar", "rotation_frequency": 20, **POSE}
+    sensors = [*cameras(20, type="sensor.camera.instance_segmentation"), MAP, lidar]
+    assert checked(sensors, "MAP", "DATA")[-1]["rotation_frequency"] == 20
+    assert "rotation_frequency" not in checked([lidar], "MAP", "MAP")[0]
 
 
 def test_an_agent_for_another_track_is_told_which_to_give():

@@ -88,7 +88,7 @@ class Host:
     def step(self) -> dict[str, object]:
         """It is asked for together with `sense`, so that the agent works while the executor observes."""
         assert self._has_sensed, "the sensors' data did not arrive"
-        control = self._agent()
+        control = signatures.call(self._agent, [list(pair) for pair in self._rig.actors.items()])
         pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
         return {**pedals, "hand_brake": bool(control.hand_brake), "reverse": bool(control.reverse)}
 

@@ -11,9 +11,22 @@ from typing import Any
 import carla
 import numpy as np
 
+from . import sensor_rules
 from .plans import geolocation
-from .sensor_rules import CAMERA, GNSS, GNSS_NOISE, IMU, KINDS, LIDAR, OPENDRIVE, RADAR, SPEEDOMETER
+from .sensor_rules import GNSS, GNSS_NOISE, KINDS, OPENDRIVE, SPEEDOMETER
 from .waiting import wait_for
+
+_SEMANTIC_POINT = np.dtype([("place", "<f4", 4), ("label", "<u4", 2)])
+
+
+def _pixels(image: Any) -> Any:
+    return np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4)
+
+
+def _labelled_rows(data: Any) -> Any:
+    """Each point's x, y, z, cosine of incidence, actor id and tag."""
+    points = np.frombuffer(data.raw_data, _SEMANTIC_POINT)
+    return np.hstack([points["place"], points["label"].astype(np.float32)])
 
 
 def _rows(data: Any) -> Any:
@@ -26,10 +39,14 @@ def _imu(data: Any) -> Any:
 
 
 _ARRAYS: dict[str, Callable[[Any], Any]] = {
-    CAMERA: lambda image: np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4),
-    LIDAR: _rows,
-    RADAR: lambda data: _rows(data)[:, ::-1],
-    IMU: _imu,
+    sensor_rules.CAMERA: _pixels,
+    sensor_rules.DEPTH_CAMERA: _pixels,
+    sensor_rules.SEMANTIC_CAMERA: _pixels,
+    sensor_rules.INSTANCE_CAMERA: _pixels,
+    sensor_rules.LIDAR: _rows,
+    sensor_rules.SEMANTIC_LIDAR: _labelled_rows,
+    sensor_rules.RADAR: lambda data: _rows(data)[:, ::-1],
+    sensor_rules.IMU: _imu,
 }
 
 
@@ -51,16 +68,23 @@ class Rig:
         library = world.get_blueprint_library()
         for spec in (spec for spec in self.specs if spec["type"] in _ARRAYS):
             kind, blueprint = KINDS[spec["type"]], library.find(spec["type"])
-            for name, value in {**kind.fixed, **{name: spec[key] for key, name in kind.chosen.items()}}.items():
+            fixed = {name: spec.get(name, value) for name, value in kind.fixed.items()}
+            for name, value in {**fixed, **{name: spec[key] for key, name in kind.chosen.items()}}.items():
                 blueprint.set_attribute(name, f"{value:.10g}")
             mount = carla.Transform(_place(spec), carla.Rotation(spec["pitch"], spec["yaw"], spec["roll"]))
             actor = self.actors[spec["id"]] = world.spawn_actor(blueprint, mount, attach_to=self._hero)
             actor.listen(functools.partial(self._on_data, spec["id"]))
 
     def remove(self) -> None:
-        for actor in self.actors.values():
+        actors, self.actors, self._newest = self.actors, {}, {}
+        for actor in actors.values():
             actor.stop()
             actor.destroy()
+
+    def catch_up(self, frame: int, wait_s: float) -> None:
+        """Waits for those sensors that have begun to send, so that their images do not pile up in the server."""
+        with self._arrival:
+            wait_for(self._arrival, lambda: all(data.frame >= frame for data in self._newest.values()), wait_s)
 
     def read(self, frame: int, game_time: float, road_map: Callable[[], carla.Map], wait_s: float) -> dict[str, Any]:
         def late() -> list[str]:
@@ -76,7 +100,7 @@ class Rig:
             if kind in _ARRAYS:
                 values[name] = _ARRAYS[kind](arrived[name])
             elif kind == SPEEDOMETER:
-                values[name] = {"speed": _forward_speed(self._hero)}
+                values[name] = {"speed": forward_speed(self._hero)}
             elif kind == GNSS:
                 # Not the server's own: its projection differs between releases, and so from the plan's.
                 true = geolocation(self._hero.get_transform().transform(_place(spec)), self._geo_origin)
@@ -94,7 +118,7 @@ class Rig:
                 self._arrival.notify()
 
 
-def _forward_speed(vehicle: carla.Vehicle) -> Any:
+def forward_speed(vehicle: carla.Actor) -> Any:
     """An `np.float64`, on which agents call numpy's methods. CARLA's own forward vector has only single precision."""
     velocity, rotation = vehicle.get_velocity(), vehicle.get_transform().rotation
     pitch, yaw = np.radians([rotation.pitch, rotation.yaw])

@@ -7,9 +7,14 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
+DEPTH_CAMERA, SEMANTIC_CAMERA = "sensor.camera.depth", "sensor.camera.semantic_segmentation"
+INSTANCE_CAMERA, SEMANTIC_LIDAR = "sensor.camera.instance_segmentation", "sensor.lidar.ray_cast_semantic"
 GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
 SPEEDOMETER, OPENDRIVE = "sensor.speedometer", "sensor.opendrive_map"
 
+DATA_TRACK = "DATA"
+"""For agents that collect data. It lifts the limits, and its runs are no benchmark results."""
+MOST_FOR_DATA = 100
 GNSS_NOISE = 5e-6
 FARTHEST_M = 100.0
 
@@ -29,15 +34,18 @@ class Kind(NamedTuple):
     chosen: dict[str, str]
     """The blueprint's attribute for each further key of the agent's."""
     fixed: dict[str, float]
+    """The other attributes. On the track for data, a sensor may give its own value under the same name."""
 
 
-_LIDAR_ATTRIBUTES = {
+_SWEEP: dict[str, float] = {
     "range": 85,
     "rotation_frequency": 10,
     "channels": 64,
     "upper_fov": 10,
     "lower_fov": -30,
     "points_per_second": 600000,
+}
+_LOSSES = {
     "atmosphere_attenuation_rate": 0.004,
     "dropoff_general_rate": 0.45,
     "dropoff_intensity_limit": 0.8,
@@ -45,9 +53,12 @@ _LIDAR_ATTRIBUTES = {
 }
 _IMU_NOISE = {f"noise_{part}_stddev_{axis}": 0.001 for part in ("accel", "gyro") for axis in "xyz"}
 _RADAR_FIELD = {"horizontal_fov": "horizontal_fov", "vertical_fov": "vertical_fov"}
+_IMAGE = {"width": "image_size_x", "height": "image_size_y", "fov": "fov"}
 KINDS = {
-    CAMERA: Kind(8, 4, _POSE, {"width": "image_size_x", "height": "image_size_y", "fov": "fov"}, {}),
-    LIDAR: Kind(2, 1, _POSE, {}, _LIDAR_ATTRIBUTES),
+    CAMERA: Kind(8, 4, _POSE, _IMAGE, {}),
+    **dict.fromkeys((DEPTH_CAMERA, SEMANTIC_CAMERA, INSTANCE_CAMERA), Kind(0, 0, _POSE, _IMAGE, {})),
+    LIDAR: Kind(2, 1, _POSE, {}, {**_SWEEP, **_LOSSES}),
+    SEMANTIC_LIDAR: Kind(0, 0, _POSE, {}, _SWEEP),
     RADAR: Kind(4, 2, _POSE, _RADAR_FIELD, {"points_per_second": 1500, "range": 100}),
     GNSS: Kind(1, 1, _PLACE, {}, {}),
     IMU: Kind(1, 1, _POSE, {}, {**_IMU_NOISE, "noise_accel_stddev_z": 0.015}),
@@ -58,12 +69,12 @@ KINDS = {
 
 def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
     """The agent's sensors, each with just the keys that count, as plain numbers."""
-    own_track = getattr(agent_track, "value", agent_track)
-    if own_track != track:
+    own_track, for_data = getattr(agent_track, "value", agent_track), track == DATA_TRACK
+    if own_track != track and not for_data:
         raise InvalidSensors(f"the agent is for track {own_track}, not {track}; give --track {own_track}")
     if not isinstance(sensors, (list, tuple)):
         raise InvalidSensors(f"sensors() returned {sensors!r:.60}, not a list")
-    specs = [checked_sensor(sensor) for sensor in sensors]
+    specs = [checked_sensor(sensor, for_data) for sensor in sensors]
     for name, count in Counter(spec["id"] for spec in specs).items():
         if count > 1:
             raise InvalidSensors(f"{count} sensors have the id {name}")
@@ -71,16 +82,19 @@ def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
         limit = KINDS[name].qualifier_limit if track.endswith("_QUALIFIER") else KINDS[name].limit
         if name == OPENDRIVE and track == "SENSORS":
             limit = 0
+        if for_data:
+            limit = MOST_FOR_DATA
         if count > limit:
-            raise InvalidSensors(f"track {track} allows {limit} of {name}, not {count}")
+            remedy = "" if for_data else f"; to collect data, give --track {DATA_TRACK}"
+            raise InvalidSensors(f"track {track} allows {limit} of {name}, not {count}{remedy}")
     return specs
 
 
-def checked_sensor(sensor: Any) -> dict[str, Any]:
+def checked_sensor(sensor: Any, for_data: bool) -> dict[str, Any]:
     if not isinstance(sensor, dict) or "id" not in sensor or sensor.get("type") not in KINDS:
         raise InvalidSensors(f"a sensor needs an id, and a type among {', '.join(KINDS)}; got {sensor!r:.200}")
     kind, spec = KINDS[sensor["type"]], {"type": sensor["type"], "id": sensor["id"]}
-    for key in (*kind.pose, *kind.chosen):
+    for key in (*kind.pose, *kind.chosen, *(name for name in kind.fixed if for_data and name in sensor)):
         try:
             value = spec[key] = float(sensor[key])
         except (KeyError, TypeError, ValueError):

@@ -29,6 +29,11 @@ def set_up(agent: Any, config: str) -> None:
     agent.setup(config, *_accepted(further, _route_name(config), None))
 
 
+def call(agent: Any, sensors: list[list[Any]]) -> Any:
+    """carla_garage's agents are also given the id and the actor of each sensor, and its collector moves them."""
+    return agent(sensors) if [each.name for each in _positional(agent.__call__)] == ["sensors"] else agent()
+
+
 def destroy(agent: Any) -> None:
     """There are no results yet: a route is scored after its drive."""
     agent.destroy(*_accepted(_positional(agent.destroy), None))

@@ -1,0 +1,82 @@
+"""A frame's annotation."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from executor.agents.host.plans import downsample_route, plans, world_position
+from executor.collect import rig
+from executor.collect.actions import is_braking
+from executor.collect.boxes import actor_boxes
+from executor.collect.poses import Floats, Pose
+from executor.collect.route_points import PointQueue, RoutePoint
+from executor.collect.signal_boxes import SignalBoxes
+from executor.drive.session import weather_of
+from recorder import Control
+from scenarios.stage.stage import Stage
+
+_WEATHER = (
+    *("cloudiness", "precipitation", "precipitation_deposits", "wind_intensity", "sun_azimuth_angle"),
+    *("sun_altitude_angle", "fog_density", "fog_distance", "wetness", "fog_falloff"),
+)
+_SPARSE_M = 50
+_POINTS_AHEAD = 50
+"""How many points of the dense route are searched for a light or a sign."""
+_GAP_M, _BRAKING_MPS2 = 2.0, 8.0
+
+
+class Annotator:
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._origin = stage, list(stage.planner.geo_origin)
+        self._signals = SignalBoxes(stage)
+        _, route = plans([point.model_dump() for point in stage.route.plan.points], self._origin)
+        dense = [RoutePoint(pose.location.x, pose.location.y, int(option.value)) for pose, option in route]
+        sparse = [dense[index] for index in downsample_route(route, _SPARSE_M)]
+        self._near, self._far = PointQueue(dense, 4.0, 50.0), PointQueue(sparse, 7.5, 25.0)
+        self._target = PointQueue(sparse, 4.0, 50.0)
+
+    def annotate(self, sensors: Mapping[str, Any], lidar: Floats | None, chosen: Control) -> dict[str, object]:
+        """Call it on each frame, before the control that was `chosen` on it is applied."""
+        stage, imu = self._stage, sensors[rig.IMU].tolist()
+        x, y = world_position(sensors[rig.GPS][0], sensors[rig.GPS][1], self._origin)
+        near, far, target = (queue.step(x, y) for queue in (self._near, self._far, self._target))
+        boxes = actor_boxes(stage, lidar)
+        ego, props = boxes[0], [box for box in boxes if "affects_ego" in box]
+        signals = self._signals.boxes(props, np.array(self._near.ahead[:_POINTS_AHEAD])[:, :2])
+        applied, weather, should_brake = (
+            stage.ego.carla_actor.get_control(),
+            weather_of(stage.world),
+            self._is_blocked(),
+        )
+        return {
+            "x": x,
+            "y": y,
+            **{name: getattr(applied, name) for name in ("throttle", "steer", "brake", "reverse")},
+            # The compass is not used, since it is NaN at times.
+            "theta": math.radians((ego["rotation"][2] + 90) % 360),
+            "speed": ego["speed"],
+            **dict(zip(("x_command_far", "y_command_far", "command_far"), far, strict=True)),
+            **dict(zip(("x_command_near", "y_command_near", "command_near"), near, strict=True)),
+            "should_brake": should_brake,
+            **dict(zip(("x_target", "y_target", "next_command"), target, strict=True)),
+            "weather": {name: weather[name] for name in _WEATHER},
+            "acceleration": imu[:3],
+            "angular_velocity": imu[3:6],
+            "bounding_boxes": [*boxes[: len(boxes) - len(props)], *signals, *props],
+            "sensors": rig.calibration(Pose(ego["location"], ego["rotation"]).matrix()),
+            "only_ap_brake": should_brake and not is_braking(chosen),
+        }
+
+    def _is_blocked(self) -> bool:
+        """Whether a vehicle or a walker is straight ahead, and so close that the ego could only just stop behind it."""
+        ego = self._stage.ego
+        for actor in self._stage.actor_cache.others():
+            ahead, right = ego.spot.offset_of(actor.x, actor.y)
+            closing = max(ego.speed - actor.speed * math.cos(math.radians(actor.yaw - ego.yaw)), 0.0)
+            reach = ego.extent[0] + actor.reach(ego.yaw) + _GAP_M + min(closing, ego.speed) ** 2 / (2 * _BRAKING_MPS2)
+            is_in_line = abs(right) < ego.extent[1] + actor.reach(ego.yaw + 90) and abs(actor.z - ego.z) < 3
+            if is_in_line and 0 < ahead < reach and not actor.type_id.startswith("static."):
+                return True
+        return False

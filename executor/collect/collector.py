@@ -1,0 +1,64 @@
+"""Turns every second tick of a drive into a frame of its clip."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from executor.agents.interface import AgentContext
+from executor.collect import encoders, layout, rig
+from executor.collect.actions import nearest_action
+from executor.collect.annotation import Annotator
+from executor.collect.clip_writer import ClipWriter, Files
+from executor.collect.hd_map import provide_map
+from executor.config import CollectConfig
+from executor.drive.observer import Observation
+from recorder import Control
+from recorder.files import write_atomically
+from scenarios.route_file import Route
+from scenarios.stage.stage import Stage
+
+
+class Collector:
+    def __init__(
+        self, config: CollectConfig, route: Route, attempt: Path, heartbeat: Callable[[], None], context: AgentContext
+    ) -> None:
+        provide_map(config, route.town, context.stage, heartbeat)
+        self._name, self._attempt = layout.clip_name(route), attempt
+        self._frames = Frames(context.stage)
+        self._writer = ClipWriter(attempt / layout.PENDING_CLIP, heartbeat)
+        context.at_end.callback(self._writer.close)
+
+    def add(self, observation: Observation, control: Control) -> None:
+        if observation.sensors:
+            self._writer.add_frame(self._frames.next(observation, control))
+
+    def finish(self) -> None:
+        self._writer.finish()
+        info = layout.ClipInfo(name=self._name, frames=self._frames.count)
+        write_atomically(self._attempt / layout.CLIP_FILE, info.model_dump_json().encode())
+
+
+class Frames:
+    """Reads from the world all that a frame needs, and leaves the encoding for later."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._annotator = Annotator(stage)
+        self._last_action = nearest_action(Control())
+        self.count = 0
+
+    def next(self, observation: Observation, control: Control) -> Files:
+        sensors, name, chosen = observation.sensors, f"{self.count:05d}", control.clamped()
+        files: dict[str, Callable[[], bytes]] = {}
+        for sensor, data in sensors.items():
+            if camera := encoders.CAMERAS.get(sensor.partition("_")[0]):
+                files[f"camera/{sensor}/{name}.{camera[1]}"] = partial(camera[0], data)
+        points = sensors[rig.LIDAR][:, :3] + rig.LIDAR_MOUNT.location if rig.LIDAR in sensors else None
+        if points is not None:
+            files[f"lidar/{name}.laz"] = partial(encoders.lidar, points)
+        if detections := {radar: sensors[radar] for radar in rig.RADARS if radar in sensors}:
+            files[f"radar/{name}.h5"] = partial(encoders.radar, detections)
+        files[f"anno/{name}.json.gz"] = partial(encoders.annotation, self._annotator.annotate(sensors, points, chosen))
+        # As officially, each frame brings the assessment of the one before it, and the first is numbered -1.
+        files[f"expert_assessment/{self.count - 1:05d}.npz"] = partial(encoders.assessment, self._last_action)
+        self._last_action, self.count = nearest_action(chosen), self.count + 1
+        return files

@@ -1,0 +1,127 @@
+"""Writes a town's HD map, one road at a time, since a whole one takes gigabytes as Python objects."""
+
+import contextlib
+import pickle
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import carla
+import filelock
+import numpy as np
+from scipy.spatial import KDTree
+
+from executor.collect.lane_lines import Line, road_lines
+from executor.collect.layout import map_file, town_name
+from executor.config import CollectConfig
+from recorder import InputError
+from recorder.files import replacing
+from scenarios.route_file import read_route_file
+from scenarios.stage.convert import vector
+from scenarios.stage.signals import survey_light
+from scenarios.stage.stage import Stage
+
+LARGE_TOWN_M = 3000.0
+"""The map of a town that is wider than this holds only the roads near the routes."""
+NEAR_ROUTE_M = 150.0
+
+_SAMPLE_M = 20.0
+_POLL_S = 0.2
+_STOP_LINE_HALF_WIDTHS, _STOP_LINE_DEPTH_M = 0.4, 0.5
+_SQUARE = (-1, -1), (1, -1), (1, 0), (1, 1), (-1, 1)
+
+
+def provide_map(config: CollectConfig, town: str, stage: Stage, heartbeat: Callable[[], None]) -> None:
+    """Returns when the data set has the town's map. Of all workers, one writes it."""
+    path = map_file(config.out, town)
+    lock = filelock.FileLock(config.run_folder / f".{path.stem}.lock", timeout=_POLL_S)
+    while not path.exists():
+        heartbeat()
+        with contextlib.suppress(filelock.Timeout), lock:
+            if path.exists():
+                return
+            path.parent.mkdir(exist_ok=True)
+            roads = _roads(config, town, stage)
+            # The Zoo takes anything in the folder of maps for one, so the file grows elsewhere.
+            with replacing(path, config.run_folder / f".{path.stem}.partial") as file:
+                _save(file, len(roads), _rows(stage, roads, heartbeat))
+
+
+def _roads(config: CollectConfig, town: str, stage: Stage) -> dict[int, list[carla.Waypoint]]:
+    """By road id, the start of each of its driving lanes' sections."""
+    starts = defaultdict(list)
+    for start, _ in stage.road_map.get_topology():
+        starts[start.road_id].append(start)
+    lanes = stage.road_map.generate_waypoints(_SAMPLE_M)
+    places = np.array([vector(lane.transform.location)[:2] for lane in lanes])
+    if np.ptp(places, axis=0).max() <= LARGE_TOWN_M:
+        return dict(sorted(starts.items()))
+    on_routes = []
+    for route in read_route_file(config.routes).routes:
+        if town_name(route.town) == town_name(town):
+            with contextlib.suppress(InputError):  # a route that is not driven need not be one that can be
+                on_routes += [point.location[:2] for point in stage.planner.plan(route).points]
+    distances, _ = KDTree(on_routes).query(places, distance_upper_bound=NEAR_ROUTE_M)
+    near = {lane.road_id for lane, distance in zip(lanes, distances, strict=True) if distance < NEAR_ROUTE_M}
+    return {road: starts[road] for road in sorted(near & starts.keys())}
+
+
+def _rows(stage: Stage, roads: dict[int, list[carla.Waypoint]], heartbeat: Callable[[], None]) -> Iterator[object]:
+    known = {(road, start.lane_id) for road, starts in roads.items() for start in starts}
+    volumes = defaultdict(list)
+    for actor in sorted(stage.world.get_actors().filter("traffic.*"), key=lambda actor: actor.id):
+        if actor.type_id in ("traffic.stop", "traffic.traffic_light"):
+            centre = vector(actor.get_transform().transform(actor.trigger_volume.location))
+            volumes[stage.road_map.get_waypoint(carla.Location(*centre)).road_id].append(actor)
+    for road, starts in roads.items():
+        heartbeat()
+        content: dict[Any, list[Line]] = road_lines(starts, known)
+        if found := [volume for actor in volumes[road] if (volume := _trigger_volume(actor, stage.road_map))["Points"]]:
+            content["Trigger_Volumes"] = found
+        yield road, content
+
+
+def _trigger_volume(actor: carla.TrafficSign, road_map: carla.Map) -> Line:
+    pose, volume = actor.get_transform(), actor.trigger_volume
+    if actor.type_id == "traffic.stop":
+        half = max(volume.extent.x, volume.extent.y)
+        points = [pose.transform(volume.location + carla.Location(x * half, y * half)) for x, y in _SQUARE]
+    else:
+        lines = survey_light(actor, road_map).stop_lines
+        front, back = (
+            [
+                line.transform.transform(carla.Location(-behind, side * _STOP_LINE_HALF_WIDTHS * line.lane_width))
+                for line in lines
+                for side in (-1, 1)
+            ]
+            for behind in (0.0, _STOP_LINE_DEPTH_M)
+        )
+        points = front + back[::-1]
+    return {
+        "Points": [list(vector(point)) for point in points],
+        "Type": "StopSign" if actor.type_id == "traffic.stop" else "TrafficLight",
+        "ParentActor_Location": list(vector(pose.location)),
+    }
+
+
+class _Call:
+    """It is pickled as that call, whose result is then given those items."""
+
+    def __init__(self, function: object, *arguments: object, items: Iterator[object] | None = None) -> None:
+        self._reduced = function, arguments, None, items
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reduced
+
+
+def _save(file: Any, count: int, rows: Iterator[object]) -> None:
+    """The pickle only calls `numpy.array`. One that numpy 2 itself writes does not load in the Zoo's numpy 1.20."""
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("arr.npy", "w", force_zip64=True) as entry,
+    ):
+        np.lib.format.write_array_header_1_0(entry, {"descr": "|O", "fortran_order": False, "shape": (count, 2)})
+        pickler = pickle.Pickler(entry, protocol=4)
+        pickler.fast = True  # or it would keep every object that it has written
+        pickler.dump(_Call(np.array, _Call(list, items=rows), "O"))

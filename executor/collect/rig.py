@@ -1,0 +1,93 @@
+"""The data set's sensors, and their calibration."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from executor.agents.host import sensor_rules
+from executor.collect.poses import Floats, Pose, inverse
+
+TICKS_PER_FRAME = 2
+WIDTH, HEIGHT = 1600, 900
+LIDAR, IMU, GPS = "LIDAR_TOP", "IMU", "GPS"
+
+_CAMERA_TYPES = {
+    "rgb": sensor_rules.CAMERA,
+    "depth": sensor_rules.DEPTH_CAMERA,
+    "semantic": sensor_rules.SEMANTIC_CAMERA,
+    "instance": sensor_rules.INSTANCE_CAMERA,
+}
+_TOP_DOWN = "TOP_DOWN"
+
+
+def _mount(x: float, y: float, z: float, yaw: float = 0.0, pitch: float = 0.0) -> Pose:
+    return Pose((x, y, z), (pitch, 0.0, yaw))
+
+
+CAMERAS = {
+    "CAM_FRONT": (_mount(0.80, 0.0, 1.60), 70),
+    "CAM_FRONT_LEFT": (_mount(0.27, -0.55, 1.60, -55), 70),
+    "CAM_FRONT_RIGHT": (_mount(0.27, 0.55, 1.60, 55), 70),
+    "CAM_BACK": (_mount(-2.0, 0.0, 1.60, 180), 110),
+    "CAM_BACK_LEFT": (_mount(-0.32, -0.55, 1.60, -110), 70),
+    "CAM_BACK_RIGHT": (_mount(-0.32, 0.55, 1.60, 110), 70),
+    _TOP_DOWN: (_mount(0.0, 0.0, 50.0, pitch=-90), 110),
+}
+"""Each one's mounting, and its field of view in degrees."""
+RADARS = {
+    "RADAR_FRONT": _mount(2.27, 0.0, 0.48),
+    "RADAR_FRONT_LEFT": _mount(1.21, -0.85, 0.74, -90),
+    "RADAR_FRONT_RIGHT": _mount(1.21, 0.85, 0.74, 90),
+    "RADAR_BACK_LEFT": _mount(-2.0, -0.67, 0.51, -90),
+    "RADAR_BACK_RIGHT": _mount(-2.0, 0.67, 0.51, 90),  # officially it looks left, through the car
+}
+LIDAR_MOUNT = _mount(-0.39, 0.0, 1.84)
+
+# The official world steps 0.1 s. At half that step, twice the rates give the same whole turn and as many rays.
+_LIDAR = {"rotation_frequency": 20, "points_per_second": 1_200_000}
+_NO_DROP_OFF = dict.fromkeys(("dropoff_general_rate", "dropoff_intensity_limit", "dropoff_zero_intensity"), 0)
+_RADAR = {"horizontal_fov": 30, "vertical_fov": 30, "points_per_second": 3000}
+
+
+def sensors_for(kinds: Collection[str]) -> list[dict[str, Any]]:
+    """A camera's id is the name of its folder in a clip, such as `depth_front_left`."""
+    antenna = _mount(-1.4, 0.0, 0.0)
+    found = [_spec(IMU, sensor_rules.IMU, antenna), _spec(GPS, sensor_rules.GNSS, antenna)]
+    for kind, blueprint in _CAMERA_TYPES.items():
+        for name, (mount, fov) in CAMERAS.items():
+            if kind in kinds and (name != _TOP_DOWN or kind == "rgb"):
+                folder = f"{kind}_{name.removeprefix('CAM_').lower()}"
+                found.append(_spec(folder, blueprint, mount, width=WIDTH, height=HEIGHT, fov=fov))
+    if "lidar" in kinds:
+        found.append(_spec(LIDAR, sensor_rules.LIDAR, LIDAR_MOUNT, **_LIDAR, **_NO_DROP_OFF))
+    if "radar" in kinds:
+        found += [_spec(name, sensor_rules.RADAR, mount, **_RADAR) for name, mount in RADARS.items()]
+    return found
+
+
+def calibration(ego: Floats) -> dict[str, dict[str, object]]:
+    """Of every sensor, whether it is collected or not, for an ego with that matrix."""
+    found = {}
+    for name, (mount, fov) in CAMERAS.items():
+        focal = WIDTH / 2 / math.tan(math.radians(fov) / 2)
+        intrinsic = [[focal, 0.0, WIDTH / 2], [0.0, focal, HEIGHT / 2], [0.0, 0.0, 1.0]]
+        lens = {"intrinsic": intrinsic, "fov": fov, "image_size_x": WIDTH, "image_size_y": HEIGHT}
+        found[name] = _placement("cam", mount, ego) | lens
+    found |= {name: _placement("radar", mount, ego) for name, mount in RADARS.items()}
+    return found | {LIDAR: _placement("lidar", LIDAR_MOUNT, ego)}
+
+
+def _spec(name: str, blueprint: str, mount: Pose, **attributes: float) -> dict[str, Any]:
+    pose = zip(("x", "y", "z", "pitch", "roll", "yaw"), (*mount.location, *mount.rotation), strict=True)
+    return {"id": name, "type": blueprint, **dict(pose), **attributes}
+
+
+def _placement(kind: str, mount: Pose, ego: Floats) -> dict[str, object]:
+    to_ego = mount.matrix()
+    pose = Pose.from_matrix(to_world := ego @ to_ego)
+    return {
+        "location": pose.location,
+        "rotation": pose.rotation,
+        f"world2{kind}": inverse(to_world).tolist(),
+        f"{kind}2ego": to_ego.tolist(),
+    }
