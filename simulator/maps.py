@@ -62,9 +62,18 @@ def town_name(path: Path) -> str | None:
 
 def placed_stop_signs(path: Path) -> list[tuple[float, float]]:
     """x and y of the trigger of each stop sign that CARLA's makers put into this town's level, to 0.1 m."""
+    return [(float(row["x"]), float(row["y"])) for row in _facts("stop_signs.csv", path)]
+
+
+def light_turns(path: Path) -> dict[str, int]:
+    """By signal id, a light's turn in its junction's cycle. It follows from the level, and is known for three towns."""
+    junctions = (row["signals_in_turn"].split() for row in _facts("light_order.csv", path))
+    return {signal: turn for signals in junctions for turn, signal in enumerate(signals)}
+
+
+def _facts(table: str, path: Path) -> list[dict[str, str]]:
     town = (town_name(path) or "").removesuffix(_LAYERED)
-    rows = csv.DictReader((_BUNDLED / "stop_signs.csv").read_text().splitlines())
-    return [(float(row["x"]), float(row["y"])) for row in rows if row["town"] == town]
+    return [row for row in csv.DictReader((_BUNDLED / table).read_text().splitlines()) if row["town"] == town]
 
 
 def _map_files(folder: Path) -> dict[str, Path]:

@@ -11,7 +11,7 @@ import carla
 from lxml import etree
 
 from simulator.errors import Refusal
-from simulator.maps import placed_stop_signs, read_map, town_name
+from simulator.maps import light_turns, placed_stop_signs, read_map, town_name
 from simulator.world.geometry import Pose, wrap_degrees
 from simulator.world.road_mesh import KERB_M, RoadMesh
 from simulator.world.signals import Controller, TownSignals, build_signals
@@ -34,7 +34,8 @@ class Town:
         self.name = town_name(path) or ""
         self.opendrive = read_map(path)
         # The client library crashes on some malformed text, so a real XML parser sees it first.
-        controllers = _read_controllers(self.opendrive, path)
+        controllers, turns = _read_controllers(self.opendrive, path), light_turns(path)
+        controllers.sort(key=lambda controller: max(turns.get(signal, 0) for signal in controller.signal_ids))
         try:
             self._map = carla.Map(path.name, self.opendrive)
         except RuntimeError as error:

@@ -55,6 +55,18 @@ def test_the_actors_of_town03_stand_where_the_real_ones_do(port, kind, within_m)
     assert widest_miss([(place.x, place.y) for place in places], rows) < within_m
 
 
+@pytest.mark.parametrize("town", ["Town01", "Town02", "Town03"])
+def test_a_junctions_lights_take_their_turns_in_the_recorded_order(port, town):
+    actors = {row["id"]: row for row in table(f"unreal/signals/actors_{town}.tsv")}
+    greens = [row for row in table(f"unreal/signals/phases_{town}.tsv") if row["state"] == "green"]
+    first_green = {row["id"]: round(float(row["t_s"])) for row in reversed(greens)}
+    moments, lights = sorted({*first_green.values()}), load(port, town).get_actors().filter("traffic.traffic_light")
+    for name, moment in first_green.items():
+        place = carla.Location(float(actors[name]["x_m"]), float(actors[name]["y_m"]))
+        light = min(lights, key=lambda each: each.get_location().distance_2d(place))
+        assert light.get_pole_index() == moments.index(moment)
+
+
 @pytest.mark.parametrize(("agent", "infractions"), [(Blind, {"stop_infraction": 1}), (Expert, {})])
 def test_a_sign_that_is_not_in_opendrive_is_run_or_obeyed(port, tmp_path, agent, infractions):
     """Published runs on real servers were charged at this one."""

@@ -1,9 +1,12 @@
+import itertools
+import math
 from pathlib import Path
 
 import scenarios
 from scenarios.catalogue import find_type
 from scenarios.engines import engine_of
 from scenarios.route_file import read_route_file
+from scenarios.weather import weather_kind
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from tests.support.commands import refusal, scores, succeeds
 from tests.support.runs import run
@@ -38,6 +41,15 @@ def test_a_seed_gives_one_file_whose_hazards_all_run(tmp_path):
     found = scores(tmp_path / "run")["bench2drive"]
     assert {route["scenarios"][0]["outcome"] for route in found["routes"]} <= {"triggered", "finished"}
     assert found["summary"]["driving_score"] > 85
+
+
+def test_training_routes_have_varied_weather_and_keep_clear_of_a_benchmarks(tmp_path):
+    succeeds(*generate(tmp_path / "benchmark.xml", "--count", 3))
+    succeeds(*generate(tmp_path / "training.xml", "--count", 20, "--avoid", tmp_path / "benchmark.xml"))
+    benchmark, training = (read_route_file(tmp_path / f"{name}.xml").routes for name in ("benchmark", "training"))
+    places = [[point for route in routes for point in route.keypoints] for routes in (benchmark, training)]
+    assert min(itertools.starmap(math.dist, itertools.product(*places))) > 19
+    assert len({weather_kind(route.weathers[0].weather) for route in training}) >= 8
 
 
 def test_what_cannot_be_generated_gets_one_line(tmp_path):
