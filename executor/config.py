@@ -10,13 +10,19 @@ import shutil
 import sys
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from scenarios.suites import find_routes
+
+if TYPE_CHECKING:
+    from scoring.rule_sets import RuleSet
 
 BUILT_IN_AGENTS = "blind", "expert"
 SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
 Folder = Annotated[Path, "folder"]
 """It must exist, and is made absolute."""
 Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER", "DATA"]
+Benchmark = Literal["bench2drive", "leaderboard-2.0", "leaderboard-2.1"]
 Phase = Literal["boot", "load", "tick", "agent"]
 
 _DEADLINES_S = {"boot": 180.0, "load": 300.0, "tick": 120.0, "agent": 600.0}
@@ -136,9 +142,12 @@ class RunConfig(ServerConfig):
     routes_subset: str | None = option(None, "Ids and ranges in file order, such as 1711,1790-1825.", "IDS")
     repetitions: int = option(1, "Drive each route this many times.", within=(1, 1000))
     seed: int = option(0, "Decides the traffic.")
-    tick_cap: int = option(4000, "0 lifts it.", within=(0, sys.maxsize))
+    benchmark: Benchmark = option("bench2drive", "Whose limits, plan and sensor rules apply.")
+    tick_cap: int | None = option(None, "0 lifts it.  [default: the benchmark's]", within=(0, sys.maxsize))
     stop_on: Literal["core"] | None = option(None, "Also end a route when these rules do.")
-    bench2drive: Folder | None = option(None, "Play this checkout's scenarios and traffic, not ours.")
+    bench2drive: Folder | None = option(
+        None, "Play the scenarios and traffic of this Bench2Drive or Leaderboard 2 checkout.", aliases=["checkout"]
+    )
     official_criteria: bool = option(
         False, "Run the checkout's criteria too, and keep their record.", needs="bench2drive"
     )
@@ -162,6 +171,7 @@ class RunConfig(ServerConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "routes", find_routes(self.routes))
         if file := self.agent_file:
             if file.suffix != ".py":
                 raise ConfigError(
@@ -179,6 +189,16 @@ class RunConfig(ServerConfig):
     @property
     def run_folder(self) -> Path:
         return self.out
+
+    @property
+    def rules(self) -> "RuleSet":
+        from scoring.rule_sets import RULE_SETS
+
+        return RULE_SETS[self.benchmark]
+
+    @property
+    def most_ticks(self) -> int | None:
+        return self.rules.tick_cap if self.tick_cap is None else self.tick_cap or None
 
     @property
     def agent_file(self) -> Path | None:

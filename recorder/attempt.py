@@ -148,11 +148,13 @@ class Setup(LogModel):
     """The name of a built-in agent, or of an agent's file."""
     agent_file: AgentFileInfo | None = None
     scenario_source: str = OWN_SCENARIOS
-    """Whose scenarios were played: `tachograph`, or `bench2drive` and a hash of the checkout's code."""
+    """Whose scenarios were played: `tachograph`, or `bench2drive` or `leaderboard` and a hash of the checkout's code."""
+    benchmark: str = "bench2drive"
+    """The rule set whose limits ended the routes, and by whose rules the agent was set up."""
     seed: int
     tick_cap: int | None
     stop_on: str | None = None
-    """A rule set at whose endings driving stopped, besides Bench2Drive's."""
+    """A rule set at whose endings driving stopped, besides the benchmark's."""
     server: ServerInfo
     fresh_server: bool = False
     """Whether each attempt had a newly launched server."""
@@ -193,6 +195,7 @@ class Setup(LogModel):
             "server": f"{self.server.engine} {self.server.server_version}",
             **self.agent_traits(),
             "scenario source": self.scenario_source,
+            "benchmark": self.benchmark,
             "tick cap": self.tick_cap,
             "seed": self.seed,
             "--stop-on": self.stop_on,

@@ -1,6 +1,10 @@
 """The error that every package raises for a user's mistake."""
 
+from collections.abc import Sequence
+
 from pydantic import ValidationError
+
+_LISTED = 15
 
 
 class InputError(ValueError):
@@ -17,3 +21,8 @@ def first_problem(error: ValidationError) -> str:
     if isinstance(problem["input"], str | int | float):
         text += f" (got {problem['input']!r:.60})"
     return f"{field}: {text}" if field else text
+
+
+def some(names: Sequence[str]) -> str:
+    """A list for a message, which a long one would swamp."""
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

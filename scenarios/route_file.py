@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from recorder import InputError
 from recorder.attempt import RouteInfo
 from recorder.base import Vector
+from scenarios.suites import find_routes
 from scenarios.weather import Keyframe, read_keyframes, read_presets, weather_id
 from scenarios.xml import Node, read_xml
 
@@ -71,17 +73,27 @@ class RouteFile:
 
 
 def read_route_file(path: Path) -> RouteFile:
-    root = read_xml(path)
-    nodes = root.children("route")
-    if not nodes:
-        raise InputError(f"{path}: holds no <route> under its <{root.tag}>, so it is not a route file")
-    presets = read_presets(path)
-    routes: dict[str, Route] = {}
-    for node in nodes:
-        route = _route(node, presets)
-        if routes.setdefault(route.id, route) is not route:
-            raise node.error(f"a second route has the id {route.id}")
+    """Takes a route file, a folder of them at any depth, or the name of a bundled one."""
+    path, routes = find_routes(path), dict[str, Route]()
+    for file in _route_files(path) if path.is_dir() else [path]:
+        root, presets = read_xml(file), read_presets(file)
+        if not (nodes := root.children("route")) and file == path:
+            raise InputError(f"{path}: holds no <route> under its <{root.tag}>, so it is not a route file")
+        earlier = dict(routes) if nodes else {}
+        for node in nodes:
+            route = _route(node, presets)
+            # A folder may hold a file beside its shards.
+            if routes.setdefault(route.id, route) is not route and earlier.get(route.id) != route:
+                raise node.error(f"a second route has the id {route.id}")
+    if not routes:
+        raise InputError(f"{path}: holds no route file")
     return RouteFile(path, tuple(routes.values()))
+
+
+def _route_files(folder: Path) -> list[Path]:
+    """In the order of their names, with 2 before 10."""
+    found = (path for path in folder.rglob("*.[xX][mM][lL]") if "/." not in f"/{path.relative_to(folder)}")
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), str(path)))
 
 
 def _route(node: Node, presets: dict[str, dict[str, float]]) -> Route:

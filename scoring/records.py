@@ -2,20 +2,22 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from recorder import InputError
+from recorder import EndReason, InputError
 from recorder.attempt import Gap, Setup
 from recorder.base import LogModel, Vector
 from recorder.errors import first_problem
 from recorder.files import MAX_JSON_MIB, read_limited, read_model
 from recorder.run import parse_route_name
 from scoring.bench2drive.comfort import Motion
-from scoring.score import COEFFICIENT_OF, COMPLETED, FAILURES, PERFECT, Infraction, RouteScore
+from scoring.rule_sets import RuleSet
+from scoring.score import COEFFICIENT_OF, COMPLETED, FAILURES, LANES, PERFECT, SPEED, Findings, Infraction, RouteScore
 
 METRIC_FILE = "metric_info.json"
 
@@ -53,6 +55,19 @@ class Record(LogModel):
     scores: Scores
     meta: RecordMeta
     town_name: str | None = None
+    has_details: bool = Field(default=False, exclude=True)
+    """Whether its file follows each message with an object of details, as Bench2Drive-Speed does."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_details(cls, given: Any) -> Any:
+        found = given.get("infractions") if isinstance(given, dict) else None
+        if not (isinstance(found, dict) and all(isinstance(items, list) for items in found.values())):
+            return given
+        messages = {
+            kind: [each for each in items if not isinstance(each, dict | None)] for kind, items in found.items()
+        }
+        return given | {"infractions": messages, "has_details": messages != found}
 
     def route_and_repetition(self) -> tuple[str, int]:
         return parse_route_name(self.route_id)
@@ -72,25 +87,41 @@ def parse_record(record: Record, rule_set: str) -> RouteScore:
         completed=record.status in (PERFECT, COMPLETED),
         end_reason=next((reason for reason, words in FAILURES.items() if words in record.status), None),
         ticks_scored=0,
+        cut_short=FAILURES[EndReason.CUT_SHORT] in record.status,
     )
 
 
 def _parse_infraction(kind: str, message: str) -> Infraction:
     percent = float(match[1]) if (match := _PERCENTAGE.search(message)) else None
-    if kind == "outside_route_lanes":
+    if kind == LANES:
         metres = sum(map(float, _METRES.findall(message)))
         return Infraction(kind, None, None, message, percent=math.nan if percent is None else percent, amount=metres)
-    return Infraction(kind, None, None, message, amount=percent if kind == "min_speed_infractions" else None)
+    if kind == SPEED:
+        slower = math.nan if percent is None else max(100 - percent, 0.0)
+        return Infraction(kind, None, None, message, percent=slower, amount=percent)
+    return Infraction(kind, None, None, message)
+
+
+def rescored(score: RouteScore, rules: RuleSet) -> RouteScore | None:
+    """What those rules make of a record's messages. None if one of them lacks a percentage that they need."""
+    found = [each for of_kind in score.infractions.values() for each in of_kind]
+    if any(rules.coefficient_of.get(each.kind) and not each.percent <= 100 for each in found):
+        return None
+    new = rules.score(Findings(score.score_route, found, score.completed, score.end_reason, 0, score.cut_short))
+    return replace(new, status=score.status)
 
 
 class Checkpoint(LogModel):
     records: list[Record]
+    progress: Any = None
+    """Officially, how many routes are done and how many there are."""
 
 
 class ResultFile(LogModel):
     checkpoint: Checkpoint = Field(alias="_checkpoint")
     tachograph: Setup | None = None
     """Only in our own exports, so that scores from the embedded server never lose that label."""
+    tachograph_rules: str | None = None
     tachograph_unsupported: dict[str, str] = Field(default_factory=dict)
     tachograph_gaps: dict[str, Gap] = Field(default_factory=dict)
     tachograph_redriven: tuple[str, ...] = ()
@@ -100,13 +131,22 @@ class _AnyJson(BaseModel):
     checkpoint: Any = Field(alias="_checkpoint", default=None)
 
 
+class DamagedSideFile(InputError):
+    """A JSON file cannot be read, and nothing shows that it is a result file."""
+
+
 def is_result_file(path: Path) -> bool:
-    """Tells result files from the other JSON among them. Broken JSON could be a shard, so it is an error."""
+    """Tells result files from the other JSON among them."""
+    data = b""
     try:
-        return _AnyJson.model_validate_json(read_limited(path, MAX_JSON_MIB)).checkpoint is not None
+        data = read_limited(path, MAX_JSON_MIB)
+        return _AnyJson.model_validate_json(data).checkpoint is not None
+    except InputError as error:
+        raise DamagedSideFile(str(error)) from None
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
-            raise InputError(f"{path}: {first_problem(error)}") from None
+            is_shard = b'"_checkpoint"' in data.replace(b"\0", b"")  # also in UTF-16
+            raise (InputError if is_shard else DamagedSideFile)(f"{path}: {first_problem(error)}") from None
         return False
 
 

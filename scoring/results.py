@@ -1,21 +1,20 @@
 """One route's result under one rule set, from a log or from an imported record."""
 
-import math
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from recorder import EndReason, InputError, Log, Meta
-from recorder.attempt import OWN_SCENARIOS
+from recorder.attempt import OWN_SCENARIOS, Setup
 from recorder.base import encodable
 from recorder.run import route_name, save_name
 from scoring.bench2drive.abilities import junction_threshold
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.route import RouteLine
 from scoring.bench2drive.scenarios import Outcome, outcomes
-from scoring.records import Record, RecordMeta, Scores, parse_record, read_metric_file
-from scoring.rule_sets import RuleSet, judge_log
-from scoring.score import COMPLETED, Findings, RouteScore
+from scoring.records import Record, RecordMeta, Scores, parse_record, rescored
+from scoring.rule_sets import STORED, RuleSet, judge_log
+from scoring.score import COMPLETED, RouteScore
 
 _LEADERBOARD_STEP_S = 0.05
 
@@ -41,6 +40,13 @@ class Result:
     corrected_comfort: float | None = None
     conditions: dict[str, str] = field(default_factory=dict)
     """What is known of the drive that can make a comparison unequal."""
+    setup: Setup | None = None
+
+    def as_repetition(self, repetition: int) -> "Result":
+        if repetition == self.repetition:
+            return self
+        record = self.record.model_copy(update={"route_id": route_name(self.route, repetition)})
+        return replace(self, repetition=repetition, record=record)
 
     @property
     def outcome(self) -> str:
@@ -65,7 +71,7 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
     record = _record(log, score, route_name(route, repetition))
     if meta is None:
         return Result(score, record, log.tick_file, route, repetition, rules.is_success(score))
-    motion = Motion.of(log.ticks.head(score.ticks_scored)) if rules.has_bench2drive_metrics else None
+    motion = Motion.of(log.ticks.head(score.ticks_scored)) if rules.metrics == "bench2drive" else None
     types = [scenario.type for scenario in meta.scenarios]
     reached = outcomes(log.ticks, len(types))
     return Result(
@@ -83,16 +89,22 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         comfort=motion and official_comfort(motion),
         corrected_comfort=motion and corrected_comfort(motion, meta.step),
         conditions=_conditions(meta),
+        setup=meta.setup,
     )
 
 
-def result_of_record(record: Record, source: Path, rules: RuleSet, metric_file: Path | None) -> Result:
-    base = rules.base or rules
-    if "result file" not in rules.inputs or rules.thresholds != base.thresholds:
-        lacking = "changed thresholds" if "result file" in rules.inputs else f"the {base.name} rules"
-        raise InputError(f"{source}: a result file has no ticks, so it cannot be scored with {lacking}")
-    motion = read_metric_file(metric_file) if metric_file else None
-    score = _repriced(parse_record(record, rules.name), rules, f"{source}: {record.route_id}")
+def result_of_record(
+    record: Record, source: Path, rules: RuleSet, is_native: bool, metrics: tuple[Path, Motion] | None
+) -> Result:
+    """`is_native` says that those rules, or the ones that they derive from, gave the record its stored scores."""
+    metric_file, motion = metrics or (None, None)
+    score, base = parse_record(record, rules.name), rules.base or rules
+    if (again := rescored(score, rules)) is None and not (is_native and rules is base):
+        raise InputError(f"{source}: {record.route_id} has a message with no usable percentage")
+    if again and rules is not STORED:
+        # Messages round their percentages, so the stored scores stand wherever they can.
+        stands = is_native and (rules is base or rescored(score, base) == replace(again, rule_set=base.name))
+        score = replace(score, infractions=again.infractions) if stands else again
     return Result(
         score,
         record.model_copy(update={"scores": _scores(score)}),
@@ -116,18 +128,6 @@ def _conditions(meta: Meta) -> dict[str, str]:
         "map": meta.map_sha256[:12],
         "route's content": meta.route.fingerprint,
     }
-
-
-def _repriced(score: RouteScore, rules: RuleSet, where: str) -> RouteScore:
-    """The stored scores stand, unless the record holds an infraction whose coefficient was changed."""
-    found = [each for of_kind in score.infractions.values() for each in of_kind]
-    if not any(rules.coefficient_of.get(each.kind) in rules.changed_coefficients for each in found):
-        return score
-    for each in found:
-        if math.isnan(each.percent) or each.percent > 100:
-            raise InputError(f"{where} has no usable percentage in {each.message!r}")
-    new = rules.score(Findings(score.score_route, found, score.completed, score.end_reason, score.ticks_scored))
-    return replace(new, status=score.status, infractions=score.infractions)
 
 
 def _scores(score: RouteScore) -> Scores:

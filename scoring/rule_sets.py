@@ -1,25 +1,22 @@
-"""The table of built-in rule sets, and those that users derive from them in a TOML file."""
+"""The table of built-in rule sets."""
 
-import hashlib
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol
+from functools import partial
+from typing import Any, Literal, Protocol
 
-import tomli
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from recorder import EndReason, InputError, Log, TickRecord
-from recorder.attempt import Plan
+from recorder.attempt import Plan, Setup
 from recorder.errors import first_problem
-from recorder.files import read_limited
 from recorder.reader import in_order
 from recorder.table import tabulate
 from scoring import core
-from scoring.bench2drive import judge as bench2drive
 from scoring.bench2drive.endings import RouteEndings
-from scoring.bench2drive.thresholds import Bench2DriveThresholds
+from scoring.bench2drive.judge import Benchmark, judge
+from scoring.bench2drive.thresholds import Bench2DriveThresholds, LeaderboardThresholds
 from scoring.score import (
     COEFFICIENT_OF,
     COMPLETED,
@@ -29,6 +26,7 @@ from scoring.score import (
     PENALTY_PERC_DICT,
     PENALTY_VALUE_DICT,
     PERFECT,
+    SPEED,
     Findings,
     Infraction,
     RouteScore,
@@ -59,54 +57,77 @@ class RuleSet:
     judge: Callable[[Log, Any], Findings]
     coefficient_of: Mapping[str, str | None]
     """The name of the coefficient that each kind of infraction costs."""
-    penalty: Callable[[Sequence[Infraction]], float]
     is_success: Callable[[RouteScore], bool]
-    has_bench2drive_metrics: bool
-    """Whether its summary has efficiency, comfort and the abilities."""
     make_limits: Callable[[Plan, Any], LiveLimits]
     limits_name: str
     """What `meta.json` calls these limits."""
     tick_cap: int | None
+    metrics: Literal["bench2drive", "leaderboard"] | None = None
+    """Whether its summary has efficiency, comfort and the abilities, or those of the Leaderboard's benchmarks."""
+    factors: Mapping[str, float] = field(default_factory=dict)
+    """The coefficients whose factors are not those of `PENALTY_VALUE_DICT` and `PENALTY_PERC_DICT`."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """The coefficients that are no factors, but add up to a divisor."""
     base: "RuleSet | None" = None
     """The built-in rule set from which a rule file derived this one."""
-    changed_coefficients: dict[str, float] = field(default_factory=dict)
 
     def live_limits(self, plan: Plan) -> LiveLimits:
         return self.make_limits(plan, self.thresholds)
 
-    def factor(self, kind: str, percent: float = 100.0) -> float:
-        """What one infraction multiplies the penalty by. Only `outside_route_lanes` comes in degrees."""
-        name = self.coefficient_of.get(kind)
-        if name is None:
-            return 1.0
-        coefficient = self.changed_coefficients.get(name, _built_in_coefficients()[name])
-        return coefficient if name in PENALTY_VALUE_DICT else 1 - (1 - coefficient) * percent / 100
+    def coefficients(self) -> dict[str, float]:
+        in_degrees = {name: factor for name, (factor, _) in PENALTY_PERC_DICT.items()}
+        known = {**PENALTY_VALUE_DICT, **in_degrees, **self.factors, **self.weights}
+        return {name: value for name, value in known.items() if name in self.coefficient_of.values()}
+
+    def priced(self, infraction: Infraction) -> Infraction:
+        if (name := self.coefficient_of.get(infraction.kind)) is None:
+            return infraction
+        value, share = self.coefficients()[name], infraction.percent / 100
+        if name in self.weights:
+            return replace(infraction, weight=value * share)
+        return replace(infraction, factor=1 - (1 - value) * share if name in PENALTY_PERC_DICT else value)
 
     def score(self, found: Findings) -> RouteScore:
         """Prices each infraction, and multiplies the route completion by the penalty."""
-        priced = [replace(each, factor=self.factor(each.kind, each.percent)) for each in found.infractions]
+        priced = list(map(self.priced, found.infractions))
         if found.completed:
             status = COMPLETED if priced else PERFECT
         else:
             status = f"{FAILED} - {FAILURES[found.end_reason]}" if found.end_reason in FAILURES else FAILED
-        by_kind = {kind: [each for each in priced if each.kind == kind] for kind in COEFFICIENT_OF}
-        penalty = self.penalty(priced)
+        kinds = dict.fromkeys([*COEFFICIENT_OF, *(each.kind for each in priced)])
+        by_kind = {kind: [each for each in priced if each.kind == kind] for kind in kinds}
+        penalty = math.prod((each.factor for each in priced), start=1.0) / (1 + sum(each.weight for each in priced))
         route, penalty, composed = (
             round(n, DECIMALS) for n in (found.completion, penalty, max(found.completion * penalty, 0.0))
         )
-        return RouteScore(
-            route, penalty, composed, status, by_kind, self.name, found.completed, found.end_reason, found.ticks_scored
-        )
-
-
-def _product_of_factors(infractions: Sequence[Infraction]) -> float:
-    return math.prod((each.factor for each in infractions), start=1.0)
+        cut_short = found.cut_short or (found.end_reason is EndReason.CUT_SHORT and not found.completed)
+        ending = found.completed, found.end_reason, found.ticks_scored, cut_short
+        return RouteScore(route, penalty, composed, status, by_kind, self.name, *ending)
 
 
 def _completed_without_fault(score: RouteScore) -> bool:
-    """Speed checks are listed among the infractions, but are no faults."""
-    faults = (found for kind, found in score.infractions.items() if kind != "min_speed_infractions")
-    return score.completed and not any(faults)
+    """Speed checks are listed among the infractions, but never spoil a success."""
+    return score.completed and not any(found for kind, found in score.infractions.items() if kind != SPEED)
+
+
+def _leaderboard_2(version: str, weights: Mapping[str, float]) -> RuleSet:
+    name = f"leaderboard-{version}"
+    return replace(
+        BENCH2DRIVE,
+        name=name,
+        thresholds=LeaderboardThresholds(),
+        judge=partial(judge, Benchmark(name, None, speed_intervals=4, reports_only_slowness=True)),
+        coefficient_of=COEFFICIENT_OF | {SPEED: "min_speed"},
+        limits_name="leaderboard 2",
+        tick_cap=None,
+        metrics="leaderboard",
+        weights=weights,
+    )
+
+
+def _imported(name: str, **differences: Any) -> RuleSet:
+    """Rules of which only the arithmetic is known here, so that they can score no log."""
+    return replace(BENCH2DRIVE, name=name, inputs=("result file",), metrics=None, **differences)
 
 
 CORE = RuleSet(
@@ -115,37 +136,60 @@ CORE = RuleSet(
     thresholds=core.CoreThresholds(),
     judge=core.judge,
     coefficient_of=COEFFICIENT_OF | {"route_timeout": "scenario_timeout", "outside_route_lanes": None},
-    penalty=_product_of_factors,
     is_success=lambda score: score.completed,
-    has_bench2drive_metrics=False,
     make_limits=core.LiveEndings,
     limits_name="core",
     tick_cap=None,
 )
+_BENCH2DRIVE = Benchmark("bench2drive", tick_cap=4000, speed_intervals=20, reports_only_slowness=False)
 BENCH2DRIVE = RuleSet(
-    name="bench2drive",
+    name=_BENCH2DRIVE.name,
     inputs=("attempt", "result file"),
     thresholds=Bench2DriveThresholds(),
-    judge=bench2drive.judge,
+    judge=partial(judge, _BENCH2DRIVE),
     coefficient_of=COEFFICIENT_OF,
-    penalty=_product_of_factors,
     is_success=_completed_without_fault,
-    has_bench2drive_metrics=True,
     make_limits=RouteEndings,
     limits_name="bench2drive 0.0.4",
-    tick_cap=4000,
+    tick_cap=_BENCH2DRIVE.tick_cap,
+    metrics="bench2drive",
 )
-RULE_SETS = {rules.name: rules for rules in (CORE, BENCH2DRIVE)}
+LEADERBOARD_2_0 = _leaderboard_2("2.0", weights={})
+LEADERBOARD_2_1 = _leaderboard_2(
+    "2.1",
+    weights={
+        "collision_pedestrian": 1.0,
+        "collision_vehicle": 0.7,
+        "collision_static": 0.6,
+        "stop_infraction": 0.25,
+        **dict.fromkeys(("red_light", "scenario_timeout", "yield_emergency", "min_speed"), 0.4),
+    },
+)
+LEADERBOARD_1_0 = _imported("leaderboard-1.0")
+LONGEST6_V1 = _imported("longest6-v1", factors={"stop_infraction": 1.0})
+BENCH2DRIVE_SPEED = _imported(
+    "bench2drive-speed", coefficient_of=COEFFICIENT_OF | {"overtake": "overtake"}, factors={"overtake": 0.7}
+)
+RULE_SETS = {
+    rules.name: rules
+    for rules in (CORE, BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, LEADERBOARD_1_0, LONGEST6_V1, BENCH2DRIVE_SPEED)
+}
+STORED = _imported("stored")
+"""What the scores of result files go by when no rule set gives them."""
 
 
-def rule_sets_for(kind: InputKind) -> list[RuleSet]:
-    """The built-in rule sets that can score this kind of input."""
-    return [rules for rules in RULE_SETS.values() if kind in rules.inputs]
+def default_rule_sets(setup: Setup | None) -> list[RuleSet]:
+    """For the logs of a run with that setup, or without one for bare tick files."""
+    if setup and setup.benchmark not in RULE_SETS:
+        raise InputError(f"the run's benchmark is {setup.benchmark}, which this Tachograph does not know; upgrade it")
+    return [CORE, RULE_SETS[setup.benchmark]] if setup else [CORE]
 
 
 def judge_log(log: Log, rules: RuleSet) -> RouteScore:
     if log.meta is None and "tick file" not in rules.inputs:
         raise InputError(f"{log.tick_file}: a bare tick file supports only the core rules, not {rules.name}")
+    if "attempt" not in rules.inputs:
+        raise InputError(f"{log.tick_file}: {rules.name} is only for result files")
     return rules.score(rules.judge(log, rules.thresholds))
 
 
@@ -166,41 +210,3 @@ def _validated(ticks: Iterable[TickRecord | Mapping[str, object]]) -> Iterator[t
             yield line, TickRecord.model_validate(tick)
         except ValidationError as error:
             raise InputError(f"ticks, line {line}: {first_problem(error)}") from None
-
-
-class _RuleFile(StrictModel):
-    base: Literal[tuple(RULE_SETS)]  # type: ignore[valid-type]
-    coefficients: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
-    thresholds: dict[str, Any] = Field(default_factory=dict)
-
-
-def find_rule_set(name: str) -> RuleSet:
-    """Takes the name of a built-in rule set, or the path of a rule file."""
-    if name.lower() in RULE_SETS:
-        return RULE_SETS[name.lower()]
-    if not Path(name).is_file():
-        raise InputError(f"{name}: not a rule set; give {', '.join(RULE_SETS)} or a TOML file")
-    return read_rule_file(Path(name))
-
-
-def read_rule_file(path: Path) -> RuleSet:
-    data = read_limited(path, 1)
-    try:
-        file = _RuleFile.model_validate(tomli.loads(data.decode()))
-        base = RULE_SETS[file.base]
-        thresholds = base.thresholds.model_validate(file.thresholds)
-    except ValidationError as error:
-        raise InputError(f"{path}: {first_problem(error)}") from None
-    except (tomli.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
-    built_in = _built_in_coefficients()
-    known = [name for name in built_in if name in base.coefficient_of.values()]
-    if unknown := file.coefficients.keys() - known:
-        raise InputError(f"{path}: {file.base} has no coefficient {min(unknown)}; it has {', '.join(known)}")
-    changed = {name: value for name, value in file.coefficients.items() if value != built_in[name]}
-    name = f"{path.name}@{hashlib.sha256(data).hexdigest()[:12]}"
-    return replace(base, name=name, base=base, thresholds=thresholds, changed_coefficients=changed)
-
-
-def _built_in_coefficients() -> dict[str, float]:
-    return PENALTY_VALUE_DICT | {name: base for name, (base, use) in PENALTY_PERC_DICT.items() if use != "unused"}

@@ -21,7 +21,7 @@ PENALTY_VALUE_DICT = {
 }
 
 PENALTY_PERC_DICT = {"outside_route_lanes": (0.0, "increases"), "min_speed": (0.7, "unused")}
-"""For infractions that come in degrees: the factor at 100 %, and whether it applies. `core` uses neither."""
+"""For infractions that come in degrees: the factor at 100 %, and whether Bench2Drive applies it. `core` uses neither."""
 
 COEFFICIENT_OF = {
     "collisions_layout": "collision_static",
@@ -39,6 +39,7 @@ COEFFICIENT_OF = {
 }
 """Every kind of infraction, in the order of the leaderboard's files, with the coefficient that it costs."""
 
+SPEED, LANES = "min_speed_infractions", "outside_route_lanes"
 DECIMALS = 6
 PERFECT, COMPLETED, FAILED = "Perfect", "Completed", "Failed"
 
@@ -76,10 +77,12 @@ class Infraction:
     values: Mapping[str, object] = field(default_factory=dict)
     """The measurements that triggered the infraction."""
     percent: float = 100.0
-    """How much of the infraction there was, for the one kind that comes in degrees."""
+    """How much of the infraction there was, for the kinds that come in degrees."""
     amount: float | None = None
     """The metres outside the lanes, or the percentage of the traffic's speed, rounded as the message gives it."""
     factor: float = 1.0
+    weight: float = 0.0
+    """The penalty is the product of all factors, divided by one plus the sum of all weights."""
 
     @classmethod
     def at(cls, ticks: TickTable, row: int, kind: str, message: str, **values: object) -> "Infraction":
@@ -96,6 +99,7 @@ class Findings(NamedTuple):
     completed: bool
     end_reason: EndReason | None
     ticks_scored: int
+    cut_short: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,15 @@ class RouteScore:
     end_reason: EndReason | None
     """Why the route ended under these rules, if that is known."""
     ticks_scored: int
+    cut_short: bool = False
+    """Whether stricter limits than these rules' stopped the drive, which might otherwise have gone on."""
+
+    @property
+    def faults(self) -> list[Infraction]:
+        """The infractions in order of time, without the speed checks that cost nothing."""
+        found = (each for of_kind in self.infractions.values() for each in of_kind)
+        costly = (each for each in found if each.kind != SPEED or each.factor != 1 or each.weight)
+        return sorted(costly, key=lambda each: each.tick or 0)
 
     def failed_by(self, reason: EndReason) -> bool:
         return not self.completed and self.end_reason is reason

@@ -1,18 +1,21 @@
 """Finds what there is to score under the paths that a user names."""
 
+import contextlib
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 from recorder import InputError, read_attempt
-from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE
+from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, Meta, Setup
 from recorder.files import read_model
 from recorder.history import History, glance_at, read_history
 from recorder.run import RUN_FILE, Run, attempts, parse_route_name, route_folder
-from scoring.records import METRIC_FILE, is_result_file
+from scoring.records import METRIC_FILE, DamagedSideFile, is_result_file
+
+_FIRST_LINE_BYTES = 2**16
 
 
 @dataclass
@@ -28,8 +31,9 @@ class Sources:
     """Runs that lie in the folder of one of `runs`, and were not named."""
     tick_files: list[Path] = field(default_factory=list)
     result_files: list[Path] = field(default_factory=list)
-    metric_files: dict[str, Path] = field(default_factory=dict)
-    """Each `metric_info.json`, by the name of its folder, which is a record's `save_name`."""
+    metric_files: list[Path] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    """What is wrong with each file that was passed over, and might have held results."""
 
     def __len__(self) -> int:
         return len(self.recordings()) + len(self.tick_files) + len(self.result_files)
@@ -37,20 +41,31 @@ class Sources:
     def recordings(self) -> list[Path]:
         return [*self.runs, *self.routes, *self.attempts]
 
-    def histories(self) -> Iterator[tuple[tuple[str, int], History]]:
-        """Each route's history, with its id and repetition. They are read one at a time, to bound the memory."""
+    def setup(self) -> Setup | None:
+        """That of the first run or attempt. Pooling refuses any that disagrees with it."""
+        for run in self.runs.values():
+            return run.setup
+        for folder in itertools.chain(self.attempts, *map(attempts, self.routes)):
+            with contextlib.suppress(InputError):
+                return read_model(folder / META_FILE, Meta).setup
+        return None
+
+    def histories(self, wants: Callable[[str], bool] = bool) -> Iterator[tuple[tuple[str, int], History]]:
+        """Each wanted route's history, with its id and repetition. They are read one at a time, to bound the memory."""
         for folder, key in self.routes.items():
-            history = read_history(folder)
-            meta = history.log and history.log.meta
-            yield (meta.route.id, meta.repetition) if meta else key, history
+            if wants(key[0]):
+                history = read_history(folder)
+                meta = history.log and history.log.meta
+                yield (meta.route.id, meta.repetition) if meta else key, history
         for folder in self.attempts:
             log, attempt = read_attempt(folder), glance_at(folder)
             assert log.meta is not None
-            counted = (None, None) if attempt.gap else (attempt, log)
-            yield (log.meta.route.id, log.meta.repetition), History((attempt,), *counted)
+            if wants(log.meta.route.id):
+                counted = (None, None) if attempt.gap else (attempt, log)
+                yield (log.meta.route.id, log.meta.repetition), History((attempt,), *counted)
 
 
-def find_sources(paths: Iterable[Path]) -> Sources:
+def find_sources(paths: Sequence[Path]) -> Sources:
     search = _Search()
     for path in paths:
         if not path.exists():
@@ -58,8 +73,11 @@ def find_sources(paths: Iterable[Path]) -> Sources:
         before = len(search.found), search.revisits
         search.visit(path, named=True)
         if (len(search.found), search.revisits) == before:
-            raise InputError(f"{path}: holds no run, attempt, .jsonl tick file or leaderboard result file")
+            nothing = f"{path}: holds no run, attempt, .jsonl tick file or leaderboard result file"
+            raise InputError("; ".join([nothing, *search.found.unreadable[-1:]]))
     found = search.found
+    if found.result_files or found.recordings():
+        found.tick_files = [path for path in found.tick_files if path in paths or _has_ticks(path)]
     if found.result_files and (logs := [*found.recordings(), *found.tick_files]):
         raise InputError(f"{found.result_files[0]} is a result file and {logs[0]} is a log; score them separately")
     if found.tick_files and (logs := found.recordings()):
@@ -85,9 +103,12 @@ class _Search:
         elif path.suffix.lower() == ".jsonl":
             self.found.tick_files.append(path)
         elif path.name == METRIC_FILE:
-            self.found.metric_files[path.parent.name] = path
-        elif path.suffix.lower() == ".json" and (named or is_result_file(path)):
-            self.found.result_files.append(path)
+            self.found.metric_files.append(path)
+        elif path.suffix.lower() == ".json":
+            try:
+                self.found.result_files += [path] if named or is_result_file(path) else []
+            except DamagedSideFile as error:
+                self.found.unreadable.append(str(error))
 
     def _folder(self, folder: Path) -> None:
         if (folder / RUN_FILE).exists():
@@ -117,6 +138,23 @@ class _Search:
         self._seen.add(resolved)
         self.revisits += not new
         return new
+
+
+def repetition_folders(path: Path) -> list[Path]:
+    """The folders in `path` that hold results, such as one for each seed. It is `path` itself if it holds some."""
+    if not path.is_dir() or (path / RUN_FILE).exists():
+        return [path]
+    found = []
+    for child in sorted(child for child in path.iterdir() if not child.name.startswith(".")):
+        (search := _Search()).visit(child, named=False)
+        found += [child] if len(search.found) else []
+    return found if found and all(map(Path.is_dir, found)) else [path]
+
+
+def _has_ticks(path: Path) -> bool:
+    """Tells a tick file from the JSON lines that an agent has written among its results."""
+    with path.open("rb") as file:
+        return b'"route_completion"' in file.read(_FIRST_LINE_BYTES)
 
 
 def _is_attempt(folder: Path) -> bool:

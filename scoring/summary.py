@@ -2,68 +2,165 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
 
-from recorder import EndReason
 from recorder.attempt import Gap
+from recorder.errors import some
 from recorder.run import route_name
 from scoring.bench2drive.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffic_signs_credit
+from scoring.bench2drive.comfort import FEWEST_SAMPLES
 from scoring.bench2drive.speed import efficiency
 from scoring.evaluation import Evaluation
-from scoring.noise import rerun_noise
+from scoring.leaderboard.fail2drive import Generalisation, generalisation, is_fail2drive
+from scoring.leaderboard.normalised import normalised_penalty
+from scoring.noise import Noise, rerun_noise
 from scoring.results import Result
 from scoring.rule_sets import RuleSet
-from scoring.score import COEFFICIENT_OF, RouteRow, mean_scores
+from scoring.score import COEFFICIENT_OF, LANES, GlobalScores, RouteRow, mean_scores
 
 _LEAST_KM = 0.001
 
+Abilities = dict[str, float | None]
 
-def summarise(evaluation: Evaluation, rules: RuleSet) -> dict[str, object]:
-    results = evaluation.results[rules.name]
+
+def _only_in(metrics: str) -> Any:
+    return field(default=None, metadata={"metrics": metrics})
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What `score --json` gives as `summary`. The manual's page on scoring explains each field."""
+
+    driving_score: float | None
+    success_rate: float | None
+    driving_score_std: float | None
+    route_completion: float | None
+    penalty: float | None
+    over: str
+    routes_expected: int
+    routes_scored: int
+    driving_score_present: float | None
+    success_rate_present: float | None
+    routes_missing: list[str]
+    routes_unsupported: dict[str, str]
+    routes_lost: list[str]
+    routes_cut_short: list[str]
+    routes_unfinished: list[str]
+    routes_without_result: dict[str, str]
+    routes_redriven: list[str]
+    repetitions: int
+    repetitions_missing: list[str]
+    rerun_noise: Noise | None
+    infractions_per_km: dict[str, float] | None
+    engine: str | None
+    collects_data: bool
+    scenario_source: str | None
+    own_rules: list[str]
+    metrics: str | None
+    unavailable: dict[str, str] = field(default_factory=dict)
+    efficiency: float | None = _only_in("bench2drive")
+    comfort: float | None = _only_in("bench2drive")
+    comfort_corrected: float | None = _only_in("bench2drive")
+    abilities: Abilities | None = _only_in("bench2drive")  # noqa: RUF009
+    abilities_by_formula: dict[str, Abilities] | None = _only_in("bench2drive")  # noqa: RUF009
+    normalised_driving_score: float | None = _only_in("leaderboard")
+    normalised_penalty: float | None = _only_in("leaderboard")
+    fail2drive: dict[str, Generalisation] | None = _only_in("leaderboard")  # noqa: RUF009
+
+    def as_dict(self) -> dict[str, Any]:
+        """Without the figures that belong to other rule sets."""
+        names = [each.name for each in fields(self) if each.metadata.get("metrics", self.metrics) == self.metrics]
+        return {name: value for name, value in asdict(self).items() if name in names and name != "metrics"}
+
+
+def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
+    results, setup = evaluation.results[rules.name], evaluation.setup
     present = {result.route for result in results}
     missing = [route for route in evaluation.route_ids() if route not in present]
     gaps = {route_name(*key): gap for key, gap in evaluation.gaps.items()}
     rows = _route_rows(results)
-    whole = [result for result in results if not result.is_lost]
-    noise = rerun_noise(_by_route(whole, lambda result: result.score.score_composed))
     over_present = mean_scores(rows)
-    summary: dict[str, object] = asdict(mean_scores(rows + [(0.0, 0.0, 0.0, 0.0)] * len(missing)))
-    if not rows and not missing:
-        summary = dict.fromkeys(summary)
-    summary |= {
-        "over": "routes present" if evaluation.routes is None else "route list",
-        "routes_expected": len(rows) + len(missing),
-        "routes_scored": len(rows),
-        "driving_score_present": over_present.driving_score if rows else None,
-        "success_rate_present": over_present.success_rate if rows else None,
-        "routes_missing": missing,
-        "routes_unsupported": evaluation.unsupported,
-        "routes_lost": [result.record.route_id for result in results if result.is_lost]
+    means: dict[str, Any] = dict.fromkeys(each.name for each in fields(GlobalScores))
+    if rows or missing:
+        means = asdict(mean_scores(rows + [(0.0, 0.0, 0.0, 0.0)] * len(missing)))
+    summary = Summary(
+        **means,
+        over="routes present" if evaluation.routes is None else "route list",
+        routes_expected=len(rows) + len(missing),
+        routes_scored=len(rows),
+        driving_score_present=over_present.driving_score if rows else None,
+        success_rate_present=over_present.success_rate if rows else None,
+        routes_missing=missing,
+        routes_unsupported=evaluation.unsupported,
+        routes_lost=[result.record.route_id for result in results if result.is_lost]
         + [name for name, gap in gaps.items() if gap is Gap.LOST],
-        "routes_cut_short": [r.record.route_id for r in results if r.score.failed_by(EndReason.CUT_SHORT)],
-        "routes_unfinished": [name for name, gap in gaps.items() if gap is Gap.UNFINISHED],
-        "routes_without_result": {name: gap.value for name, gap in gaps.items()},
-        "routes_redriven": evaluation.redriven,
-        "repetitions": evaluation.repetitions,
-        "repetitions_missing": [route_name(route, n) for route, n in evaluation.without_result() if route in present],
-        "rerun_noise": noise and asdict(noise),
-        "infractions_per_km": infractions_per_km(results),
-        "engine": evaluation.setup.server.engine if evaluation.setup else None,
-        "collects_data": bool(evaluation.setup and evaluation.setup.collects_data),
-        "scenario_source": evaluation.setup.scenario_source if evaluation.setup else None,
-    }
-    if rules.has_bench2drive_metrics:
-        by_formula = {formula: _abilities(results, formula) for formula in FORMULAS}
-        with_motion = results if all(result.motion_source for result in results) else []
-        summary |= {
-            "efficiency": _mean(results, lambda result: efficiency(result.score)),
-            "comfort": _mean(with_motion, lambda result: result.comfort, scale=100),
-            "comfort_corrected": _mean(with_motion, lambda result: result.corrected_comfort, scale=100),
-            "abilities": by_formula[FORMULAS[0]],
-            "abilities_by_formula": by_formula,
-        }
-    return summary
+        routes_cut_short=[result.record.route_id for result in results if result.score.cut_short],
+        routes_unfinished=[name for name, gap in gaps.items() if gap is Gap.UNFINISHED],
+        routes_without_result={name: gap.value for name, gap in gaps.items()},
+        routes_redriven=evaluation.redriven,
+        repetitions=evaluation.repetitions,
+        repetitions_missing=[route_name(route, n) for route, n in evaluation.without_result() if route in present],
+        rerun_noise=rerun_noise(_by_route([r for r in results if not r.is_lost], lambda r: r.score.score_composed)),
+        infractions_per_km=infractions_per_km(results),
+        engine=setup.server.engine if setup else None,
+        collects_data=bool(setup and setup.collects_data),
+        scenario_source=setup.scenario_source if setup else None,
+        own_rules=evaluation.native,
+        metrics=rules.metrics,
+    )
+    if rules.metrics == "bench2drive":
+        summary = _with_bench2drive_metrics(summary, results, evaluation.is_converted(rules))
+    elif rules.metrics == "leaderboard" and rows:
+        share = len(rows) / summary.routes_expected
+        summary = replace(
+            summary,
+            normalised_driving_score=_mean(results, lambda r: r.score.score_route * normalised_penalty(r), share),
+            normalised_penalty=_mean(results, normalised_penalty, share),
+            fail2drive=generalisation(results) if is_fail2drive(evaluation.route_ids(), results) else None,
+        )
+    return replace(summary, unavailable=dict(_why_unavailable(summary, results, evaluation.is_converted(rules))))
+
+
+def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_converted: bool) -> Summary:
+    by_formula = {formula: _abilities(results, formula) for formula in FORMULAS}
+    with_motion = results if all(result.motion_source for result in results) else []
+    return replace(
+        summary,
+        efficiency=None if is_converted else _mean(results, lambda result: efficiency(result.score)),
+        comfort=_mean(with_motion, lambda result: result.comfort, scale=100),
+        comfort_corrected=_mean(with_motion, lambda result: result.corrected_comfort, scale=100),
+        abilities=by_formula[FORMULAS[0]],
+        abilities_by_formula=by_formula,
+    )
+
+
+def _why_unavailable(summary: Summary, results: Sequence[Result], is_converted: bool) -> Iterator[tuple[str, str]]:
+    if not results:
+        yield "every figure over the routes present", "no route has a result"
+        return
+    if summary.infractions_per_km is None:
+        yield "infractions per km", "not every route's length is recorded"
+    if summary.abilities is None:
+        return
+    if summary.efficiency is None:
+        yield "efficiency", "other rules wrote the speed messages" if is_converted else "no route has a speed message"
+    if without := [result.record.route_id for result in results if not result.motion_source]:
+        which = "no record has" if len(without) == len(results) else f"these lack ({some(without)})"
+        yield "comfort", f"it needs a readable metric_info.json for every record, which {which}"
+    elif summary.comfort is None:
+        yield "comfort", f"no route has {FEWEST_SAMPLES} ticks"
+    types = {result.scenario_type for result in results if result.tests_ability}
+    for name, kinds in ABILITIES.items():
+        if types == {None}:
+            yield name, "the results name no scenario type, which --routes gives"
+        elif types.isdisjoint(kinds):
+            yield name, "no route with a result tests it"
+        elif summary.abilities[name] is None:
+            yield name, "for result files it needs --routes and --maps"
+    if summary.abilities["mean"] is None:
+        yield "the mean ability", "it needs all five"
 
 
 def _route_rows(results: Sequence[Result]) -> list[RouteRow]:
@@ -82,18 +179,18 @@ def infractions_per_km(results: Sequence[Result]) -> dict[str, float] | None:
         return None
     repetitions = Counter(result.route for result in results)
     km = 0.0
-    totals = dict.fromkeys(COEFFICIENT_OF, 0.0)
+    totals = dict.fromkeys([*COEFFICIENT_OF, *(each.kind for r in results for each in r.score.faults)], 0.0)
     for result in results:
         weight = 1 / repetitions[result.route]
         km += weight * (result.record.meta.route_length or 0.0) / 1000 * result.score.score_route / 100
         for kind in totals:
-            found = result.score.infractions[kind]
-            if kind == "outside_route_lanes":
+            found = result.score.infractions.get(kind, [])
+            if kind == LANES:
                 totals[kind] += weight * sum(each.amount or 0.0 for each in found) / 1000
             else:
                 totals[kind] += weight * len(found)
     divisor = max(km, _LEAST_KM)
-    return {kind: round(n if kind == "outside_route_lanes" else n / divisor, 3) for kind, n in totals.items()}
+    return {kind: round(n if kind == LANES else n / divisor, 3) for kind, n in totals.items()}
 
 
 def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | None]:

@@ -74,25 +74,19 @@ def doctor(routes: Path | None, out: Path | None, **given: Any) -> None:
 
 @cli.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH)
-@options.rules
-@options.routes
-@options.maps
+@options.selection
 @options.as_json
-def score(
-    paths: tuple[Path, ...], rules: tuple[str, ...], routes: Path | None, maps: Path | None, as_json: bool
-) -> None:
+def score(**given: Any) -> None:
     """Score run folders, attempts, bare .jsonl tick files or leaderboard result files."""
     from tachograph.commands.score import score
 
-    score(paths, rules, routes, maps, as_json)
+    score(**given)
 
 
 @cli.command()
 @click.argument("a", type=PATH)
 @click.argument("b", type=PATH)
-@options.rules
-@options.routes
-@options.maps
+@options.selection
 @click.option("--route", metavar="ID", help="Only this route, with the first tick at which its attempts part.")
 @click.option(
     "--detect",
@@ -112,9 +106,7 @@ def compare(**given: Any) -> None:
 @cli.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="An .html file.")
-@options.rules
-@options.routes
-@options.maps
+@options.selection
 def report(**given: Any) -> None:
     """Write one HTML file with scores and replays. Two paths that share routes are compared."""
     from tachograph.commands.report import report
@@ -166,15 +158,15 @@ def explain(attempt: Path, rules: tuple[str, ...]) -> None:
 
 
 @cli.command()
-@click.argument("path", type=PATH)
-@click.option("--format", "format_name", required=True, type=click.Choice(["leaderboard", "parquet"]))
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+@click.option("--format", "format_name", required=True, type=click.Choice(["leaderboard", "fail2drive", "parquet"]))
 @click.option("--out", required=True, type=PATH, help="A new or empty folder.")
-@options.routes
-def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None:
+@options.selection
+def export(**given: Any) -> None:
     """Write results for the official tools, or tick and route tables."""
     from tachograph.commands.export import export
 
-    export(path, format_name, out, routes)
+    export(**given)
 
 
 @cli.command()

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from recorder.errors import some
 from scoring.comparison.divergence import APART_M, Divergence
 from scoring.comparison.figures import Comparison, Difference, RouteDifference
 from scoring.comparison.uncertainty import Rerun
 from scoring.evaluation import Evaluation
-from tachograph.score_tables import EMBEDDED_NOTE
-from tachograph.terminal import Section, show, some, table
+from tachograph.score_tables import EMBEDDED_NOTE, span
+from tachograph.terminal import Section, show, table
 
 _LISTED = 10
 
@@ -67,10 +68,6 @@ def caveats(comparison: Comparison) -> list[Section]:
     unequal = [[each.aspect, each.a, each.b, some(each.routes or ["all"])] for each in comparison.unequal]
     found = Section(["Left out", "Count", "Routes"], left_out, (1,)), Section(["Unequal", "A", "B", "Routes"], unequal)
     return [section for section in found if section.rows]
-
-
-def span(interval: tuple[float, float] | None) -> str:
-    return f"{interval[0]:+.2f} to {interval[1]:+.2f}" if interval else "none"
 
 
 def _groups(title: str, groups: Mapping[str, Difference]) -> Section:

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from rich.table import Table
 
 from recorder.attempt import OWN_SCENARIOS, Gap
 from scoring.bench2drive.abilities import FORMULAS, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
+from scoring.leaderboard.fail2drive import Figures, Generalisation
 from scoring.results import Result
+from scoring.summary import Summary
 from tachograph.terminal import Section, show, table
 
-Summaries = Mapping[str, Mapping[str, Any]]
+Summaries = Mapping[str, Summary]
 
 EMBEDDED_NOTE = "Driven on the embedded server, which is not Unreal: these are not benchmark results."
 DATA_NOTE = "Driven to collect data, outside the benchmark's rules: this is no benchmark result."
@@ -25,7 +26,30 @@ def scenario_note(source: str) -> str:
 
 
 def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
-    show(_routes(evaluation), "", table(*summary_section(summaries)), "", *notes(evaluation, summaries))
+    show(_routes(evaluation), "")
+    for section in summary_section(summaries), *fail2drive_sections(summaries):
+        show(table(*section), "")
+    show(*notes(evaluation, summaries))
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:+.2f} to {interval[1]:+.2f}" if interval else "none"
+
+
+def fail2drive_sections(summaries: Summaries) -> Iterator[Section]:
+    def cells(figures: Figures, form: str) -> list[str]:
+        return ["" if value is None else format(value, form) for value in vars(figures).values()]
+
+    def row(group: Generalisation) -> list[str]:
+        figures = *cells(group.base, ".1f"), *cells(group.generalization, ".1f"), *cells(group.change_percent, "+.1f")
+        return [*figures, str(group.pairs), span(group.interval), span(group.success_interval)]
+
+    headers = [f"{side} {figure}" for side in ("Base", "Twin", "Change, %:") for figure in ("DS", "SR", "HM")]
+    headers += ["Pairs", "ΔDS, 95 %", "ΔSR, 95 %"]
+    for name, summary in summaries.items():
+        if summary.fail2drive:
+            rows = [[label, *row(group)] for label, group in summary.fail2drive.items()]
+            yield Section([f"Fail2Drive, {name}", *headers], rows, range(1, len(headers) + 1))
 
 
 def _routes(evaluation: Evaluation) -> Table:
@@ -61,8 +85,8 @@ def _idle_hazards(result: Result) -> str:
 
 
 def faults_of(result: Result) -> str:
-    counts = {kind: len(found) for kind, found in result.record.infractions.items() if kind != "min_speed_infractions"}
-    return ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items() if count)
+    counts = Counter(each.kind for each in result.score.faults)
+    return ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items())
 
 
 def summary_section(summaries: Summaries) -> Section:
@@ -70,36 +94,39 @@ def summary_section(summaries: Summaries) -> Section:
     labels = dict.fromkeys(label for column in sorted(columns, key=len, reverse=True) for label in column)
     rows = [[label, *(_format(column[label]) if label in column else "" for column in columns)] for label in labels]
     first = next(iter(summaries.values()))
-    scope = "present" if first["over"] == "routes present" else f"({first['routes_scored']} scored)"
-    routes = "route" if first["routes_expected"] == 1 else "routes"
-    heading = f"Over the {first['routes_expected']} {routes} {scope}"
+    scope = "present" if first.over == "routes present" else f"({first.routes_scored} scored)"
+    routes = "route" if first.routes_expected == 1 else "routes"
+    heading = f"Over the {first.routes_expected} {routes} {scope}"
     return Section([heading, *summaries], rows, numeric=range(1, len(summaries) + 1))
 
 
-def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
-    yield "Driving score", summary["driving_score"]
-    yield "  standard deviation between routes", summary["driving_score_std"]
-    if noise := summary["rerun_noise"]:
-        yield "  noise of driving one route again", noise["per_route"]
-        yield "  noise of driving the whole run again", noise["overall"]
-    yield "Success rate, %", summary["success_rate"]
-    if summary["routes_missing"]:
-        yield "Driving score over the routes present", summary["driving_score_present"]
-        yield "Success rate over the routes present, %", summary["success_rate_present"]
-    yield "Route completion, %", summary["route_completion"]
-    yield "Infraction penalty", summary["penalty"]
-    if "abilities" in summary:
-        yield "Efficiency, %", summary["efficiency"]
-        yield "Comfort (official), %", summary["comfort"]
-        yield "Comfort (corrected), %", summary["comfort_corrected"]
-        for name, value in summary["abilities"].items():
+def _figures(summary: Summary) -> Iterator[tuple[str, float | None]]:
+    yield "Driving score", summary.driving_score
+    yield "  standard deviation between routes", summary.driving_score_std
+    if noise := summary.rerun_noise:
+        yield "  noise of driving one route again", noise.per_route
+        yield "  noise of driving the whole run again", noise.overall
+    yield "Success rate, %", summary.success_rate
+    if summary.routes_missing:
+        yield "Driving score over the routes present", summary.driving_score_present
+        yield "Success rate over the routes present, %", summary.success_rate_present
+    yield "Route completion, %", summary.route_completion
+    yield "Infraction penalty", summary.penalty
+    if summary.metrics == "leaderboard":
+        yield "Normalised driving score", summary.normalised_driving_score
+        yield "Normalised infraction penalty", summary.normalised_penalty
+    if summary.abilities and summary.abilities_by_formula:
+        yield "Efficiency, %", summary.efficiency
+        yield "Comfort (official), %", summary.comfort
+        yield "Comfort (corrected), %", summary.comfort_corrected
+        for name, value in summary.abilities.items():
             if name not in (TRAFFIC_SIGNS, "mean"):
                 yield f"{name}, %", value
         for formula in FORMULAS:
-            yield (f"{TRAFFIC_SIGNS} ({formula} formula), %", summary["abilities_by_formula"][formula][TRAFFIC_SIGNS])
-        yield f"Mean ability ({FORMULAS[0]} formula), %", summary["abilities"]["mean"]
-    for kind, value in (summary["infractions_per_km"] or {}).items():
-        if value and kind != "min_speed_infractions":
+            yield (f"{TRAFFIC_SIGNS} ({formula} formula), %", summary.abilities_by_formula[formula][TRAFFIC_SIGNS])
+        yield f"Mean ability ({FORMULAS[0]} formula), %", summary.abilities["mean"]
+    for kind, value in (summary.infractions_per_km or {}).items():
+        if value and (kind != "min_speed_infractions" or summary.metrics == "leaderboard"):
             yield f"{kind}, km" if kind == "outside_route_lanes" else f"{kind} per km", value
 
 
@@ -109,15 +136,15 @@ def _format(value: float | None) -> str:
 
 def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     summary = next(iter(summaries.values()))
-    for key, label in (
-        ("routes_missing", "Missing, and scored 0"),
-        ("repetitions_missing", "Repetitions missing, and left out of their route's mean"),
-        ("routes_redriven", "The agent crashed, and --redrive set that attempt aside"),
+    for names, label in (
+        (summary.routes_missing, "Missing, and scored 0"),
+        (summary.repetitions_missing, "Repetitions missing, and left out of their route's mean"),
+        (summary.routes_redriven, "The agent crashed, and --redrive set that attempt aside"),
     ):
-        if summary[key]:
-            yield f"{label} ({len(summary[key])}): {', '.join(summary[key])}"
+        if names:
+            yield f"{label} ({len(names)}): {', '.join(names)}"
     for gap in Gap:
-        if names := [name for name, why in summary["routes_without_result"].items() if why == gap.value]:
+        if names := [name for name, why in summary.routes_without_result.items() if why == gap.value]:
             yield f"No result: {gap.value} ({len(names)}): {', '.join(names)}"
     results = next(iter(evaluation.results.values()))
     if lost := [result.record.route_id for result in results if result.is_lost]:
@@ -126,20 +153,21 @@ def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
         routes = [route for route, why in evaluation.unsupported.items() if why == reason]
         yield f"Unsupported, and left out, since {reason} ({len(routes)}): {', '.join(routes)}"
     for name, each in summaries.items():
-        if short := each["routes_cut_short"]:
-            yield f"Cut short by --stop-on, so their {name} scores are not official ({len(short)}): {', '.join(short)}"
+        if short := each.routes_cut_short:
+            yield f"Cut short by stricter limits, so their {name} scores are not official ({len(short)}): {', '.join(short)}"
     if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
         listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
         yield f"A hazard never ran on {len(idle)} of the routes: {listed}"
-    if summary["over"] == "routes present":
+    if summary.over == "routes present":
         yield "The full route list is unknown, so missing routes are not counted; --routes gives it."
-    if any(result.source.suffix.lower() == ".json" for result in results):
+    if evaluation.is_imported:
         yield "Result files hold no ticks, so core is unavailable."
-        if any(result.junction_threshold is None for result in results) and summary["abilities"][TRAFFIC_SIGNS] is None:
-            yield f"For result files, {TRAFFIC_SIGNS} needs --routes and --maps."
-    if summary["scenario_source"]:
-        yield scenario_note(summary["scenario_source"])
-    if summary["collects_data"]:
+    reasons = {figure: why for each in summaries.values() for figure, why in each.unavailable.items()}
+    for why in dict.fromkeys(reasons.values()):
+        yield f"Unavailable, since {why}: {', '.join(figure for figure in reasons if reasons[figure] == why)}."
+    if summary.scenario_source:
+        yield scenario_note(summary.scenario_source)
+    if summary.collects_data:
         yield DATA_NOTE
-    if summary["engine"] == "embedded":
+    if summary.engine == "embedded":
         yield EMBEDDED_NOTE

@@ -12,7 +12,7 @@ _ENDINGS = {
     EndReason.BLOCKED: "the ego stood still for too long",
     EndReason.ROUTE_TIMEOUT: "time ran out",
     EndReason.TICK_CAP: "it reached the cap on ticks",
-    EndReason.CUT_SHORT: "--stop-on cut it short",
+    EndReason.CUT_SHORT: "stricter limits than these cut it short",
     EndReason.SENSORS_INVALID: "the agent's sensors are not allowed",
     EndReason.AGENT_SETUP_FAILED: "the agent could not be set up",
     EndReason.AGENT_CRASHED: "the agent failed",
@@ -24,12 +24,6 @@ _ENDINGS = {
 }
 
 
-def faults(score: RouteScore) -> list[Infraction]:
-    """A route's infractions in order of time, without the speed checks."""
-    found = (each for kind, all_of in score.infractions.items() if kind != "min_speed_infractions" for each in all_of)
-    return sorted(found, key=lambda each: each.tick or 0)
-
-
 def ending(log: Log, score: RouteScore) -> str:
     last = score.ticks_scored - 1
     when = f"at tick {log.ticks['tick'][last]:.0f} ({log.ticks['sim_time'][last]:.2f} s)" if last >= 0 else "at once"
@@ -37,8 +31,14 @@ def ending(log: Log, score: RouteScore) -> str:
 
 
 def arithmetic(score: RouteScore) -> str:
-    factors = "".join(f" x {each.factor:.6g} ({each.kind})" for each in faults(score) if each.factor != 1)
-    return f"Score = {score.score_route:.8g} (route completion){factors} = {score.score_composed:.8g}"
+    factors = "".join(f" x {each.factor:.6g} ({each.kind})" for each in score.faults if each.factor != 1)
+    weights = "".join(f" + {each.weight:.6g} ({each.kind})" for each in score.faults if each.weight)
+    divisor = f" / (1{weights})" if weights else ""
+    return f"Score = {score.score_route:.8g} (route completion){factors}{divisor} = {score.score_composed:.8g}"
+
+
+def price(infraction: Infraction) -> str:
+    return f"weight {infraction.weight:.6g}" if infraction.weight else f"{infraction.factor:.6g}"
 
 
 def triggers(infraction: Infraction) -> str:

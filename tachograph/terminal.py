@@ -12,7 +12,6 @@ from rich.table import Table
 from rich.text import Text
 
 _PIPE_WIDTH = 1000
-_LISTED = 15
 
 
 class _StandardError(io.TextIOBase):
@@ -49,10 +48,6 @@ class Section(NamedTuple):
 
 def plain(text: object) -> Text:
     return Text("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text)))
-
-
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
 
 
 def tell(message: str) -> None:

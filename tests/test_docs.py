@@ -14,7 +14,7 @@ from recorder.ticks import ActorsRecord
 from scenarios.catalogue import TYPES
 from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.core import CoreThresholds
-from scoring.rule_sets import read_rule_file
+from scoring.rule_files import read_rule_file
 from tachograph.cli import cli
 from tests.support.commands import refusal, scores, succeeds
 
@@ -65,7 +65,7 @@ def test_the_python_example_runs():
 
 def test_the_example_rule_file_is_valid(tmp_path):
     (tmp_path / "rules.toml").write_text(blocks("scoring.md", "toml")[0])
-    assert read_rule_file(tmp_path / "rules.toml").factor("collisions_vehicle") == 0.8
+    assert read_rule_file(tmp_path / "rules.toml").coefficients()["collision_vehicle"] == 0.8
 
 
 def test_the_example_scenario_is_found_through_its_entry_point_and_played(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from executor.agents.host import benchmarks
 from executor.agents.host.life_cycle import Host
 from executor.agents.host.sensor_rules import DATA_TRACK
 from executor.agents.interface import Agent, AgentContext, AgentFactory
@@ -55,10 +56,13 @@ class LeaderboardAgent(Agent):
                 raise ServerError("no frame reached the agent's client")
         points = [point.model_dump() for point in context.meta.plan.points]
         points[0]["raised"] = SPAWN_RAISE_M
-        config, seed = f"{task.config.agent_config}+{save_name(context.meta)}", stage.random("gnss").getrandbits(32)
+        name, seed = save_name(context.meta), stage.random("gnss").getrandbits(32)
+        config = task.config.agent_config + f"+{name}" * _is_bench2drive(task)
         origin = list(stage.planner.geo_origin)
         try:
-            rig = process.call(Host.set_up, stage.ego.id, points, origin, config, task.config.track, seed)(agent_s)
+            rig = process.call(Host.set_up, stage.ego.id, points, origin, config, name, task.config.track, seed)(
+                agent_s
+            )
         except Raised as error:
             raise InvalidSensors(error.text) if error.type == "InvalidSensors" else error from None
         write_atomically(task.folder / AGENT_FILE, json.dumps({"config": config, **versions, **rig}, indent=2).encode())
@@ -157,12 +161,17 @@ def _connect(process: AgentProcess, session: Session, within_s: float) -> Mappin
     return versions
 
 
+def _is_bench2drive(task: Task) -> bool:
+    return task.config.benchmark == "bench2drive"
+
+
 def _environment(task: Task, folder: Path) -> dict[str, str]:
     """An empty value unsets its variable."""
     if not task.config.no_save_path:
         (folder / AGENT_FOLDER).mkdir()
     return {
-        "IS_BENCH2DRIVE": "True",
+        benchmarks.VARIABLE: task.config.benchmark,
+        "IS_BENCH2DRIVE": "True" * _is_bench2drive(task),
         "SAVE_PATH": "" if task.config.no_save_path else f"{(folder / AGENT_FOLDER).absolute()}/",
         "ROUTES": str(task.config.routes.absolute()),
         "BENCHMARK_ROUTE_ID": task.route.id,

@@ -26,7 +26,6 @@ from recorder.ticks import ActorsRecord
 from scenarios.controllers import STEP_S
 from scenarios.official.manager import OfficialScenarioManager
 from scenarios.outlines import outlines_json
-from scoring.rule_sets import BENCH2DRIVE
 from scoring.score import FAILURES
 
 
@@ -151,7 +150,7 @@ def _meta(episode: Episode, task: Task) -> Meta:
         requested_weather=wanted if is_fixed else None,
         weather_id=None if is_fixed else route.weather_id,
         step=STEP_S,
-        limits=BENCH2DRIVE.limits_name,
+        limits=task.config.rules.limits_name,
         scenarios=tuple(ScenarioInfo(name=scenario.name, type=scenario.type) for scenario in route.scenarios),
         ego=EgoInfo(blueprint=stage.ego.type_id, extent=stage.ego.extent, spawn_lane=episode.spawn_lane),
         plan=stage.route.plan,

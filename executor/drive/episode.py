@@ -24,7 +24,7 @@ from scenarios.route_file import Route
 from scenarios.stage.convert import map_lane
 from scenarios.stage.models import EGO, Models
 from scenarios.stage.stage import Stage
-from scoring.rule_sets import BENCH2DRIVE, RULE_SETS
+from scoring.rule_sets import RULE_SETS
 
 WARM_UP_TICKS = 10
 """After the sensors are attached; neither counted nor scored. A real server loses their first frames."""
@@ -90,7 +90,8 @@ class Episode:
         )
         self._held.callback(session.clean_up, self.scenarios.close)
         self._observer, self._pending = Observer(stage), PendingTicks()
-        self._limits = BENCH2DRIVE.live_limits(plan)
+        self._limits = config.rules.live_limits(plan)
+        self._most_ticks = config.most_ticks
         self._stop_on = RULE_SETS[config.stop_on].live_limits(plan) if config.stop_on else None
         self._collision_sensor.listen(self._pending.on_collision)
         self._rig = Rig(ego, self._sensors, list(planner.geo_origin), stage.random("rig").getrandbits(32))
@@ -170,7 +171,7 @@ class Episode:
         if deed := find_meddling(stage, snapshot, self._collision_sensor.id):
             raise Meddling(deed)
         self.sim_time += snapshot.timestamp.delta_seconds
-        if 0 < self._config.tick_cap <= self.ticks:
+        if self.ticks == self._most_ticks:
             self.end_reason = EndReason.TICK_CAP
             return None
         self.lap("server")

@@ -46,7 +46,13 @@ class PendingTicks:
 
 def _with_collisions(tick: TickRecord, found: list[Collision]) -> TickRecord:
     assert tick.detail is not None
-    gravest = min(found, key=lambda event: (CORE.factor(collision_kind(event.actor_type)), -event.impulse))
+    gravest = min(
+        found,
+        key=lambda event: (
+            CORE.coefficients()[str(CORE.coefficient_of[collision_kind(event.actor_type)])],
+            -event.impulse,
+        ),
+    )
     detail = tick.detail.model_copy(update={"collisions": tuple(found)})
     return tick.model_copy(
         update={"collision_impulse": gravest.impulse, "collision_actor": gravest.actor_type, "detail": detail}

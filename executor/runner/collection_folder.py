@@ -17,7 +17,7 @@ from recorder.files import read_model, write_atomically
 from recorder.history import History
 from recorder.run import LOCK_FILE, Run, route_folder
 from scenarios.route_file import Route
-from scoring.rule_sets import BENCH2DRIVE, judge_log
+from scoring.rule_sets import judge_log
 
 
 class CollectionFolder(RunFolder):
@@ -85,7 +85,8 @@ class CollectionFolder(RunFolder):
     def _is_kept(self, history: History) -> bool:
         if history.log is None:
             return False
-        return self.config.keep == "all" or BENCH2DRIVE.is_success(judge_log(history.log, BENCH2DRIVE))
+        rules = self.config.rules
+        return self.config.keep == "all" or rules.is_success(judge_log(history.log, rules))
 
     def _write_split(self) -> None:
         out, held_out = self.config.out, {*map(layout.clip_name, layout.validation_routes(self._route_file.routes))}

@@ -18,10 +18,14 @@ def source_name(checkout: Path) -> str:
     digest = hashlib.sha256()
     for package in _PACKAGES:
         if not (checkout / package / "scenarios").is_dir():
-            raise InputError(f"{checkout}: not a Bench2Drive checkout; it lacks {package}/scenarios")
+            raise InputError(
+                f"{checkout}: not a checkout of Bench2Drive or the Leaderboard; it lacks {package}/scenarios"
+            )
         for path in sorted((checkout / package).rglob("*.py")):
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return f"bench2drive {digest.hexdigest()[:12]}"
+    statistics = checkout / _PACKAGES[0] / "utils/statistics_manager.py"
+    is_leaderboard = statistics.exists() and b"save_name" not in statistics.read_bytes()
+    return f"{'leaderboard' if is_leaderboard else 'bench2drive'} {digest.hexdigest()[:12]}"
 
 
 def import_checkout(checkout: Path) -> None:

@@ -1,5 +1,6 @@
 """Ticks the official behaviour tree, and reads from it what our log must hold. Import the checkout first."""
 
+import inspect
 import os
 from typing import Any, Literal
 
@@ -74,7 +75,9 @@ class OfficialPlay:
         GameTime.on_carla_tick(self._stage.world.get_snapshot().timestamp)
         self._route.terminate()
         statistics = StatisticsManager(os.devnull, os.devnull)
-        statistics.create_route_data(self._route.name, None, None, None, self._route.config.town, 0)
+        # Only Bench2Drive's also takes the scenario, the weather, the save name and the town.
+        is_bench2drive = "save_name" in inspect.signature(statistics.create_route_data).parameters
+        statistics.create_route_data(self._route.name, *[None, None, None, self._route.config.town] * is_bench2drive, 0)
         statistics.set_scenario(self._route)
         statistics.compute_route_statistics(0, -1, GameTime.get_time(), failure)
         return dict(statistics._results.checkpoint.records[0].to_json())

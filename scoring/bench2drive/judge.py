@@ -1,5 +1,6 @@
-"""Applies all the `bench2drive` rules to one attempt."""
+"""Applies the criteria that Bench2Drive and the Leaderboard share to one attempt."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,18 @@ from scoring.bench2drive.stop_signs import stop_signs_run
 from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.score import Findings, Infraction, place
 
+_BY_A_LIMIT = EndReason.BLOCKED, EndReason.DEVIATED, EndReason.ROUTE_TIMEOUT, EndReason.CUT_SHORT
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What the benchmarks' criteria differ in, apart from their thresholds."""
+
+    name: str
+    tick_cap: int | None
+    speed_intervals: int
+    reports_only_slowness: bool
+
 
 @dataclass
 class _Progress:
@@ -26,28 +39,37 @@ class _Progress:
     reasons: list[EndReason]
 
 
-def judge(log: Log, limits: Bench2DriveThresholds) -> Findings:
+def judge(benchmark: Benchmark, log: Log, limits: Bench2DriveThresholds) -> Findings:
     ticks, meta, recorded_end = log.ticks, log.meta, log.end.reason if log.end else None
     assert meta is not None
-    if limits.tick_cap is not None and len(ticks) > limits.tick_cap:
-        ticks, recorded_end = ticks.head(limits.tick_cap), EndReason.TICK_CAP
+    # A run of this very benchmark has the cap that its user chose.
+    cap = limits.tick_cap or (None if meta.setup.benchmark == benchmark.name else benchmark.tick_cap)
+    if cap is not None and len(ticks) > cap:
+        ticks, recorded_end = ticks.head(cap), EndReason.TICK_CAP
     endings = RouteEndings(meta.plan, limits)
     line = endings.line
     progress = _replay(ticks, endings)
     ticks = ticks.head(len(progress.completion_indices))
+    checks = speed_checkpoints(
+        ticks, line, progress.completion_indices, bool(progress.reasons), benchmark.speed_intervals
+    )
     found = [
         *outside_route_lanes(ticks, line, progress.budget_indices, meta.ego.spawn_lane, limits.lane_margin_m),
         *collisions(ticks, limits),
         *red_lights_run(ticks, meta.lights, meta.ego.extent[0], limits.red_light_distance_m),
         *stop_signs_run(ticks, meta.stop_signs, limits.stop_speed_mps),
-        *speed_checkpoints(ticks, line, progress.completion_indices, ended_by_rule=bool(progress.reasons)),
+        *(check for check in checks if check.percent or not benchmark.reports_only_slowness),
         *_ending_infractions(ticks, endings, progress.reasons),
         *failures_to_yield(ticks),
         *scenario_timeouts(ticks),
     ]
     percent = endings.completion.percent
     reason = progress.reasons[0] if progress.reasons else recorded_end
-    return Findings(percent, found, percent >= 100, reason, len(ticks))
+    is_capped_early = reason is EndReason.TICK_CAP and len(ticks) < (limits.tick_cap or benchmark.tick_cap or math.inf)
+    cut_short = percent < 100 and not progress.reasons and (reason in _BY_A_LIMIT or is_capped_early)
+    if cut_short and benchmark.tick_cap is None:
+        reason = EndReason.CUT_SHORT
+    return Findings(percent, found, percent >= 100, reason, len(ticks), cut_short)
 
 
 def _replay(ticks: TickTable, endings: RouteEndings) -> _Progress:

@@ -11,18 +11,17 @@ from recorder.table import TickTable
 from scoring.bench2drive.route import RouteLine
 from scoring.score import Infraction, RouteScore
 
-_CHECKPOINTS = 20
 _CLOSING_SHARE = 0.95
 _IMPLAUSIBLE_PERCENT = 1000
 
 
 def speed_checkpoints(
-    ticks: TickTable, line: RouteLine, indices: Sequence[int], ended_by_rule: bool
+    ticks: TickTable, line: RouteLine, indices: Sequence[int], ended_by_rule: bool, intervals: int
 ) -> Iterator[Infraction]:
     """`indices` holds, per tick, the route point that `Completion` had reached."""
     start, mark = 0, 0.0
     for row in np.flatnonzero(np.diff(indices, prepend=0)).tolist():
-        if line.along[indices[row]] - mark > line.length / _CHECKPOINTS:
+        if line.along[indices[row]] - mark > line.length / intervals:
             yield _speed_check(ticks, start, row)
             start, mark = row, line.along[indices[row]]
     if len(ticks) and line.along[indices[-1]] / line.length > _CLOSING_SHARE:
@@ -47,4 +46,5 @@ def _speed_check(ticks: TickTable, start: int, stop: int) -> Infraction:
     row = min(stop, len(ticks) - 1)
     check = Infraction.at(ticks, row, "min_speed_infractions", message, percent_of_traffic=value)
     # From 1e+16 on the message has an exponent, which is all that a reader of result files takes from it.
-    return replace(check, amount=math.floor(math.log10(value)) if 1e16 <= value < math.inf else value)
+    amount = math.floor(math.log10(value)) if 1e16 <= value < math.inf else value
+    return replace(check, amount=amount, percent=max(100 - value, 0.0))

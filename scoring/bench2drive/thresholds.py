@@ -1,4 +1,4 @@
-"""The numbers of the `bench2drive` rules that a rule file may change."""
+"""The numbers of the `bench2drive` and `leaderboard` rules that a rule file may change."""
 
 from pydantic import NonNegativeFloat, PositiveInt
 
@@ -19,3 +19,7 @@ class Bench2DriveThresholds(StrictModel):
     blocked_s: NonNegativeFloat = 60.0
     tick_cap: PositiveInt | None = None
     """None leaves the cap with which the route was driven."""
+
+
+class LeaderboardThresholds(Bench2DriveThresholds):
+    blocked_s: NonNegativeFloat = 180.0

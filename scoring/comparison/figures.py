@@ -11,6 +11,7 @@ from scoring.bench2drive.abilities import ABILITIES
 from scoring.comparison.uncertainty import Rerun, interval, rerun
 from scoring.evaluation import Evaluation
 from scoring.results import Result
+from scoring.rule_sets import STORED
 from scoring.score import COEFFICIENT_OF
 
 SIZES = (1.0, 2.0, 5.0)
@@ -50,7 +51,11 @@ class Inequality:
 
 def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
     if not (names := [name for name in first.results if name in second.results]):
-        raise InputError("bare tick files have only core scores, and result files only bench2drive scores")
+        ours, theirs = (" and ".join(side.results) for side in (first, second))
+        raise InputError(
+            f"one side is scored under {ours}, and the other under {theirs}, and scores under different rules cannot "
+            "be compared; --rules may name rules for both"
+        )
     return names
 
 
@@ -91,6 +96,9 @@ def _inequalities(a: Evaluation, b: Evaluation, pairs: list[Pair]) -> Iterator[I
     else:
         known = [f"{t['agent']} on {t['server']}" if t else "not recorded" for t in (first, second)]
         yield Inequality("agent, server and scenario source", known[0], known[1])
+    if not (first and second) and (STORED.name in a.native or set(a.native).isdisjoint(b.native)):
+        in_a, in_b = (" or ".join(side.native).replace(STORED.name, "unknown") for side in (a, b))
+        yield Inequality("rules when driven", in_a, in_b)
     if a.repetitions != b.repetitions:
         yield Inequality("repetitions", str(a.repetitions), str(b.repetitions))
     found: dict[str, list[tuple[str, str, str]]] = defaultdict(list)

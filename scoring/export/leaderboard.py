@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from recorder import read_attempt
+from recorder import InputError, read_attempt
 from recorder.run import parse_route_name, route_name
 from scoring.bench2drive.comfort import FEWEST_SAMPLES, Motion
 from scoring.evaluation import Evaluation
@@ -17,6 +17,7 @@ from scoring.summary import infractions_per_km
 
 RESULT_FILE = "results.json"
 
+_BENCH2DRIVE_LABELS = {"scenario_name", "weather_id", "save_name", "town_name"}
 _SCORE_LABELS = {
     "score_composed": "Avg. driving score",
     "score_route": "Avg. route completion",
@@ -40,16 +41,14 @@ _INFRACTION_LABELS = {
 
 def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
     """Writes the files, and returns notices. The official tools add repetitions up, so each gets its own folder."""
-    (results,) = evaluation.results.values()
+    (rules,), (results,) = evaluation.rule_sets, evaluation.results.values()
     absent = evaluation.without_result()
     repetitions = sorted({result.repetition for result in results} | {n for _, n in absent}) or [0]
     for repetition in repetitions:
         chosen = [result for result in results if result.repetition == repetition]
         target = folder / f"rep{repetition}" if len(repetitions) > 1 else folder
         target.mkdir(exist_ok=True)
-        content = _result_file(chosen, len(evaluation.route_ids()), finished=bool(chosen) and not absent)
-        if evaluation.setup:
-            content["tachograph"] = evaluation.setup.model_dump()
+        content = _result_file(evaluation, chosen, len(evaluation.route_ids()), finished=bool(chosen) and not absent)
         if evaluation.unsupported:
             content["tachograph_unsupported"] = evaluation.unsupported
         if gaps := {route_name(*key): gap.value for key, gap in evaluation.gaps.items() if key[1] == repetition}:
@@ -58,21 +57,41 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
             content["tachograph_redriven"] = redriven
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
-            if result.motion_source:
+            if result.motion_source and rules.metrics == "bench2drive":
                 _write_metrics(result.motion_source, target / str(result.record.save_name) / METRIC_FILE)
-    notices = []
-    if absent:
-        notices.append(
-            f"{len(absent)} results are missing, such as {route_name(*absent[0])}, so the run is not Finished."
-        )
-    if short := [result.record.route_id for result in results if result.comfort is None]:
+    notices = _missing(evaluation)
+    short = [result.record.route_id for result in results if result.comfort is None]
+    if short and rules.metrics == "bench2drive":
         problem = f"The official efficiency tool fails on routes with under {FEWEST_SAMPLES} samples of motion"
         notices.append(f"{problem}, of which there are {len(short)}, such as {short[0]}.")
     return notices
 
 
-def _result_file(results: Sequence[Result], expected: int, finished: bool) -> dict[str, object]:
-    records = [result.record for result in results]
+def write_fail2drive(evaluation: Evaluation, folder: Path) -> list[str]:
+    """One file for each drive, in a folder for each seed, as Fail2Drive's parser wants them."""
+    (results,) = evaluation.results.values()
+    for result in results:
+        if not result.route.isdecimal():
+            raise InputError(
+                f"{result.source}: Fail2Drive's files are named by a route's number, and {result.route} is none"
+            )
+        (target := folder / str(result.repetition + 1) / "res").mkdir(parents=True, exist_ok=True)
+        content = _result_file(evaluation, [result], 1, finished=True)
+        (target / f"{int(result.route):04d}_res.json").write_text(json.dumps(content, indent=4), encoding="utf-8")
+    return _missing(evaluation)
+
+
+def _missing(evaluation: Evaluation) -> list[str]:
+    absent = evaluation.without_result()
+    return [
+        f"{len(absent)} results are missing, such as {route_name(*key)}, so the run is not Finished."
+        for key in absent[:1]
+    ]
+
+
+def _result_file(evaluation: Evaluation, results: Sequence[Result], expected: int, finished: bool) -> dict[str, object]:
+    (rules,), records = evaluation.rule_sets, [result.record for result in results]
+    left_out = set() if rules.metrics == "bench2drive" else _BENCH2DRIVE_LABELS
     per_km = infractions_per_km(results) or {}
     means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS if finished}
     crashed = any(result.is_lost for result in results)
@@ -81,13 +100,17 @@ def _result_file(results: Sequence[Result], expected: int, finished: bool) -> di
         "_checkpoint": {
             "global_record": _global_record(records, means, per_km) if finished else {},
             "progress": [len(records), expected],
-            "records": [{"index": index, **record.model_dump()} for index, record in enumerate(records)],
+            "records": [
+                {"index": index, **record.model_dump(exclude=left_out)} for index, record in enumerate(records)
+            ],
         },
         "entry_status": status,
         "eligible": status == "Finished",
         "sensors": [],
         "values": [*map(str, means.values()), *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS if finished)],
         "labels": [*_SCORE_LABELS.values(), *_INFRACTION_LABELS.values()] if finished else [],
+        "tachograph_rules": rules.name,
+        **({"tachograph": evaluation.setup.model_dump()} if evaluation.setup else {}),
     }
 
 

@@ -10,9 +10,10 @@ from executor.checks import ROUTE_MIB, free_mib
 from executor.collect import layout
 from executor.runner.collection_folder import CollectionFolder
 from recorder import InputError
+from recorder.errors import some
 from scenarios.route_file import Route
 from scenarios.weather import weather_kind
-from tachograph.terminal import show, some, table, tell
+from tachograph.terminal import show, table, tell
 
 _NEEDED = "cv2", "h5py", "laspy", "lazrs"
 _FRAMES_PER_METRE = 2.0

@@ -2,25 +2,20 @@ import dataclasses
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from scoring.comparison.divergence import Divergence, find_divergence
 from scoring.comparison.figures import SIZES, compare, shared_rule_sets
 from scoring.evaluation import Evaluation
-from tachograph.commands.score import load
 from tachograph.compare_tables import show_comparison
+from tachograph.loading import Selection, load_sides
+from tachograph.terminal import tell
 
 
-def compare_paths(
-    a: Path,
-    b: Path,
-    rules: Sequence[str],
-    routes: Path | None,
-    maps: Path | None,
-    route: str | None,
-    detect: Sequence[float],
-    as_json: bool,
-) -> None:
-    first, second = (load([path], rules, routes, maps) for path in (a, b))
+def compare_paths(a: Path, b: Path, route: str | None, detect: Sequence[float], as_json: bool, **given: Any) -> None:
+    first, second = load_sides([[a], [b]], Selection(**given))
+    for notice in (*first.notices, *second.notices):
+        tell(notice)
     names = shared_rule_sets(first, second)
     if route is not None:
         first, second = first.only(route), second.only(route)

@@ -9,10 +9,11 @@ from executor.messages import FindProblems
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from recorder import InputError
+from recorder.errors import some
 from scenarios.engines import Unsupported, caveat
 from scenarios.route_file import Route, read_route_file
 from tachograph.commands.servers import server_sources
-from tachograph.terminal import show, some, table, tell
+from tachograph.terminal import show, table, tell
 
 
 def doctor(config: ServerConfig, route_file: Path | None, out: Path) -> None:

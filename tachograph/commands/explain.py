@@ -8,10 +8,11 @@ from recorder.attempt import META_FILE, Gap
 from recorder.history import Attempt, glance_at, read_history
 from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
-from scoring.rule_sets import find_rule_set, judge_log, rule_sets_for
+from scoring.rule_files import find_rule_set
+from scoring.rule_sets import default_rule_sets, judge_log
 from scoring.sources import find_sources
 from tachograph.score_tables import DATA_NOTE, EMBEDDED_NOTE, scenario_note
-from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
+from tachograph.score_text import arithmetic, ending, price, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
 
 
@@ -36,7 +37,7 @@ def explain(path: Path, rules: Sequence[str]) -> None:
         log = read_attempt(attempt.folder)
     for notice in log.notices:
         tell(notice)
-    rule_sets = [find_rule_set(name) for name in rules] or rule_sets_for("attempt" if log.meta else "tick file")
+    rule_sets = [find_rule_set(name) for name in rules] or default_rule_sets(log.meta.setup if log.meta else None)
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
     show(*_heading(log), *(part for score in scores for part in _explanation(log, score)), *_no_result(gap))
 
@@ -74,9 +75,9 @@ def _explanation(log: Log, score: RouteScore) -> Iterator[Table | str]:
     yield f"{score.rule_set}: {score.status}"
     yield ending(log, score)
     yield arithmetic(score)
-    if rows := [_row(log, each) for each in faults(score)]:
+    if rows := [_row(log, each) for each in score.faults]:
         yield table(["Tick", "Line", "Infraction", "Factor", "Why"], rows, [0, 3])
-    if checks := score.infractions["min_speed_infractions"]:
+    if checks := [each for each in score.infractions["min_speed_infractions"] if each not in score.faults]:
         yield f"{len(checks)} speed checks, which cost nothing and give the efficiency:"
         yield ", ".join(f"{each.values['percent_of_traffic']} % at tick {each.tick}" for each in checks)
 
@@ -85,4 +86,4 @@ def _row(log: Log, infraction: Infraction) -> list[object]:
     values = triggers(infraction)
     line = "" if infraction.line is None else f"{log.tick_file.name}:{infraction.line}"
     why = f"{infraction.message} [{values}]" if values else infraction.message
-    return ["" if infraction.tick is None else infraction.tick, line, infraction.kind, f"{infraction.factor:.6g}", why]
+    return ["" if infraction.tick is None else infraction.tick, line, infraction.kind, price(infraction), why]

@@ -1,24 +1,35 @@
 import importlib.util
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from recorder import InputError
 from scoring.export import new_folder
-from scoring.export.leaderboard import write_leaderboard
-from scoring.rule_sets import BENCH2DRIVE
-from tachograph.commands.score import load
+from scoring.export.leaderboard import write_fail2drive, write_leaderboard
+from scoring.rule_sets import LEADERBOARD_2_0
+from tachograph.loading import Selection, load
 from tachograph.terminal import tell
 
 
-def export(path: Path, format_name: str, out: Path, routes: Path | None) -> None:
-    rules, write = [BENCH2DRIVE.name], write_leaderboard
+def export(paths: Sequence[Path], format_name: str, out: Path, **given: Any) -> None:
+    if format_name == "parquet" and importlib.util.find_spec("pyarrow") is None:
+        raise InputError("--format parquet needs pyarrow; run pip install pyarrow, or install the extra [parquet]")
+    selection = Selection(**given)
+    if format_name == "fail2drive" and not selection.rules:
+        selection = replace(selection, rules=[LEADERBOARD_2_0.name])
+    evaluation = load(paths, selection)
     if format_name == "parquet":
-        if importlib.util.find_spec("pyarrow") is None:
-            raise InputError("--format parquet needs pyarrow; run pip install pyarrow, or install the extra [parquet]")
-        from scoring.export.parquet import write_parquet
-
-        rules, write = [], write_parquet
-    evaluation = load([path], rules, routes, None)
+        from scoring.export.parquet import write_parquet as write
+    else:
+        rules, write = evaluation.main_rules, write_fail2drive if format_name == "fail2drive" else write_leaderboard
+        if len(selection.rules) > 1 or rules.base or rules.metrics is None:
+            raise InputError(
+                f"--format {format_name} is for one of bench2drive, leaderboard-2.0 and leaderboard-2.1, "
+                f"and not for {' and '.join(evaluation.results)}"
+            )
+        evaluation = replace(evaluation, rule_sets=[rules], results={rules.name: evaluation.results[rules.name]})
     with new_folder(out) as folder:
         notices = write(evaluation, folder)
-    for line in (*notices, f"Wrote {out}"):
+    for line in (*evaluation.notices, *notices, f"Wrote {out}"):
         tell(line)

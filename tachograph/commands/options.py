@@ -18,10 +18,22 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 maps = click.option("--maps", type=FOLDER, help="Folder with .xodr or .xodr.gz towns, or a CARLA installation.")
 routes = click.option("--routes", type=PATH, help="The full route list. Routes without a result score 0.")
+only = click.option("--only", type=PATH, help="Score just the routes of this file, such as Dev10.")
 rules = click.option(
-    "--rules", multiple=True, metavar="NAME", help="core, bench2drive or a TOML rule file. May be repeated."
+    "--rules",
+    multiple=True,
+    metavar="NAME",
+    help="A rule set, such as leaderboard-2.0, or a TOML file. May be repeated.",
+)
+as_repetitions = click.option(
+    "--as-repetitions", is_flag=True, help="Take each path, or each folder in a single path, as one repetition."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, keyed by rule set.")
+
+
+def selection(command: F) -> F:
+    """The options that all scoring commands share."""
+    return rules(routes(maps(only(as_repetitions(command)))))
 
 
 def of(config: type[ServerConfig]) -> Callable[[F], F]:
@@ -30,7 +42,9 @@ def of(config: type[ServerConfig]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for each in sorted(dataclasses.fields(config), key=lambda each: each.name in vars(ServerConfig))[::-1]:
             if each.name != "routes" and each.init:
-                command = click.option(flag(each.name), **_settings(each))(command)
+                command = click.option(*map(flag, (each.name, *each.metadata.get("aliases", ()))), **_settings(each))(
+                    command
+                )
         return command
 
     return decorate

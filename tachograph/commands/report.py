@@ -1,23 +1,27 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from recorder import InputError
 from recorder.files import write_atomically
 from scoring.evaluation import Evaluation
-from tachograph.commands.score import load
+from tachograph.loading import Selection, load, load_sides
 from tachograph.report.page import render
-from tachograph.terminal import show
+from tachograph.terminal import show, tell
 
 
-def report(
-    paths: Sequence[Path], out: Path, rules: Sequence[str] = (), routes: Path | None = None, maps: Path | None = None
-) -> None:
+def report(paths: Sequence[Path], out: Path, **given: Any) -> None:
     if out.suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite a log
         raise InputError(f"{out}: --out must name an .html file")
-    sides = [(_label([path]), load([path], rules, routes, maps)) for path in paths] if len(paths) == 2 else []
+    selection, sides = Selection(**given), []
+    if len(paths) == 2 and not selection.as_repetitions:
+        found = load_sides([[path] for path in paths], selection)
+        sides = [(_label([path]), evaluation) for path, evaluation in zip(paths, found, strict=True)]
     if not (sides and _driven(sides[0][1]) & _driven(sides[1][1])):
-        sides = [(_label(paths), load(paths, rules, routes, maps))]
+        sides = [(_label(paths), load(paths, selection))]
+    for notice in (notice for _, evaluation in sides for notice in evaluation.notices):
+        tell(notice)
     page = render(sides)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, page.encode(errors="backslashreplace"))

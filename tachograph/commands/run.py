@@ -7,11 +7,12 @@ from executor.runner.run_folder import RunFolder
 from executor.runner.supervisor import run_routes
 from recorder import InputError
 from recorder.attempt import Gap
-from scoring.rule_sets import BENCH2DRIVE, RULE_SETS
+from recorder.errors import some
+from scoring.rule_sets import RULE_SETS
 from tachograph.commands import collect
 from tachograph.commands.servers import server_sources
 from tachograph.progress import Display
-from tachograph.terminal import some, tell
+from tachograph.terminal import tell
 
 _INCOMPLETE = 3
 
@@ -38,7 +39,7 @@ def drive(folder: RunFolder) -> None:
     findings = list(check_host(sources, config.gpus, config.out, len(waiting))) if waiting else []
     if fault := next((finding for finding in findings if finding.verdict == "fault"), None):
         raise InputError(fault.text)
-    with Display(RULE_SETS[config.stop_on or BENCH2DRIVE.name]) as display:
+    with Display(RULE_SETS[config.stop_on or config.benchmark]) as display:
         for finding in findings:
             if finding.verdict == "warning":
                 display.warn(f"Warning: {finding.text}")

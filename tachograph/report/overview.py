@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from recorder.attempt import Gap
 from scoring.bench2drive.abilities import ABILITIES
 from scoring.evaluation import Evaluation
 from scoring.results import Result
-from scoring.summary import summarise
-from tachograph.score_tables import EMBEDDED_NOTE, notes, summary_section
+from scoring.summary import Summary, summarise
+from tachograph.score_tables import EMBEDDED_NOTE, fail2drive_sections, notes, summary_section
 from tachograph.terminal import Section
 
 _PHASES = {"Server": ["server"], "Sensors": ["sensors"], "Agent": ["agent"], "Tachograph": ["observe", "record"]}
@@ -26,9 +26,10 @@ class Bar(NamedTuple):
 class Overview:
     provenance: dict[str, str]
     warning: str | None
-    summaries: dict[str, dict[str, Any]]
+    summaries: dict[str, Summary]
     charts: dict[str, list[Bar]]
     figures: Section
+    fail2drive: list[Section]
     notes: list[str]
 
 
@@ -36,10 +37,8 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
     """The summaries under every rule set, and the charts under the one named `rules`."""
     summaries = {each.name: summarise(evaluation, each) for each in evaluation.rule_sets}
     summary, results = summaries[rules], evaluation.results[rules]
-    abilities: Any = summary.get("abilities", {})
-    infractions = Counter(
-        kind for r in results for kind, found in r.record.infractions.items() for _ in found if "min_speed" not in kind
-    )
+    abilities = summary.abilities or {}
+    infractions = Counter(each.kind for result in results for each in result.score.faults)
     idle = Counter(f"{kind}, {outcome}" for r in results for kind, outcome in r.idle_hazards)
     charts = {
         f"Outcomes of the agent ({rules})": _counts(Counter(r.outcome for r in results if not r.is_lost), len(results)),
@@ -53,10 +52,11 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
     }
     if timings_us:
         charts |= {"Hazards that never ran": _counts(idle, len(results)), "Wall time of the ticks": _times(timings_us)}
-    is_embedded = summary["engine"] == "embedded"
+    is_embedded = summary.engine == "embedded"
     remarks = [note for note in notes(evaluation, summaries) if note != EMBEDDED_NOTE]
     warning = EMBEDDED_NOTE if is_embedded else None
-    return Overview(_provenance(evaluation), warning, summaries, charts, summary_section(summaries), remarks)
+    tables = summary_section(summaries), list(fail2drive_sections(summaries))
+    return Overview(_provenance(evaluation), warning, summaries, charts, *tables, remarks)
 
 
 def _provenance(evaluation: Evaluation) -> dict[str, str]:

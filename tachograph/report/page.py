@@ -9,7 +9,6 @@ import jinja2
 from scoring.comparison.figures import SIDES, compare, pair_up, shared_rule_sets
 from scoring.evaluation import Evaluation
 from scoring.results import Result
-from scoring.rule_sets import BENCH2DRIVE
 from tachograph import compare_tables
 from tachograph.report.overview import overview
 from tachograph.report.privacy import without_folders
@@ -39,7 +38,7 @@ def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
     """The HTML for one evaluation, or for two to compare, each given with its label."""
     evaluations = [evaluation for _, evaluation in sides]
     names = shared_rule_sets(evaluations[0], evaluations[-1])
-    rules = BENCH2DRIVE.name if BENCH2DRIVE.name in names else names[0]
+    rules = own if (own := evaluations[0].main_rules.name) in names else names[0]
     rows: dict[tuple[str, int], Row] = {}
     overviews = []
     for side, evaluation in enumerate(evaluations):

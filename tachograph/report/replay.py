@@ -21,7 +21,7 @@ from recorder.reader import read_actors
 from recorder.ticks import NearbyActor
 from scoring.rule_sets import RuleSet, judge_log
 from tachograph.report.privacy import without_folders
-from tachograph.score_text import arithmetic, ending, faults, scenario_lives, triggers
+from tachograph.score_text import arithmetic, ending, scenario_lives, triggers
 
 
 @dataclass(frozen=True)
@@ -105,14 +105,14 @@ def _tracks(attempt: Path) -> Iterator[dict[str, Any]]:
 
 def _verdict(log: Log, rules: RuleSet) -> dict[str, Any]:
     score = judge_log(log, rules)
-    lines = log.tick_file.read_bytes().split(b"\n") if faults(score) else []
+    lines = log.tick_file.read_bytes().split(b"\n") if score.faults else []
     infractions = [
         {
-            **{name: getattr(each, name) for name in ("kind", "tick", "line", "factor", "message")},
+            **{name: getattr(each, name) for name in ("kind", "tick", "line", "factor", "weight", "message")},
             "values": triggers(each),
             "raw": without_folders(lines[each.line - 1].decode("utf-8-sig").strip()) if each.line else "",
         }
-        for each in faults(score)
+        for each in score.faults
     ]
     return {
         "score": score.score_composed,

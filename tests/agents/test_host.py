@@ -156,8 +156,8 @@ class Forwarding(GarageStyle):
     ],
 )
 def test_an_agent_gets_the_arguments_that_it_accepts(style, calls):
-    agent = signatures.construct(style, ("host", 2000), "a+b+name")
-    signatures.set_up(agent, "a+b+name")
+    agent = signatures.construct(style, ("host", 2000), "a+b+name", "name")
+    signatures.set_up(agent, "a+b+name", "name")
     signatures.destroy(agent)
     assert agent.calls == calls
 

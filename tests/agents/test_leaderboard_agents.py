@@ -31,6 +31,15 @@ def test_an_agent_finds_its_way_by_gnss_and_is_given_what_the_official_evaluator
     assert (tmp_path / "run" / ATTEMPT / "agent.log").read_text() == "set up\n"
 
 
+def test_the_benchmark_decides_the_plan_the_configuration_and_the_limits_and_binds_the_run(tmp_path, drive):
+    succeeds(*drive("--benchmark", "leaderboard-2.0", "--agent-config", "a"))
+    setup = json.loads((tmp_path / "run/run.json").read_text())["setup"]
+    assert (setup["tick_cap"], setup["agent_file"]["plan_spacing_m"]) == (None, 200)
+    assert (notes(tmp_path)["config"], notes(tmp_path)["bench2drive"]) == ("a", None)
+    assert list(scores(tmp_path / "run")) == ["core", "leaderboard-2.0"]
+    assert "different benchmark" in refusal(*drive("--benchmark", "leaderboard-2.1", "--agent-config", "a"))
+
+
 def test_its_modules_may_have_our_names_and_its_own_leaderboard_wins(tmp_path, drive):
     code = tmp_path / "team code"
     for name in "config.py", "recorder.py", "scenarios/mine.py", "leaderboard/utils/route_manipulation.py":

@@ -43,6 +43,12 @@ def test_on_the_track_for_data_an_agent_of_any_track_gets_ground_truth_and_choos
     assert "rotation_frequency" not in checked([lidar], "MAP", "MAP")[0]
 
 
+def test_the_leaderboard_keeps_sensors_within_three_metres(monkeypatch):
+    monkeypatch.setenv("TACHOGRAPH_BENCHMARK", "leaderboard-2.0")
+    with pytest.raises(InvalidSensors, match="more than 3 m"):
+        checked(cameras(1, z=3.1), "MAP", "MAP")
+
+
 def test_an_agent_for_another_track_is_told_which_to_give():
     with pytest.raises(InvalidSensors, match="give --track MAP"):
         checked([], "MAP", "SENSORS")

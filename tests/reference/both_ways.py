@@ -11,7 +11,7 @@ from pathlib import Path
 
 from recorder import read_attempt
 from scoring.results import result_of_log
-from scoring.rule_sets import BENCH2DRIVE
+from scoring.rule_sets import RULE_SETS
 from scoring.score import COEFFICIENT_OF, place
 from scoring.sources import find_sources
 
@@ -22,7 +22,7 @@ EQUAL, RACED_PLACES, RACED_COUNTS = "equal", "the race moved a collision's place
 def verdict(attempt):
     """One of the three above, or else what differs."""
     log, theirs = read_attempt(attempt), json.loads((attempt / "official.json").read_text())
-    ours = result_of_log(log, BENCH2DRIVE, "").record.model_dump()
+    ours = result_of_log(log, RULE_SETS[log.meta.setup.benchmark], "").record.model_dump()
     mine, official = (
         {"status": record["status"], **record["scores"], **record["meta"], **record["infractions"]}
         for record in (ours, theirs)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from recorder import InputError
@@ -89,3 +91,11 @@ def test_a_subset_follows_the_order_of_the_file(tmp_path, selection, ids):
 def test_a_bad_subset_is_refused(tmp_path, selection, problem):
     with pytest.raises(InputError, match=problem):
         read(tmp_path, TEXT).subset(selection)
+
+
+def test_the_town10_suite_is_found_by_its_name_unless_a_file_has_that(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert {route.town for route in read_route_file(Path("town10")).routes} == {"Town10HD"}
+    Path("town10").mkdir()
+    with pytest.raises(InputError, match="holds no route file"):
+        read_route_file(Path("town10"))

@@ -8,8 +8,9 @@ import pytest
 
 from recorder import EndReason, InputError
 from recorder.writer import seal
-from scoring.evaluation import evaluate
-from scoring.rule_sets import CORE, find_rule_set
+from scoring.evaluate import evaluate
+from scoring.rule_files import find_rule_set
+from scoring.rule_sets import CORE
 from scoring.summary import summarise
 from tests.support.logs import (
     SETUP,
@@ -29,7 +30,7 @@ HALF = straight_drive([5.0] * 201)
 
 def summary(*paths, **options):
     evaluation = evaluate(paths, **options)
-    return summarise(evaluation, evaluation.rule_sets[-1])
+    return summarise(evaluation, evaluation.rule_sets[-1]).as_dict()
 
 
 def routes(*ids, scenario_type=None):
@@ -98,7 +99,9 @@ def test_a_run_named_twice_or_copied_counts_once(tmp_path):
 
 
 def test_repetitions_are_averaged(tmp_path):
-    write_results(tmp_path / "a.json", record("1", 100), record("1", 50, 1, red_light=["ran"]), record("2", 25))
+    write_results(
+        tmp_path / "a.json", record("1", 100), record("1", 50, 1, collisions_pedestrian=["hit"]), record("2", 25)
+    )
     total = summary(tmp_path)
     assert (total["driving_score"], total["success_rate"], total["routes_expected"]) == (50, 75, 2)
     assert (total["over"], total["repetitions_missing"]) == ("routes present", ["RouteScenario_2_rep1"])
@@ -215,10 +218,10 @@ def test_changed_thresholds_rescore_a_log(tmp_path):
 def test_changed_coefficients_are_applied_to_imported_infractions(tmp_path):
     lanes = ["Agent went outside its route lanes for about 9.0 meters (20.0% of the completed route)"]
     first = record("1", 28.8, collisions_vehicle=["a", "b"], outside_route_lanes=lanes)
-    write_results(tmp_path / "a.json", first, record("2", 12.3, red_light=["stored scores stand"]))
+    write_results(tmp_path / "a.json", first, record("2", 70.001, red_light=["stored scores stand"]))
     rules = rule_file(tmp_path, 'base = "bench2drive"\ncoefficients.collision_vehicle = 0.5')
     results = evaluate([tmp_path], [rules]).results[rules.name]
-    assert [result.record.scores.score_composed for result in results] == [20, 12.3]
+    assert [result.record.scores.score_composed for result in results] == [20, 70.001]
 
 
 def test_result_files_cannot_take_rules_that_need_ticks(tmp_path):

@@ -132,7 +132,8 @@ def write_run(folder, attempts, missing=(), repetitions=1):
 
 
 def record(route_id, score=100.0, repetition=0, status="Completed", scenario="Accident_1", **infractions):
-    """As the official evaluator writes it."""
+    """As the official evaluator writes it. Without infractions, the score is the route's completion."""
+    completion, penalty = (100, score / 100) if infractions else (score, 1)
     return {
         "index": 0,
         "route_id": f"RouteScenario_{route_id}_rep{repetition}",
@@ -142,7 +143,7 @@ def record(route_id, score=100.0, repetition=0, status="Completed", scenario="Ac
         "status": status,
         "num_infractions": sum(map(len, infractions.values())),
         "infractions": infractions,
-        "scores": {"score_route": 100, "score_penalty": score / 100, "score_composed": score},
+        "scores": {"score_route": completion, "score_penalty": penalty, "score_composed": score},
         "meta": {"route_length": 500.0, "duration_game": 20.0, "duration_system": 30.0},
         "town_name": "Tachoville",
     }

@@ -64,7 +64,14 @@ class Host:
             return wait_for(self._new_frame, lambda: self._world.get_snapshot().frame >= frame, wait_s)
 
     def set_up(
-        self, hero_id: int, points: list[Any], geo_origin: list[float], config: str, track: str, seed: int
+        self,
+        hero_id: int,
+        points: list[Any],
+        geo_origin: list[float],
+        config: str,
+        route_name: str,
+        track: str,
+        seed: int,
     ) -> dict[str, Any]:
         from .plans import plans
         from .rig import Rig
@@ -72,9 +79,9 @@ class Host:
 
         hero = self._world.get_actor(hero_id)
         self._provide(hero)
-        self._agent = signatures.construct(self._class, self._address, config)
+        self._agent = signatures.construct(self._class, self._address, config, route_name)
         self._agent.set_global_plan(*plans(points, geo_origin))
-        signatures.set_up(self._agent, config)
+        signatures.set_up(self._agent, config, route_name)
         specs = checked(self._agent.sensors(), self._agent.track, track)
         self._rig = Rig(hero, specs, geo_origin, seed)
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}

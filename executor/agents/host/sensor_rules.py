@@ -6,6 +6,8 @@ import math
 from collections import Counter
 from typing import Any, NamedTuple
 
+from .benchmarks import agent_rules
+
 CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
 DEPTH_CAMERA, SEMANTIC_CAMERA = "sensor.camera.depth", "sensor.camera.semantic_segmentation"
 INSTANCE_CAMERA, SEMANTIC_LIDAR = "sensor.camera.instance_segmentation", "sensor.lidar.ray_cast_semantic"
@@ -102,6 +104,7 @@ def checked_sensor(sensor: Any, for_data: bool) -> dict[str, Any]:
         if not math.isfinite(value) or (key in kind.chosen and value <= 0):
             raise InvalidSensors(f"sensor {sensor['id']} has no usable {key} (got {sensor.get(key)!r:.60})")
     x, y, z = (spec.get(key, 0.0) for key in _PLACE)
-    if math.hypot(math.hypot(x, y), z) > FARTHEST_M:
-        raise InvalidSensors(f"sensor {sensor['id']} is more than {FARTHEST_M:.0f} m from the vehicle")
+    radius_m = FARTHEST_M if for_data else agent_rules().sensor_radius_m
+    if math.hypot(math.hypot(x, y), z) > radius_m:
+        raise InvalidSensors(f"sensor {sensor['id']} is more than {radius_m:.0f} m from the vehicle")
     return spec

@@ -14,19 +14,19 @@ from typing import Any
 _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
-def construct(agent_class: type, address: tuple[str, int], config: str) -> Any:
+def construct(agent_class: type, address: tuple[str, int], config: str, route_name: str) -> Any:
     if _has_garage_constructor(agent_class):
-        return agent_class(config, *_accepted(_constructor_parameters(agent_class)[1:], _route_name(config)))
+        return agent_class(config, *_accepted(_constructor_parameters(agent_class)[1:], route_name))
     return agent_class(*address, 0)
 
 
-def set_up(agent: Any, config: str) -> None:
+def set_up(agent: Any, config: str, route_name: str) -> None:
     """The agent's client has no Traffic Manager, because one would listen on every interface."""
     further = _positional(agent.setup)[1:]
     if len(further) == 1 and further[0].default is None and not _has_garage_constructor(type(agent)):
         # Only Bench2Drive's call fits this agent. SimLingo is one, and crashes when it is given a route name.
         further = []
-    agent.setup(config, *_accepted(further, _route_name(config), None))
+    agent.setup(config, *_accepted(further, route_name, None))
 
 
 def call(agent: Any, sensors: list[list[Any]]) -> Any:
@@ -47,11 +47,6 @@ def _constructor_parameters(agent_class: type) -> list[inspect.Parameter]:
     """A constructor that takes `*args` says nothing about them, so the one that it passes them to decides."""
     constructors = (vars(each)["__init__"] for each in agent_class.__mro__ if "__init__" in vars(each))
     return next((_positional(each)[1:] for each in constructors if not _takes_any_number(each)), [])
-
-
-def _route_name(config: str) -> str:
-    """The save name, with which every configuration ends."""
-    return config.rpartition("+")[2]
 
 
 def _accepted(parameters: list[inspect.Parameter], *offered: object) -> tuple[object, ...]:

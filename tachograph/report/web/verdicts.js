@@ -7,8 +7,8 @@ function element(tag, className, ...children) {
 }
 
 function infractionItem(drive, infraction, onChosen) {
-  const { kind, factor, tick, line, message, values, raw } = infraction;
-  const cost = factor === 1 ? "no factor" : `× ${Number(factor.toFixed(4))}`;
+  const { kind, factor, weight, tick, line, message, values, raw } = infraction;
+  const cost = weight ? `weight ${Number(weight.toFixed(4))}` : factor === 1 ? "no factor" : `× ${Number(factor.toFixed(4))}`;
   const button = element("button", "infraction", element("b", "", kind.replaceAll("_", " ")), cost);
   if (tick) button.append(element("span", "quiet", `tick ${tick}`));
   const evidence = element("div", "evidence", element("p", "", message), element("p", "", values));

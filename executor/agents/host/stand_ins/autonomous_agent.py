@@ -7,6 +7,7 @@ import enum
 from typing import Any
 
 import carla
+from _tachograph_host.benchmarks import agent_rules
 from leaderboard.envs.sensor_interface import SensorInterface
 from leaderboard.utils.route_manipulation import downsample_route
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
@@ -21,7 +22,7 @@ class Track(enum.Enum):
 
 
 class AutonomousAgent:
-    _plan_spacing_m = 50
+    _plan_spacing_m = agent_rules().plan_spacing_m
 
     def __init__(self, carla_host: Any = None, carla_port: Any = None, debug: Any = False) -> None:
         self.track = Track.SENSORS
