@@ -63,8 +63,9 @@ def test_noise_is_kept_apart_from_the_spread_between_routes(tmp_path):
 def test_result_files_are_paired_by_route_and_what_cannot_be_is_listed(tmp_path):
     longer = record(5) | {"meta": {"route_length": 501.5, "duration_game": 1, "duration_system": 1}}
     crashed = record(4, 10, status="Failed - Simulation crashed")
+    blocked = record(1, **BLOCKED) | {"scores": record(1, 30)["scores"]}
     a = write_results(tmp_path / "a.json", record(1), record(2, 70, red_light=["x"]), *map(record, (3, 4, 5)))
-    b = write_results(tmp_path / "b.json", record(2), record(1, 30, **BLOCKED) | {"weather_id": "9"}, crashed, longer)
+    b = write_results(tmp_path / "b.json", record(2), blocked | {"weather_id": "9"}, crashed, longer)
     ((name, found),) = compared(a, b).items()
     assert (name, found["routes_paired"], found["difference"], found["interval"]) == (
         "bench2drive",

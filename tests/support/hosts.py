@@ -143,10 +143,10 @@ def unshared(kind):
     return start
 
 
-def on_loopback_only(*command):
+def on_loopback_only(*command, timeout=600):
     """For whatever listens on every interface, as a Traffic Manager does. Returns the output."""
     wrapped = [*unshared("--net"), "bash", "-c", 'ip link set lo up && exec "$@"', "bash", *map(str, command)]
-    result = subprocess.run(wrapped, capture_output=True, text=True, timeout=600)
+    result = subprocess.run(wrapped, capture_output=True, text=True, timeout=timeout)
     assert result.returncode == 0, result.stderr
     return result.stdout
 

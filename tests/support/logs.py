@@ -56,7 +56,7 @@ def make_meta(route_id="1", scenario_type=None, length=100, **changes):
         "tachograph_version": "0",
         "started": 0,
         "setup": SETUP,
-        "route": RouteInfo(id=route_id, town="Straight", fingerprint=route_id, scenario_types=types),
+        "route": RouteInfo(id=route_id, town="Tachoville", fingerprint=route_id, scenario_types=types),
         "repetition": 0,
         "map_sha256": "",
         "weather": {},

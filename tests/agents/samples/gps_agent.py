@@ -31,7 +31,7 @@ class GpsAgent(AutonomousAgent):
             "config": path_to_conf_file,
             "options": [option.name for _, option in self._global_plan],
             "directory": str(Path.cwd()),
-            "bench2drive": os.environ["IS_BENCH2DRIVE"],
+            "bench2drive": os.environ.get("IS_BENCH2DRIVE"),
             "steps": [],
         }
         print("set up")
