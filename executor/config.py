@@ -10,7 +10,7 @@ import shutil
 import sys
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
 
 from scenarios.suites import find_routes
 
@@ -41,7 +41,10 @@ class ConfigError(ValueError):
 
 
 def option(default: Any, text: str = "", metavar: str | None = None, **rules: Any) -> Any:
-    """`within` gives the least and the greatest value. `needs` names the attribute without which it has no effect."""
+    """`within` gives the least and the greatest value. `needs` names the attribute without which it has no effect.
+
+    `group` is its heading in the help.
+    """
     return field(default=default, metadata={"help": text, "metavar": metavar, **rules})
 
 
@@ -49,37 +52,77 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+_route_option = functools.partial(option, group="Routes")
+_server_option = functools.partial(option, group="Servers")
+_failure_option = functools.partial(option, group="Failures")
+_agent_option = functools.partial(option, group="Agent", needs="agent_file")
+_slurm_option = functools.partial(option, group="Slurm", needs="slurm")
+
+
 def _deadline(phase: str, text: str) -> Any:
-    return option(None, f"{text}  [default: {_DEADLINES_S[phase]:g}]", within=(0.1, 1e6))
+    return _failure_option(None, f"{text}  [default: {_DEADLINES_S[phase]:g}]", within=(0.1, 1e6))
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServerConfig:
+class Options:
+    """Its subclasses' fields are converted to their types, and checked against their limits."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = _validated(each.name, each.type, getattr(self, each.name), each.metadata.get("within"))
+            object.__setattr__(self, each.name, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RouteChoice(Options):
+    """Which routes of a file."""
+
+    routes: Path = option(MISSING)
+    routes_subset: str | None = _route_option(None, "Ids and ranges in file order, such as 1711,1790-1825.", "IDS")
+    town: tuple[str, ...] = _route_option((), "Only routes in this town.", "NAME")
+    type: tuple[str, ...] = _route_option((), "Only routes with this scenario type.", "NAME")
+    failed_in: Path | None = _route_option(None, "Only routes that failed in this run or result file.", "RUN")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "routes", find_routes(self.routes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerConfig(Options):
     """Where routes are driven."""
 
-    carla_root: Folder | None = option(None, "Start servers from this CARLA installation.")
-    image: str | None = option(None, "Start servers from this Docker image, or Apptainer file or sandbox.", "NAME")
-    server: tuple[str, ...] = option((), "Use a running server.", "HOST:PORT", needs="is_local")
-    embedded: bool = option(False, "Use Tachograph's own server, which is not Unreal.")
-    maps: Folder | None = option(
+    carla_root: Folder | None = _server_option(None, "Start servers from this CARLA installation.")
+    image: str | None = _server_option(
+        None, "Start servers from this Docker image, or Apptainer file or sandbox.", "NAME"
+    )
+    server: tuple[str, ...] = _server_option((), "Use a running server.", "HOST:PORT", needs="is_local")
+    embedded: bool = _server_option(False, "Use Tachograph's own server, which is not Unreal.")
+    maps: Folder | None = _server_option(
         None, "Folder with .xodr or .xodr.gz towns, or a CARLA installation.", needs="embedded"
     )
-    carla_release: str | None = option(None, "Of a server or client that gives a commit as its version.", "X.Y.Z")
-    server_arg: tuple[str, ...] = option((), "For CARLA's script.", "FLAG", needs="launches_unreal")
-    reuse_server: bool = option(False, "Keep a launched server from one route to the next.", needs="renews_servers")
-    expose_server: bool = option(False, "Let other hosts reach, and command, the servers.", needs="shares_network")
-    gpus: str | None = option(None, "As nvidia-smi numbers them, such as 0,1.", "LIST", needs="is_local")
-    workers: int | None = option(None, "Routes to drive at once.  [default: one per GPU]", within=(1, 256))
-    timeout: float | None = option(None, "Seconds for each of the next four that is not given.", within=(0.1, 1e6))
+    carla_release: str | None = _server_option(
+        None, "Of a server or client that gives a commit as its version.", "X.Y.Z"
+    )
+    server_arg: tuple[str, ...] = _server_option((), "For CARLA's script.", "FLAG", needs="launches_unreal")
+    reuse_server: bool = _server_option(
+        False, "Keep a launched server from one route to the next.", needs="renews_servers"
+    )
+    expose_server: bool = _server_option(
+        False, "Let other hosts reach, and command, the servers.", needs="shares_network"
+    )
+    gpus: str | None = _server_option(None, "As nvidia-smi numbers them, such as 0,1.", "LIST", needs="is_local")
+    workers: int | None = _server_option(None, "Routes to drive at once.  [default: one per GPU]", within=(1, 256))
+    timeout: float | None = _failure_option(
+        None, "Seconds for each of the next four that is not given.", within=(0.1, 1e6)
+    )
     boot_timeout: float | None = _deadline("boot", "For a server to answer.")
     load_timeout: float | None = _deadline("load", "For a town to load.")
     tick_timeout: float | None = _deadline("tick", "For a tick and its sensor data.")
     agent_timeout: float | None = _deadline("agent", "For any one call of the agent.")
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value = _validated(each.name, each.type, getattr(self, each.name), each.metadata.get("within"))
-            object.__setattr__(self, each.name, value)
+        super().__post_init__()
         if sum(map(bool, (self.carla_root, self.image, self.server, self.embedded))) != 1:
             raise ConfigError("give one of --carla-root DIR, --image NAME, --server HOST:PORT or --embedded")
         if self.image and "://" in self.image:
@@ -131,15 +174,9 @@ class ServerConfig:
         return getattr(self, f"{phase}_timeout") or self.timeout or _DEADLINES_S[phase]
 
 
-_agent_option = functools.partial(option, needs="agent_file")
-_slurm_option = functools.partial(option, needs="slurm")
-
-
 @dataclass(frozen=True, kw_only=True)
-class RunConfig(ServerConfig):
-    routes: Path = option(MISSING)
+class RunConfig(ServerConfig, RouteChoice):
     out: Path = option(MISSING, "Run folder.")
-    routes_subset: str | None = option(None, "Ids and ranges in file order, such as 1711,1790-1825.", "IDS")
     repetitions: int = option(1, "Drive each route this many times.", within=(1, 1000))
     seed: int = option(0, "Decides the traffic.")
     benchmark: Benchmark = option("bench2drive", "Whose limits, plan and sensor rules apply.")
@@ -151,10 +188,12 @@ class RunConfig(ServerConfig):
     official_criteria: bool = option(
         False, "Run the checkout's criteria too, and keep their record.", needs="bench2drive"
     )
-    retries: int = option(3, "Of a route that the server or the host lost.", within=(0, sys.maxsize))
-    redrive: Literal["crashed"] | None = option(None, "Drive again the routes on which the agent crashed.")
+    retries: int = _failure_option(3, "Of a route that the server or the host lost.", within=(0, sys.maxsize))
+    redrive: Literal["crashed"] | None = _failure_option(None, "Drive again the routes on which the agent crashed.")
 
-    agent: str | Path = option(MISSING, "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT")
+    agent: str | Path = option(
+        MISSING, "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT", group="Agent"
+    )
     agent_config: str = _agent_option("", "Passed to the agent's setup().")
     agent_python: str | Path | None = _agent_option(None, "The agent's interpreter.  [default: ours]", "PROGRAM")
     agent_dir: Folder | None = _agent_option(None, "The agent's working directory.  [default: this one]")
@@ -162,7 +201,7 @@ class RunConfig(ServerConfig):
     track: Track = _agent_option("SENSORS", "SENSORS or MAP, either with _QUALIFIER, or DATA for a collector.", "NAME")
     no_save_path: bool = _agent_option(False, "Leave SAVE_PATH unset, which stops many agents' image dumps.")
 
-    slurm: bool = option(False, "Submit a job array, and return.")
+    slurm: bool = option(False, "Submit a job array, and return.", group="Slurm")
     slurm_jobs: int = _slurm_option(8, "Tasks in the array.", within=(1, 1000))
     slurm_partition: str | None = _slurm_option(None, "", "NAME")
     slurm_gpus: str | None = _slurm_option(None, "For each task.  [default: 1; with --embedded, 0]", "[TYPE:]N")
@@ -171,7 +210,6 @@ class RunConfig(ServerConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "routes", find_routes(self.routes))
         if file := self.agent_file:
             if file.suffix != ".py":
                 raise ConfigError(
@@ -226,7 +264,9 @@ class RunConfig(ServerConfig):
 class CollectConfig(RunConfig):
     out: Path = option(MISSING, "Folder for the data set.")
     repetitions: int = field(default=1, init=False)
-    agent: str | Path = option("expert", "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT")
+    agent: str | Path = option(
+        "expert", "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT", group="Agent"
+    )
     sensors: str = option("all", f"all, none for annotations alone, or some of {','.join(SENSOR_KINDS)}.", "LIST")
     keep: Literal["successes", "all"] = option("successes", "Which drives become clips.")
     tries: int = option(3, "Drives of a route, each with other traffic, until one is kept.", within=(1, 1000))
@@ -257,6 +297,10 @@ class CollectConfig(RunConfig):
 def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | None) -> Any:
     from pydantic import TypeAdapter, ValidationError
 
+    if kind in (str, str | None) and isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if get_origin(kind) is tuple and isinstance(value, str | os.PathLike):
+        value = (value,)
     try:
         value = TypeAdapter(kind).validate_python(value)
     except ValidationError as error:

@@ -27,7 +27,8 @@ class Heartbeat:
     """Restarts the deadline of that phase."""
 
     phase: Phase
-    completion: float | None
+    progress: tuple[int, float] | None
+    """The tick, and the route's completion in percent."""
 
 
 @dataclass(frozen=True)

@@ -126,12 +126,12 @@ class _Worker:
         with leaderboard_agent(session, task, self._while_waiting) as (make_agent, inputs):
             return drive(make_agent, inputs=AttemptInputs(task, inputs))
 
-    def _heartbeat(self, phase: Phase | None = None, completion: float | None = None) -> None:
+    def _heartbeat(self, phase: Phase | None = None, progress: tuple[int, float] | None = None) -> None:
         """Restarts the deadline of that phase, or of the last one named. Raises `Interrupted` if the run stops."""
         if phase not in (None, self._phase) or time.monotonic() > self._last_heartbeat + _HEARTBEAT_EVERY_S:
             self._phase, self._last_heartbeat = phase or self._phase, time.monotonic()
             try:
-                self._pipe.send(Heartbeat(self._phase, completion))
+                self._pipe.send(Heartbeat(self._phase, progress))
             except ConnectionError:
                 self.stopping.set()
         if self.stopping.is_set():

@@ -259,7 +259,8 @@ class EndReason(str, Enum):
 class Gap(str, Enum):
     """Why an attempt gives its route no result. The value is the reason in users' words."""
 
-    UNFINISHED = "cut off, or still being driven"
+    DRIVING = "being driven"
+    UNFINISHED = "cut off"
     LOST = "lost to the simulator or the host"
     NOT_SET_UP = "the agent failed before its first control"
     FAULT = "a scenario or the executor failed"
@@ -309,6 +310,11 @@ class End(LogModel):
             return end
         message = f"{failure.cause}\n{failure.details}".rstrip()
         return end.model_copy(update={"message": message, "cause": failure.cause, "place": failure.place})
+
+    @property
+    def error_kind(self) -> tuple[str, str | None] | None:
+        """An exception's message may name the route, so its type and place say whether two are the same one."""
+        return (self.cause.partition(":")[0], self.place) if self.cause else None
 
     @property
     def gap(self) -> Gap | None:

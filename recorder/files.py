@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from recorder.errors import InputError, first_problem
 
 M = TypeVar("M", bound=BaseModel)
+AnyPath = str | os.PathLike[str]
 
 MAX_JSON_MIB = 256
 LEAST_FREE_MIB = 16

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from recorder.attempt import SET_ASIDE_FILE, End, Gap
 from recorder.errors import InputError
+from recorder.live import read_live
 from recorder.reader import Log, read_attempt, read_end
 from recorder.run import attempts
 
@@ -54,6 +55,12 @@ def read_history(route: Path) -> History:
     return History(tuple(found), counted, log)
 
 
+def glance_at_history(route: Path) -> History:
+    """As `read_history`, but without the log, so that damage to its ticks goes unnoticed."""
+    found = tuple(map(glance_at, attempts(route)))
+    return History(found, next((attempt for attempt in found if attempt.gap is None), None), None)
+
+
 def glance_at(folder: Path) -> Attempt:
     """What shows of an attempt without reading its ticks."""
     try:
@@ -61,5 +68,6 @@ def glance_at(folder: Path) -> Attempt:
     except InputError as error:
         return Attempt(folder, None, Gap.DAMAGED, str(error))
     if end is None:
-        return Attempt(folder, None, Gap.UNFINISHED)
+        live = read_live(folder.parent)
+        return Attempt(folder, None, Gap.DRIVING if live and live.attempt == folder.name else Gap.UNFINISHED)
     return Attempt(folder, end, Gap.SET_ASIDE if (folder / SET_ASIDE_FILE).exists() else end.gap)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, Meta
 from recorder.cache import CacheEntry
 from recorder.errors import InputError, first_problem
-from recorder.files import M, read_limited, read_model
+from recorder.files import AnyPath, M, read_limited, read_model
 from recorder.table import LAYOUT, TickTable, tabulate
 from recorder.ticks import CORE_FIELDS, ActorsRecord, TickRecord
 
@@ -30,7 +30,8 @@ class Log:
     notices: tuple[str, ...] = ()
 
 
-def read_attempt(folder: Path) -> Log:
+def read_attempt(folder: AnyPath) -> Log:
+    folder = Path(folder)
     meta = read_model(folder / META_FILE, Meta)
     end = read_end(folder)
     path = folder / TICKS_FILE
@@ -50,8 +51,9 @@ def read_end(folder: Path) -> End | None:
     return read_model(folder / END_FILE, End) if (folder / END_FILE).exists() else None
 
 
-def read_tick_file(path: Path) -> Log:
+def read_tick_file(path: AnyPath) -> Log:
     """Reads a tick file that has no attempt around it, such as one from another harness."""
+    path = Path(path)
     data, notices = _content(path, finished=None)
     ticks = _table(data, path)
     if notices and not len(ticks):
@@ -59,16 +61,17 @@ def read_tick_file(path: Path) -> Log:
     return Log(path, ticks, notices=notices if len(ticks) else (f"{path}: holds no ticks, and scores 0",))
 
 
-def read_records(path: Path) -> Iterator[TickRecord]:
+def read_records(path: AnyPath) -> Iterator[TickRecord]:
     """Every tick of a tick file, with all its fields."""
+    path = Path(path)
     data, _ = _content(path, finished=path.with_name(END_FILE).exists())
     return (tick for _, tick in _parse(data, path))
 
 
-def read_actors(folder: Path) -> Iterator[ActorsRecord]:
+def read_actors(folder: AnyPath) -> Iterator[ActorsRecord]:
     """The actors around the ego, tick by tick. There are none if their file was deleted to save space."""
-    if (path := folder / ACTORS_FILE).exists():
-        data, _ = _content(path, finished=(folder / END_FILE).exists())
+    if (path := Path(folder, ACTORS_FILE)).exists():
+        data, _ = _content(path, finished=path.with_name(END_FILE).exists())
         yield from (record for _, record in _validate_lines(data, path, ActorsRecord))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import quote
 
 from pydantic import Field
@@ -25,9 +26,41 @@ class Run(LogModel):
     format_version: FormatVersion = FORMAT_VERSION
     setup: Setup
     repetitions: int = Field(ge=1, le=1000)
+    """How many every route has."""
     routes: tuple[RouteInfo, ...]
     unsupported: dict[str, str] = Field(default_factory=dict)
     """By id, why the engine cannot run one of `routes`. These are neither driven nor scored."""
+    topped_up: dict[str, Annotated[int, Field(ge=1, le=1000)]] = Field(default_factory=dict)
+    """By id, the number of repetitions of each route that has more than the others."""
+
+    def planned(self) -> dict[str, int]:
+        """By id, the number of repetitions of each route that is to be driven."""
+        supported = (route.id for route in self.routes if route.id not in self.unsupported)
+        return {route: self.topped_up.get(route, self.repetitions) for route in supported}
+
+    def drives(self, folder: Path) -> list[tuple[str, int]]:
+        """The route id and the repetition of each, with the further tries that a collection in that folder has begun."""
+        found = []
+        for route, count in self.planned().items():
+            while self.setup.collection and route_folder(folder, route, count).exists():
+                count += 1
+            found += [(route, repetition) for repetition in range(count)]
+        return found
+
+    def grown_by(self, other: "Run") -> "Run":
+        """With the routes and repetitions of both."""
+        ours, theirs, unsupported = self.planned(), other.planned(), self.unsupported | other.unsupported
+        planned = {
+            route: max(ours.get(route, 0), theirs.get(route, 0)) for route in ours | theirs if route not in unsupported
+        }
+        fewest = min(planned.values(), default=self.repetitions)
+        return Run(
+            setup=self.setup,
+            repetitions=fewest,
+            routes=tuple({route.id: route for route in (*self.routes, *other.routes)}.values()),
+            unsupported=unsupported,
+            topped_up={route: count for route, count in planned.items() if count > fewest},
+        )
 
 
 def route_name(route_id: str, repetition: int) -> str:

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, EndReason, Failure, Meta
 from recorder.base import LogModel
-from recorder.files import write_atomically
+from recorder.files import AnyPath, write_atomically
 from recorder.reader import read_attempt, read_end
 from recorder.ticks import ActorsRecord, TickRecord
 
@@ -14,9 +14,9 @@ from recorder.ticks import ActorsRecord, TickRecord
 class AttemptWriter:
     """Writes an attempt into a folder that holds no log yet. Each line reaches the kernel before its call returns."""
 
-    def __init__(self, folder: Path, meta: Meta) -> None:
+    def __init__(self, folder: AnyPath, meta: Meta) -> None:
+        self._folder = folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
         self._ticks = (folder / TICKS_FILE).open("xb")
         self._actors = (folder / ACTORS_FILE).open("xb")
         self._count = 0

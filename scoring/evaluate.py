@@ -9,7 +9,7 @@ from recorder import InputError, Log, read_tick_file
 from recorder.attempt import Gap, RouteInfo
 from recorder.errors import some
 from recorder.history import History
-from recorder.run import route_name
+from recorder.run import route_folder, route_name
 from scoring.bench2drive.abilities import ABILITIES, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
 from scoring.identification import identify
@@ -104,8 +104,16 @@ def _repetitions(paths: Sequence[Path]) -> list[Sources]:
 
 def _add_logs(pool: Pool, sources: Sources) -> None:
     evaluation = pool.evaluation
-    for run in sources.runs.values():
-        evaluation.planned_repetitions = max(evaluation.planned_repetitions, pool.first_repetition + run.repetitions)
+    for folder, run in sources.runs.items():
+        planned = {route: count for route, count in run.planned().items() if pool.wants(route)}
+        shared = min(planned.values(), default=run.repetitions)
+        evaluation.planned_repetitions = max(evaluation.planned_repetitions, pool.first_repetition + shared)
+        # Were these to count, driving again just the routes that failed would raise the score.
+        if surplus := [(route, n) for route, count in planned.items() for n in range(shared, count)]:
+            for key in surplus:
+                sources.routes.pop(route_folder(folder, *key), None)
+            names = some([route_name(*key) for key in surplus])
+            evaluation.notices.append(f"Left out until every route has as many repetitions ({len(surplus)}): {names}")
     evaluation.repetitions = max(evaluation.repetitions, evaluation.planned_repetitions)
     for key, history in sources.histories(pool.wants):
         _note_history(pool, key, history)

@@ -113,11 +113,7 @@ class _Search:
     def _folder(self, folder: Path) -> None:
         if (folder / RUN_FILE).exists():
             run = self.found.runs[folder] = read_model(folder / RUN_FILE, Run)
-            keys = [(route.id, n) for route in run.routes for n in range(run.repetitions)]
-            for route in run.routes if run.setup.collection else ():
-                further = ((route.id, n) for n in itertools.count(run.repetitions))
-                keys += itertools.takewhile(lambda key: route_folder(folder, *key).exists(), further)
-            routes = {route_folder(folder, *key): key for key in keys}
+            routes = {route_folder(folder, *key): key for key in run.drives(folder)}
             self.found.routes |= {route: key for route, key in routes.items() if self._is_new(route)}
             for other in sorted(set(folder.iterdir()) - set(routes)):
                 self.found.inner_runs += [Path(top) for top, _, names in os.walk(other) if RUN_FILE in names]

@@ -48,6 +48,7 @@ class Summary:
     routes_lost: list[str]
     routes_cut_short: list[str]
     routes_unfinished: list[str]
+    routes_being_driven: list[str]
     routes_without_result: dict[str, str]
     routes_redriven: list[str]
     repetitions: int
@@ -97,7 +98,8 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         routes_lost=[result.record.route_id for result in results if result.is_lost]
         + [name for name, gap in gaps.items() if gap is Gap.LOST],
         routes_cut_short=[result.record.route_id for result in results if result.score.cut_short],
-        routes_unfinished=[name for name, gap in gaps.items() if gap is Gap.UNFINISHED],
+        routes_unfinished=[name for name, gap in gaps.items() if gap in (Gap.UNFINISHED, Gap.DRIVING)],
+        routes_being_driven=[name for name, gap in gaps.items() if gap is Gap.DRIVING],
         routes_without_result={name: gap.value for name, gap in gaps.items()},
         routes_redriven=evaluation.redriven,
         repetitions=evaluation.repetitions,

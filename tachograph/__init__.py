@@ -1,1 +1,14 @@
-"""The command line."""
+"""Drives routes in CARLA, records every tick, and scores afterwards: `run`, `score` and `compare`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tachograph.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    """The names of `tachograph.api`, which is imported only when one is used, since `--help` needs none."""
+    if name in ("run", "score", "compare") or name[:1].isupper():
+        return getattr(importlib.import_module("tachograph.api"), name)
+    raise AttributeError(f"module 'tachograph' has no attribute {name!r}")

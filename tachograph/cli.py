@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.shell_completion import shell_complete
 
 # This comes first, so that our other packages are found before any of the user's that have their names.
 from tachograph.commands import options
 from tachograph.commands.options import PATH
 
 # isort: split
-from executor.config import CollectConfig, RunConfig, ServerConfig
+from executor.config import CollectConfig, RouteChoice, RunConfig, ServerConfig
 from tachograph.errors import reporting_errors
 
 
@@ -32,7 +33,7 @@ def demo(out: Path | None) -> None:
     demo(out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S")))
 
 
-@cli.command()
+@cli.command(cls=options.GroupedCommand)
 @click.argument("routes", type=PATH)
 @options.of(RunConfig)
 def run(**given: Any) -> int:
@@ -43,7 +44,7 @@ def run(**given: Any) -> int:
     return _run(RunConfig(**given))
 
 
-@cli.command()
+@cli.command(cls=options.GroupedCommand)
 @click.argument("routes", type=PATH)
 @options.of(CollectConfig)
 def collect(**given: Any) -> int:
@@ -61,7 +62,7 @@ def _run(config: RunConfig) -> int:
     return run(config)
 
 
-@cli.command()
+@cli.command(cls=options.GroupedCommand)
 @click.option("--routes", type=PATH, help="Check that the server has what this route file needs.")
 @click.option("--out", type=PATH, help="Where the run will go.  [default: here]")
 @options.of(ServerConfig)
@@ -119,6 +120,17 @@ def routes() -> None:
     """Work with route files."""
 
 
+@routes.command("list")
+@click.argument("routes", type=PATH)
+@options.of(RouteChoice)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+def list_routes(as_json: bool, **given: Any) -> None:
+    """List a file's routes, in the order in which run drives them."""
+    from tachograph.commands.list_routes import list_routes
+
+    list_routes(RouteChoice(**given), as_json)
+
+
 @routes.command()
 @click.argument("towns", nargs=-1, required=True)
 @options.maps
@@ -137,7 +149,7 @@ def generate(**given: Any) -> None:
     generate(**given)
 
 
-@cli.command()
+@cli.command(cls=options.GroupedCommand)
 @click.option("--town", help="One with traffic lights.  [default: Town10HD, or else the server's present one]")
 @options.of(ServerConfig)
 def conformance(town: str | None, **given: Any) -> None:
@@ -148,13 +160,42 @@ def conformance(town: str | None, **given: Any) -> None:
 
 
 @cli.command()
-@click.argument("attempt", type=PATH)
-@options.rules
-def explain(attempt: Path, rules: tuple[str, ...]) -> None:
-    """Show why a route ended, and trace each lost point to a line of its log."""
+@click.argument("path", type=PATH)
+@options.selection
+def explain(**given: Any) -> None:
+    """Trace a route's lost points to the lines of its log, or a whole run's to their causes."""
     from tachograph.commands.explain import explain
 
-    explain(attempt, rules)
+    explain(**given)
+
+
+@cli.command()
+@click.argument("run", type=PATH)
+@click.option("--watch", is_flag=True, help="Refresh in place until the run is done.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(**given: Any) -> None:
+    """Show what is done, being driven and lost, with the score so far and the time left."""
+    from tachograph.commands.status import status
+
+    status(**given)
+
+
+@cli.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+@click.option("--format", "format_name", type=click.Choice(["text", "csv", "markdown", "latex"]), default="text")
+@options.selection
+def table(**given: Any) -> None:
+    """Put runs and result files side by side, one row each. With --as-repetitions, a run's seeds share a row."""
+    from tachograph.commands.table import table
+
+    table(**given)
+
+
+@cli.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes a shell complete our commands and options."""
+    shell_complete(cli, {}, "tachograph", "_TACHOGRAPH_COMPLETE", f"{shell}_source")
 
 
 @cli.command()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recorder import InputError
+from recorder.files import AnyPath
 from scenarios.carla_api import require_carla
 from scenarios.route_file import Route, read_route_file
 from scoring.bench2drive.abilities import junction_threshold
@@ -17,8 +18,6 @@ from scoring.evaluation import Evaluation
 from scoring.route_list import ListedRoute
 from scoring.rule_files import find_rule_set
 from simulator.maps import MapLibrary, read_map
-
-AnyPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A run's progress: a line for each route, and below them on a terminal a bar for each worker."""
 
 import datetime
+import signal
 import statistics
 import threading
 import time
@@ -8,15 +9,16 @@ import time
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from executor.runner.queue import RouteJob
+from executor.runner.supervisor import Listener
 from recorder import End
-from scoring.rule_sets import RuleSet, judge_log
 from tachograph.terminal import errors, plain, tell
 
 _PLAIN_EVERY_S = 120.0
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
-class Display:
-    def __init__(self, rules: RuleSet) -> None:
+class Display(Listener):
+    def __init__(self, rules: str) -> None:
         self._rules = rules
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._progress = Progress(
@@ -30,12 +32,20 @@ class Display:
         self._lock = threading.Lock()
 
     def __enter__(self) -> "Display":
+        self._handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
         self._progress.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         if not self._progress.disable:
             self._progress.stop()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    def stopping(self) -> None:
+        """A second signal must not cut this short. Slurm sends one after its warning, and impatient people do too."""
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)
 
     def warn(self, message: str) -> None:
         tell(message)
@@ -79,9 +89,9 @@ class Display:
     def _standing(self) -> str:
         done = len(self._scores)
         left_s = (time.monotonic() - self._began) / (done - self._resumed) * (self._total - done)
-        score = f"{self._rules.name} score so far {statistics.fmean(score or 0.0 for score in self._scores):.1f}"
+        score = f"{self._rules} score so far {statistics.fmean(score or 0.0 for score in self._scores):.1f}"
         return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left" if done < self._total else score
 
     def _score(self, job: RouteJob) -> float | None:
-        log = job.history().log
-        return judge_log(log, self._rules).score_composed if log else None
+        standing = job.standing(self._rules)
+        return standing.score if standing else None

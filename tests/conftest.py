@@ -13,6 +13,7 @@ SLOW = (
     "tests/agents/test_leaderboard_agents.py::test_an_agent_that_fails",
     "tests/cli/test_mishaps.py",
     "tests/cli/test_run.py",
+    "tests/cli/test_week.py",
     "tests/collect/test_collect.py",
     "tests/executor/test_expert.py",
     "tests/reference/",

@@ -30,7 +30,7 @@ from scoring.score import FAILURES
 
 
 class Heartbeat(Protocol):
-    def __call__(self, phase: Phase | None = None, completion: float | None = None) -> None:
+    def __call__(self, phase: Phase | None = None, progress: tuple[int, float] | None = None) -> None:
         """Tells the supervisor that the attempt is alive. Raises `Interrupted` if the run is stopping."""
 
 
@@ -96,7 +96,7 @@ def _drive(
     try:
         observation = episode.reset()
         while observation:
-            heartbeat("tick", observation.tick.route_completion)
+            heartbeat("tick", (observation.tick.tick, observation.tick.route_completion))
             # Before the agent is awaited, so that a kill loses no more than this tick and the one before.
             for tick in episode.take_ticks():
                 writer.write_tick(tick)

@@ -12,6 +12,7 @@ from executor.identity.digests import file_digest
 from executor.identity.ledger import Ledger
 from executor.identity.places import absolute
 from executor.runner.queue import RouteJob
+from executor.runner.selection import in_driving_order, selected
 from recorder import EndReason, InputError
 from recorder.attempt import AGENT_VERSION, OWN_SCENARIOS, SET_ASIDE_FILE, AgentFileInfo, ServerInfo, Setup, differences
 from recorder.files import read_model, write_atomically
@@ -28,7 +29,7 @@ class RunFolder:
         if config.bench2drive:
             source_name(config.bench2drive)  # refuses what is no checkout
         self._route_file = read_route_file(config.routes)
-        self._routes, self._route_set = self._route_file.subset(config.routes_subset), self._route_file.fingerprint()
+        self._routes, self._route_set = selected(self._route_file, config), self._route_file.fingerprint()
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         """The run that the configuration asks for, with the files as they are now."""
@@ -69,11 +70,11 @@ class RunFolder:
         return None
 
     def jobs(self) -> list[RouteJob]:
-        """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
+        """Those that the configuration asks for. The run may hold more."""
         run = self.recorded()
         return [
             RouteJob(route, n, route_folder(self.path, route.id, n), self.config.retries)
-            for route in sorted(self._routes, key=lambda route: route.town.casefold(), reverse=True)
+            for route in in_driving_order(self._routes)
             for n in range(self.config.repetitions)
             if not (run and route.id in run.unsupported)
         ]
@@ -104,15 +105,17 @@ class RunFolder:
         self._check_same(run, self.describe(run.setup.server))
 
     def begin(self, run: Run) -> Run:
-        """Returns the run that the folder then holds."""
+        """Returns the run that the folder then holds, which may have grown by this one's routes and repetitions."""
         self.path.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self.path / LOCK_FILE):
             self.check_resumable(run)
             recorded = self.recorded()
             if recorded and (any(self._results()) or not self._is_another_agent(recorded.setup, run.setup)):
-                return recorded
-            (self.path / INPUTS_FILE).unlink(missing_ok=True)
-            write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
+                run = recorded.grown_by(run)
+            else:
+                (self.path / INPUTS_FILE).unlink(missing_ok=True)
+            if run != recorded:
+                write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
             return run
 
     def set_crashes_aside(self) -> int:
@@ -121,10 +124,12 @@ class RunFolder:
             return 0
         with filelock.FileLock(self.path / LOCK_FILE):
             self.check_resumable(self.describe(recorded.setup.server), without_crashes=True)
-            crashes = list(filter(_crashed, self._results()))
+            chosen = {job.folder for job in self.jobs()}
+            crashes = [each for each in self._results() if _crashed(each) and each.folder.parent in chosen]
             for attempt in crashes:
                 write_atomically(attempt.folder / SET_ASIDE_FILE, b"--redrive crashed\n")
-            Ledger(self.config).forget_crashes()
+            if not any(map(_crashed, self._results())):
+                Ledger(self.config).forget_crashes()
         return len(crashes)
 
     def _results(self) -> Iterator[Attempt]:
@@ -157,9 +162,4 @@ def _crashed(attempt: Attempt) -> bool:
 
 
 def _choices(run: Run) -> dict[str, object]:
-    return {
-        **run.setup.traits(),
-        "number of repetitions": run.repetitions,
-        "route file": (run.setup.route_set,),
-        "selection of routes": tuple(sorted(route.id for route in run.routes)),
-    }
+    return {**run.setup.traits(), "route file": (run.setup.route_set,)}

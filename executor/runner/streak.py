@@ -20,8 +20,7 @@ class Streak:
         """Takes how a route's last attempt ended. What was not the agent's doing neither adds nor interrupts."""
         if end.gap not in (None, Gap.NOT_SET_UP):
             return
-        # An exception's message may name the route, so its type and place say whether it is the same one.
-        kind = end.gap or (end.cause and (end.cause.partition(":")[0], end.place))
+        kind = end.gap or end.error_kind
         with self._lock:
             self._length = length = self._length + 1 if kind == self._kind else 1
             self._kind = kind

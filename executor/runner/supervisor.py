@@ -4,17 +4,19 @@ import contextlib
 import errno
 import functools
 import itertools
-import signal
 import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import Protocol
+from pathlib import Path
 
 from executor.errors import Interrupted, ServerError
 from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
+from executor.runner.live_board import LiveBoard
 from executor.runner.queue import Queue, RouteJob
 from executor.runner.run_folder import RunFolder
+from executor.runner.standing import note_standing
 from executor.runner.streak import Streak
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
@@ -26,22 +28,37 @@ from recorder.run import Run, next_attempt
 from scenarios.engines import Unsupported, caveat
 from scenarios.official.checkout import fills_active_scenarios
 
-_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+_POLL_S = 0.2
 _OTHERS_POLL_S = 1.0
 _RESUME = "the same command resumes the run"
 
 
-class Listener(Protocol):
-    """It is called from one thread per worker."""
+class Listener:
+    """Is told of a run's progress, from one thread per worker, except where a method says otherwise."""
 
-    def warn(self, message: str) -> None: ...
-    def planning(self, town: str) -> None: ...
-    def starting(self, settled: list[RouteJob], total: int) -> None: ...
-    def one_more(self) -> None: ...
-    def driving(self, job: RouteJob, completion: float) -> None: ...
+    def warn(self, message: str) -> None:
+        """Something went wrong, and the run goes on."""
+
+    def planning(self, town: str) -> None:
+        """The town's routes are being planned, before any is driven."""
+
+    def starting(self, settled: list[RouteJob], total: int) -> None:
+        """Driving begins, with those jobs done already."""
+
+    def one_more(self) -> None:
+        """A result has called for a further job."""
+
+    def driving(self, job: RouteJob, completion: float) -> None:
+        """Called several times a second."""
 
     def settled(self, job: RouteJob, end: End | None) -> None:
         """Without `end`, it was another run's doing."""
+
+    def poll(self) -> None:
+        """Called several times a second, on the thread that began the run."""
+
+    def stopping(self) -> None:
+        """Called on the thread that began the run, before the workers are ended."""
 
 
 def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[ServerSource], listener: Listener) -> None:
@@ -53,28 +70,25 @@ def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[Ser
     places = with_gpus(sources, config.gpus)[: len(waiting)]
     try:
         with contextlib.ExitStack() as stack:
-            for number in _STOP_SIGNALS:
-                stack.callback(signal.signal, number, signal.getsignal(number))
             workers = [stack.enter_context(WorkerHandle(*place, config, stop, listener.warn)) for place in places]
             run = _prepare(folder, waiting, workers[0], listener)
             queue = Queue(_announce(folder, waiting, listener))
             pool = _WorkerThreads(folder, run, queue, listener, stop, len(workers) > 1)
             threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
-            stack.callback(_wind_down, stop)
-            for finished in wait([threads.submit(pool.work, worker) for worker in workers], None, FIRST_EXCEPTION).done:
-                finished.result()
+            stack.callback(stop.set)
+            stack.callback(listener.stopping)
+            running = {threads.submit(pool.work, worker) for worker in workers}
+            while running:
+                finished, running = wait(running, _POLL_S, FIRST_EXCEPTION)
+                pool.board.refresh()
+                listener.poll()
+                for work in finished:
+                    work.result()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise InputError(f"{folder.path}: the disk is full; with more space, {_RESUME}") from None
     pool.report()
-
-
-def _wind_down(stop: threading.Event) -> None:
-    """A second signal must not cut this short. Slurm sends one after its warning, and impatient people do too."""
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
-    stop.set()
 
 
 def _announce(folder: RunFolder, waiting: list[RouteJob], listener: Listener) -> list[RouteJob]:
@@ -93,8 +107,9 @@ def _prepare(folder: RunFolder, waiting: list[RouteJob], worker: WorkerHandle, l
     routes = list({job.route.id: job.route for job in waiting}.values())
     problems = worker.ask(FindProblems(routes, config.bench2drive))
     routes, recorded = [route for route in routes if route.id not in problems], folder.recorded()
+    known = {route.id for route in recorded.routes if route.id not in recorded.unsupported} if recorded else set()
     for name, problem in problems.items():
-        if not (isinstance(problem, Unsupported) and routes and (recorded is None or name in recorded.unsupported)):
+        if not (isinstance(problem, Unsupported) and routes and name not in known):
             raise InputError(f"{config.routes}: route {name}: {problem}")
     unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
     for reason, count in Counter(map(str, problems.values())).items():
@@ -106,9 +121,9 @@ def _prepare(folder: RunFolder, waiting: list[RouteJob], worker: WorkerHandle, l
             "learn of hazards that way. Give its own fork as --bench2drive, or leave that option out."
         )
     run = folder.describe(run.setup.server, facts.plan_spacing_m)
-    if recorded is None:
+    if new := [route for route in routes if route.id not in known]:
         # The towns that are driven first come last, so that their lanes stay in memory.
-        for _, group in itertools.groupby(reversed(routes), key=lambda route: route.town.casefold()):
+        for _, group in itertools.groupby(reversed(new), key=lambda route: route.town.casefold()):
             in_town = list(group)
             listener.planning(in_town[0].town)
             try:
@@ -127,7 +142,7 @@ class _WorkerThreads:
     ) -> None:
         self._folder, self._run, self._queue = folder, run, queue
         self._listener, self._stop, self._several = listener, stop, several
-        self._streak = Streak()
+        self._streak, self.board = Streak(), LiveBoard()
         self._failures: list[ServerError] = []
 
     def work(self, worker: WorkerHandle) -> None:
@@ -137,7 +152,8 @@ class _WorkerThreads:
                 while self._queue and not self._stop.is_set():
                     with self._queue.take() as job:
                         if job:
-                            self._settle(worker, job)
+                            with self.board.driving(job.folder, worker.gpu):
+                                self._settle(worker, job)
                             continue
                     if self._folder.config.slurm:
                         return
@@ -154,9 +170,13 @@ class _WorkerThreads:
         if self._queue and self._failures:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
+    def _advance(self, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
+        self.board.advance(attempt, tick, completion)
+        self._listener.driving(job, completion)
+
     def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
         """Drives until there is a result, the retries are spent, or something fails that would fail again."""
-        end, setup = None, self._run.setup
+        end, setup, began = None, self._run.setup, time.monotonic()
         self._folder.tidy(job)
         while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
             server = worker.ready()
@@ -166,12 +186,15 @@ class _WorkerThreads:
             self._folder.check_unchanged(self._run)
             task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
             self._listener.driving(job, 0.0)
+            self.board.begin(task.folder)
             try:
-                end = worker.drive(task, functools.partial(self._listener.driving, job))
+                end = worker.drive(task, functools.partial(self._advance, job, task.folder))
             finally:
                 with contextlib.suppress(OSError):
                     job.list_attempts()
             self._folder.tidy(job)
+            if end.gap is None:
+                note_standing(task.folder, setup.stop_on or setup.benchmark, time.monotonic() - began)
             if end.cause or end.gap:
                 cause = end.cause or "the worker was stopped"
                 self._listener.warn(f"{job.name}: {cause} (see {task.folder / END_FILE})")

@@ -54,6 +54,12 @@ class WorkerHandle:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def gpu(self) -> str | None:
+        """For people: the GPUs that the server and the agent use."""
+        server = self._gpus.server
+        return str(server.number) if server else ",".join(self._gpus.cuda_devices) or None
+
     def close(self) -> None:
         """Ends the worker and its server. The next request starts new ones."""
         self._server = None
@@ -89,7 +95,7 @@ class WorkerHandle:
                     raise
                 self._warn(f"{error}; starting another server")
 
-    def drive(self, task: Task, on_progress: Callable[[float], None]) -> End:
+    def drive(self, task: Task, on_progress: Callable[[int, float], None]) -> End:
         """Call `ready` first. The attempt gets its `end.json`, whoever dies."""
         task.folder.mkdir()
         self._file_output(task.folder)
@@ -158,7 +164,7 @@ class WorkerHandle:
         self._worker = None
         self._worker_held.close()
 
-    def _call(self, request: Request[T], on_progress: Callable[[float], None] | None = None) -> T:
+    def _call(self, request: Request[T], on_progress: Callable[[int, float], None] | None = None) -> T:
         """Has the worker answer, and raises what it raises."""
         server, worker = self._server, self._worker
         assert server is not None and worker is not None
@@ -175,8 +181,8 @@ class WorkerHandle:
                 if not isinstance(message, Heartbeat):
                     return cast(T, message)
                 phase, silence = message.phase, Countdown(self._config.deadline_s(message.phase))
-                if on_progress and message.completion is not None:
-                    on_progress(message.completion)
+                if on_progress and message.progress:
+                    on_progress(*message.progress)
             elif readable or silence.is_over():
                 self._check_stop(SIGNAL_LAG_S)
                 worker.stop(at_once=True)  # the client would only wait out its time-out

@@ -17,7 +17,7 @@ from scoring.score import COEFFICIENT_OF
 SIZES = (1.0, 2.0, 5.0)
 LENGTH_TOLERANCE_M = 1.0
 SIDES = "A", "B"
-_GAP_WORDS = {Gap.LOST: "lost to a simulator crash", Gap.UNFINISHED: "cut off"}
+_GAP_WORDS = {Gap.LOST: "lost to a simulator crash"}
 
 
 @dataclass(frozen=True)

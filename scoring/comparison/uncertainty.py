@@ -20,7 +20,7 @@ Scores = Mapping[str, Sequence[float]]
 """The driving score of each repetition, by route."""
 
 
-def interval(differences: Sequence[float]) -> tuple[float, float] | None:
+def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tuple[float, float] | None:
     """The confidence interval of the mean difference, by resampling the routes with a fixed seed."""
     count = len(differences)
     if count < 2:
@@ -28,10 +28,10 @@ def interval(differences: Sequence[float]) -> tuple[float, float] | None:
     if math.isclose(min(differences), max(differences), abs_tol=1e-9):
         return differences[0], differences[0]
     if count < _FEWEST_TO_RESAMPLE:
-        low, high = np.clip(stats.ttest_1samp(differences, 0).confidence_interval(CONFIDENCE), -100, 100)
+        low, high = np.clip(stats.ttest_1samp(differences, 0).confidence_interval(confidence), -100, 100)
         return float(low), float(high)
     # Plain percentiles are too narrow for few routes. This is Hesterberg's expanded interval.
-    reach = math.sqrt(count / (count - 1)) * stats.t.ppf((1 + CONFIDENCE) / 2, count - 1)
+    reach = math.sqrt(count / (count - 1)) * stats.t.ppf((1 + confidence) / 2, count - 1)
     found = stats.bootstrap(
         [differences],
         np.mean,

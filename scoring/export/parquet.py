@@ -1,5 +1,6 @@
-"""`routes.parquet`, with a row per route and rule set, and `ticks.parquet`, with a row per tick."""
+"""Parquet tables of the routes, the infractions, the ticks and the nearby actors."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,19 @@ import pyarrow.parquet as pq
 
 from recorder import TickRecord, read_records
 from recorder.attempt import TICKS_FILE
-from recorder.base import encodable
+from recorder.reader import read_actors
 from recorder.ticks import Timings
-from scoring.bench2drive.speed import efficiency
 from scoring.evaluation import Evaluation
-from scoring.results import Result
+from scoring.export.rows import drive_key, route_row
 from scoring.score import COEFFICIENT_OF
 
 _REAL, _WHOLE, _TEXT, _FLAG = pa.float64(), pa.int64(), pa.string(), pa.bool_()
-_KEY = {"route_id": _TEXT, "repetition": _WHOLE}
+_KEY = (
+    dict.fromkeys(("run", "agent", "agent_config", "agent_fingerprint"), _TEXT)
+    | {"seed": _WHOLE}
+    | dict.fromkeys(("benchmark", "scenario_source", "engine", "server_version", "route_id"), _TEXT)
+    | {"repetition": _WHOLE}
+)
 _VECTORS = dict.fromkeys(("location", "velocity", "acceleration", "angular_velocity"), "xyz") | {
     "rotation": ("pitch", "yaw", "roll")
 }
@@ -34,7 +39,7 @@ TICKS = pa.schema(
 )
 ROUTES = pa.schema(
     _KEY
-    | dict.fromkeys(("rule_set", "engine", "scenario_source", "town", "scenario_type", "weather_id", "status"), _TEXT)
+    | dict.fromkeys(("rule_set", "town", "scenario_type", "weather_id", "status"), _TEXT)
     | {"success": _FLAG}
     | dict.fromkeys(("score_route", "score_penalty", "score_composed"), _REAL)
     | dict.fromkeys(("route_length", "duration_game", "duration_system"), _REAL)
@@ -44,48 +49,47 @@ ROUTES = pa.schema(
 )
 
 
+INFRACTIONS = pa.schema(
+    _KEY | {"rule_set": _TEXT, "kind": _TEXT, "tick": _WHOLE, "factor": _REAL, "weight": _REAL, "message": _TEXT}
+)
+ACTORS = pa.schema(
+    _KEY
+    | {"tick": _WHOLE, "id": _WHOLE, "type_id": _TEXT, "role": _TEXT, "yaw": _REAL, "speed": _REAL}
+    | {f"{name}_{axis}": _REAL for name in ("location", "extent") for axis in "xyz"}
+)
+
+
 def write_parquet(evaluation: Evaluation, folder: Path) -> list[str]:
-    """Writes both tables into `folder`, and returns notices for the user."""
-    engine = evaluation.setup.server.engine if evaluation.setup else None
-    source = evaluation.setup.scenario_source if evaluation.setup else None
-    rows = [
-        _route_row(result) | {"rule_set": name, "engine": engine, "scenario_source": source}
-        for name, results in evaluation.results.items()
-        for result in results
+    """Writes the tables into `folder`, and returns notices for the user."""
+    scored = [result for results in evaluation.results.values() for result in results]
+    pq.write_table(pa.Table.from_pylist([*map(route_row, scored)], ROUTES), folder / "routes.parquet")
+    infractions = [
+        drive_key(result) | {"rule_set": result.score.rule_set} | vars(each)
+        for result in scored
+        for each in result.score.faults
     ]
-    pq.write_table(pa.Table.from_pylist(rows, ROUTES), folder / "routes.parquet")
-    results = next(iter(evaluation.results.values()))
-    if any(result.source.suffix.lower() == ".json" for result in results):
-        return ["Result files hold no ticks, so there is no ticks.parquet."]
-    with pq.ParquetWriter(folder / "ticks.parquet", TICKS) as writer:
-        for result in results:
-            path = result.source / TICKS_FILE if result.source.is_dir() else result.source
-            ticks = [_key(result) | _tick_row(tick) for tick in read_records(path)]
-            writer.write_table(pa.Table.from_pylist(ticks, TICKS))
+    pq.write_table(pa.Table.from_pylist(infractions, INFRACTIONS), folder / "infractions.parquet")
+    if evaluation.is_imported:
+        return ["Result files hold no ticks, so there is neither ticks.parquet nor actors.parquet."]
+    for name, schema, rows_of in ("ticks", TICKS, _tick_rows), ("actors", ACTORS, _actor_rows):
+        with pq.ParquetWriter(folder / f"{name}.parquet", schema) as writer:
+            for result in next(iter(evaluation.results.values())):
+                key = drive_key(result)
+                writer.write_table(pa.Table.from_pylist([key | row for row in rows_of(result.source)], schema))
     return []
 
 
-def _key(result: Result) -> dict[str, Any]:
-    return {"route_id": result.route, "repetition": result.repetition}
+def _tick_rows(source: Path) -> Iterator[dict[str, Any]]:
+    return map(_tick_row, read_records(source / TICKS_FILE if source.is_dir() else source))
 
 
-def _route_row(result: Result) -> dict[str, Any]:
-    record = result.record
-    return {
-        **_key(result),
-        "town": record.town_name,
-        "scenario_type": result.scenario_type,
-        "weather_id": record.weather_id,
-        "status": record.status,
-        "success": result.success,
-        **record.scores.model_dump(),
-        **record.meta.model_dump(),
-        "efficiency": efficiency(result.score),
-        "comfort": result.comfort and 100 * result.comfort,
-        "comfort_corrected": result.corrected_comfort and 100 * result.corrected_comfort,
-        **{kind: len(messages) for kind, messages in record.infractions.items()},
-        "source": encodable(str(result.source)),
-    }
+def _actor_rows(source: Path) -> Iterator[dict[str, Any]]:
+    for record in read_actors(source):
+        for actor in record.actors:
+            row = {"tick": record.tick, **vars(actor)}
+            for name in "location", "extent":
+                row |= {f"{name}_{axis}": value for axis, value in zip("xyz", row[name], strict=True)}
+            yield row
 
 
 def _tick_row(tick: TickRecord) -> dict[str, Any]:

@@ -1,5 +1,7 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rich.table import Table
 
@@ -8,38 +10,55 @@ from recorder.attempt import META_FILE, Gap
 from recorder.history import Attempt, glance_at, read_history
 from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
+from scoring.evaluation import Evaluation
 from scoring.rule_files import find_rule_set
 from scoring.rule_sets import default_rule_sets, judge_log
 from scoring.sources import find_sources
-from tachograph.score_tables import DATA_NOTE, EMBEDDED_NOTE, scenario_note
+from scoring.summary import summarise
+from tachograph.loading import Selection, load
+from tachograph.score_tables import DATA_NOTE, EMBEDDED_NOTE, notes, scenario_note
 from tachograph.score_text import arithmetic, ending, price, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
+from tachograph.triage_tables import triage_tables
 
 
-def explain(path: Path, rules: Sequence[str]) -> None:
-    sources = find_sources([path])
-    if sources.result_files:
-        raise InputError(f"{path}: a result file has no ticks to explain")
+def explain(path: Path, **given: Any) -> None:
+    sources, selection = find_sources([path]), Selection(**given)
     found = [*filter(attempts, sources.routes), *sources.attempts, *sources.tick_files]
-    if len(found) != 1:
-        raise InputError(
-            f"{path}: holds {len(found)} logs; name one" + "".join(f", such as {one}" for one in found[:1])
-        )
+    if len(found) != 1 or len(sources.routes) > 1 or selection != Selection(selection.rules):
+        _explain_run(load([path], selection), bool(selection.rules))
+        return
     gap = None
     if sources.tick_files:
         log = read_tick_file(found[0])
     else:
         attempt = glance_at(found[0]) if sources.attempts else _attempt_to_explain(found[0])
         gap = attempt.gap
-        if attempt.end and not (attempt.folder / META_FILE).exists():
-            show(f"{attempt.folder} ended before its first tick.", *_failure(attempt.end), *_no_result(gap))
+        if gap and not (attempt.folder / META_FILE).exists():
+            show(
+                f"{attempt.folder} {'ended before' if attempt.end else 'has not come to'} its first tick.",
+                *_failure(attempt.end),
+                *_no_result(gap),
+            )
             return
         log = read_attempt(attempt.folder)
     for notice in log.notices:
         tell(notice)
-    rule_sets = [find_rule_set(name) for name in rules] or default_rule_sets(log.meta.setup if log.meta else None)
+    rule_sets = [find_rule_set(name) for name in map(str, selection.rules)] or default_rule_sets(
+        log.meta.setup if log.meta else None
+    )
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
-    show(*_heading(log), *(part for score in scores for part in _explanation(log, score)), *_no_result(gap))
+    show(*_heading(log), *(part for score in scores for part in _explanation(log, score, gap)), *_no_result(gap))
+
+
+def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
+    for notice in evaluation.notices:
+        tell(notice)
+    chosen = evaluation.rule_sets if every_rule_set else [evaluation.main_rules]
+    if not evaluation.route_ids():
+        raise InputError("there is no route to explain")
+    show(*(part for rules in chosen for part in triage_tables(evaluation, rules.name)))
+    show(*notes(evaluation, {rules.name: replace(summarise(evaluation, rules), unavailable={}) for rules in chosen}))
 
 
 def _attempt_to_explain(route: Path) -> Attempt:
@@ -54,6 +73,8 @@ def _failure(end: End | None) -> list[str]:
 
 
 def _no_result(gap: Gap | None) -> list[str]:
+    if gap is Gap.DRIVING:
+        return ["", "This attempt is still being driven, and has no score yet."]
     return ["", f"This attempt is no result, and earns nothing: {gap.value}."] if gap else []
 
 
@@ -70,11 +91,12 @@ def _heading(log: Log) -> Iterator[str]:
     yield from _failure(log.end)
 
 
-def _explanation(log: Log, score: RouteScore) -> Iterator[Table | str]:
+def _explanation(log: Log, score: RouteScore, gap: Gap | None) -> Iterator[Table | str]:
     yield ""
-    yield f"{score.rule_set}: {score.status}"
-    yield ending(log, score)
-    yield arithmetic(score)
+    if gap and log.end is None:
+        yield f"{score.rule_set}: {gap.value}, at {score.score_route:.4g} % of the route"
+    else:
+        yield from (f"{score.rule_set}: {score.status}", ending(log, score), arithmetic(score))
     if rows := [_row(log, each) for each in score.faults]:
         yield table(["Tick", "Line", "Infraction", "Factor", "Why"], rows, [0, 3])
     if checks := [each for each in score.infractions["min_speed_infractions"] if each not in score.faults]:

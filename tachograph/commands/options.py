@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
-from executor.config import Folder, ServerConfig, flag
+from executor.config import BUILT_IN_AGENTS, Folder, Options, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_GROUPS = "Options", "Routes", "Agent", "Servers", "Failures", "Slurm"
 
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -36,18 +39,41 @@ def selection(command: F) -> F:
     return rules(routes(maps(only(as_repetitions(command)))))
 
 
-def of(config: type[ServerConfig]) -> Callable[[F], F]:
-    """An option for each of its fields, but for `routes`, which is an argument. A subclass's own come first."""
+def of(config: type[Options]) -> Callable[[F], F]:
+    """An option for each of its fields, but for `routes`, which is an argument."""
 
     def decorate(command: F) -> F:
-        for each in sorted(dataclasses.fields(config), key=lambda each: each.name in vars(ServerConfig))[::-1]:
+        for each in dataclasses.fields(config)[::-1]:
             if each.name != "routes" and each.init:
-                command = click.option(*map(flag, (each.name, *each.metadata.get("aliases", ()))), **_settings(each))(
-                    command
-                )
+                flags = map(flag, (each.name, *each.metadata.get("aliases", ())))
+                group = each.metadata.get("group", _GROUPS[0])
+                command = click.option(*flags, cls=GroupedOption, group=group, **_settings(each))(command)
         return command
 
     return decorate
+
+
+class GroupedOption(click.Option):
+    def __init__(self, *arguments: Any, group: str, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.group = group
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        if self.name == "agent" and (names := [name for name in BUILT_IN_AGENTS if name.startswith(incomplete or "/")]):
+            return [*map(CompletionItem, names)]
+        is_path = self.name in ("agent", "agent_config", "agent_python", "image")
+        return [CompletionItem(incomplete, type="file")] if is_path else super().shell_complete(ctx, incomplete)
+
+
+class GroupedCommand(click.Command):
+    """Its help lists the options under the headings of their groups."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for group in _GROUPS:
+            members = (each for each in self.get_params(ctx) if getattr(each, "group", _GROUPS[0]) == group)
+            if records := [record for each in members if (record := each.get_help_record(ctx))]:
+                with formatter.section(group):
+                    formatter.write_dl(records)
 
 
 def _settings(option: "dataclasses.Field[Any]") -> dict[str, Any]:

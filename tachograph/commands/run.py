@@ -1,16 +1,12 @@
 import shlex
 
-from executor.checks import check_host
 from executor.config import CollectConfig, RunConfig
 from executor.runner.collection_folder import CollectionFolder
 from executor.runner.run_folder import RunFolder
-from executor.runner.supervisor import run_routes
-from recorder import InputError
 from recorder.attempt import Gap
 from recorder.errors import some
-from scoring.rule_sets import RULE_SETS
+from tachograph import driving
 from tachograph.commands import collect
-from tachograph.commands.servers import server_sources
 from tachograph.progress import Display
 from tachograph.terminal import tell
 
@@ -35,20 +31,13 @@ def open_folder(config: RunConfig) -> RunFolder:
 
 
 def drive(folder: RunFolder) -> None:
-    config, sources, waiting = folder.config, server_sources(folder.config), folder.open_jobs()
-    findings = list(check_host(sources, config.gpus, config.out, len(waiting))) if waiting else []
-    if fault := next((finding for finding in findings if finding.verdict == "fault"), None):
-        raise InputError(fault.text)
-    with Display(RULE_SETS[config.stop_on or config.benchmark]) as display:
-        for finding in findings:
-            if finding.verdict == "warning":
-                display.warn(f"Warning: {finding.text}")
-        run_routes(folder, waiting, sources, display)
+    with Display(folder.config.stop_on or folder.config.benchmark) as display:
+        driving.drive(folder, display)
 
 
 def conclude(folder: RunFolder) -> int:
     """Names the routes without a result, and returns the exit status."""
-    gaps = {job.name: history.gap for job in folder.jobs() if not (history := job.history()).counted}
+    gaps = driving.gaps_of(folder)
     if isinstance(folder, CollectionFolder):
         collect.summarise(folder)
     for gap in Gap:

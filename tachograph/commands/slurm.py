@@ -1,6 +1,7 @@
 """`run --slurm`: a job array, each of whose tasks is an ordinary run on the shared folder."""
 
 import contextlib
+import copy
 import dataclasses
 import io
 import re
@@ -20,6 +21,7 @@ from tachograph.commands.servers import server_sources
 from tachograph.errors import reporting_errors
 from tachograph.terminal import tell
 
+_LOGS = "slurm"
 _REQUEUES = 1000
 _WARNING_S = 90
 _CPUS, _MEMORY_GIB = 8, 48
@@ -55,17 +57,24 @@ def _requeue_if_pre_empted() -> None:
 
 def submit(config: RunConfig) -> int:
     """Returns the exit status."""
-    if shutil.which("sbatch") is None or shutil.which("srun") is None:
-        raise InputError("--slurm needs sbatch and srun; give the command on a login node")
-    gpus = config.slurm_gpus or ("0" if config.embedded else "1")
-    if not (match := re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)):
-        raise ConfigError(f"--slurm-gpus {gpus}: expected [TYPE:]N, such as 2 or a100:2")
-    workers = config.workers or int(match[1]) or 1
-    config = dataclasses.replace(config, out=config.out.absolute(), routes=config.routes.absolute(), workers=workers)
-    parameters, folder = _parameters(config, gpus), open_folder(config)
-    if not (waiting := folder.open_jobs()):
+    _parameters(_for_tasks(config))  # refuses before a crash is set aside
+    folder = open_folder(config)
+    if (job := submit_folder(folder)) is None:
         return conclude(folder)
-    logs, count = config.run_folder / "slurm", min(config.slurm_jobs, len(waiting))
+    print(job)
+    tell(f"Submitted job {job} for {len(folder.open_jobs())} routes. Its output goes to {folder.path / _LOGS}.")
+    tell(f"At any time: tachograph status {shlex.quote(str(folder.path))}")
+    return 0
+
+
+def submit_folder(folder: RunFolder) -> str | None:
+    """Returns the job's id, or None if there is nothing to drive."""
+    config = _for_tasks(folder.config)
+    parameters, folder = _parameters(config), copy.copy(folder)
+    folder.config, folder.path = config, config.run_folder
+    if not (waiting := folder.open_jobs()):
+        return None
+    logs, count = folder.path / _LOGS, min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):
         raise InputError(f"{config.out}: Slurm would take the % in this path for a placeholder")
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_REQUEUES)
@@ -75,14 +84,24 @@ def submit(config: RunConfig) -> int:
             jobs = executor.submit_array([_ArrayTask(folder)] * count)
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the job: {' '.join(str(error).split())}") from None
-    job = jobs[0].job_id.partition("_")[0]
-    print(job)
-    tell(f"Submitted job {job}: {count} tasks for {len(waiting)} routes. Their output goes to {logs}.")
-    tell(f"At any time: tachograph score {shlex.quote(str(config.run_folder))}")
-    return 0
+    return jobs[0].job_id.partition("_")[0]
 
 
-def _parameters(config: RunConfig, gpus: str) -> dict[str, Any]:
+def _for_tasks(config: RunConfig) -> RunConfig:
+    """With absolute paths, and the GPUs and workers of one task."""
+    if shutil.which("sbatch") is None or shutil.which("srun") is None:
+        raise InputError("--slurm needs sbatch and srun; give the command on a login node")
+    gpus = config.slurm_gpus or ("0" if config.embedded else "1")
+    if not (match := re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)):
+        raise ConfigError(f"--slurm-gpus {gpus}: expected [TYPE:]N, such as 2 or a100:2")
+    workers = config.workers or int(match[1]) or 1
+    return dataclasses.replace(
+        config, out=config.out.absolute(), routes=config.routes.absolute(), workers=workers, slurm_gpus=gpus
+    )
+
+
+def _parameters(config: RunConfig) -> dict[str, Any]:
+    gpus = config.slurm_gpus
     workers = len(server_sources(config))
     cpus, memory_gib = (1, 3) if config.embedded else (_CPUS, _MEMORY_GIB)
     sbatch: dict[str, object] = {"time": config.slurm_time}

@@ -78,7 +78,6 @@ def test_what_cannot_be_scored_gets_one_line(run, tmp_path):
     assert "absent: no such file" in refusal("score", tmp_path / "absent")
     assert "empty: holds no run" in refusal("score", tmp_path / "empty")
     assert "strict: not a rule set" in refusal("score", run, "--rules", "strict")
-    assert "holds 2 logs" in refusal("explain", run)
     ((attempt := run / "RouteScenario_1_rep0/attempt_001") / "ticks.jsonl").write_text("{}\n")
     assert "attempt_001/ticks.jsonl, line 1: tick: Field required" in refusal("score", attempt)
 
@@ -155,6 +154,29 @@ def test_a_parquet_export_has_tick_and_route_tables(run, tmp_path):
     ]
     ticks = pq.read_table(tmp_path / "out/ticks.parquet").to_pylist()
     assert (len(ticks), ticks[403]["route_id"], ticks[403]["tick"], ticks[403]["location_x"]) == (804, "2", 2, 0.5)
+    infractions = pq.read_table(tmp_path / "out/infractions.parquet").to_pylist()
+    assert [(row["route_id"], row["kind"], row["factor"]) for row in infractions] == [
+        ("2", "collisions_vehicle", 0.6)
+    ] * 2
+    assert {(row["run"], row["agent"], row["seed"]) for row in (*routes, *ticks, *infractions)} == {
+        (str(run), "blind", 0)
+    }
+
+
+def test_the_parquet_export_has_the_nearby_actors(run, tmp_path):
+    actor = {
+        "id": 7,
+        "type_id": "walker.x",
+        "role": "",
+        "location": [1, 2, 3],
+        "yaw": 0,
+        "speed": 1,
+        "extent": [1, 1, 1],
+    }
+    (run / "RouteScenario_2_rep0/attempt_001/actors.jsonl").write_text(json.dumps({"tick": 1, "actors": [actor]}))
+    succeeds("export", run, "--format", "parquet", "--out", tmp_path / "out")
+    (row,) = pq.read_table(tmp_path / "out/actors.parquet").to_pylist()
+    assert (row["route_id"], row["tick"], row["id"], row["location_y"], row["engine"]) == ("2", 1, 7, 2, "embedded")
 
 
 def test_only_the_parquet_export_needs_pyarrow(run, tmp_path):

@@ -1,0 +1,44 @@
+"""Which of a file's routes a command is about, and in which order they are driven."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from executor.config import RouteChoice
+from recorder import InputError
+from scenarios.route_file import Route, RouteFile
+
+
+def selected(file: RouteFile, choice: RouteChoice) -> list[Route]:
+    """The routes that meet every condition, in the file's order."""
+    routes = list(file.subset(choice.routes_subset))
+    routes = _matching(file, routes, "town", choice.town, lambda route: [route.town])
+    routes = _matching(file, routes, "scenario type", choice.type, lambda route: [s.type for s in route.scenarios])
+    if choice.failed_in:
+        failed = _failed_in(choice.failed_in, file)
+        routes = [route for route in routes if route.id in failed]
+    if not routes:
+        raise InputError(f"{file.path}: no route meets all the conditions")
+    return routes
+
+
+def in_driving_order(routes: Sequence[Route]) -> list[Route]:
+    """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
+    return sorted(routes, key=lambda route: route.town.casefold(), reverse=True)
+
+
+def _matching(
+    file: RouteFile, routes: list[Route], what: str, given: Collection[str], names_of: Callable[[Route], list[str]]
+) -> list[Route]:
+    wanted = {name.strip().casefold(): name for each in given for name in each.split(",")}
+    known = {name.casefold(): name for route in file.routes for name in names_of(route)}
+    for name in wanted.keys() - known.keys():
+        raise InputError(f"{file.path}: has no {what} {wanted[name]}; it has {', '.join(sorted(known.values()))}")
+    return [route for route in routes if not wanted or any(name.casefold() in wanted for name in names_of(route))]
+
+
+def _failed_in(path: Path, file: RouteFile) -> set[str]:
+    """The routes with a drive that was no success. One that has no result there has not failed."""
+    from scoring.evaluate import evaluate  # slow to import
+
+    evaluation = evaluate([path], only=[route.info() for route in file.routes])
+    return {each.route for each in evaluation.results[evaluation.main_rules.name] if not (each.success or each.is_lost)}

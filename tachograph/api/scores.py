@@ -1,0 +1,151 @@
+"""Scoring and comparing from Python."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from recorder.base import LogModel
+from recorder.files import AnyPath
+from scoring.comparison import figures
+from scoring.comparison.divergence import Divergence, find_divergence
+from scoring.evaluation import Evaluation
+from scoring.export.rows import route_row
+from scoring.records import Record
+from scoring.results import Result
+from scoring.summary import Summary, summarise
+from tachograph.loading import Selection, load, load_sides
+
+
+class ScenarioOutcome(LogModel):
+    type: str
+    outcome: str
+
+
+class ScoredRoute(Record):
+    """One drive, in the leaderboard's shape."""
+
+    scenarios: list[ScenarioOutcome]
+    source: str
+    """Its attempt's folder, or its result file."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The scores under one rule set, with the keys of `score --json`."""
+
+    summary: Summary
+    routes: list[ScoredRoute]
+
+
+class Scores(dict[str, Scored]):
+    """By the name of the rule set."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        for rules in evaluation.rule_sets:
+            self[rules.name] = Scored(summarise(evaluation, rules), [*map(_scored, evaluation.results[rules.name])])
+        self.evaluation = evaluation
+        self.notices = evaluation.notices
+        """What the command prints on standard error, such as the files that were passed over."""
+
+    def flat(self) -> dict[str, float]:
+        """Every figure under a name such as `bench2drive/driving_score`, for W&B or TensorBoard."""
+        return dict(_numbers({name: scored.summary.as_dict() for name, scored in self.items()}))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each drive and rule set, for a data frame. Their keys are the columns of `routes.parquet`."""
+        return [route_row(result) for results in self.evaluation.results.values() for result in results]
+
+
+class Comparisons(dict[str, figures.Comparison]):
+    """By the name of the rule set, with the keys of `compare --json`. Differences are B - A."""
+
+    def __init__(self, a: Evaluation, b: Evaluation, detect: Sequence[float]) -> None:
+        names = figures.shared_rule_sets(a, b)
+        super().__init__({name: figures.compare(a, b, name, detect or figures.SIZES) for name in names})
+        self.sides, self.notices = (a, b), [*a.notices, *b.notices]
+        self.parting = _divergence(a, b, names[0])
+        """Where the two drives part, if each side holds one route."""
+
+    def flat(self) -> dict[str, float]:
+        """Figures under names such as `bench2drive/difference` and `bench2drive/interval/0`."""
+        return dict(_numbers({name: asdict(comparison) for name, comparison in self.items()}))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each paired route and rule set, for a data frame."""
+        return [
+            {"rule_set": name, "route_id": route.route, "scenario_type": route.scenario_type}
+            | {"a": route.driving_score[0], "b": route.driving_score[1], "flipped": route.flipped}
+            for name, comparison in self.items()
+            for route in comparison.routes
+        ]
+
+
+def score(
+    *paths: AnyPath,
+    rules: AnyPath | Sequence[AnyPath] = (),
+    routes: AnyPath | None = None,
+    maps: AnyPath | None = None,
+    only: AnyPath | None = None,
+    as_repetitions: bool = False,
+) -> Scores:
+    """Scores runs, attempts, tick files or result files as one evaluation, as `tachograph score` does.
+
+    The keyword arguments are that command's options. Input that cannot be scored raises `InputError`.
+    """
+    if not paths:
+        raise TypeError("score() needs a path")
+    return Scores(load(paths, Selection(_several(rules), routes, maps, only, as_repetitions)))
+
+
+def compare(
+    a: AnyPath,
+    b: AnyPath,
+    *,
+    rules: AnyPath | Sequence[AnyPath] = (),
+    routes: AnyPath | None = None,
+    maps: AnyPath | None = None,
+    only: AnyPath | None = None,
+    as_repetitions: bool = False,
+    route: str | int | None = None,
+    detect: Sequence[float] = (),
+) -> Comparisons:
+    """Pairs two runs or sets of result files by route, as `tachograph compare` does.
+
+    The keyword arguments are that command's options. Sides that cannot be compared raise `InputError`.
+    """
+    first, second = load_sides([[a], [b]], Selection(_several(rules), routes, maps, only, as_repetitions))
+    if route is not None:
+        first, second = first.only(str(route)), second.only(str(route))
+    return Comparisons(first, second, detect)
+
+
+def _several(given: AnyPath | Sequence[AnyPath]) -> Sequence[AnyPath]:
+    return [given] if isinstance(given, str | os.PathLike) else given
+
+
+def _scored(result: Result) -> ScoredRoute:
+    scenarios = [ScenarioOutcome(type=kind, outcome=outcome) for kind, outcome in result.scenarios]
+    return ScoredRoute.model_construct(**dict(result.record), scenarios=scenarios, source=str(result.source))
+
+
+def _numbers(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    """A list of routes counts as its length. Figures of single routes are left out."""
+    for key, value in tree.items():
+        if isinstance(value, dict | tuple) and key != "by_route":
+            yield from _numbers(value if isinstance(value, dict) else dict(enumerate(value)), f"{prefix}{key}/")
+        elif isinstance(value, list) and str(key).startswith(("routes_", "repetitions_")):
+            yield f"{prefix}{key}", len(value)
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            yield f"{prefix}{key}", value
+
+
+def _divergence(first: Evaluation, second: Evaluation, rules: str) -> Divergence | None:
+    """Where the drives part, if each side holds one route: in the first shared repetition, or else the first."""
+    ours, theirs = ({(r.route, r.repetition): r.source for r in side.results[rules]} for side in (first, second))
+    if len({route for route, _ in (*ours, *theirs)}) != 1:
+        return None
+    both = min(ours.keys() & theirs.keys(), default=None)
+    attempts = ours[both or min(ours)], theirs[both or min(theirs)]
+    return find_divergence(*attempts) if all(map(Path.is_dir, attempts)) else None

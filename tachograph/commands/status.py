@@ -1,0 +1,62 @@
+import dataclasses
+import datetime
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Group
+from rich.live import Live
+from rich.table import Table
+
+from executor.runner.status import Status, read_status
+from recorder.errors import some
+from recorder.live import REFRESH_S
+from tachograph.terminal import plain, show, table
+
+
+def status(run: Path, watch: bool, as_json: bool) -> None:
+    found = read_status(run)
+    if as_json:
+        print(json.dumps(dataclasses.asdict(found), indent=2))
+    elif not watch:
+        show(*_parts(found))
+    else:
+        with Live(auto_refresh=False) as screen:
+            while True:
+                screen.update(Group(*(plain(p) if isinstance(p, str) else p for p in _parts(found))), refresh=True)
+                if found.done + len(found.lost) == found.total:
+                    return
+                time.sleep(REFRESH_S)
+                found = read_status(run)
+
+
+def _parts(found: Status) -> Iterator[Table | str]:
+    counts = {
+        "being driven": len(found.driving),
+        "waiting": found.waiting,
+        "lost": len(found.lost),
+        "begun without a result": sum(map(len, found.without_result.values())),
+    }
+    others = "".join(f", {count} {name}" for name, count in counts.items() if count)
+    yield f"{found.agent}: {found.done} of {found.total} done{others}"
+    if found.driving_score is not None:
+        where = " on the embedded server" * (found.engine == "embedded")
+        yield f"Over the routes done{where}: {found.rules} score {found.driving_score:.2f}, success rate {found.success_rate:.1f} %"
+    if found.seconds_left:
+        left = _duration(found.seconds_left)
+        yield f"About {left} left" if found.driving else f"Nothing is being driven. One worker would need about {left}"
+    if found.driving:
+        rows = [
+            (d.name, d.host, d.gpu or "", d.tick or "starting", f"{d.completion:.0f} %", _duration(d.seconds))
+            for d in found.driving
+        ]
+        yield from ("", table(["Being driven", "Host", "GPU", "Tick", "Route", "For"], rows, (3, 4, 5)))
+    troubles = {f"the agent crashed: {error}": names for error, names in found.crashed.items()} | found.without_result
+    for trouble, names in ({"lost to the simulator or the host": found.lost} | troubles).items():
+        if names:
+            yield from ("", f"{len(names)} x {trouble}", f"  {some(names)}")
+
+
+def _duration(seconds: float) -> str:
+    return str(datetime.timedelta(seconds=round(seconds)))

@@ -1,0 +1,66 @@
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from recorder import InputError
+from recorder.inputs import read_inputs
+from scoring.comparison.ranking import Row, rank
+from scoring.sources import find_sources, repetition_folders
+from tachograph import table_formats, terminal
+from tachograph.loading import Selection, load_sides
+from tachograph.naming import telling_names
+
+_WRITERS = {"csv": table_formats.as_csv, "markdown": table_formats.as_markdown, "latex": table_formats.as_latex}
+
+
+def table(paths: Sequence[Path], format_name: str, **given: Any) -> None:
+    selection = Selection(**given)
+    if len(selection.rules) > 1:
+        raise InputError("a table is under one rule set, so give --rules once")
+    names = dict(zip(paths, telling_names(paths), strict=True))
+    groups = _by_seed(paths) if selection.as_repetitions else [[path] for path in paths]
+    named = list(
+        zip(
+            (_joint_name([names[path] for path in each]) for each in groups), load_sides(groups, selection), strict=True
+        )
+    )
+    for name, evaluation in named:
+        for notice in evaluation.notices:
+            terminal.tell(f"{name}: {notice}")
+    rows = rank(named)
+    if format_name in _WRITERS:
+        print(_WRITERS[format_name](rows), end="")
+    else:
+        terminal.show(terminal.table(*table_formats.section(rows)), "", *table_formats.legend(rows))
+    for row in rows:
+        if gaps := {figure: why for figure, why in row.summary.unavailable.items() if _is_shown(figure, rows)}:
+            terminal.tell(
+                f"{row.name}: unavailable: {'; '.join(f'{figure}, since {why}' for figure, why in gaps.items())}"
+            )
+
+
+def _is_shown(figure: str, rows: Sequence[Row]) -> bool:
+    """Whether some row has that figure, so that its column is there with a gap in it."""
+    return any(row.summary.abilities is not None and figure not in row.summary.unavailable for row in rows)
+
+
+def _by_seed(paths: Sequence[Path]) -> list[list[Path]]:
+    """Groups the runs that differ only in their seed. Result files do not say, and group only among themselves."""
+    groups: dict[str, list[Path]] = defaultdict(list)
+    runs = {path: find_sources([path]).runs for path in paths}
+    are_files = not any(runs.values()) and all(repetition_folders(path) == [path] for path in paths)
+    for path in paths:
+        key = "" if are_files else str(path)
+        if len(runs[path]) == 1:
+            ((folder, run),) = runs[path].items()
+            weights = {name: used.digest for name, used in read_inputs(folder).items() if used.kind == "file"}
+            key = repr([run.setup.traits() | {"seed": None}, run.setup.route_set, sorted(run.planned()), weights])
+        groups[key].append(path)
+    return list(groups.values())
+
+
+def _joint_name(names: Sequence[str]) -> str:
+    start = os.path.commonprefix(list(names))  # noqa: RUF071 - these are names, not paths
+    return names[0] if len(names) == 1 else f"{start}{{{','.join(name.removeprefix(start) for name in names)}}}"
