@@ -188,6 +188,7 @@ class RunConfig(ServerConfig, RouteChoice):
     official_criteria: bool = option(
         False, "Run the checkout's criteria too, and keep their record.", needs="bench2drive"
     )
+    video: tuple[str, ...] = option((), "front, all, chase, none or a camera's id.  [default: front]", "CAMERA")
     retries: int = _failure_option(3, "Of a route that the server or the host lost.", within=(0, sys.maxsize))
     redrive: Literal["crashed"] | None = _failure_option(None, "Drive again the routes on which the agent crashed.")
 
@@ -210,6 +211,10 @@ class RunConfig(ServerConfig, RouteChoice):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if "none" in self.video and len(set(self.video)) > 1:
+            raise ConfigError("--video none goes with no other --video")
+        if not self.agent_file and (own := set(self.video) - {"none", "chase"}):
+            raise ConfigError(f"--video {min(own)}: {self.agent} has no camera; give --video chase")
         if file := self.agent_file:
             if file.suffix != ".py":
                 raise ConfigError(
@@ -233,6 +238,11 @@ class RunConfig(ServerConfig, RouteChoice):
         from scoring.rule_sets import RULE_SETS
 
         return RULE_SETS[self.benchmark]
+
+    @property
+    def videos(self) -> tuple[str, ...]:
+        """The cameras to film."""
+        return () if "none" in self.video else self.video or ("front",)
 
     @property
     def most_ticks(self) -> int | None:

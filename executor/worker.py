@@ -18,6 +18,7 @@ from executor.conformance import assumptions
 from executor.conformance.ground import ProvingGround
 from executor.drive.attempt import OutputFactory, drive_attempt
 from executor.drive.episode import Episode
+from executor.drive.filming import CHASE
 from executor.drive.session import Session
 from executor.errors import CodeError, Interrupted, ServerError
 from executor.identity.attempt_inputs import AttemptInputs, plug_in_files
@@ -113,13 +114,15 @@ class _Worker:
             Episode, session, config, task.route, task.repetition, traffic_manager_port=task.traffic_manager_port
         )
         outputs: list[OutputFactory] = []
+        chase = [CHASE] * ("chase" in config.videos)
         if isinstance(config, CollectConfig):
             from executor.collect import collector, rig  # they need the collect extra
 
-            episode = make_episode(sensors=rig.sensors_for(config.sensor_kinds), sensor_period=rig.TICKS_PER_FRAME)
+            sensors = [*rig.sensors_for(config.sensor_kinds), *chase]
+            episode = make_episode(sensors=sensors, sensor_period=rig.TICKS_PER_FRAME)
             outputs.append(functools.partial(collector.Collector, config, task.route, task.folder, self._heartbeat))
         else:
-            episode = make_episode()
+            episode = make_episode(sensors=chase)
         drive = functools.partial(drive_attempt, episode, task, heartbeat=self._heartbeat, make_outputs=outputs)
         if config.agent_file is None:
             return drive(_BUILT_IN[task.setup.agent], inputs=AttemptInputs(task))

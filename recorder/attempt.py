@@ -148,7 +148,7 @@ class Setup(LogModel):
     """The name of a built-in agent, or of an agent's file."""
     agent_file: AgentFileInfo | None = None
     scenario_source: str = OWN_SCENARIOS
-    """Whose scenarios were played: `tachograph`, or `bench2drive` or `leaderboard` and a hash of the checkout's code."""
+    """Whose scenarios were played: `tachograph`, or `bench2drive` or `leaderboard` and a hash of their code."""
     benchmark: str = "bench2drive"
     """The rule set whose limits ended the routes, and by whose rules the agent was set up."""
     seed: int

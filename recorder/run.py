@@ -39,7 +39,7 @@ class Run(LogModel):
         return {route: self.topped_up.get(route, self.repetitions) for route in supported}
 
     def drives(self, folder: Path) -> list[tuple[str, int]]:
-        """The route id and the repetition of each, with the further tries that a collection in that folder has begun."""
+        """The route id and repetition of each, with the further tries that a collection in that folder has begun."""
         found = []
         for route, count in self.planned().items():
             while self.setup.collection and route_folder(folder, route, count).exists():

@@ -86,7 +86,7 @@ def collisions(ticks: TickTable, limits: CoreThresholds) -> Iterator[Infraction]
             continue
         message = f"Collided with {actor_type or 'an unknown object'}"
         infraction = Infraction.at(ticks, row, collision_kind(actor_type), message, actor_id=actor_id, impulse=impulse)
-        yield replace(infraction, line=line)
+        yield replace(infraction, line=line, actor_id=actor_id)
 
 
 def red_lights(ticks: TickTable, limits: CoreThresholds) -> Iterator[Infraction]:

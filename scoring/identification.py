@@ -100,7 +100,8 @@ def _common(by_file: Mapping[Path, list[str]]) -> list[str]:
     for path, own in others:
         if not (shared := [name for name in names if name in own]):
             raise InputError(
-                f"{first} was scored under {' or '.join(names)}, and {path} under {' or '.join(own)}; score them separately"
+                f"{first} was scored under {' or '.join(names)}, "
+                f"and {path} under {' or '.join(own)}; score them separately"
             )
         first, names = (path if shared != names else first), shared
     return names

@@ -37,4 +37,5 @@ class MetricFiles:
     def notices(self, with_unused: bool) -> Iterator[str]:
         yield from self._problems
         if self._unused and with_unused:
-            yield f"Metric files that match no record's save_name ({len(self._unused)}): {some([*map(str, self._unused)])}"
+            names = [*map(str, self._unused)]
+            yield f"Metric files that match no record's save_name ({len(names)}): {some(names)}"

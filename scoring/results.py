@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from recorder import EndReason, InputError, Log, Meta
+from recorder import EndReason, InputError, Log, Meta, read_attempt
 from recorder.attempt import OWN_SCENARIOS, Setup
 from recorder.base import encodable
 from recorder.run import route_name, save_name
@@ -12,6 +12,7 @@ from scoring.bench2drive.abilities import junction_threshold
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.route import RouteLine
 from scoring.bench2drive.scenarios import Outcome, outcomes
+from scoring.diagnostics import Diagnostics, diagnose
 from scoring.records import Record, RecordMeta, Scores, parse_record, rescored
 from scoring.rule_sets import STORED, RuleSet, judge_log
 from scoring.score import COMPLETED, RouteScore
@@ -47,6 +48,10 @@ class Result:
             return self
         record = self.record.model_copy(update={"route_id": route_name(self.route, repetition)})
         return replace(self, repetition=repetition, record=record)
+
+    def diagnose(self) -> Diagnostics:
+        """It reads the attempt again. Result files and bare tick files have no actors to tell by."""
+        return diagnose(read_attempt(self.source)) if self.source.is_dir() else Diagnostics()
 
     @property
     def outcome(self) -> str:

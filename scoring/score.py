@@ -21,7 +21,7 @@ PENALTY_VALUE_DICT = {
 }
 
 PENALTY_PERC_DICT = {"outside_route_lanes": (0.0, "increases"), "min_speed": (0.7, "unused")}
-"""For infractions that come in degrees: the factor at 100 %, and whether Bench2Drive applies it. `core` uses neither."""
+"""For infractions with degrees: the factor at 100 %, and whether Bench2Drive applies it. `core` uses neither."""
 
 COEFFICIENT_OF = {
     "collisions_layout": "collision_static",
@@ -80,6 +80,8 @@ class Infraction:
     """How much of the infraction there was, for the kinds that come in degrees."""
     amount: float | None = None
     """The metres outside the lanes, or the percentage of the traffic's speed, rounded as the message gives it."""
+    actor_id: int | None = None
+    """What was hit, or the light or the sign that was run, where the rule knows it."""
     factor: float = 1.0
     weight: float = 0.0
     """The penalty is the product of all factors, divided by one plus the sum of all weights."""

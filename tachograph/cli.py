@@ -115,6 +115,20 @@ def report(**given: Any) -> None:
     report(**given)
 
 
+@cli.command()
+@click.argument("path", type=PATH)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="An .mp4 file.")
+@click.option("--tick", type=click.IntRange(1), help="Show only the seconds around it.")
+@click.option("--seconds", type=click.IntRange(1), help="Before and after --tick.  [default: 5]")
+@click.option("--camera", metavar="ID", help="One that was filmed.  [default: the first]")
+@click.option("--rules", metavar="NAME", help="The rule set whose infractions are shown.  [default: the run's own]")
+def video(**given: Any) -> None:
+    """Write one route's drive as an MP4, with camera, map, speed, controls and infractions."""
+    from tachograph.commands.video import video
+
+    video(**given)
+
+
 @cli.group()
 def routes() -> None:
     """Work with route files."""

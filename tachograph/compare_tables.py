@@ -12,6 +12,8 @@ from tachograph.score_tables import EMBEDDED_NOTE, span
 from tachograph.terminal import Section, show, table
 
 _LISTED = 10
+ROUTE_COLUMNS = "Contributing most", "Outcome flipped", "Noisiest routes", "Routes"
+"""The headers of columns that list routes, unless they are numeric."""
 
 
 def show_comparison(
@@ -51,7 +53,7 @@ def verdict(comparison: Comparison) -> Iterator[str]:
 def sections(comparison: Comparison) -> list[Section]:
     changed = [route for route in comparison.routes if route.contribution]
     infractions = [[kind, f"{n['gained']:.3g}", f"{n['lost']:.3g}"] for kind, n in comparison.infractions.items()]
-    by_type = sorted(comparison.scenario_types.items(), key=lambda item: item[1].difference)
+    by_type = sorted(comparison.scenario_types.items(), key=lambda item: -abs(item[1].difference))
     found = [
         _groups("Overall", {"All paired routes": comparison} | comparison.abilities),
         _noise(comparison.noise),

@@ -154,7 +154,8 @@ def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
         yield f"Unsupported, and left out, since {reason} ({len(routes)}): {', '.join(routes)}"
     for name, each in summaries.items():
         if short := each.routes_cut_short:
-            yield f"Cut short by stricter limits, so their {name} scores are not official ({len(short)}): {', '.join(short)}"
+            listed = f"({len(short)}): {', '.join(short)}"
+            yield f"Cut short by stricter limits, so their {name} scores are not official {listed}"
     if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
         listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
         yield f"A hazard never ran on {len(idle)} of the routes: {listed}"

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from recorder import EndReason, Log
 from scoring import Infraction, RouteScore
+from scoring.diagnostics import Diagnostics
 
+_BLAME = {
+    "ego_stood_still": "The ego stood still",
+    "hit_from_behind": "The ego was hit from behind",
+    "drove_into": "The ego drove into it",
+    "side_on": "They met side on",
+}
 _ENDINGS = {
     None: "the log stops without saying why",
     EndReason.GOAL: "the ego reached the goal",
@@ -39,6 +46,19 @@ def arithmetic(score: RouteScore) -> str:
 
 def price(infraction: Infraction) -> str:
     return f"weight {infraction.weight:.6g}" if infraction.weight else f"{infraction.factor:.6g}"
+
+
+def blame(diagnostics: Diagnostics, infraction: Infraction) -> str:
+    """Whose fault a collision was. It is empty for any other infraction."""
+    found = diagnostics.class_of(infraction)
+    return _BLAME[found] if found else ""
+
+
+def closest_call(diagnostics: Diagnostics) -> str:
+    if (call := diagnostics.closest_call) is None:
+        return "Closest call: none that the log shows within 3 s of a collision."
+    other = f"{call.actor_type} {call.actor_id}"
+    return f"Closest call: {call.seconds:.2f} s from a collision with {other}, at tick {call.tick}."
 
 
 def triggers(infraction: Infraction) -> str:

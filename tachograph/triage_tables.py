@@ -14,7 +14,8 @@ _LISTED = 10
 def triage_tables(evaluation: Evaluation, rules: str) -> Iterator[Table | str]:
     found = triage(evaluation, rules)
     lost, count = sum(found.by_cause.values()), len(evaluation.route_ids())
-    yield f"{rules}: the driving score is {100 - lost:.2f}. {len(found.routes)} of {count} routes lose {lost:.2f} points."
+    losses = f"{len(found.routes)} of {count} routes lose {lost:.2f} points"
+    yield f"{rules}: the driving score is {100 - lost:.2f}. {losses}."
     if found.routes:
         yield from ("", _parts("Cause", found.by_cause), "", _parts("Scenario type", found.by_scenario_type), "")
         # A route without a result needs no looking at, only driving.

@@ -1,9 +1,13 @@
 """What an attempt expects of an agent."""
 
 import abc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from executor.drive.observer import Observation
 from recorder import Control, Meta
@@ -24,6 +28,17 @@ class AgentContext:
 class Agent(abc.ABC):
     is_a_client = False
     """Whether it has a connection of its own to the server, and so may be the one who meddled with the world."""
+
+    cameras: Sequence[dict[str, Any]] = ()
+    """Those of its own that are to be filmed, as it describes them."""
+
+    def thumbnails(self) -> Mapping[Any, NDArray[np.uint8]]:
+        """By id, a small copy of each of `cameras`' frames of this tick. They hold until the world steps again."""
+        return {}
+
+    def logged(self) -> Mapping[str, Any]:
+        """What it has logged in its last step, with the fields of `AgentData`."""
+        return {}
 
     def prompt(self, frame: int) -> None:  # noqa: B027
         """The frame is ready. An agent in another process can set to work while we observe."""

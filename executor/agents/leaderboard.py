@@ -5,15 +5,18 @@ import json
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from executor.agents.host import benchmarks
 from executor.agents.host.life_cycle import Host
 from executor.agents.host.sensor_rules import DATA_TRACK
+from executor.agents.host.thumbnails import Thumbnails
 from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.agents.process import AgentProcess, Raised, is_out_of_memory
 from executor.config import RunConfig
+from executor.drive.filming import chosen_cameras
 from executor.drive.observer import Observation
 from executor.drive.session import CLIENT_TIMEOUT_S, Session
 from executor.errors import AgentError, AgentKilled, Interrupted, InvalidSensors, RunChanged, ServerError
@@ -66,8 +69,16 @@ class LeaderboardAgent(Agent):
         except Raised as error:
             raise InvalidSensors(error.text) if error.type == "InvalidSensors" else error from None
         write_atomically(task.folder / AGENT_FILE, json.dumps({"config": config, **versions, **rig}, indent=2).encode())
+        self.cameras = filmed = chosen_cameras(rig["sensors"], task.config.videos)
+        self._thumbnails = Thumbnails(process.shared_memory, filmed)
         with _blaming_the_server():
-            process.call(Host.attach)(load_s)
+            process.call(Host.attach, process.shared_memory, filmed)(load_s)
+
+    def thumbnails(self) -> Mapping[Any, Any]:
+        return self._thumbnails.images
+
+    def logged(self) -> Mapping[str, Any]:
+        return self._logged
 
     def prompt(self, frame: int) -> None:
         hazards, self._stage.hazards = self._stage.hazards, []
@@ -80,7 +91,7 @@ class LeaderboardAgent(Agent):
 
     def step(self, observation: Observation) -> Control:
         try:
-            control = self._control(self._config.deadline_s("agent"))
+            control, self._logged = self._control(self._config.deadline_s("agent"))
             self._inputs.catch_up()
             self._has_driven = True
             return Control.model_validate(control)

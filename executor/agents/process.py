@@ -71,13 +71,17 @@ class AgentProcess:
         self.replies_due = 0
         environment = {**os.environ, "PYTHONUNBUFFERED": "1", **env}
         environment = {name: value for name, value in environment.items() if value or name not in env}
+        self.shared_memory = os.memfd_create("thumbnails")
         fds = far_end.fileno(), signals_end
         command = [config.interpreter, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
         (folder / AGENT_LOG).touch()
         self._output = OutputLog()
         self._output.file_in(folder / AGENT_LOG)
         with far_end, self._output.pipe() as output:
-            self._child = Child(ProcessSpec(command, environment, config.working_directory, fds, _GRACE_S), output)
+            self._child = Child(
+                ProcessSpec(command, environment, config.working_directory, (*fds, self.shared_memory), _GRACE_S),
+                output,
+            )
         os.close(signals_end)
         first, last = [str(path) for path in config.agent_path], [str(config.working_directory), *api_folders()]
         self.loaded = self.call(Host.load, str(config.agent_file), first, last)
@@ -90,6 +94,7 @@ class AgentProcess:
         self._output.drain()
         self._pipe.close()
         os.close(self._signals)
+        os.close(self.shared_memory)
 
     def call(
         self, method: Callable[Concatenate[Host, P], T], *args: P.args, **kwargs: P.kwargs

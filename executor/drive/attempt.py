@@ -14,6 +14,7 @@ from executor.config import Phase
 from executor.drive.episode import Episode
 from executor.drive.observer import Observation
 from executor.drive.session import Session
+from executor.drive.side_files import SideFiles
 from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
 from executor.identity.attempt_inputs import AttemptInputs
 from executor.messages import SIGNAL_LAG_S, Task
@@ -70,7 +71,8 @@ def drive_attempt(
                 agent = make_agent(context)
             if inputs:
                 inputs.check(meta.map_sha256)
-            reason = _drive(episode, agent, writer, outputs, heartbeat)
+            side_files = SideFiles(task.folder, agent, "chase" in task.config.videos, at_end)
+            reason = _drive(episode, agent, writer, side_files, outputs, heartbeat)
         except (CodeError, Interrupted, RuntimeError, ServerError, ValidationError) as error:
             reason, failure = _cause(error, episode.session, task, heartbeat)
             if reason is EndReason.AGENT_CRASHED and not episode.ticks:
@@ -90,7 +92,12 @@ def drive_attempt(
 
 
 def _drive(
-    episode: Episode, agent: Agent, writer: AttemptWriter, outputs: list[Output], heartbeat: Heartbeat
+    episode: Episode,
+    agent: Agent,
+    writer: AttemptWriter,
+    side_files: SideFiles,
+    outputs: list[Output],
+    heartbeat: Heartbeat,
 ) -> EndReason:
     episode.on_frame = agent.prompt
     try:
@@ -103,10 +110,13 @@ def _drive(
             episode.lap("record")
             agent.sense()
             episode.lap("sensors")
+            side_files.film(observation)
+            episode.lap("record")
             with blaming(AgentError):
                 control = agent.step(observation)
             episode.lap("agent")
             writer.write_actors(ActorsRecord(tick=observation.tick.tick, actors=tuple(observation.actors)))
+            side_files.keep_data(observation.tick.tick)
             for output in outputs:
                 output.add(observation, control)
             episode.lap("record")

@@ -1,4 +1,4 @@
-"""`standing.json`: a result's score, kept so that a run's progress shows at once. No real score is ever read from it."""
+"""`standing.json`: a result's score, kept so that a run's progress shows at once. No real score is read from it."""
 
 import contextlib
 from pathlib import Path

@@ -33,7 +33,9 @@ def collisions(ticks: TickTable, limits: Bench2DriveThresholds) -> Iterator[Infr
                 f"Agent collided against object with type={actor_type} and id={actor_id} at {place(location[row])}"
             )
             yield replace(
-                Infraction.at(ticks, row, kind, message, ego_speed=float(speed[row]), impulse=impulse), line=line
+                Infraction.at(ticks, row, kind, message, ego_speed=float(speed[row]), impulse=impulse),
+                line=line,
+                actor_id=actor_id,
             )
 
 

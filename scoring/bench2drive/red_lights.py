@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,9 +38,8 @@ def red_lights_run(
         if light is not last_light and distance <= reach_m and _state(ticks, light, row) is LightState.RED:
             last_row, last_light = row, light
             message = f"Agent ran a red light {light.id} at {place(light.location)}"
-            yield Infraction.at(
-                ticks, row, "red_light", message, distance_m=distance, ego_speed=float(ticks["speed"][row])
-            )
+            values = {"distance_m": distance, "ego_speed": float(ticks["speed"][row])}
+            yield replace(Infraction.at(ticks, row, "red_light", message, **values), actor_id=light.id)
 
 
 def _rows_crossing(ticks: TickTable, line: MapLane, half_length: float) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 """A stop sign is run when it ceases to apply before the ego has stood still."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ def stop_signs_run(ticks: TickTable, signs: Sequence[StopSign], stop_speed: floa
             last_failed = sign
             message = f"Agent ran a stop with id={sign.id} at {place(sign.location)}"
             values = {"since_tick": int(ticks["tick"][met]), "slowest_speed": slowest}
-            yield Infraction.at(ticks, left, "stop_infraction", message, **values)
+            yield replace(Infraction.at(ticks, left, "stop_infraction", message, **values), actor_id=sign.id)
 
 
 def _applies(ticks: TickTable, sign: StopSign) -> NDArray[np.bool_]:

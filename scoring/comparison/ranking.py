@@ -1,4 +1,4 @@
-"""Puts several evaluations side by side: which are alike enough to be ranked, and which cannot be told from the best."""
+"""Puts evaluations side by side: which are alike enough to be ranked, and which cannot be told from the best."""
 
 import statistics
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Fail2Drive's figures. Each of its 100 routes has a twin, with an id higher by 1000, whose hazard is an unusual one."""
+"""Fail2Drive's figures. Each of its 100 routes has a twin, with an id higher by 1000, whose hazard is unusual."""
 
 import statistics
 from collections import defaultdict

@@ -1,8 +1,9 @@
 """Scoring and comparing from Python."""
 
+import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from recorder.base import LogModel
 from recorder.files import AnyPath
 from scoring.comparison import figures
 from scoring.comparison.divergence import Divergence, find_divergence
+from scoring.diagnostics import ClosestCall, CollisionClass
 from scoring.evaluation import Evaluation
 from scoring.export.rows import route_row
 from scoring.records import Record
@@ -23,12 +25,21 @@ class ScenarioOutcome(LogModel):
     outcome: str
 
 
+class Collision(LogModel):
+    kind: str
+    tick: int | None
+    actor_id: int | None
+    collision_class: CollisionClass | None
+
+
 class ScoredRoute(Record):
     """One drive, in the leaderboard's shape."""
 
     scenarios: list[ScenarioOutcome]
     source: str
     """Its attempt's folder, or its result file."""
+    collisions: list[Collision]
+    closest_call: ClosestCall | None
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,11 @@ class Scored:
     """The scores under one rule set, with the keys of `score --json`."""
 
     summary: Summary
-    routes: list[ScoredRoute]
+    _results: list[Result] = field(repr=False)
+
+    @functools.cached_property
+    def routes(self) -> list[ScoredRoute]:
+        return [*map(_scored, self._results)]
 
 
 class Scores(dict[str, Scored]):
@@ -44,7 +59,7 @@ class Scores(dict[str, Scored]):
 
     def __init__(self, evaluation: Evaluation) -> None:
         for rules in evaluation.rule_sets:
-            self[rules.name] = Scored(summarise(evaluation, rules), [*map(_scored, evaluation.results[rules.name])])
+            self[rules.name] = Scored(summarise(evaluation, rules), evaluation.results[rules.name])
         self.evaluation = evaluation
         self.notices = evaluation.notices
         """What the command prints on standard error, such as the files that were passed over."""
@@ -127,7 +142,14 @@ def _several(given: AnyPath | Sequence[AnyPath]) -> Sequence[AnyPath]:
 
 def _scored(result: Result) -> ScoredRoute:
     scenarios = [ScenarioOutcome(type=kind, outcome=outcome) for kind, outcome in result.scenarios]
-    return ScoredRoute.model_construct(**dict(result.record), scenarios=scenarios, source=str(result.source))
+    found = result.diagnose()
+    collisions = [
+        Collision(kind=each.kind, tick=each.tick, actor_id=each.actor_id, collision_class=found.class_of(each))
+        for each in result.score.faults
+        if each.kind.startswith("collisions_")
+    ]
+    further: dict[str, Any] = {"scenarios": scenarios, "collisions": collisions, "closest_call": found.closest_call}
+    return ScoredRoute.model_construct(**dict(result.record), **further, source=str(result.source))
 
 
 def _numbers(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, float]]:

@@ -37,7 +37,10 @@ def prepare(folder: CollectionFolder) -> None:
     needed_mb = frames * (_ANNOTATION_MB + sum(_FRAME_MB[kind] for kind in config.sensor_kinds))
     needed_mb += _MAP_MB * len({route.town for route in routes}) + ROUTE_MIB / 4 * len(routes)
     free_mb = free_mib(config.out) * 2**20 / 1e6
-    estimate = f"The routes that are left ({len(routes)}, with about {frames:,.0f} frames) will take about {needed_mb / 1000:,.1f} GB"
+    estimate = (
+        f"The routes that are left ({len(routes)}, with about {frames:,.0f} frames) "
+        f"will take about {needed_mb / 1000:,.1f} GB"
+    )
     tell(f"{estimate} of disk space with Unreal's images, and {free_mb / 1000:,.1f} GB are free.")
     if needed_mb > free_mb:
         tell("Warning: that may not fit. A full disk stops the collection, and the same command then resumes it.")

@@ -12,7 +12,7 @@ ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
 
 
 def demo(out: Path) -> None:
-    drive(RunFolder(RunConfig(routes=ROUTES, agent="expert", out=out, embedded=True)))
+    drive(RunFolder(RunConfig(routes=ROUTES, agent="expert", out=out, embedded=True, video=("chase",))))
     score([out])
-    tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(min(out.glob('RouteScenario_*'))))}")
+    tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(max(out.glob('RouteScenario_*'))))}")
     report([out], out / "report.html")

@@ -10,6 +10,7 @@ from recorder.attempt import META_FILE, Gap
 from recorder.history import Attempt, glance_at, read_history
 from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
+from scoring.diagnostics import Diagnostics, diagnose
 from scoring.evaluation import Evaluation
 from scoring.rule_files import find_rule_set
 from scoring.rule_sets import default_rule_sets, judge_log
@@ -17,7 +18,7 @@ from scoring.sources import find_sources
 from scoring.summary import summarise
 from tachograph.loading import Selection, load
 from tachograph.score_tables import DATA_NOTE, EMBEDDED_NOTE, notes, scenario_note
-from tachograph.score_text import arithmetic, ending, price, scenario_lives, triggers
+from tachograph.score_text import arithmetic, blame, closest_call, ending, price, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
 from tachograph.triage_tables import triage_tables
 
@@ -48,7 +49,9 @@ def explain(path: Path, **given: Any) -> None:
         log.meta.setup if log.meta else None
     )
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
-    show(*_heading(log), *(part for score in scores for part in _explanation(log, score, gap)), *_no_result(gap))
+    diagnostics = diagnose(log)
+    show(*_heading(log), *[closest_call(diagnostics)] * bool(log.meta))
+    show(*(part for score in scores for part in _explanation(log, score, gap, diagnostics)), *_no_result(gap))
 
 
 def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
@@ -91,21 +94,22 @@ def _heading(log: Log) -> Iterator[str]:
     yield from _failure(log.end)
 
 
-def _explanation(log: Log, score: RouteScore, gap: Gap | None) -> Iterator[Table | str]:
+def _explanation(log: Log, score: RouteScore, gap: Gap | None, diagnostics: Diagnostics) -> Iterator[Table | str]:
     yield ""
     if gap and log.end is None:
         yield f"{score.rule_set}: {gap.value}, at {score.score_route:.4g} % of the route"
     else:
         yield from (f"{score.rule_set}: {score.status}", ending(log, score), arithmetic(score))
-    if rows := [_row(log, each) for each in score.faults]:
+    if rows := [_row(log, each, blame(diagnostics, each)) for each in score.faults]:
         yield table(["Tick", "Line", "Infraction", "Factor", "Why"], rows, [0, 3])
     if checks := [each for each in score.infractions["min_speed_infractions"] if each not in score.faults]:
         yield f"{len(checks)} speed checks, which cost nothing and give the efficiency:"
         yield ", ".join(f"{each.values['percent_of_traffic']} % at tick {each.tick}" for each in checks)
 
 
-def _row(log: Log, infraction: Infraction) -> list[object]:
+def _row(log: Log, infraction: Infraction, fault: str) -> list[object]:
     values = triggers(infraction)
     line = "" if infraction.line is None else f"{log.tick_file.name}:{infraction.line}"
     why = f"{infraction.message} [{values}]" if values else infraction.message
+    why = f"{fault}. {why}" if fault else why
     return ["" if infraction.tick is None else infraction.tick, line, infraction.kind, price(infraction), why]

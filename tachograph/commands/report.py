@@ -7,6 +7,7 @@ from recorder import InputError
 from recorder.files import write_atomically
 from scoring.evaluation import Evaluation
 from tachograph.loading import Selection, load, load_sides
+from tachograph.naming import telling_names
 from tachograph.report.page import render
 from tachograph.terminal import show, tell
 
@@ -17,7 +18,7 @@ def report(paths: Sequence[Path], out: Path, **given: Any) -> None:
     selection, sides = Selection(**given), []
     if len(paths) == 2 and not selection.as_repetitions:
         found = load_sides([[path] for path in paths], selection)
-        sides = [(_label([path]), evaluation) for path, evaluation in zip(paths, found, strict=True)]
+        sides = list(zip(_labels(paths), found, strict=True))
     if not (sides and _driven(sides[0][1]) & _driven(sides[1][1])):
         sides = [(_label(paths), load(paths, selection))]
     for notice in (notice for _, evaluation in sides for notice in evaluation.notices):
@@ -31,6 +32,12 @@ def report(paths: Sequence[Path], out: Path, **given: Any) -> None:
 def _label(paths: Sequence[Path]) -> str:
     """Names the paths in the report. It leaves out the folders above them, since a report is shared."""
     return Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+
+
+def _labels(paths: Sequence[Path]) -> list[str]:
+    """For two sides. Where their names are equal, the folders that tell them apart."""
+    plain = [_label([path]) for path in paths]
+    return plain if plain[0] != plain[1] else telling_names(paths)
 
 
 def _driven(evaluation: Evaluation) -> set[str]:

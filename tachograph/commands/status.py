@@ -42,7 +42,8 @@ def _parts(found: Status) -> Iterator[Table | str]:
     yield f"{found.agent}: {found.done} of {found.total} done{others}"
     if found.driving_score is not None:
         where = " on the embedded server" * (found.engine == "embedded")
-        yield f"Over the routes done{where}: {found.rules} score {found.driving_score:.2f}, success rate {found.success_rate:.1f} %"
+        figures = f"{found.rules} score {found.driving_score:.2f}, success rate {found.success_rate:.1f} %"
+        yield f"Over the routes done{where}: {figures}"
     if found.seconds_left:
         left = _duration(found.seconds_left)
         yield f"About {left} left" if found.driving else f"Nothing is being driven. One worker would need about {left}"

@@ -81,4 +81,17 @@
       </scenario>
     </scenarios>
   </route>
+  <route id="7" town="Tachoville">
+    <!-- The same in a street with one lane each way. The expert finds no lane to give way in, and loses points. -->
+    <waypoints>
+      <position x="1.75" y="270" z="0"/>
+      <position x="1.75" y="150" z="0"/>
+    </waypoints>
+    <scenarios>
+      <scenario name="YieldToEmergencyVehicle_1" type="YieldToEmergencyVehicle">
+        <trigger_point x="1.75" y="240" z="0" yaw="-90"/>
+        <distance value="30"/>
+      </scenario>
+    </scenarios>
+  </route>
 </routes>

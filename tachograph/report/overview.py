@@ -50,8 +50,10 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
         ],
         "Failures of the simulator, and gaps": _counts(+Counter(dict(_mishaps(evaluation, results))), len(results)),
     }
+    if not evaluation.is_imported:
+        charts["Hazards that never ran"] = _counts(idle, len(results))
     if timings_us:
-        charts |= {"Hazards that never ran": _counts(idle, len(results)), "Wall time of the ticks": _times(timings_us)}
+        charts["Wall time of the ticks"] = _times(timings_us)
     is_embedded = summary.engine == "embedded"
     remarks = [note for note in notes(evaluation, summaries) if note != EMBEDDED_NOTE]
     warning = EMBEDDED_NOTE if is_embedded else None

@@ -2,19 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from urllib.parse import urlencode
 
 import jinja2
 
+from scoring.comparison.divergence import APART_M
 from scoring.comparison.figures import SIDES, compare, pair_up, shared_rule_sets
 from scoring.evaluation import Evaluation
-from scoring.results import Result
 from tachograph import compare_tables
+from tachograph.report.excerpts import choose_excerpts
 from tachograph.report.overview import overview
 from tachograph.report.privacy import without_folders
-from tachograph.report.replay import replay
-from tachograph.score_tables import faults_of, scenarios_of
+from tachograph.report.rows import Row, rows_of
+from tachograph.score_tables import faults_of
 
+MOST_BYTES = 58_000_000
+"""Excerpts are added only up to this size."""
+_ROW_BYTES = 3000
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "web"),
     autoescape=True,
@@ -24,45 +28,48 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-@dataclass
-class Row:
-    """One repetition of a route in the report's table. Its lists have an item for each side."""
-
-    first: Result
-    results: list[dict[str, Result]]
-    """Each side's results by rule set, which are empty where that side lacks the route."""
-    replays: list[str | None]
-
-
 def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
     """The HTML for one evaluation, or for two to compare, each given with its label."""
     evaluations = [evaluation for _, evaluation in sides]
     names = shared_rule_sets(evaluations[0], evaluations[-1])
     rules = own if (own := evaluations[0].main_rules.name) in names else names[0]
-    rows: dict[tuple[str, int], Row] = {}
-    overviews = []
-    for side, evaluation in enumerate(evaluations):
-        timings = Counter[str]()
-        for results in zip(*evaluation.results.values(), strict=True):
-            first = results[0]
-            row = rows.setdefault((first.route, first.repetition), Row(first, [{}] * len(sides), [None] * len(sides)))
-            row.results[side] = dict(zip(evaluation.results, results, strict=True))
-            if first.source.is_dir():
-                made = replay(first.source, evaluation.rule_sets)
-                row.replays[side] = made.packed
-                timings += made.timings_us
-        overviews.append(overview(evaluation, rules, timings))
+    rows = rows_of(evaluations, rules)
+    replays = {f"{n}-{side}": each for n, row in enumerate(rows) for side, each in enumerate(row.replays) if each}
+    room = MOST_BYTES - _ROW_BYTES * len(rows) - sum(len(each.packed) for each in replays.values())
+    excerpts, left_out = choose_excerpts(list(replays.values()), max(room, 0))
+    timings = [
+        sum((each.timings_us for row in rows if (each := row.replays[side])), Counter[str]())
+        for side in range(len(sides))
+    ]
     comparable = len(sides) == 2 and pair_up(evaluations[0], evaluations[1], rules)[0]
     return _TEMPLATES.get_template("page.html").render(
         labels=[f"{SIDES[n]}: {label}" if len(sides) > 1 else label for n, (label, _) in enumerate(sides)],
-        overviews=overviews,
+        overviews=[overview(evaluation, rules, spent) for evaluation, spent in zip(evaluations, timings, strict=True)],
         comparisons={name: compare(evaluations[0], evaluations[1], name) for name in names} if comparable else {},
         rule_sets=names,
         rules=rules,
-        rows=list(rows.values()),
-        repeated=any(repetition for _, repetition in rows),
+        rows=rows,
+        links={name: _links(rows, name) for name in names},
+        replays=zip(replays.items(), excerpts, strict=True),
+        left_out=left_out,
+        apart_m=APART_M,
+        repeated=any(row.repetition for row in rows),
         tables=compare_tables,
         without_folders=without_folders,
         faults_of=faults_of,
-        scenarios_of=scenarios_of,
     )
+
+
+def _links(rows: Sequence[Row], rules: str) -> dict[str, str]:
+    """Where each route's id leads: to the repetition in which the sides differ most, or else to its rows."""
+
+    def difference(row: Row) -> float:
+        scores = [result.score.score_composed for result in row.under(rules)]
+        return abs(scores[0] - scores[1]) if len(scores) == 2 else -1
+
+    return {
+        row.route: f"{row.address}&{urlencode({'rules': rules})}"
+        if row.address
+        else f"#routes&{urlencode({'text': row.route})}"
+        for row in sorted(rows, key=lambda row: (difference(row), -row.repetition))
+    }

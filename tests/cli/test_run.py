@@ -19,7 +19,7 @@ def test_the_demo_drives_and_scores(tmp_path):
     output = scores(tmp_path / "demo run")["bench2drive"]
     hazards = {(each["type"], each["outcome"]) for route in output["routes"] for each in route["scenarios"]}
     assert (len(hazards), {outcome for _, outcome in hazards}) == (6, {"finished"})
-    assert output["summary"]["success_rate"] == 100
+    assert [route["scores"]["score_composed"] for route in output["routes"]] == [100] * 6 + [70]
     assert table.endswith(f"Report: {tmp_path / 'demo run/report.html'}\n")
 
 

@@ -132,7 +132,8 @@ def evaluate():
     try:
         tachograph.run(sys.argv[1], agent="blind", out=sys.argv[2], embedded=True, on_route=stop)
     except (KeyError, KeyboardInterrupt) as error:
-        print(type(error).__name__, psutil.Process().children(recursive=True), signal.getsignal(signal.SIGTERM) is print)
+        children = psutil.Process().children(recursive=True)
+        print(type(error).__name__, children, signal.getsignal(signal.SIGTERM) is print)
 
 signal.signal(signal.SIGTERM, print)
 if sys.argv[3] == "KeyError":

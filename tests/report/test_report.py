@@ -1,47 +1,20 @@
 """In headless Chromium, from disk."""
 
 import json
-import shutil
+import re
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from recorder import EndReason
 from recorder.files import read_model
 from recorder.lanes import Lanes
-from tests.support.commands import refusal, succeeds
+from tests.support.commands import refusal
 from tests.support.driving import THROUGH_LIGHTS, drive
 from tests.support.logs import hit, make_meta, record, straight_drive, write_attempt, write_results, write_run
 
 HOSTILE = "</script><img src=x onerror=alert(1)>'\"&{{7*7}}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def report(browser, tmp_path):
-    """Writes one and opens it. It must fetch nothing, and log nothing."""
-    page, events = browser.new_page(viewport={"width": 1366, "height": 768}), []
-    for kind in "console", "pageerror", "dialog":
-        page.on(kind, lambda event: events.append(str(event)))
-    page.on("request", lambda request: request.is_navigation_request() or events.append(request.url))
-
-    def report(*paths, at=""):
-        out = tmp_path / "my report.html"
-        assert succeeds("report", *paths, "--out", out) == f"Report: {out}\n"
-        page.goto(f"{out.as_uri()}#{at}")
-        return page
-
-    yield report
-    assert (events, page.locator("img").count()) == ([], 0)
-    page.close()
 
 
 @pytest.fixture
@@ -72,7 +45,7 @@ def test_the_overview_keeps_the_agents_failures_apart_from_the_simulators(report
         ("Failures of the simulator, and gaps", "Crashes that a retry made good1"),
     ):
         expect(page.locator(".card", has_text=title)).to_contain_text(text)
-    expect(page.locator(".facts")).to_contain_text("embedded 0.9.16")
+    expect(page.locator("#overview .facts")).to_contain_text("embedded 0.9.16")
     expect(page.locator("header")).to_contain_text("not Unreal")
 
 
@@ -98,7 +71,7 @@ def test_an_infraction_leads_to_its_tick_and_its_line(report, run):
     expect(page.locator(".evidence")).to_contain_text([f"type=vehicle.{HOSTILE}"])
     expect(page.locator(".evidence")).to_contain_text(["ego_speed=5, impulse=100"])
     assert json.loads(page.locator("pre").text_content())["tick"] == 123
-    assert page.url.endswith("&rep=0&tick=123")
+    expect(page).to_have_url(re.compile("&rep=0&rules=bench2drive&tick=123$"))
 
 
 def test_a_link_names_a_tick_and_the_keys_step_and_play(report, run):
@@ -132,6 +105,10 @@ def test_result_files_and_shards_give_one_table_without_replays(report, tmp_path
     page.get_by_role("link", name="Routes").click()
     expect(listed(page)).to_have_text(["1", "2"])
     expect(page.locator("#routes a")).to_have_count(0)
+    page.evaluate("location.hash = 'route=1'")
+    expect(page.get_by_role("alert")).to_have_text("This report has no replay of route 1.")
+    page.evaluate("location.hash = 'route=<b>7&rep=2'")
+    expect(page.get_by_role("alert")).to_have_text("This report has no route <b>7, repetition 2.")
 
 
 def test_a_drive_is_drawn_on_the_lanes_that_were_recorded_with_it(report, port, tmp_path):
@@ -142,7 +119,7 @@ def test_a_drive_is_drawn_on_the_lanes_that_were_recorded_with_it(report, port, 
     assert {(lane.type, lane.is_junction) for lane in lanes} >= {("Driving", True), ("Sidewalk", False)}
     expect((page := report(folder)).locator(".card", has_text="Wall time")).to_contain_text("Server")
     page.evaluate("location.hash = 'route=1'")
-    expect(page.locator("#scrub")).to_have_value("1")
+    expect(page.locator("#clock")).to_contain_text("Tick 1 of")
     pixel = (
         "right => [...scene.getContext('2d').getImageData(scene.width / 2 + right, scene.height / 2 - 6, 1, 1).data]"
     )

@@ -1,7 +1,8 @@
 """Puts the expert's parts together, and turns their plan into a control."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from executor.agents.expert.backing import Backing
 from executor.agents.expert.detours import Detours, Manoeuvre
@@ -29,7 +30,7 @@ from scenarios.stage.lanes import turn_between
 
 _REPLAN_EVERY_TICKS = 4
 _SLOWEST_CRUISE_MPS, _FASTEST_CRUISE_MPS = 30 / 3.6, 50 / 3.6
-_LINE_M = 150
+_LINE_M, _LOGGED_M, _LOGGED_EVERY_M = 150, 45, 3
 _LOOK_BEFORE_OVERTAKING_S, _ACCEPT_TIGHT_GAP_AFTER_S, _OVERTAKING_EXTRA_MPS = 3.0, 12, 3
 _WATCH_M, _HEED_STANDING_CARS_M, _SAME_WAY_DEG, _FOLLOWER_BEHIND_M = 90, 35.0, 50, 7
 _OTHERS_REACTION_S, _PULLING_OUT_MPS2 = 0.4, 3.0
@@ -57,9 +58,21 @@ class Expert(Agent):
         """Outside any detour, the distance to the path of traffic that does not brake."""
 
     def step(self, observation: Observation) -> Control:
+        self._logged: dict[str, Any] = {}
         control = self._back_up() or self._drive_on()
         self._ticks += 1
         return control
+
+    def logged(self) -> Mapping[str, Any]:
+        return self._logged
+
+    def _describe_plan(self) -> dict[str, Any]:
+        """The line ahead, as far as the chosen speeds will take the ego within the forecast."""
+        own, stretch = self._stage.ego.spot, self._stretch
+        metres = range(0, min(int(self._choice.covered_m), _LOGGED_M) + 1, _LOGGED_EVERY_M)
+        offsets = (own.offset_of(stretch.x[metre], stretch.y[metre]) for metre in metres)
+        trajectory = [(round(float(ahead), 2), round(float(right), 2), 0.0) for ahead, right in offsets]
+        return {"trajectory": trajectory, "numbers": {"next speed": round(float(self._choice.next_speed_mps), 2)}}
 
     def _back_up(self) -> Control | None:
         stage = self._stage
@@ -91,7 +104,7 @@ class Expert(Agent):
         own = self._stage.ego
         if self._ticks % _REPLAN_EVERY_TICKS == 0:
             self._stretch, self._choice = self._replan(_REPLAN_EVERY_TICKS * STEP_S)
-            self._plan = self._choice.plan
+            self._plan, self._logged = self._choice.plan, self._describe_plan()
         stretch, choice = self._stretch, self._choice
         index, share = divmod(self._stage.progress - stretch.start + lookahead(own.speed), 1.0)
         index = max(int(index), 0)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import signatures
+from .logbook import Logbook
 from .waiting import wait_for
 
 if TYPE_CHECKING:  # Python 3.7 has no TypedDict
@@ -31,6 +32,7 @@ class Host:
     def __init__(self) -> None:
         self._agent: Any = None
         self._rig: Any = None
+        self._logbook = Logbook()
         self._new_frame = threading.Condition()
 
     def load(self, file: str, first: list[str], last: list[str]) -> Loaded:
@@ -80,24 +82,34 @@ class Host:
         hero = self._world.get_actor(hero_id)
         self._provide(hero)
         self._agent = signatures.construct(self._class, self._address, config, route_name)
+        if not hasattr(self._agent, "tachograph"):
+            self._agent.tachograph = self._logbook
         self._agent.set_global_plan(*plans(points, geo_origin))
         signatures.set_up(self._agent, config, route_name)
         specs = checked(self._agent.sensors(), self._agent.track, track)
         self._rig = Rig(hero, specs, geo_origin, seed)
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
 
-    def attach(self) -> None:
+    def attach(self, shared_memory: int, filmed: list[dict[str, Any]]) -> None:
+        """The frames of the `filmed` cameras are copied into that file."""
+        from .thumbnails import Thumbnails
+
+        self._thumbnails = Thumbnails(shared_memory, filmed)
         self._clock.restart()
         self._rig.attach(self._world)
         for spec in self._rig.specs:
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], self._rig.actors.get(spec["id"]))
 
-    def step(self) -> dict[str, object]:
-        """It is asked for together with `sense`, so that the agent works while the executor observes."""
+    def step(self) -> tuple[dict[str, object], dict[str, Any]]:
+        """The control, and what the agent logged. Asked for with `sense`, it is worked out while we observe."""
         assert self._has_sensed, "the sensors' data did not arrive"
         control = signatures.call(self._agent, [list(pair) for pair in self._rig.actors.items()])
         pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
-        return {**pedals, "hand_brake": bool(control.hand_brake), "reverse": bool(control.reverse)}
+        return {
+            **pedals,
+            "hand_brake": bool(control.hand_brake),
+            "reverse": bool(control.reverse),
+        }, self._logbook.take()
 
     def destroy(self) -> None:
         try:
@@ -119,7 +131,9 @@ class Host:
             }
             if all(actor is not None for actor in actors.values()):
                 self._provider.active_scenarios.append((kind, [actors.get(at, item) for at, item in enumerate(data)]))
-        for name, value in self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s).items():
+        values = self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s)
+        self._thumbnails.copy_from(values)
+        for name, value in values.items():
             self._agent.sensor_interface.update_sensor(name, value, frame)
         self._has_sensed = True
 

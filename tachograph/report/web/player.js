@@ -1,55 +1,68 @@
 // Plays one route: one drive, or one from each side.
 
 const view = document.querySelector("#replay");
-const [sceneCanvas, plotCanvas, scrub, playButton, rulesChoice] = ["scene", "plots", "scrub", "play", "rules"].map((id) =>
-  document.getElementById(id),
-);
+const [sceneCanvas, plotCanvas, camera, scrub, playButton, rulesChoice, numberChoice] = [
+  "scene", "plots", "camera", "scrub", "play", "rules", "number",
+].map((id) => document.getElementById(id));
 const labels = JSON.parse(view.dataset.labels);
+const SIDES = ["A", "B"];
 const player = { route: null, drives: [], focus: null, tick: 1, last: 1, metresHigh: 55, frame: null };
+const painter = { isBusy: false, isBehind: false };
 
-async function unpack(source, side) {
-  const bytes = Uint8Array.from(atob(source.textContent), (character) => character.charCodeAt(0));
-  const drive = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  for (const { series } of [drive.ego, ...drive.actors]) {
-    for (const [name, steps] of Object.entries(series)) {
-      let sum = 0;
-      series[name] = steps.map((step) => (sum += step) / 100);
-    }
-  }
-  return { ...drive, side, ticks: drive.ego.series.x.length };
-}
-
-async function drivesOf(route) {
-  const sources = labels.map((_, side) => document.getElementById(`replay-${route.index}-${side}`));
-  return (await Promise.all(sources.map((source, side) => source && unpack(source, side)))).filter(Boolean);
-}
-
-function showRoute(route, drives, tick) {
+function showRoute(route, drives, wanted) {
   const last = Math.max(...drives.map((drive) => drive.ticks), 1);
-  Object.assign(player, { route, drives, focus: drives[0], last });
+  const focus = drives.find(({ side }) => SIDES[side] === wanted.get("side")) ?? drives[0];
+  const numbers = [...new Set(drives.flatMap((drive) => drive.numberNames))];
+  const number = numbers.find((name) => name === wanted.get("number")) ?? numbers[0];
+  const rules = [...rulesChoice.options];
+  rulesChoice.value = (rules.find(({ value }) => value === wanted.get("rules")) ?? rules.find((each) => each.defaultSelected)).value;
+  numberChoice.replaceChildren(...numbers.map((name) => new Option(`Plot ${name}`, name, false, name === number)));
+  numberChoice.hidden = numbers.length < 2;
+  camera.hidden = !drives.some((drive) => drive.camera || drive.numberNames.length || [...drive.logged.values()].some(({ texts }) => texts));
+  const parting = partingTick(drives, Number(view.dataset.apart));
+  Object.assign(player, { route, drives, focus, last, parting, number, rules: rulesChoice.value });
   const about = element("small", "", [...route.town, route.row.cells[2].textContent].filter(Boolean).join(" · "));
   view.querySelector("h1").replaceChildren(`Route ${route.row.cells[0].textContent}`, about);
   scrub.max = last;
   showVerdicts();
-  seek(tick);
+  seek(Number(wanted.get("tick")));
 }
 
 function showVerdicts() {
+  const { drives, rules, parting } = player;
   const choose = (drive, tick = player.tick) => {
     player.focus = drive;
     step(tick - player.tick);
   };
-  const card = (drive) => verdictCard(drive, labels.length > 1 && labels[drive.side], rulesChoice.value, choose);
-  document.querySelector("#verdicts").replaceChildren(...player.drives.map(card));
+  const cards = drives.map((drive) => verdictCard(drive, labels.length > 1 && labels[drive.side], rules, choose));
+  const apart = `${view.dataset.apart} m apart`;
+  if (parting) cards.unshift(jumpTo(`The cars part at tick ${parting}, when they are ${apart}.`, () => step(parting - player.tick)));
+  else if (drives.length > 1) cards.unshift(element("p", "quiet", `The cars are never ${apart}.`));
+  document.querySelector("#verdicts").replaceChildren(...cards);
 }
 
 function seek(tick) {
-  const { drives, focus, last, metresHigh } = player;
-  scrub.value = player.tick = tick = Math.min(Math.max(Math.round(tick) || 1, 1), last);
-  document.querySelector("#clock").value = `Tick ${tick} of ${last} · ${(tick * focus.step).toFixed(2)} s`;
-  view.querySelectorAll("[name=focus]").forEach((radio, index) => (radio.checked = drives[index] === focus));
-  drawScene(sceneCanvas, drives, focus, tick, metresHigh, rulesChoice.value);
-  drawPlots(plotCanvas, drives, tick, last, rulesChoice.value);
+  scrub.value = player.tick = Math.min(Math.max(Math.round(tick) || 1, 1), player.last);
+  view.querySelectorAll("[name=focus]").forEach((radio, index) => (radio.checked = player.drives[index] === player.focus));
+  painter.isBehind = true;
+  if (!painter.isBusy) paint();
+}
+
+// The map, the plots and the clock wait for the picture, so that all show the same tick.
+async function paint() {
+  view.ariaBusy = painter.isBusy = true;
+  while (painter.isBehind) {
+    painter.isBehind = false;
+    const shown = { ...player };
+    const { tick, last, focus } = shown;
+    const video = tick <= focus.ticks && (await frameAt(focus, tick));
+    if (shown.drives !== player.drives) continue;
+    document.querySelector("#clock").value = `Tick ${tick} of ${last} · ${(tick * focus.step).toFixed(2)} s`;
+    drawCamera(camera, focus, tick, video);
+    drawScene(sceneCanvas, shown, tick);
+    drawPlots(plotCanvas, shown, tick);
+  }
+  view.ariaBusy = painter.isBusy = false;
 }
 
 function stop() {
@@ -58,12 +71,13 @@ function stop() {
   playButton.textContent = "Play";
 }
 
-// Pauses, moves, and makes the address name the tick.
+// Pauses, moves, and makes the address name what is shown.
 function step(ticks) {
   stop();
   seek(player.tick + ticks);
-  const { route, rep } = player.route;
-  history.replaceState(null, "", `#${new URLSearchParams({ route, rep, tick: player.tick })}`);
+  const { route: { route, rep }, focus, rules, number, tick } = player;
+  const choices = { ...(labels.length > 1 && { side: SIDES[focus.side] }), rules, ...(!numberChoice.hidden && { number }) };
+  setAddress(`#${new URLSearchParams({ route, rep, ...choices, tick })}`);
 }
 
 function togglePlay() {
@@ -95,7 +109,7 @@ addEventListener("keydown", (event) => {
     "=": () => zoom(0.8),
     "-": () => zoom(1.25),
   }[event.key];
-  if (action && !view.hidden && !(event.ctrlKey || event.metaKey || event.altKey) && event.target !== rulesChoice) {
+  if (action && !view.hidden && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
     action();
   }
@@ -103,14 +117,16 @@ addEventListener("keydown", (event) => {
 addEventListener("resize", () => view.hidden || seek(player.tick));
 playButton.onclick = togglePlay;
 scrub.oninput = () => step(scrub.value - player.tick);
-rulesChoice.onchange = () => {
+rulesChoice.onchange = numberChoice.onchange = (event) => {
+  Object.assign(player, { rules: rulesChoice.value, number: numberChoice.value });
+  event.target.blur();
   showVerdicts();
-  seek(player.tick);
+  step(0);
 };
 sceneCanvas.onwheel = (event) => {
   event.preventDefault();
   zoom(1.002 ** event.deltaY);
 };
 plotCanvas.onpointerdown = plotCanvas.onpointermove = (event) => {
-  if (event.buttons) step(tickAtPlot(plotCanvas, event.offsetX, player.tick, player.last) - player.tick);
+  if (event.buttons) step(tickAtPlot(plotCanvas, event.offsetX) - player.tick);
 };

@@ -1,26 +1,46 @@
-// Speed and controls with a cursor. A long drive is shown a page at a time.
+// Speed, controls and a logged number, with a cursor. A long drive is shown a page at a time.
 
 const PLOTS = [
-  { title: "Speed", unit: " m/s", least: 1, of: (series) => series.speed },
-  { title: "Throttle − brake", unit: "", least: 1, signed: true, of: (s) => s.throttle.map((t, i) => t - s.brake[i]) },
-  { title: "Steering", unit: "", least: 0.1, signed: true, of: (series) => series.steer },
+  { title: "Speed", unit: " m/s", least: 1, of: ({ ego }) => ego.series.speed },
+  { title: "Throttle − brake", unit: "", least: 1, signed: true, of: ({ ego: { series: s } }) => s.throttle.map((t, i) => t - s.brake[i]) },
+  { title: "Steering", unit: "", least: 0.1, signed: true, of: ({ ego }) => ego.series.steer },
 ];
 const PLOT = { left: 160, right: 16, bottom: 18, pageTicks: 800 };
+const plotPage = { first: 1, span: 0 };
 
-function pageOf(tick, last) {
+function plotOfNumber(title) {
+  const at = (drive, tick) => loggedAt(drive, tick).findLast(({ numbers }) => Object.hasOwn(numbers ?? {}, title))?.numbers[title];
+  const of = (drive) => {
+    if (drive.plotted?.title !== title) drive.plotted = { title, values: drive.ego.series.x.map((_, i) => at(drive, i + 1) ?? NaN) };
+    return drive.plotted.values;
+  };
+  return { title, unit: "", least: 1e-9, of };
+}
+
+// The page turns only when the tick leaves it, so it holds still under the pointer.
+function turnPage(tick, last) {
   const span = Math.max(Math.min(last - 1, PLOT.pageTicks), 1);
-  return { span, first: Math.max(Math.min(1 + Math.floor((tick - 1) / span) * span, last - span), 1) };
+  const stays = span === plotPage.span && plotPage.first <= tick && tick <= plotPage.first + span;
+  const first = stays ? plotPage.first : 1 + Math.floor((tick - 1) / span) * span;
+  return Object.assign(plotPage, { span, first: Math.max(Math.min(first, last - span), 1) });
 }
 
-function tickAtPlot(canvas, offsetX, tick, last) {
-  const { first, span } = pageOf(tick, last);
+function tickAtPlot(canvas, offsetX) {
+  const { first, span } = plotPage;
   const share = (offsetX - PLOT.left) / (canvas.clientWidth - PLOT.left - PLOT.right);
-  return first + Math.min(Math.max(Math.round(share * span), 0), span - 1);
+  return first + Math.min(Math.max(Math.round(share * span), 0), span);
 }
 
-function drawPlots(canvas, drives, tick, last, rules) {
+function brokenLine(points) {
+  const path = new Path2D();
+  points.forEach(([x, y], index) => path[isNaN(points[index - 1]?.[1]) ? "moveTo" : "lineTo"](x, y));
+  return path;
+}
+
+function drawPlots(canvas, { drives, focus, last, rules, number, parting }, tick) {
   const { context, width, height } = freshContext(canvas);
-  const { first, span } = pageOf(tick, last);
+  const { first, span } = turnPage(tick, last);
+  const plots = number ? [...PLOTS, plotOfNumber(number)] : PLOTS;
   const xOf = (at) => PLOT.left + ((at - first) / span) * (width - PLOT.left - PLOT.right);
   const upright = (at) => polyline([[xOf(at), 4], [xOf(at), height - PLOT.bottom]]);
   const every = span > 400 ? 100 : 40;
@@ -29,26 +49,29 @@ function drawPlots(canvas, drives, tick, last, rules) {
     stroke(context, upright(at), colour("paper"), 1);
     context.fillText(`${Math.round(at * drives[0].step)} s`, xOf(at) - 12, height - 5);
   }
-  const band = (height - PLOT.bottom) / PLOTS.length;
-  PLOTS.forEach((plot, row) => {
-    const lines = drives.map((drive) => plot.of(drive.ego.series));
-    const most = lines.flat().reduce((sofar, value) => Math.max(sofar, Math.abs(value)), plot.least);
-    const low = plot.signed ? -most : 0;
+  const band = (height - PLOT.bottom) / plots.length;
+  plots.forEach((plot, row) => {
+    const lines = drives.map((drive) => plot.of(drive));
+    const most = lines.flat().reduce((sofar, value) => Math.max(sofar, Math.abs(value) || 0), plot.least);
+    const low = plot.signed || lines.flat().some((value) => value < -0.01) ? -most : 0;
     const yOf = (value) => band * (row + 1) - 5 - ((value - low) / (most - low)) * (band - 12);
     stroke(context, polyline([[xOf(first), yOf(0)], [xOf(first + span), yOf(0)]]), colour("line"), 1);
     context.fillStyle = colour("quiet");
-    context.fillText(plot.title, 10, band * (row + 0.5) - 2);
+    context.fillText(plot.title, 10, band * (row + 0.5) - 2, PLOT.left - 14);
     lines.forEach((values, index) => {
       const points = values.slice(first - 1, first + span).map((value, i) => [xOf(first + i), yOf(value)]);
       context.fillStyle = colour(`side${drives[index].side}`);
-      stroke(context, polyline(points), context.fillStyle, 1.5);
-      if (tick <= values.length) {
+      stroke(context, brokenLine(points), context.fillStyle, 1.5);
+      if (!isNaN(values[tick - 1])) {
         context.fillText(values[tick - 1].toFixed(2) + plot.unit, 10 + 72 * index, band * (row + 0.5) + 15);
       }
     });
   });
-  for (const { tick: at } of drives.flatMap((drive) => drive.verdicts[rules].infractions)) {
+  for (const { tick: at } of focus.verdicts[rules].infractions) {
     if (at >= first) stroke(context, upright(at), colour("bad"), 1);
   }
+  context.setLineDash([3, 3]);
+  if (parting >= first) stroke(context, upright(parting), colour("ink"), 1);
+  context.setLineDash([]);
   stroke(context, upright(tick), colour("ink"), 1.5);
 }

@@ -29,9 +29,10 @@ function stroke(context, path, style, width) {
   context.stroke(path);
 }
 
-function poseAt({ first, series }, tick) {
-  const index = tick - first;
-  return index in series.x ? { x: series.x[index], y: series.y[index], yaw: series.yaw[index] } : null;
+function circle(x, y, radius) {
+  const path = new Path2D();
+  path.arc(x, y, radius, 0, 2 * Math.PI);
+  return path;
 }
 
 function drawLanes(context, drive) {
@@ -98,8 +99,24 @@ function drawActors(context, drive, tick) {
   }
 }
 
-// The surroundings are those of `focus`. The other ego is a ghost, and stays where its drive ended.
-function drawScene(canvas, drives, focus, tick, metresHigh, rules) {
+function drawIntent(context, drive, tick) {
+  const { trajectory, boxes } = intentAt(drive, tick);
+  for (const line of [trajectory, ...boxes]) stroke(context, polyline(line), colour("intent"), 0.2);
+  context.fillStyle = colour("intent");
+  for (const [x, y] of trajectory) context.fill(circle(x, y, 0.35));
+}
+
+function drawInfractions(context, drive, tick, rules) {
+  for (const { tick: at, rings } of drive.verdicts[rules].infractions.filter((each) => each.tick && each.tick <= tick)) {
+    const { x, y } = poseAt(drive.ego, at);
+    context.setLineDash(rings.length ? [] : [0.6, 0.5]);
+    for (const ring of rings.length ? rings : [[x, y, 3.6]]) stroke(context, circle(...ring), SIGNALS.Red, 0.3);
+  }
+  context.setLineDash([]);
+}
+
+// The surroundings and the infractions are those of `focus`. The other ego is a ghost, and stays where its drive ended.
+function drawScene(canvas, { drives, focus, metresHigh, rules, parting }, tick) {
   const { context, width, height } = freshContext(canvas);
   const egoOf = (drive) => poseAt(drive.ego, Math.min(tick, drive.ticks));
   const centre = egoOf(focus) ?? { x: focus.plan[0][0], y: focus.plan[0][1] };
@@ -116,16 +133,16 @@ function drawScene(canvas, drives, focus, tick, metresHigh, rules) {
     stroke(context, polyline(x.slice(0, tick).map((_, index) => [x[index], y[index]])), colour(`side${side}`), 0.3);
   }
   drawActors(context, focus, Math.min(tick, focus.ticks));
+  drawIntent(context, focus, tick);
+  if (parting) {
+    const { x, y } = poseAt(focus.ego, parting);
+    stroke(context, circle(x, y, 1.4), colour("ink"), 0.35);
+  }
   for (const drive of [...drives.filter((other) => other !== focus), focus]) {
     const own = colour(`side${drive.side}`);
-    for (const infraction of drive.verdicts[rules].infractions.filter((each) => each.tick && each.tick <= tick)) {
-      const place = poseAt(drive.ego, infraction.tick);
-      const ring = new Path2D();
-      ring.arc(place.x, place.y, 3.6, 0, 2 * Math.PI);
-      stroke(context, ring, SIGNALS.Red, 0.25);
-    }
     if (drive.ticks) drawBox(context, egoOf(drive), drive.ego.extent, drive === focus ? own : `${own}99`);
   }
+  drawInfractions(context, focus, tick, rules);
   context.restore();
   context.fillStyle = "#fffe";
   context.fillRect(8, height - 36, 12 + Math.max(10 * scale, 30), 28);

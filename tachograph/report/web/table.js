@@ -1,44 +1,79 @@
-// Sorting and filtering the routes.
+// Sorting the tables and filtering the routes. Both are part of the address, as in #routes&town=Town05&sort=0.3
 
 const filters = document.querySelector("#filters");
-const routes = [...document.querySelectorAll("#routes tbody tr")].map((row, index) => ({
-  row,
-  index,
-  text: row.textContent.toLowerCase(),
-  ...JSON.parse(row.dataset.facts),
-}));
+const spaced = (text) => text.toLowerCase().replaceAll("_", " ");
+const routes = [...document.querySelectorAll("#routes tbody tr")].map((row, index) => {
+  const facts = JSON.parse(row.dataset.facts);
+  const text = spaced([...[...row.cells].map((cell) => cell.textContent), ...facts.faults, ...facts.type].join("\n"));
+  return { row, index, text, ...facts };
+});
 const CHOICES = ["status", "town", "type"];
+const alphabet = new Intl.Collator("en", { numeric: true });
 
 function filterRoutes() {
   const wanted = Object.fromEntries(new FormData(filters));
   const inRange = (score) => score >= Number(wanted.low) && score <= Number(wanted.high || 100);
   for (const route of routes) {
     route.row.hidden = !(
-      route.text.includes(wanted.text.trim().toLowerCase()) &&
+      wanted.text.split(/\s+/).every((word) => route.text.includes(spaced(word))) &&
       CHOICES.every((name) => !wanted[name] || route[name].includes(wanted[name])) &&
-      route.scores.some(inRange)
+      (!(wanted.low || wanted.high) || route.scores.some(inRange))
     );
   }
   filters.querySelector("output").value = `${routes.filter(({ row }) => !row.hidden).length} of ${routes.length}`;
 }
 
-function sortRoutes(header) {
-  const sign = header.ariaSort === "ascending" ? -1 : 1;
-  for (const other of header.parentElement.children) other.ariaSort = null;
-  header.ariaSort = sign > 0 ? "ascending" : "descending";
-  const compare = header.matches(".number")
-    ? (a, b) => (Number(a) || 0) - (Number(b) || 0)
-    : new Intl.Collator("en", { numeric: true }).compare;
-  const cell = ({ row }) => row.cells[header.cellIndex].textContent;
-  const sorted = routes.toSorted((a, b) => sign * compare(cell(a), cell(b)));
-  document.querySelector("#routes tbody").append(...sorted.map(({ row }) => row));
+// Without a header, the rows go back to their first order. Cells without a number come last.
+function sortTable(table, header, sign) {
+  table.firstOrder ??= [...table.tBodies[0].rows];
+  for (const other of table.tHead.rows[0].cells) other.ariaSort = other !== header ? null : sign > 0 ? "ascending" : "descending";
+  const number = (cell) => (cell.matches(".number, [data-count]") ? parseFloat(cell.dataset.count ?? cell.textContent) : 0);
+  const compare = (...rows) => {
+    const [a, b] = rows.map((row) => row.cells[header.cellIndex]);
+    return isNaN(number(a)) - isNaN(number(b)) || sign * (number(a) - number(b) || alphabet.compare(a.textContent, b.textContent));
+  };
+  table.tBodies[0].append(...(header ? table.firstOrder.toSorted(compare) : table.firstOrder));
+}
+
+function arrangeTables(page, wanted) {
+  const sorts = wanted.getAll("sort").map((text) => text.split("."));
+  page.querySelectorAll("table").forEach((table, index) => {
+    const [, column, down] = sorts.find(([which]) => which === String(index)) ?? [];
+    sortTable(table, table.tHead.rows[0].cells[Number(column)], down ? -1 : 1);
+  });
+  if (page.contains(filters)) {
+    for (const field of filters.querySelectorAll("[name]")) {
+      field.value = wanted.get(field.name) ?? "";
+      if (field.selectedIndex < 0) field.value = "";
+    }
+    filterRoutes();
+  }
+}
+
+// Also points the page's own link there, so that it leads back to the page as it was left.
+function addressOfTables(page) {
+  const parts = new URLSearchParams(page.contains(filters) ? [...new FormData(filters)].filter(([, value]) => value) : []);
+  page.querySelectorAll("table").forEach((table, index) => {
+    const header = table.querySelector("[aria-sort]");
+    if (header) parts.append("sort", `${index}.${header.cellIndex}${header.ariaSort === "ascending" ? "" : ".down"}`);
+  });
+  const link = document.querySelector(`nav a[href^="#${page.id}"]`);
+  link.setAttribute("href", parts.size ? `#${page.id}&${parts}` : `#${page.id}`);
+  return link.hash;
 }
 
 for (const name of CHOICES) {
   const values = [...new Set(routes.flatMap((route) => route[name]))].sort();
   filters.elements[name].append(...values.map((value) => new Option(value, value)));
 }
-for (const header of document.querySelectorAll("#routes th")) header.onclick = () => sortRoutes(header);
-filters.oninput = filterRoutes;
+for (const header of document.querySelectorAll("th:has(button)")) {
+  header.onclick = () => {
+    sortTable(header.closest("table"), header, header.ariaSort === "ascending" ? -1 : 1);
+    setAddress(addressOfTables(header.closest("main")));
+  };
+}
+filters.oninput = () => {
+  filterRoutes();
+  setAddress(addressOfTables(filters.closest("main")));
+};
 filters.onsubmit = (event) => event.preventDefault();
-filterRoutes();

@@ -6,10 +6,14 @@ function element(tag, className, ...children) {
   return node;
 }
 
+function jumpTo(text, onClick) {
+  return element("p", "", Object.assign(element("button", "jump", text), { onclick: onClick }));
+}
+
 function infractionItem(drive, infraction, onChosen) {
-  const { kind, factor, weight, tick, line, message, values, raw } = infraction;
+  const { kind, factor, weight, tick, line, message, values, raw, blame } = infraction;
   const cost = weight ? `weight ${Number(weight.toFixed(4))}` : factor === 1 ? "no factor" : `× ${Number(factor.toFixed(4))}`;
-  const button = element("button", "infraction", element("b", "", kind.replaceAll("_", " ")), cost);
+  const button = element("button", "infraction", element("b", "", kind.replaceAll("_", " "), element("small", "", blame)), cost);
   if (tick) button.append(element("span", "quiet", `tick ${tick}`));
   const evidence = element("div", "evidence", element("p", "", message), element("p", "", values));
   if (line) evidence.append(element("p", "quiet", `Line ${line} of ${drive.log}`), element("pre", "", raw));
@@ -27,6 +31,7 @@ function infractionItem(drive, infraction, onChosen) {
 // `label` is given where there are two drives. `onChosen` gets the drive, and a tick if an infraction was clicked.
 function verdictCard(drive, label, rules, onChosen) {
   const { score, status, ending, arithmetic, infractions } = drive.verdicts[rules];
+  const { text, tick } = drive.closestCall;
   const title = element("h2", "", `${label ? `${label} · ` : ""}${score.toFixed(2)} · ${status}`);
   const card = element(
     "div",
@@ -34,6 +39,7 @@ function verdictCard(drive, label, rules, onChosen) {
     title,
     element("p", "", arithmetic.replaceAll(" x ", " × ")),
     ...infractions.flatMap((infraction) => infractionItem(drive, infraction, onChosen)),
+    tick ? jumpTo(text, () => onChosen(drive, tick)) : element("p", "quiet", text),
     ...[ending, ...drive.notes].map((note) => element("p", "quiet", note)),
   );
   if (label) {

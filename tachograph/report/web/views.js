@@ -1,19 +1,27 @@
-// The address decides what is shown: #overview, #comparison, #routes, or #route=ID&rep=N&tick=N.
+// The address decides what is shown: #overview, #comparison, #routes, or #route=ID&rep=N&side=B&rules=NAME&tick=N.
 
 async function followAddress() {
-  const address = location.hash;
-  const wanted = new URLSearchParams(address.slice(1));
-  const route = routes.find((each) => each.route === wanted.get("route") && each.rep === Number(wanted.get("rep")));
-  const drives = route ? await drivesOf(route) : [];
-  if (address !== location.hash) return;
+  const { hash } = location;
+  const wanted = new URLSearchParams(hash.slice(1));
+  const [id, rep] = [wanted.get("route"), wanted.get("rep") ?? "0"];
+  const route = routes.find((each) => each.route === id && each.rep === Number(rep));
+  const drives = route ? (await Promise.all(labels.map((_, side) => driveOf(route, side)))).filter(Boolean) : [];
+  if (hash !== location.hash) return;
   const views = [...document.querySelectorAll("main")];
-  const named = views.find((each) => each !== view && address === `#${each.id}`)?.id;
-  const shown = drives.length ? "replay" : wanted.has("route") ? "routes" : (named ?? "overview");
+  const named = views.find((each) => each !== view && wanted.has(each.id)) ?? views[0];
+  const shown = drives.length ? view : id === null ? named : filters.closest("main");
+  const unknown = document.querySelector("#unknown");
+  unknown.hidden = id === null;
+  unknown.textContent = `This report has no ${route ? "replay of " : ""}route ${id}${Number(rep) === 0 ? "" : `, repetition ${rep}`}.`;
   stop();
-  for (const each of views) each.hidden = each.id !== shown;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${shown}`;
-  scrollTo(0, 0);
-  if (drives.length) showRoute(route, drives, Number(wanted.get("tick")));
+  for (const each of views) each.hidden = each !== shown;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash.startsWith(`#${shown.id}`);
+  if (shown === view) showRoute(route, drives, wanted);
+  else {
+    arrangeTables(shown, wanted);
+    addressOfTables(shown);
+  }
+  adoptAddress();
 }
 
 addEventListener("hashchange", followAddress);

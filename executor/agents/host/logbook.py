@@ -1,0 +1,59 @@
+"""What an agent finds as `self.tachograph`. Nothing that it is given can make it raise."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+MOST_POINTS, MOST_BOXES, MOST_VALUES, LONGEST_TEXT = 200, 100, 32, 500
+_LONGEST_NAME = 60
+_LARGEST = 1e12
+
+
+class Logbook:
+    def __init__(self) -> None:
+        self._entry: dict[str, Any] = {}
+        self._complained: set[str] = set()
+
+    def log(self, *unnamed: object, **values: object) -> None:
+        """Logs a `trajectory`, `boxes`, and any other numbers and text for this tick. Calls within a tick add up."""
+        for name, value in [*values.items(), *(("a value without a name", None) for _ in unnamed)]:
+            try:
+                self._add(name[:_LONGEST_NAME], value)
+            except Exception as error:
+                if name not in self._complained and len(self._complained) < MOST_VALUES:
+                    self._complained.add(name)
+                    print(f"tachograph.log: left out {name}: {error}")
+
+    def take(self) -> dict[str, Any]:
+        entry, self._entry = self._entry, {}
+        return entry
+
+    def _add(self, name: str, value: Any) -> None:
+        if name == "trajectory":
+            self._entry[name] = [[*row, 0.0][:3] for row in _rows(value, (2, 3), MOST_POINTS)]
+        elif name == "boxes":
+            self._entry[name] = _rows(value, (5,), MOST_BOXES)
+        else:
+            kind, kept = ("texts", value[:LONGEST_TEXT]) if isinstance(value, str) else ("numbers", _number(value))
+            named = self._entry.setdefault(kind, {})
+            if len(named) >= MOST_VALUES and name not in named:
+                raise ValueError(f"a tick may have {MOST_VALUES} {kind}")
+            named[name] = kept
+
+
+def _rows(value: Any, widths: tuple[int, ...], most: int) -> list[list[float]]:
+    """Takes lists, arrays and tensors, also as a batch of one."""
+    while len(value) == 1 and len(value[0]) and hasattr(value[0][0], "__len__") and getattr(value[0][0], "ndim", 1):
+        value = value[0]
+    rows = value[:most].tolist() if hasattr(value, "tolist") else value[:most]
+    if any(len(row) not in widths for row in rows):
+        raise ValueError(f"each row must have {' or '.join(map(str, widths))} numbers")
+    return [[round(_number(number), 2) for number in row] for row in rows]
+
+
+def _number(value: Any) -> float:
+    number = float(value.item() if hasattr(value, "item") else value)
+    if not (math.isfinite(number) and abs(number) < _LARGEST):
+        raise ValueError(f"{number} is not a usable number")
+    return float(f"{number:.6g}")

@@ -1,0 +1,36 @@
+"""`agent-data.jsonl`: what an agent chose to log of its own. No rule reads it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from recorder.base import LogModel, Text, Vector
+from recorder.errors import InputError, first_problem
+from recorder.files import read_limited
+
+AGENT_DATA_FILE = "agent-data.jsonl"
+MAX_AGENT_DATA_MIB = 16
+PLAN_HOLDS_TICKS = 10
+"""A trajectory, boxes or text are shown for this long, unless newer ones come."""
+
+
+class AgentData(LogModel):
+    """Places are in the ego's frame of that tick, in metres: x forward, y right and z up from the road."""
+
+    tick: int
+    trajectory: tuple[Vector, ...] | None = None
+    boxes: tuple[tuple[float, float, float, float, float], ...] | None = None
+    """Each one's x, y, yaw in degrees, length and width."""
+    numbers: dict[Text, float] = Field(default_factory=dict)
+    texts: dict[Text, Text] = Field(default_factory=dict)
+
+
+def read_agent_data(attempt: Path) -> Iterator[AgentData]:
+    if (path := attempt / AGENT_DATA_FILE).exists():
+        *lines, _torn = read_limited(path, MAX_AGENT_DATA_MIB).split(b"\n")
+        for number, line in enumerate(lines, start=1):
+            try:
+                yield AgentData.model_validate_json(line)
+            except ValidationError as error:
+                raise InputError(f"{path}, line {number}: {first_problem(error)}") from None

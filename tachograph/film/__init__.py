@@ -1,0 +1,1 @@
+"""Draws a drive as an MP4, for a talk."""

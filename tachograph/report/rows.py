@@ -1,0 +1,81 @@
+"""The rows of the report's table of routes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from scoring.comparison.figures import SIDES
+from scoring.evaluation import Evaluation
+from scoring.results import Result
+from tachograph.report.replay import Replay, replay
+from tachograph.score_tables import faults_of, scenarios_of
+
+
+@dataclass
+class Row:
+    """One repetition of a route. Its lists have an item for each side."""
+
+    route: str
+    repetition: int
+    results: list[dict[str, Result]]
+    """By rule set. They are empty where that side has none."""
+    outcomes: list[str]
+    replays: list[Replay | None]
+    town: str = ""
+    types: Sequence[str] = ()
+
+    @property
+    def address(self) -> str | None:
+        """Of its replay."""
+        return "#" + urlencode({"route": self.route, "rep": self.repetition}) if any(self.replays) else None
+
+    def under(self, rules: str) -> list[Result]:
+        return [results[rules] for results in self.results if results]
+
+    def scenarios(self, rules: str) -> str:
+        """How they went, for each side if the sides differ."""
+        texts = [scenarios_of(result) for result in self.under(rules)]
+        if len(set(texts)) == 2 and all(texts):
+            return "; ".join(f"{side}: {text}" for side, text in zip(SIDES, texts, strict=True))
+        return max(texts, default="") or ", ".join(dict.fromkeys(self.types))
+
+    def facts(self, rules: str) -> dict[str, object]:
+        """What the page filters by."""
+        return {
+            "route": self.route,
+            "rep": self.repetition,
+            "scores": [result.score.score_composed for result in self.under(rules)],
+            "faults": [faults_of(result) for result in self.under(rules)],
+            "status": self.outcomes,
+            "town": [self.town] if self.town else [],
+            "type": self.types,
+        }
+
+
+def rows_of(evaluations: Sequence[Evaluation], rules: str) -> list[Row]:
+    """Also of the routes that have no result."""
+    rows: dict[tuple[str, int], Row] = {}
+
+    def row_of(route: str, repetition: int) -> Row:
+        sides = len(evaluations)
+        blank = Row(route, repetition, [{}] * sides, ["Missing"] * sides, [None] * sides)
+        return rows.setdefault((route, repetition), blank)
+
+    for side, evaluation in enumerate(evaluations):
+        for results in zip(*evaluation.results.values(), strict=True):
+            first = results[0]
+            row = row_of(first.route, first.repetition)
+            row.results[side] = dict(zip(evaluation.results, results, strict=True))
+            row.outcomes[side] = row.results[side][rules].outcome
+            row.replays[side] = replay(first.source, evaluation.rule_sets) if first.source.is_dir() else None
+            row.town = row.town or first.record.town_name or ""
+            row.types = row.types or [kind for kind, _ in first.scenarios] or [*filter(None, [first.scenario_type])]
+    for side, evaluation in enumerate(evaluations):
+        for key in evaluation.without_result():
+            row, gap = row_of(*key), evaluation.gaps.get(key)
+            row.outcomes[side] = f"Missing: {gap.value}" if gap else "Missing"
+            if listed := (evaluation.routes or {}).get(row.route):
+                row.town, row.types = row.town or listed.town, row.types or listed.scenario_types
+        for route in evaluation.unsupported:
+            row_of(route, 0).outcomes[side] = "Unsupported"
+    return list(rows.values())

@@ -1,0 +1,51 @@
+"""Other actors, videos and an agent's own data, added to small logs."""
+
+import numpy as np
+
+from recorder.agent_data import AGENT_DATA_FILE, AgentData
+from recorder.attempt import ACTORS_FILE
+from recorder.ticks import ActorsRecord, NearbyActor
+from recorder.video import VIDEOS_FILE, Camera, Videos, VideoWriter
+
+CAMERA = Camera(
+    id="front", file="video.webm", location=(1, 0, 2), rotation=(0, 0, 0), size=(320, 180), focal=160, centre=(160, 90)
+)
+BITS = 10
+
+
+def car(x, y=0.0, yaw=0.0, speed=0.0):
+    """The one that `hit` names: 5 m long and 2 m wide, like the ego."""
+    fields = {"id": 7, "type_id": "vehicle.audi.tt", "role": "background", "extent": (2.5, 1, 0.75)}
+    return NearbyActor(location=(x, y, 0), yaw=yaw, speed=speed, **fields)
+
+
+def write_actors(attempt, by_tick):
+    lines = [ActorsRecord(tick=tick, actors=(actor,)).model_dump_json() + "\n" for tick, actor in by_tick.items()]
+    (attempt / ACTORS_FILE).write_text("".join(lines))
+
+
+def write_data(attempt, by_tick):
+    lines = [AgentData(tick=tick, **fields).model_dump_json() + "\n" for tick, fields in by_tick.items()]
+    (attempt / AGENT_DATA_FILE).write_text("".join(lines))
+
+
+def write_video(attempt, ticks):
+    """Each frame's upper third shows its tick in binary, as white and black bars."""
+    (attempt / VIDEOS_FILE).write_text(Videos(cameras=(CAMERA,)).model_dump_json())
+    writer = VideoWriter(attempt / CAMERA.file, CAMERA.size)
+    for tick in range(1, ticks + 1):
+        image = np.zeros((180, 320, 4), np.uint8)
+        image[:60] = np.repeat([255 * (tick >> bit & 1) for bit in range(BITS)], 320 // BITS)[:, None]
+        writer.add(tick, image)
+    writer.close()
+
+
+def tick_shown(picture):
+    """Reads the bars of a frame of any size."""
+    height, width, _ = picture.shape
+    return sum(int(picture[height // 6, round((bit + 0.5) * width / BITS), 1] > 128) << bit for bit in range(BITS))
+
+
+def is_plan(pixel):
+    red, green, blue = pixel[:3]
+    return red > 200 and green > 160 and blue < 100
