@@ -8,9 +8,11 @@ import pytest
 import tomli
 
 from recorder import End, EndReason, Meta, TickRecord
+from recorder.agent_data import AgentData
 from recorder.lanes import Lanes
 from recorder.run import Run
 from recorder.ticks import ActorsRecord
+from recorder.video import Videos
 from scenarios.catalogue import TYPES
 from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.core import CoreThresholds
@@ -33,7 +35,10 @@ def fields(model):
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("log-format.md", set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run, Lanes)))),
+        (
+            "log-format.md",
+            set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run, Lanes, Videos, AgentData))),
+        ),
         ("log-format.md", {reason.value for reason in EndReason}),
         ("scenarios.md", set(TYPES)),
         ("rules.md", fields(CoreThresholds) | fields(Bench2DriveThresholds)),

@@ -48,6 +48,8 @@ def race_gives(ticks, messages):
         unmatched, actor, _, spot = state
         if actor == contact.actor_id or (spot and math.dist(spot, location[row]) <= 5) or speed[row] < 0.1:
             return {state}
+        if "sidewalk" in contact.actor_type:  # it gives no message, but hides other contacts
+            return {(unmatched, actor, time[row], tuple(location[row]))}
         ending = f"id={contact.actor_id} at {place(location[row])}"
         matches = [message for message in unmatched if message.endswith(ending)]
         return {(unmatched - {m}, contact.actor_id or actor, time[row], tuple(location[row])) for m in matches}
