@@ -16,6 +16,7 @@ import carla
 import numpy as np
 import psutil
 
+from recorder.history import read_history
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
 from scenarios.route_file import Route
@@ -62,7 +63,7 @@ def main():
         while run.poll() is None:
             samples.append((time.time(), *memory_mib(run)))
             time.sleep(0.5)
-        clocks = [history.log.ticks["timestamp"].copy() for _, history in find_sources([out]).histories()]
+        clocks = [read_history(route).log.ticks["timestamp"].copy() for route in find_sources([out]).routes]
     ticks = np.concatenate([np.stack([clock[1:], np.diff(clock)], axis=1) for clock in clocks])
     ticks, samples = ticks[ticks[:, 0].argsort()], np.array(samples)
     print(f"{len(clocks)} routes, {len(ticks)} ticks. Median ms per tick, and peak MiB of: {', '.join(PROCESSES)}")

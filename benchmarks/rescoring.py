@@ -27,6 +27,7 @@ from recorder.attempt import END_FILE, META_FILE, TICKS_FILE, Setup
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run, next_attempt, route_folder
 from scenarios.route_file import read_route_file
+from scoring.remembering import SETTLED_S
 from tachograph.commands.servers import Embedded
 
 ROUTE = """<routes><route id="0" town="Tachoville"><waypoints>
@@ -94,6 +95,7 @@ def measure(count: int, with_baseline: bool) -> None:
         run, cache = Path(scratch, "run"), Path(scratch, "cache")
         multiply(record_one(Path(scratch)), run, count)
         os.sync()
+        time.sleep(SETTLED_S)
         print(f"{count} routes of 4000 ticks")
         if with_baseline:
             print(f"  json.loads alone {parse_only(run):6.1f} s", flush=True)

@@ -23,6 +23,7 @@ from executor.drive.session import Session
 from executor.processes.output_log import OutputLog
 from executor.servers.source import Boot
 from recorder import read_attempt, read_records
+from recorder.history import read_history
 from recorder.reader import read_actors
 from scenarios.controllers import STEP_S
 from scenarios.stage.models import EGO, Models
@@ -36,7 +37,7 @@ OFFICIAL_SLEEP_S = 30
 
 
 def attempts_of(run):
-    return [history.counted.folder for _, history in find_sources([run]).histories()]
+    return [read_history(route).counted.folder for route in find_sources([run]).routes]
 
 
 def timed(command, **options):

@@ -189,6 +189,7 @@ class RunConfig(ServerConfig, RouteChoice):
         False, "Run the checkout's criteria too, and keep their record.", needs="bench2drive"
     )
     video: tuple[str, ...] = option((), "front, all, chase, none or a camera's id.  [default: front]", "CAMERA")
+    against: Path | None = option(None, "Stop once it is clear whether this run or that one is better.", "PATH")
     retries: int = _failure_option(3, "Of a route that the server or the host lost.", within=(0, sys.maxsize))
     redrive: Literal["crashed"] | None = _failure_option(None, "Drive again the routes on which the agent crashed.")
 
@@ -274,6 +275,7 @@ class RunConfig(ServerConfig, RouteChoice):
 class CollectConfig(RunConfig):
     out: Path = option(MISSING, "Folder for the data set.")
     repetitions: int = field(default=1, init=False)
+    against: Path | None = field(default=None, init=False)
     agent: str | Path = option(
         "expert", "A leaderboard agent's .py file, or built in: expert or blind.", "AGENT", group="Agent"
     )

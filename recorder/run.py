@@ -11,6 +11,7 @@ from pydantic import Field
 
 from recorder.attempt import Meta, RouteInfo, Setup
 from recorder.base import FORMAT_VERSION, FormatVersion, LogModel
+from recorder.order import driving_order
 
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
@@ -37,6 +38,11 @@ class Run(LogModel):
         """By id, the number of repetitions of each route that is to be driven."""
         supported = (route.id for route in self.routes if route.id not in self.unsupported)
         return {route: self.topped_up.get(route, self.repetitions) for route in supported}
+
+    def order(self) -> list[tuple[str, int]]:
+        """The route id and repetition of each drive that counts, in the order of driving."""
+        planned = driving_order(self.routes, self.setup.seed, self.repetitions)
+        return [key for key in planned if key[0] not in self.unsupported]
 
     def drives(self, folder: Path) -> list[tuple[str, int]]:
         """The route id and repetition of each, with the further tries that a collection in that folder has begun."""

@@ -1,25 +1,26 @@
 """Whose fault each collision was, and a drive's closest call, after nuPlan's definitions. They change no score."""
 
+import contextlib
 import math
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
-from recorder import InputError, Log
-from recorder.attempt import ACTORS_FILE
+from recorder import InputError, Log, read_attempt
+from recorder.attempt import ACTORS_FILE, META_FILE, TICKS_FILE
 from recorder.base import LogModel
-from recorder.cache import CacheEntry
-from recorder.files import read_limited
-from recorder.reader import MAX_TICKS_MIB, read_actors
+from recorder.reader import read_actors
 from recorder.table import Floats
 from recorder.ticks import NearbyActor
+from scoring.remembering import remembered
 from scoring.score import Infraction
 
 CollisionClass = Literal["ego_stood_still", "hit_from_behind", "drove_into", "side_on"]
 
-_CACHE_VERSION = b"1"
 _STANDING_MPS = 0.05
 _BEHIND_DEGREES = 150.0
 _REAR_AXLE_SHARE = 0.58
@@ -73,24 +74,21 @@ class _Boxes(NamedTuple):
     velocity: Floats
 
 
-def diagnose(log: Log, known: Mapping[int, tuple[NearbyActor, ...]] | None = None) -> Diagnostics:
-    """Reading the actors is slow, so the outcome is cached. A caller that has them gives them as `known`."""
-    if log.meta is None or not len(log.ticks):
-        return Diagnostics()
-    try:
-        actors = read_limited(log.tick_file.with_name(ACTORS_FILE), MAX_TICKS_MIB)
-        ego = (log.ticks[name].tobytes() for name in ("location", "rotation", "speed"))
-        facts = repr((log.meta.ego.extent, log.ticks.events.contacts)).encode()
-        entry = CacheEntry("diagnostics", _CACHE_VERSION, actors, facts, *ego)
-        if cached := entry.load():
-            return Diagnostics.model_validate_json(cached)
-        known = known or {each.tick: each.actors for each in read_actors(log.tick_file.parent)}
-        around = {tick: actors for tick, actors in known.items() if 0 < tick <= len(log.ticks)}
-    except InputError:
-        return Diagnostics(touches=tuple(_touches(log, {})))
-    found = Diagnostics(touches=tuple(_touches(log, around)), closest_call=_closest_call(log, around))
-    entry.store(found.model_dump_json().encode())
-    return found
+_DIAGNOSTICS = TypeAdapter(Diagnostics)
+
+
+def diagnose(attempt: Path, known: Mapping[int, tuple[NearbyActor, ...]] | None = None) -> Diagnostics:
+    """Reading the actors is slow, so the outcome is remembered. A caller that has them gives them as `known`."""
+
+    def work_out() -> Diagnostics:
+        log, around = read_attempt(attempt), known or {}
+        with contextlib.suppress(InputError):
+            around = around or {each.tick: each.actors for each in read_actors(attempt)}
+        around = {tick: actors for tick, actors in around.items() if 0 < tick <= len(log.ticks)}
+        return Diagnostics(touches=tuple(_touches(log, around)), closest_call=_closest_call(log, around))
+
+    files = [attempt / META_FILE, attempt / TICKS_FILE, *attempt.glob(ACTORS_FILE)]
+    return remembered("diagnostics", files, "", _DIAGNOSTICS, work_out)
 
 
 def _touches(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Iterator[Touch]:

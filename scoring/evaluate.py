@@ -5,18 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from recorder import InputError, Log, read_tick_file
+from recorder import InputError, read_tick_file
 from recorder.attempt import Gap, RouteInfo
 from recorder.errors import some
-from recorder.history import History
+from recorder.history import History, glance_at
 from recorder.run import route_folder, route_name
 from scoring.bench2drive.abilities import ABILITIES, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
 from scoring.identification import identify
 from scoring.importing import add_result_files, conversion_notices
+from scoring.judging import Judged, judge_attempt, judge_route, judged_log
 from scoring.pool import Pool, check_inputs
 from scoring.records import ResultFile, read_result_file
-from scoring.results import result_of_log
 from scoring.rule_sets import BENCH2DRIVE, CORE, RuleSet, default_rule_sets
 from scoring.sources import Sources, find_sources, repetition_folders
 
@@ -63,6 +63,10 @@ def evaluate(
         evaluation.routes = {
             name: info for name, info in evaluation.routes.items() if name not in evaluation.unsupported
         }
+    if len(sources.runs) == 1 and not (as_repetitions or sources.loose_attempts):
+        (run,) = sources.runs.values()
+        if not run.setup.collection and set(evaluation.route_ids()) <= set(run.planned()):
+            evaluation.order = [key for key in run.order() if pool.wants(key[0])]
     if junction_thresholds is not None:
         _add_junction_thresholds(evaluation, junction_thresholds)
     return evaluation
@@ -115,17 +119,22 @@ def _add_logs(pool: Pool, sources: Sources) -> None:
             names = some([route_name(*key) for key in surplus])
             evaluation.notices.append(f"Left out until every route has as many repetitions ({len(surplus)}): {names}")
     evaluation.repetitions = max(evaluation.repetitions, evaluation.planned_repetitions)
-    for key, history in sources.histories(pool.wants):
-        _note_history(pool, key, history)
-        if history.log:
-            _add_log(pool, history.log, key[0])
+    for folder, key in sources.routes.items():
+        if pool.wants(key[0]):
+            history, judged = judge_route(folder, evaluation.rule_sets)
+            _add_history(pool, key, history, judged)
+    for folder in sources.attempts:
+        attempt, judged = glance_at(folder), judge_attempt(folder, evaluation.rule_sets)
+        if pool.wants(judged.results[0].route):
+            _add_history(pool, ("", 0), History((attempt,), None if attempt.gap else attempt, None), judged)
     stems = Counter(path.stem for path in sources.tick_files)
     for path in sources.tick_files:
         if pool.wants(name := path.stem if stems[path.stem] == 1 else str(path.with_suffix(""))):
-            _add_log(pool, read_tick_file(path), name)
+            _add(pool, judged_log(read_tick_file(path), evaluation.rule_sets, name))
 
 
-def _note_history(pool: Pool, key: tuple[str, int], history: History) -> None:
+def _add_history(pool: Pool, key: tuple[str, int], history: History, judged: Judged | None) -> None:
+    key = (judged.results[0].route, judged.results[0].repetition) if judged else key
     evaluation, gaps, key = pool.evaluation, [attempt.gap for attempt in history.attempts], pool.shifted(key)
     evaluation.notices += [f"{each.damage}; that attempt does not count" for each in history.attempts if each.damage]
     if Gap.SET_ASIDE in gaps and route_name(*key) not in evaluation.redriven:
@@ -136,16 +145,17 @@ def _note_history(pool: Pool, key: tuple[str, int], history: History) -> None:
         evaluation.repetitions = max(evaluation.repetitions, key[1] + 1)
     else:
         evaluation.retried += gaps.count(Gap.LOST)
+    if judged and history.counted:
+        _add(pool, judged)
 
 
-def _add_log(pool: Pool, log: Log, bare_name: str) -> None:
-    results = [result_of_log(log, rules, bare_name) for rules in pool.evaluation.rule_sets]
-    first = results[0]
-    pool.admit_setup(log.meta.setup if log.meta else None, first.source)
-    pool.admit_route(first.route, first.source, log.meta.route.fingerprint if log.meta else None)
+def _add(pool: Pool, judged: Judged) -> None:
+    first = judged.results[0]
+    pool.admit_setup(first.setup, first.source)
+    pool.admit_route(first.route, first.source, judged.fingerprint)
     if pool.is_new(first.record, (first.route, first.repetition), first.source):
-        pool.add(results)
-        pool.evaluation.notices += log.notices
+        pool.add(judged.results)
+        pool.evaluation.notices += judged.notices
 
 
 def _add_junction_thresholds(evaluation: Evaluation, find: JunctionThresholds) -> None:

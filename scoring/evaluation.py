@@ -26,6 +26,8 @@ class Evaluation:
     """How many attempts were lost on routes that then got a result."""
     planned_repetitions: int = 0
     """How many repetitions the run set out to drive, if that is known."""
+    order: list[tuple[str, int]] = field(default_factory=list)
+    """The route ids and repetitions in the order of driving, if these are the results of one run."""
     native: list[str] = field(default_factory=list)
     """The rule sets under which the routes were driven and first scored. Result files may fit several."""
     is_imported: bool = False

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from recorder import EndReason, InputError, Log, Meta, read_attempt
+from recorder import EndReason, InputError, Log, Meta
 from recorder.attempt import OWN_SCENARIOS, Setup
 from recorder.base import encodable
 from recorder.run import route_name, save_name
@@ -50,8 +50,8 @@ class Result:
         return replace(self, repetition=repetition, record=record)
 
     def diagnose(self) -> Diagnostics:
-        """It reads the attempt again. Result files and bare tick files have no actors to tell by."""
-        return diagnose(read_attempt(self.source)) if self.source.is_dir() else Diagnostics()
+        """Result files and bare tick files have no actors to tell by."""
+        return diagnose(self.source) if self.source.is_dir() else Diagnostics()
 
     @property
     def outcome(self) -> str:

@@ -3,15 +3,14 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from recorder import InputError, read_attempt
+from recorder import InputError
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, Meta, Setup
 from recorder.files import read_model
-from recorder.history import History, glance_at, read_history
 from recorder.run import RUN_FILE, Run, attempts, parse_route_name, route_folder
 from scoring.records import METRIC_FILE, DamagedSideFile, is_result_file
 
@@ -49,20 +48,6 @@ class Sources:
             with contextlib.suppress(InputError):
                 return read_model(folder / META_FILE, Meta).setup
         return None
-
-    def histories(self, wants: Callable[[str], bool] = bool) -> Iterator[tuple[tuple[str, int], History]]:
-        """Each wanted route's history, with its id and repetition. They are read one at a time, to bound the memory."""
-        for folder, key in self.routes.items():
-            if wants(key[0]):
-                history = read_history(folder)
-                meta = history.log and history.log.meta
-                yield (meta.route.id, meta.repetition) if meta else key, history
-        for folder in self.attempts:
-            log, attempt = read_attempt(folder), glance_at(folder)
-            assert log.meta is not None
-            if wants(log.meta.route.id):
-                counted = (None, None) if attempt.gap else (attempt, log)
-                yield (log.meta.route.id, log.meta.repetition), History((attempt,), *counted)
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:

@@ -12,6 +12,7 @@ from recorder.run import route_name
 from scoring.bench2drive.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffic_signs_credit
 from scoring.bench2drive.comfort import FEWEST_SAMPLES
 from scoring.bench2drive.speed import efficiency
+from scoring.estimate import Estimate, estimate, fair_sample, is_given_up
 from scoring.evaluation import Evaluation
 from scoring.leaderboard.fail2drive import Generalisation, generalisation, is_fail2drive
 from scoring.leaderboard.normalised import normalised_penalty
@@ -43,6 +44,7 @@ class Summary:
     routes_scored: int
     driving_score_present: float | None
     success_rate_present: float | None
+    estimate: Estimate | None
     routes_missing: list[str]
     routes_unsupported: dict[str, str]
     routes_lost: list[str]
@@ -93,6 +95,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         routes_scored=len(rows),
         driving_score_present=over_present.driving_score if rows else None,
         success_rate_present=over_present.success_rate if rows else None,
+        estimate=_estimate(evaluation, results),
         routes_missing=missing,
         routes_unsupported=evaluation.unsupported,
         routes_lost=[result.record.route_id for result in results if result.is_lost]
@@ -123,6 +126,12 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
             fail2drive=generalisation(results) if is_fail2drive(evaluation.route_ids(), results) else None,
         )
     return replace(summary, unavailable=dict(_why_unavailable(summary, results, evaluation.is_converted(rules))))
+
+
+def _estimate(evaluation: Evaluation, results: Sequence[Result]) -> Estimate | None:
+    found = {(each.route, each.repetition): (each.score.score_composed, each.success) for each in results}
+    given_up = {key for key, gap in evaluation.gaps.items() if is_given_up(gap)}
+    return estimate(fair_sample(evaluation.order, found, given_up).values(), len(evaluation.order))
 
 
 def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_converted: bool) -> Summary:

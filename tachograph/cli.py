@@ -137,12 +137,13 @@ def routes() -> None:
 @routes.command("list")
 @click.argument("routes", type=PATH)
 @options.of(RouteChoice)
+@click.option("--seed", default=0, show_default=True, help="As given to run.")
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
-def list_routes(as_json: bool, **given: Any) -> None:
+def list_routes(seed: int, as_json: bool, **given: Any) -> None:
     """List a file's routes, in the order in which run drives them."""
     from tachograph.commands.list_routes import list_routes
 
-    list_routes(RouteChoice(**given), as_json)
+    list_routes(RouteChoice(**given), seed, as_json)
 
 
 @routes.command()
@@ -188,7 +189,7 @@ def explain(**given: Any) -> None:
 @click.option("--watch", is_flag=True, help="Refresh in place until the run is done.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def status(**given: Any) -> None:
-    """Show what is done, being driven and lost, with the score so far and the time left."""
+    """Show what is done, being driven and lost, with an estimate of the score and the time left."""
     from tachograph.commands.status import status
 
     status(**given)

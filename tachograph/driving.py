@@ -16,9 +16,13 @@ def drive(folder: RunFolder, listener: Listener) -> None:
     for finding in findings:
         if finding.verdict == "warning":
             listener.warn(f"Warning: {finding.text}")
+    if not folder.outlook.baseline_is_alike:
+        listener.warn(f"Warning: {config.against} had other scenarios or another server, which may decide the outcome.")
     run_routes(folder, waiting, sources, listener)
 
 
 def gaps_of(folder: RunFolder) -> dict[str, Gap | None]:
-    """By name, why each job that has no result lacks it. None stands for one that was never begun."""
-    return {job.name: history.gap for job in folder.jobs() if not (history := job.history()).counted}
+    """By name, why each job that has no result lacks it. None stands for one that was wanted, and never begun."""
+    gaps = {job.name: history.gap for job in folder.jobs() if not (history := job.history()).counted}
+    folder.outlook.update()
+    return {name: gap for name, gap in gaps.items() if gap or not folder.outlook.decision}

@@ -8,6 +8,7 @@ import time
 
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
+from executor.runner.outlook import Outlook
 from executor.runner.queue import RouteJob
 from executor.runner.supervisor import Listener
 from recorder import End
@@ -18,8 +19,8 @@ _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
 class Display(Listener):
-    def __init__(self, rules: str) -> None:
-        self._rules = rules
+    def __init__(self, rules: str, outlook: Outlook) -> None:
+        self._rules, self._outlook = rules, outlook
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._progress = Progress(
             *columns, console=errors, transient=True, disable=not errors.is_terminal, redirect_stderr=False
@@ -90,6 +91,9 @@ class Display(Listener):
         done = len(self._scores)
         left_s = (time.monotonic() - self._began) / (done - self._resumed) * (self._total - done)
         score = f"{self._rules} score so far {statistics.fmean(score or 0.0 for score in self._scores):.1f}"
+        if found := self._outlook.estimate:
+            low, high = found.driving_score_interval
+            score = f"{self._rules} estimate {found.driving_score:.1f} ({low:.1f} to {high:.1f})"
         return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left" if done < self._total else score
 
     def _score(self, job: RouteJob) -> float | None:

@@ -11,6 +11,7 @@ from scoring.evaluation import Evaluation
 from scoring.leaderboard.fail2drive import Figures, Generalisation
 from scoring.results import Result
 from scoring.summary import Summary
+from tachograph.estimate_text import estimate_note
 from tachograph.terminal import Section, show, table
 
 Summaries = Mapping[str, Summary]
@@ -136,6 +137,7 @@ def _format(value: float | None) -> str:
 
 def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     summary = next(iter(summaries.values()))
+    yield from (estimate_note(name, each.estimate) for name, each in summaries.items() if each.estimate)
     for names, label in (
         (summary.routes_missing, "Missing, and scored 0"),
         (summary.repetitions_missing, "Repetitions missing, and left out of their route's mean"),

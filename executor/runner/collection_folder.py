@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import shutil
 
@@ -9,6 +10,7 @@ import filelock
 
 from executor.collect import layout
 from executor.config import CollectConfig
+from executor.runner.outlook import Outlook
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from recorder import InputError
@@ -22,6 +24,11 @@ from scoring.rule_sets import judge_log
 
 class CollectionFolder(RunFolder):
     config: CollectConfig
+
+    @functools.cached_property
+    def outlook(self) -> Outlook:
+        """A collection's scores are no benchmark result, so nothing is estimated."""
+        return Outlook(self.config, list)
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         run = super().describe(server, plan_spacing_m)

@@ -1,8 +1,10 @@
 """The routes that are left. The run folder is the queue, so any number of workers, runs and hosts can share it."""
 
 import contextlib
+import math
+import statistics
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +19,8 @@ from recorder.files import write_atomically
 from recorder.history import History, glance_at_history, read_history
 from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_name
 from scenarios.route_file import Route
+
+_LAST_JOBS_PER_WORKER = 5
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,28 @@ class RouteJob:
 
 
 class Queue:
-    def __init__(self, waiting: list[RouteJob]) -> None:
+    def __init__(self, waiting: list[RouteJob], workers: int = 1) -> None:
+        self._last_jobs = _LAST_JOBS_PER_WORKER * workers if workers > 1 else 0
+        self._seconds: dict[object, list[float]] = defaultdict(list)
         self._waiting = deque(waiting)
         self._mutex = threading.Lock()
 
     def __len__(self) -> int:
         """With those that other runs are driving."""
         return len(self._waiting)
+
+    def note(self, job: RouteJob, seconds: float) -> None:
+        """Learns how long a job took. The last jobs then go longest first, so that the workers finish together."""
+        with self._mutex:
+            for trait in _traits(job):
+                self._seconds[trait].append(seconds)
+            if len(self._waiting) <= self._last_jobs < len(self._seconds[None]):
+                self._waiting = deque(sorted(self._waiting, key=self._expected_length, reverse=True))
+
+    def _expected_length(self, job: RouteJob) -> float:
+        overall, *others = (self._seconds[trait] for trait in _traits(job))
+        mean = statistics.fmean(overall)
+        return math.prod(statistics.fmean([mean, *seconds]) for seconds in others)
 
     def put_first(self, job: RouteJob) -> None:
         with self._mutex:
@@ -96,3 +115,8 @@ class Queue:
                     return self._waiting.popleft()
                 self._waiting.rotate(-1)
         return None
+
+
+def _traits(job: RouteJob) -> tuple[object, ...]:
+    """What tells of a job's length: being a job at all, its town, and its first scenario's type."""
+    return None, job.route.town.casefold(), tuple(scenario.type for scenario in job.route.scenarios[:1])

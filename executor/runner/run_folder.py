@@ -1,5 +1,6 @@
 """A run's folder: what is left to drive in it, and whether a configuration resumes the run that it holds."""
 
+import functools
 import os
 from collections.abc import Iterator
 
@@ -11,6 +12,7 @@ from executor.identity.agent_inputs import SWITCHES, written_by_agents
 from executor.identity.digests import file_digest
 from executor.identity.ledger import Ledger
 from executor.identity.places import absolute
+from executor.runner.outlook import Outlook
 from executor.runner.queue import RouteJob
 from executor.runner.selection import in_driving_order, selected
 from recorder import EndReason, InputError
@@ -30,6 +32,12 @@ class RunFolder:
             source_name(config.bench2drive)  # refuses what is no checkout
         self._route_file = read_route_file(config.routes)
         self._routes, self._route_set = selected(self._route_file, config), self._route_file.fingerprint()
+        self._order = in_driving_order(self._routes, config.seed, config.repetitions)
+
+    @functools.cached_property
+    def outlook(self) -> Outlook:
+        """Ask for it only after any crashes have been set aside."""
+        return Outlook(self.config, self.jobs)
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         """The run that the configuration asks for, with the files as they are now."""
@@ -74,8 +82,7 @@ class RunFolder:
         run = self.recorded()
         return [
             RouteJob(route, n, route_folder(self.path, route.id, n), self.config.retries)
-            for route in in_driving_order(self._routes)
-            for n in range(self.config.repetitions)
+            for route, n in self._order
             if not (run and route.id in run.unsupported)
         ]
 

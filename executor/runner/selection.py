@@ -5,6 +5,7 @@ from pathlib import Path
 
 from executor.config import RouteChoice
 from recorder import InputError
+from recorder.order import driving_order
 from scenarios.route_file import Route, RouteFile
 
 
@@ -21,9 +22,10 @@ def selected(file: RouteFile, choice: RouteChoice) -> list[Route]:
     return routes
 
 
-def in_driving_order(routes: Sequence[Route]) -> list[Route]:
-    """Town by town, since a worker keeps the last town's lanes in memory. CARLA's large ones come first."""
-    return sorted(routes, key=lambda route: route.town.casefold(), reverse=True)
+def in_driving_order(routes: Sequence[Route], seed: int, repetitions: int = 1) -> list[tuple[Route, int]]:
+    """Each with its repetition."""
+    by_id = {route.id: route for route in routes}
+    return [(by_id[name], n) for name, n in driving_order([route.info() for route in routes], seed, repetitions)]
 
 
 def _matching(

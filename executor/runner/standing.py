@@ -2,6 +2,9 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
+
+from pydantic import Field
 
 from recorder import InputError, read_attempt
 from recorder.base import LogModel
@@ -16,12 +19,14 @@ class Standing(LogModel):
     success: bool
     wall_s: float
     """How long the route kept its worker, with the boot, the loading and any attempts that were lost."""
+    phases: dict[str, float] = Field(default_factory=dict)
+    """Those seconds, by what they went to."""
 
 
-def note_standing(attempt: Path, rules: str, wall_s: float) -> None:
+def note_standing(attempt: Path, rules: str, phases: dict[str, float]) -> None:
     with contextlib.suppress(OSError, InputError):
         write_atomically(
-            attempt / STANDING_FILE, _judged(attempt, rules, wall_s).model_dump_json().encode(), durable=False
+            attempt / STANDING_FILE, _judged(attempt, rules, phases).model_dump_json().encode(), durable=False
         )
 
 
@@ -33,9 +38,17 @@ def standing_of(attempt: Path, rules: str) -> Standing:
     return _judged(attempt, rules)
 
 
-def _judged(attempt: Path, name: str, wall_s: float | None = None) -> Standing:
+def phases_of(attempt: Path) -> dict[str, float]:
+    """Empty if they were not kept."""
+    with contextlib.suppress(InputError):
+        return read_model(attempt / STANDING_FILE, Standing).phases
+    return {}
+
+
+def _judged(attempt: Path, name: str, phases: dict[str, float] | None = None) -> Standing:
     from scoring.rule_sets import RULE_SETS, judge_log  # slow to import, and seldom needed
 
     log, rules = read_attempt(attempt), RULE_SETS[name]
     score, driving_s = judge_log(log, rules), log.end.wall_time if log.end else 0.0
-    return Standing(rules=name, score=score.score_composed, success=rules.is_success(score), wall_s=wall_s or driving_s)
+    times: dict[str, Any] = {"wall_s": sum(phases.values()), "phases": phases} if phases else {"wall_s": driving_s}
+    return Standing(rules=name, score=score.score_composed, success=rules.is_success(score), **times)

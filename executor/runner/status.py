@@ -13,6 +13,7 @@ from recorder.files import read_model
 from recorder.history import History, glance_at_history
 from recorder.live import read_live
 from recorder.run import RUN_FILE, Run, route_folder, route_name
+from scoring.estimate import Estimate, estimate, fair_sample, is_given_up
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Status:
     driving_score: float | None = None
     """Over the routes that are done, like `success_rate`."""
     success_rate: float | None = None
+    estimate: Estimate | None = None
+    """Of the full run. Unlike the two above, it is not swayed by short routes finishing first."""
+    wall_seconds: dict[str, float] = field(default_factory=dict)
+    """Of all workers together, on the routes that are done, by what they went to."""
     seconds_left: float | None = None
     """With as many workers as are driving now, or with one if none is."""
 
@@ -58,18 +63,24 @@ def read_status(folder: Path) -> Status:
     status = Status(run.setup.agent, run.setup.stop_on or run.setup.benchmark, run.setup.server.engine)
     counting: dict[str, list[Standing]] = defaultdict(list)
     seconds, errors = [], dict[object, str]()
+    results, given_up = {}, set()
     for route, repetition in run.drives(folder):
         name, place = route_name(route, repetition), route_folder(folder, route, repetition)
         status.total, history = status.total + 1, glance_at_history(place)
         if (counted := history.counted) is None or counted.end is None:
             _add_open(status, name, place, history)
+            given_up |= {(route, repetition)} if is_given_up(history.gap) else set()
             continue
         try:
             standing = standing_of(counted.folder, status.rules)
         except InputError:
             status.without_result.setdefault(Gap.DAMAGED.value, []).append(name)
+            given_up.add((route, repetition))
             continue
         status.done += 1
+        results[route, repetition] = standing.score, standing.success
+        for phase, spent in standing.phases.items():
+            status.wall_seconds[phase] = status.wall_seconds.get(phase, 0.0) + spent
         seconds.append(standing.wall_s)
         if repetition < run.repetitions:
             counting[route].append(standing)
@@ -83,6 +94,8 @@ def read_status(folder: Path) -> Status:
         status.success_rate = 100 * statistics.fmean(
             statistics.fmean(s.success for s in each) for each in counting.values()
         )
+    if not run.setup.collection:
+        status.estimate = estimate(fair_sample(order := run.order(), results, given_up).values(), len(order))
     if seconds:
         status.seconds_left = _seconds_left(status, statistics.fmean(seconds))
     return status

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import functools
-import itertools
 import threading
 import time
 from collections import Counter
@@ -62,8 +61,11 @@ class Listener:
 
 
 def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[ServerSource], listener: Listener) -> None:
-    """Returns when every route is done or lost. A Slurm task does not wait for those that other tasks are driving."""
-    if not waiting:
+    """Returns when every route is done or lost, or the better side is clear.
+
+    A Slurm task does not wait for the routes that other tasks are driving.
+    """
+    if not waiting or folder.outlook.decision:
         _announce(folder, waiting, listener)
         return
     stop, config = threading.Event(), folder.config
@@ -72,7 +74,7 @@ def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[Ser
         with contextlib.ExitStack() as stack:
             workers = [stack.enter_context(WorkerHandle(*place, config, stop, listener.warn)) for place in places]
             run = _prepare(folder, waiting, workers[0], listener)
-            queue = Queue(_announce(folder, waiting, listener))
+            queue = Queue(_announce(folder, waiting, listener), len(workers))
             pool = _WorkerThreads(folder, run, queue, listener, stop, len(workers) > 1)
             threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
             stack.callback(stop.set)
@@ -122,9 +124,9 @@ def _prepare(folder: RunFolder, waiting: list[RouteJob], worker: WorkerHandle, l
         )
     run = folder.describe(run.setup.server, facts.plan_spacing_m)
     if new := [route for route in routes if route.id not in known]:
-        # The towns that are driven first come last, so that their lanes stay in memory.
-        for _, group in itertools.groupby(reversed(new), key=lambda route: route.town.casefold()):
-            in_town = list(group)
+        # The town that is driven first comes last, so that its lanes stay in memory.
+        for town in reversed(dict.fromkeys(route.town.casefold() for route in new)):
+            in_town = [route for route in new if route.town.casefold() == town]
             listener.planning(in_town[0].town)
             try:
                 worker.ask(PlanRoutes(in_town))
@@ -140,7 +142,7 @@ class _WorkerThreads:
     def __init__(
         self, folder: RunFolder, run: Run, queue: Queue, listener: Listener, stop: threading.Event, several: bool
     ) -> None:
-        self._folder, self._run, self._queue = folder, run, queue
+        self._folder, self._run, self._queue, self._outlook = folder, run, queue, folder.outlook
         self._listener, self._stop, self._several = listener, stop, several
         self._streak, self.board = Streak(), LiveBoard()
         self._failures: list[ServerError] = []
@@ -149,7 +151,7 @@ class _WorkerThreads:
         """A worker that cannot get a server retires, and leaves the routes to the others."""
         try:
             with worker:
-                while self._queue and not self._stop.is_set():
+                while self._queue and not self._stop.is_set() and not self._outlook.decision:
                     with self._queue.take() as job:
                         if job:
                             with self.board.driving(job.folder, worker.gpu):
@@ -167,7 +169,7 @@ class _WorkerThreads:
             return
 
     def report(self) -> None:
-        if self._queue and self._failures:
+        if self._queue and self._failures and not self._outlook.decision:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
     def _advance(self, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
@@ -176,10 +178,10 @@ class _WorkerThreads:
 
     def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
         """Drives until there is a result, the retries are spent, or something fails that would fail again."""
-        end, setup, began = None, self._run.setup, time.monotonic()
+        end, setup, taken, lost_s = None, self._run.setup, time.monotonic(), 0.0
         self._folder.tidy(job)
         while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
-            server = worker.ready()
+            began, server, booted = time.monotonic(), worker.ready(), time.monotonic()
             if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
                 raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
             require_space(job.folder)
@@ -194,13 +196,22 @@ class _WorkerThreads:
                     job.list_attempts()
             self._folder.tidy(job)
             if end.gap is None:
-                note_standing(task.folder, setup.stop_on or setup.benchmark, time.monotonic() - began)
+                phases = {
+                    "booting": booted - began,
+                    "loading and closing": max(time.monotonic() - booted - end.wall_time, 0.0),
+                    "driving": end.wall_time,
+                    "lost attempts": lost_s,
+                }
+                note_standing(task.folder, setup.stop_on or setup.benchmark, phases)
+            lost_s += time.monotonic() - began
             if end.cause or end.gap:
                 cause = end.cause or "the worker was stopped"
                 self._listener.warn(f"{job.name}: {cause} (see {task.folder / END_FILE})")
         if another := self._folder.follow_up(job):
             self._queue.put_first(another)
             self._listener.one_more()
+        self._outlook.update()
+        self._queue.note(job, time.monotonic() - taken)
         self._listener.settled(job, end)
         if end:
             self._streak.add(end, task.folder)

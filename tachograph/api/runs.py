@@ -15,6 +15,7 @@ from executor.runner.run_folder import RunFolder
 from executor.runner.supervisor import Listener
 from recorder import End
 from recorder.files import AnyPath
+from scoring.estimate import Decision
 from tachograph.api.scores import Scores, score
 from tachograph.driving import drive, gaps_of
 
@@ -46,6 +47,8 @@ class RunResult:
     """By name, why a drive that was asked for has no result. The command exits with 3 if there is any."""
     slurm_job: str | None = None
     """With `slurm=True`, the job that now drives them."""
+    decision: Decision | None = None
+    """With `against`, by how much this run is better or worse, if that became clear."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -91,7 +94,7 @@ def run(
     else:
         drive(folder, _Reporter(config.stop_on or config.benchmark, on_route))
     gaps = {name: gap.value if gap else "not begun" for name, gap in gaps_of(folder).items()}
-    return RunResult(folder.path.absolute(), gaps, job)
+    return RunResult(folder.path.absolute(), gaps, job, folder.outlook.decision)
 
 
 class _Reporter(Listener):

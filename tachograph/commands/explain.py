@@ -49,7 +49,7 @@ def explain(path: Path, **given: Any) -> None:
         log.meta.setup if log.meta else None
     )
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
-    diagnostics = diagnose(log)
+    diagnostics = diagnose(log.tick_file.parent) if log.meta else Diagnostics()
     show(*_heading(log), *[closest_call(diagnostics)] * bool(log.meta))
     show(*(part for score in scores for part in _explanation(log, score, gap, diagnostics)), *_no_result(gap))
 

@@ -7,6 +7,7 @@ from recorder.attempt import Gap
 from recorder.errors import some
 from tachograph import driving
 from tachograph.commands import collect
+from tachograph.estimate_text import decision_note, estimate_note
 from tachograph.progress import Display
 from tachograph.terminal import tell
 
@@ -31,7 +32,7 @@ def open_folder(config: RunConfig) -> RunFolder:
 
 
 def drive(folder: RunFolder) -> None:
-    with Display(folder.config.stop_on or folder.config.benchmark) as display:
+    with Display(folder.config.stop_on or folder.config.benchmark, folder.outlook) as display:
         driving.drive(folder, display)
 
 
@@ -44,5 +45,11 @@ def conclude(folder: RunFolder) -> int:
         if names := [name for name in gaps if gaps[name] is gap]:
             remedy = "A higher --retries" if gap is Gap.LOST else "The same command"
             tell(f"No result: {gap.value} ({len(names)}): {some(names)}. {remedy} tries them again.")
+    config, outlook = folder.config, folder.outlook
+    if outlook.estimate:
+        tell(estimate_note(config.stop_on or config.benchmark, outlook.estimate))
+    if config.against:
+        rest = " The same command without --against completes the run." * bool(outlook.decision and outlook.estimate)
+        tell(decision_note(config.against, outlook.decision) + rest)
     tell(f"Recorded. To score it: tachograph score {shlex.quote(str(folder.path))}")
     return _INCOMPLETE if gaps else 0

@@ -12,6 +12,7 @@ from rich.table import Table
 from executor.runner.status import Status, read_status
 from recorder.errors import some
 from recorder.live import REFRESH_S
+from tachograph.estimate_text import estimate_note
 from tachograph.terminal import plain, show, table
 
 
@@ -44,6 +45,11 @@ def _parts(found: Status) -> Iterator[Table | str]:
         where = " on the embedded server" * (found.engine == "embedded")
         figures = f"{found.rules} score {found.driving_score:.2f}, success rate {found.success_rate:.1f} %"
         yield f"Over the routes done{where}: {figures}"
+    if found.estimate:
+        yield estimate_note(found.rules, found.estimate)
+    if whole := sum(found.wall_seconds.values()):
+        shares = ", ".join(f"{100 * spent / whole:.0f} % {phase}" for phase, spent in found.wall_seconds.items())
+        yield f"The workers' {_duration(whole)} went to: {shares}"
     if found.seconds_left:
         left = _duration(found.seconds_left)
         yield f"About {left} left" if found.driving else f"Nothing is being driven. One worker would need about {left}"

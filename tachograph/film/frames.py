@@ -24,7 +24,7 @@ _STALE_TICKS = 2
 
 
 def frames(drive: Playback, score: RouteScore, camera: Camera | None, ticks: range) -> Iterator[Image.Image]:
-    views, diagnostics = Views(drive, score.faults), diagnose(drive.log, drive.actors)
+    views, diagnostics = Views(drive, score.faults), diagnose(drive.log.tick_file.parent, drive.actors)
     font, large = ImageFont.load_default(20), ImageFont.load_default(44)
     left, route = _CAMERA_WIDE if camera else 0, drive.meta.route
     pictures = _pictures(drive.log.tick_file.with_name(camera.file), ticks) if camera else [None] * len(ticks)

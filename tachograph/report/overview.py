@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from executor.runner.standing import phases_of
 from recorder.attempt import Gap
 from scoring.bench2drive.abilities import ABILITIES
 from scoring.evaluation import Evaluation
@@ -52,6 +53,13 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
     }
     if not evaluation.is_imported:
         charts["Hazards that never ran"] = _counts(idle, len(results))
+    phases = Counter[str]()
+    for result in (each for each in results if each.source.is_dir()):
+        phases.update(phases_of(result.source))
+    if whole := phases.total():
+        charts["Wall time of the routes"] = [
+            Bar(name.capitalize(), 100 * s / whole, f"{s:,.1f} s") for name, s in phases.items()
+        ]
     if timings_us:
         charts["Wall time of the ticks"] = _times(timings_us)
     is_embedded = summary.engine == "embedded"

@@ -43,7 +43,7 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
     drive = Playback(attempt)
     log, meta, ticks, camera = drive.log, drive.meta, drive.log.ticks, next(iter(drive.cameras), None)
     notes = [*scenario_lives(log), *([log.end.cause] if log.end and log.end.cause else []), *drive.notes]
-    scores, diagnostics = {rules.name: judge_log(log, rules) for rules in rule_sets}, diagnose(log, drive.actors)
+    scores, diagnostics = {rules.name: judge_log(log, rules) for rules in rule_sets}, diagnose(attempt, drive.actors)
     data = {
         "step": meta.step,
         "ego": {

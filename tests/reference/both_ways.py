@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from recorder import read_attempt
+from recorder.history import read_history
 from scoring.results import result_of_log
 from scoring.rule_sets import RULE_SETS
 from scoring.score import COEFFICIENT_OF, place
@@ -69,6 +70,8 @@ def race_gives(ticks, messages):
 
 if __name__ == "__main__":
     for run in map(Path, sys.argv[1:]):
-        verdicts = {key: verdict(history.counted.folder) for key, history in find_sources([run]).histories()}
+        verdicts = {
+            key: verdict(read_history(route).counted.folder) for route, key in find_sources([run]).routes.items()
+        }
         print(*(f"{name}: {text}" for name, text in verdicts.items() if text not in (EQUAL, RACED_PLACES)), sep="\n")
         print(run, dict(Counter(text[:60] for text in verdicts.values())))

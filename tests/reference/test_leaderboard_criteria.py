@@ -12,6 +12,7 @@ from pathlib import Path
 import carla
 import pytest
 
+from recorder.history import read_history
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
 from scenarios.route_file import Route, read_route_file
@@ -54,7 +55,7 @@ def test_thirty_drives_with_every_infraction_get_the_official_records(tmp_path, 
         *TACHOGRAPH, "run", routes, "--embedded", "--maps", need("maps"), "--out", run, *agent, *official, timeout=3000
     )
 
-    attempts = [history.counted.folder for _, history in find_sources([run]).histories()]
+    attempts = [read_history(route).counted.folder for route in find_sources([run]).routes]
     records = [json.loads((attempt / "official.json").read_text()) for attempt in attempts]
     verdicts = Counter(map(verdict, attempts))
     print(verdicts)

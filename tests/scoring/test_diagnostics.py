@@ -4,7 +4,6 @@ import math
 
 import pytest
 
-from recorder import read_attempt
 from scoring.diagnostics import diagnose
 from tests.support.commands import scores, succeeds
 from tests.support.logs import hit, straight_drive, write_attempt
@@ -38,14 +37,14 @@ def collision(folder, ego_speed, ahead, right, yaw, speed, actor_type="vehicle.a
     ],
 )
 def test_a_collision_is_classed(tmp_path, ego_speed, other, expected):
-    (touch,) = diagnose(read_attempt(collision(tmp_path / "attempt", ego_speed, *other))).touches
+    (touch,) = diagnose(collision(tmp_path / "attempt", ego_speed, *other)).touches
     assert touch.collision_class == expected
 
 
 @pytest.mark.parametrize(("actor_type", "expected"), [("static.wall", "drove_into"), ("vehicle.audi.tt", None)])
 def test_without_the_other_party_only_scenery_is_classed(tmp_path, actor_type, expected):
     attempt = write_attempt(tmp_path / "attempt", straight_drive(changes={100: {"collisions": [hit(100, actor_type)]}}))
-    assert [touch.collision_class for touch in diagnose(read_attempt(attempt)).touches] == [expected]
+    assert [touch.collision_class for touch in diagnose(attempt).touches] == [expected]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +52,7 @@ def test_without_the_other_party_only_scenery_is_classed(tmp_path, actor_type, e
 )
 def test_the_closest_call_is_the_time_until_the_boxes_meet(tmp_path, other, seconds):
     write_actors(attempt := write_attempt(tmp_path / "attempt"), {100: other})
-    call = diagnose(read_attempt(attempt)).closest_call
+    call = diagnose(attempt).closest_call
     assert (call and (call.seconds, call.tick, call.actor_id)) == (seconds and (seconds, 100, 7))
 
 

@@ -1,0 +1,69 @@
+"""The order of driving, and what is concluded from a beginning of it."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from recorder import EndReason
+from recorder.attempt import RouteInfo
+from recorder.order import driving_order, rounds
+from scoring.estimate import decide, estimate
+from tests.support.commands import scores, succeeds
+from tests.support.logs import make_meta, straight_drive, write_run
+
+
+def routes(*counts):
+    kinds = [f"type{kind}" for kind, count in enumerate(counts) for _ in range(count)]
+    return [
+        RouteInfo(id=str(n), town=f"Town{n % 3}", fingerprint="", scenario_types=(kind,))
+        for n, kind in enumerate(kinds)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("counts", "each_round"), [([5] * 44, [1] * 44), ([4, 4, 8, 4, 4, 4], [1, 1, 2, 1, 1, 1]), ([60], [20])]
+)
+def test_each_round_has_its_share_of_every_type_and_goes_town_by_town(counts, each_round):
+    found = rounds(listed := routes(*counts), 3)
+    assert sorted(route.id for each in found for route in each) == sorted(route.id for route in listed)
+    for each in found:
+        kinds, towns = Counter(route.scenario_types for route in each), [route.town for route in each]
+        assert [kinds[f"type{n}",] for n in range(len(counts))] == each_round
+        assert towns == sorted(towns, key=towns.index)
+
+
+def test_the_seed_decides_the_order_and_repetitions_come_last():
+    listed = routes(*[5] * 10)
+    assert driving_order(listed, 1) == driving_order(listed, 1) != driving_order(listed, 2)
+    assert [n for _, n in driving_order(listed, 1, 2)] == [0] * 50 + [1] * 50
+
+
+def test_an_agent_that_has_not_failed_yet_is_not_certain_to_be_perfect():
+    found = estimate([(100.0, True)] * 44, 220)
+    assert (found.driving_score, found.driving_score_interval[1]) == (100, 100)
+    assert 85 < found.success_rate_interval[0] < found.driving_score_interval[0] < 97
+    assert estimate([(100.0, True)] * 9, 220) is estimate([(100.0, True)] * 220, 220) is None
+
+
+def test_equal_sides_are_seldom_called_different_over_all_the_looks_and_unequal_ones_soon():
+    draw = random.Random(1)
+    noise = [[draw.gauss(0, 30) for _ in range(220)] for _ in range(400)]
+    assert sum(decide(each, 220) is not None for each in noise) <= 20
+    found = decide([value - 25 for value in noise[0]], 220)
+    assert (found.routes, found.difference < 0, decide([0.0] * 220, 220)) == (44, True, None)
+
+
+def test_results_beyond_a_route_that_is_still_to_come_do_not_sway_the_estimate_and_a_lost_one_is_passed(tmp_path):
+    ids = [route for route, _ in driving_order([make_meta(str(n)).route for n in range(18)], 0)]
+    half = {"ticks": straight_drive([50] * 20), "reason": EndReason.AGENT_CRASHED}
+    attempts = [{"meta": make_meta(route), **half} for route in ids[:11]]
+    attempts[4]["reason"] = EndReason.SIMULATION_CRASHED
+    attempts += [{"meta": make_meta(ids[11]), **half, "reason": None}, *({"meta": make_meta(r)} for r in ids[12:])]
+    run = write_run(tmp_path / "run", sorted(attempts, key=lambda attempt: int(attempt["meta"].route.id)))
+    summary, status = scores(run)["bench2drive"]["summary"], json.loads(succeeds("status", run, "--json"))
+    assert (summary["estimate"]["drives"], summary["estimate"]["success_rate"]) == (10, 0)
+    assert status["estimate"] == summary["estimate"] and status["success_rate"] == 37.5
+    for command in "score", "status":
+        assert "Estimate of the full run under bench2drive, from its first 10 drives" in succeeds(command, run)
