@@ -52,7 +52,7 @@ def report(videos, folder):
         ticks = straight_drive([1.68] * TICKS, {tick: {"collisions": [hit(tick)]} for tick in crashes})
         attempt = write_attempt(folder / str(route), ticks, make_meta(str(route)))
         shutil.copytree(videos, attempt, dirs_exist_ok=True, copy_function=os.link)
-    succeeds("report", *folder.iterdir(), "--out", out := videos / "report.html", timeout=900)
+    succeeds("report", *folder.iterdir(), "--out", out := videos / "report.html")
     return {"report MB": round(out.stat().st_size / 1e6, 1), "excerpts": out.read_text().count('data-kind="video"')}
 
 

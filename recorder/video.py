@@ -18,7 +18,7 @@ from recorder.files import read_model
 
 VIDEOS_FILE = "videos.json"
 FRAME_RATE = 20
-_BITS_PER_S = 120_000
+_BITS_PER_S = 100_000
 _KEY_FRAME_EVERY = 40
 _ENCODER = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "g": str(_KEY_FRAME_EVERY)}
 _MUXER = {"live": "1", "cluster_time_limit": "500", "flush_packets": "1"}

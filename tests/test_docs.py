@@ -64,7 +64,7 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_python_example_runs():
     names = {}
-    exec(blocks("scoring.md", "python")[0], names)
+    exec(blocks("python.md", "python")[-1], names)
     assert names["total"].driving_score == 70
 
 

@@ -42,7 +42,6 @@ class Cues:
 
     control: Control = field(default_factory=Control)
     """The agent's control, which a scenario may disturb."""
-    woken: bool = False
     switches: list[Switch] = field(default_factory=list)
     scenario_events: list[ScenarioEvent] = field(default_factory=list)
     emergency_vehicles: list[EmergencyVehicle] = field(default_factory=list)
