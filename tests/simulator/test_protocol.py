@@ -31,7 +31,7 @@ def test_what_it_cannot_do_is_an_error(client, world):
         world.get_environment_objects()
     (response,) = client.apply_batch_sync([carla.command.ApplyTorque(car.id, carla.Vector3D())])
     assert "no batch command" in response.error
-    assert not world.get_blueprint_library().filter("sensor.camera.depth")
+    assert not world.get_blueprint_library().filter("sensor.camera.optical_flow")
 
 
 def test_a_batch_spawns_controls_and_destroys(client, world):
