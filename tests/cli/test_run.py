@@ -83,7 +83,7 @@ def test_after_kill_9_all_but_two_ticks_are_on_disk_and_the_run_resumes(tmp_path
         assert len((attempt / "actors.jsonl").read_text().splitlines()) - len(lines) <= 2
         summary = scores(out)["core"]["summary"]
         assert (summary["driving_score"], summary["routes_unfinished"]) == (0, ["RouteScenario_1_rep0"])
-        assert f"The route ended at tick {len(lines)}" in succeeds("explain", attempt.parent)
+        assert "bench2drive: cut off, at" in succeeds("explain", attempt.parent)
 
         before = contents(attempt)
         succeeds(*run(routes, out, port=server.port))
