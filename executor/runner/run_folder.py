@@ -34,6 +34,10 @@ class RunFolder:
         self._routes, self._route_set = selected(self._route_file, config), self._route_file.fingerprint()
         self._order = in_driving_order(self._routes, config.seed, config.repetitions)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A Slurm task that is requeued reads its outlook anew."""
+        return {name: value for name, value in vars(self).items() if name != "outlook"}
+
     @functools.cached_property
     def outlook(self) -> Outlook:
         """Ask for it only after any crashes have been set aside."""

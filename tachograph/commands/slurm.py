@@ -72,7 +72,7 @@ def submit_folder(folder: RunFolder) -> str | None:
     config = _for_tasks(folder.config)
     parameters, folder = _parameters(config), copy.copy(folder)
     folder.config, folder.path = config, config.run_folder
-    if not (waiting := folder.open_jobs()):
+    if not (waiting := folder.open_jobs()) or folder.outlook.decision:
         return None
     logs, count = folder.path / _LOGS, min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):
