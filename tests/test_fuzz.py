@@ -51,7 +51,7 @@ def read_routes(path):
 
 def score(path):
     evaluation = evaluate([path])
-    return [summarise(evaluation, rules) for rules in evaluation.rule_sets]
+    return [summarise(evaluation, rules).as_dict() for rules in evaluation.rule_sets]
 
 
 @pytest.mark.parametrize("kind", ["routes", "bare", "results", "ticks.jsonl", "meta.json", "end.json"])

@@ -65,7 +65,7 @@ def _cluster(tmp_path_factory, monkeypatch):
 
 
 def wait_until_idle():
-    wait_until(lambda: not slurm("squeue", "--noheader"), 240)
+    wait_until(lambda: not slurm("squeue", "--noheader", "--partition=p"), 240)
 
 
 def writer_of(log):
