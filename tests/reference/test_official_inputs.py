@@ -106,10 +106,18 @@ def test_each_reading_is_a_pair_with_its_ticks_frame(both):
     assert_same(*([form(step) for step in each["steps"]] for each in both))
 
 
-@pytest.mark.parametrize("sensor", ["camera", "imu", "speedometer"])
+@pytest.mark.parametrize("sensor", ["imu", "speedometer"])
 def test_sensors_that_read_exactly_the_same(both, sensor):
     assert readings(both[0], "speedometer")[-1]["speed"] > 5
     assert_same(*(readings(each, sensor) for each in both))
+
+
+def test_images_are_of_the_same_tick_and_differ_only_where_the_other_traffic_does(both):
+    ours, official = (readings(each, "camera") for each in both)
+    assert_same(*([np.zeros_like(image) for image in each] for each in (ours, official)))
+    unequal = np.array([[(image != other).any(axis=2).mean() for other in official] for image in ours])
+    assert unequal.diagonal().max() < 0.1
+    assert unequal.argmin(axis=1)[-15:].tolist() == list(range(TICKS - 15, TICKS))
 
 
 def test_the_map(both):
