@@ -11,7 +11,7 @@ from recorder.agent_data import PLAN_HOLDS_TICKS, AgentData
 from recorder.table import Floats
 from recorder.video import Camera
 from scoring import Infraction
-from tachograph.playback import Playback
+from tachograph.playback import Playback, Ring
 
 EGO, INTENT, RED = "#1565d8", "#ffd60a", "#ff4141"
 _GROUND, _ASPHALT, _ROUTE = "#e9efe4", "#545b67", "#568f7e"
@@ -70,7 +70,9 @@ class Views:
         for line in self._intent(tick):
             draw.line(pixels(line), INTENT, round(0.3 * scale), "curve")
         for infraction in (each for each in self._infractions if each.tick and each.tick <= tick):
-            for x, y, radius in drive.rings(infraction) or [(*self._places[(infraction.tick or 1) - 1], 3.6)]:
+            x, y = self._places[(infraction.tick or 1) - 1]
+            rings = drive.rings(infraction) or [Ring(x, y, 3.6)]
+            for x, y, radius in rings:
                 draw.ellipse(
                     pixels([(x - radius, y - radius), (x + radius, y + radius)]), None, RED, round(0.3 * scale)
                 )
