@@ -76,6 +76,13 @@ class Task(Request[End]):
 
 
 @dataclass(frozen=True)
+class Anticipate:
+    """Has a worker that has no server yet import what that task needs. It gets no answer."""
+
+    task: Task
+
+
+@dataclass(frozen=True)
 class AgentFacts:
     """What shows of an agent once it is imported."""
 

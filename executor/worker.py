@@ -12,7 +12,8 @@ from multiprocessing.connection import Connection
 from executor.agents.blind import Blind
 from executor.agents.expert import Expert
 from executor.agents.interface import AgentFactory
-from executor.agents.leaderboard import check_agent, leaderboard_agent
+from executor.agents.leaderboard import check_agent, importing, leaderboard_agent
+from executor.agents.process import AgentProcess
 from executor.config import CollectConfig, Phase
 from executor.conformance import assumptions
 from executor.conformance.ground import ProvingGround
@@ -21,8 +22,19 @@ from executor.drive.episode import Episode
 from executor.drive.filming import CHASE
 from executor.drive.session import Session
 from executor.errors import CodeError, Interrupted, ServerError
+from executor.identity.agent_inputs import AgentInputs
 from executor.identity.attempt_inputs import AttemptInputs, plug_in_files
-from executor.messages import AgentFacts, CheckCode, Connect, FindProblems, Heartbeat, PlanRoutes, Task, TryAssumption
+from executor.messages import (
+    AgentFacts,
+    Anticipate,
+    CheckCode,
+    Connect,
+    FindProblems,
+    Heartbeat,
+    PlanRoutes,
+    Task,
+    TryAssumption,
+)
 from recorder import End, InputError
 from scenarios.engines import light_manager
 from scenarios.manager import check_scenarios
@@ -40,10 +52,14 @@ def main(fd: int) -> None:
     pipe = Connection(fd)
     worker = _Worker(pipe)
     signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
-    with worker.held, contextlib.suppress(EOFError, ConnectionError):
+    with worker.held, worker.agent_held, contextlib.suppress(EOFError, ConnectionError):
         while not worker.stopping.is_set():
-            if pipe.poll(_HEARTBEAT_EVERY_S):
-                pipe.send(worker.answer(pipe.recv()))
+            if not pipe.poll(_HEARTBEAT_EVERY_S):
+                continue
+            if isinstance(request := pipe.recv(), Anticipate):
+                worker.anticipate(request.task)
+            else:
+                pipe.send(worker.answer(request))
     # An interpreter that has listened to a sensor sometimes aborts while shutting down.
     os._exit(0)
 
@@ -54,7 +70,22 @@ class _Worker:
         self._phase: Phase = "load"
         self._last_heartbeat = self._last_ping = 0.0
         self.stopping = threading.Event()
-        self.held = contextlib.ExitStack()
+        self.held, self.agent_held = contextlib.ExitStack(), contextlib.ExitStack()
+        self._agent: tuple[AgentProcess, AgentInputs] | None = None
+        """Of the coming task, if it has been started ahead."""
+        self._is_connected = False
+
+    def anticipate(self, task: Task) -> None:
+        """Returns when the next request is there. Whatever fails here fails again in the task, which reports it."""
+        self._phase = "boot"
+        with contextlib.suppress(Exception):
+            if task.config.agent_file:
+                self._agent = self._start_agent(task)
+            if task.config.bench2drive:
+                import_checkout(task.config.bench2drive)
+            while self._agent and not self._pipe.poll(_HEARTBEAT_EVERY_S):
+                self._agent[1].catch_up()
+                self._heartbeat()
 
     def answer(self, request: object) -> object:
         """An exception is returned, to be raised by the supervisor."""
@@ -72,6 +103,7 @@ class _Worker:
         match request:
             case Connect(host, port, saved, stated_release):
                 self._session = self.held.enter_context(Session(host, port, saved, stated_release))
+                self._is_connected = True
                 return self._session.info, self._session.saved
             case FindProblems():
                 return self._problems(request)
@@ -126,8 +158,12 @@ class _Worker:
         drive = functools.partial(drive_attempt, episode, task, heartbeat=self._heartbeat, make_outputs=outputs)
         if config.agent_file is None:
             return drive(_BUILT_IN[task.setup.agent], inputs=AttemptInputs(task))
-        with leaderboard_agent(session, task, self._while_waiting) as (make_agent, inputs):
-            return drive(make_agent, inputs=AttemptInputs(task, inputs))
+        with self.agent_held:
+            (process, inputs), self._agent = self._agent or self._start_agent(task), None
+            return drive(leaderboard_agent(process, inputs, session, task), inputs=AttemptInputs(task, inputs))
+
+    def _start_agent(self, task: Task) -> tuple[AgentProcess, AgentInputs]:
+        return self.agent_held.enter_context(importing(task, task.folder, self._while_waiting))
 
     def _heartbeat(self, phase: Phase | None = None, progress: tuple[int, float] | None = None) -> None:
         """Restarts the deadline of that phase, or of the last one named. Raises `Interrupted` if the run stops."""
@@ -143,6 +179,6 @@ class _Worker:
     def _while_waiting(self) -> None:
         """While the agent works, which may itself be waiting for a server that has frozen."""
         self._heartbeat()
-        if time.monotonic() > self._last_ping + _PING_EVERY_S:
+        if self._is_connected and time.monotonic() > self._last_ping + _PING_EVERY_S:
             self._session.ping()
             self._last_ping = time.monotonic()

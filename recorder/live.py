@@ -26,7 +26,7 @@ class Live(LogModel):
     began: float
     """When the route was taken up, in wall-clock seconds since the epoch."""
     attempt: str | None = None
-    """The name of the attempt's folder. It is None while the server boots."""
+    """The name of the attempt's folder. It is None until that is chosen."""
     tick: int = 0
     completion: float = 0.0
 

@@ -1,8 +1,9 @@
 """What the command line and Python both do to drive a run."""
 
 from executor.checks import check_host
+from executor.runner.listener import Listener
 from executor.runner.run_folder import RunFolder
-from executor.runner.supervisor import Listener, run_routes
+from executor.runner.supervisor import run_routes
 from recorder import InputError
 from recorder.attempt import Gap
 from tachograph.commands.servers import server_sources

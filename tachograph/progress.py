@@ -8,9 +8,9 @@ import time
 
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
+from executor.runner.listener import Listener
 from executor.runner.outlook import Outlook
 from executor.runner.queue import RouteJob
-from executor.runner.supervisor import Listener
 from recorder import End
 from tachograph.terminal import errors, plain, tell
 

@@ -103,30 +103,24 @@ class LeaderboardAgent(Agent):
             raise AgentError(f"the agent returned an unusable control: {first_problem(error)}") from None
 
 
-@contextlib.contextmanager
-def leaderboard_agent(
-    session: Session, task: Task, while_waiting: Callable[[], None]
-) -> Iterator[tuple[AgentFactory, AgentInputs]]:
-    """The agent is imported while its town loads."""
-    with _started(task, task.folder, while_waiting) as (process, inputs):
+def leaderboard_agent(process: AgentProcess, inputs: AgentInputs, session: Session, task: Task) -> AgentFactory:
+    def destroy() -> None:
+        # As officially, a failure here costs nothing. Its traceback is in the agent's log.
+        with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
+            if not process.replies_due:
+                process.call(Host.destroy)(task.config.deadline_s("agent"))
 
-        def destroy() -> None:
-            # As officially, a failure here costs nothing. Its traceback is in the agent's log.
-            with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
-                if not process.replies_due:
-                    process.call(Host.destroy)(task.config.deadline_s("agent"))
+    def make_agent(context: AgentContext) -> Agent:
+        context.at_end.callback(destroy)
+        return LeaderboardAgent(process, inputs, session, task, context)
 
-        def make_agent(context: AgentContext) -> Agent:
-            context.at_end.callback(destroy)
-            return LeaderboardAgent(process, inputs, session, task, context)
-
-        yield make_agent, inputs
+    return make_agent
 
 
 def check_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> AgentFacts:
     """Refuses an agent that cannot be imported, or whose client would crash on this server."""
     config = task.config
-    with tempfile.TemporaryDirectory() as scratch, _started(task, Path(scratch), while_waiting) as (process, inputs):
+    with tempfile.TemporaryDirectory() as scratch, importing(task, Path(scratch), while_waiting) as (process, inputs):
         try:
             spacing = process.loaded(config.deadline_s("agent"))["plan_spacing_m"]
             _connect(process, session, config.deadline_s("load"))
@@ -140,7 +134,10 @@ def check_agent(session: Session, task: Task, while_waiting: Callable[[], None])
 
 
 @contextlib.contextmanager
-def _started(task: Task, folder: Path, while_waiting: Callable[[], None]) -> Iterator[tuple[AgentProcess, AgentInputs]]:
+def importing(
+    task: Task, folder: Path, while_waiting: Callable[[], None]
+) -> Iterator[tuple[AgentProcess, AgentInputs]]:
+    """Starts the agent's process, which imports the agent while the server boots and the town loads."""
     environment = _environment(task, folder)
     inputs = AgentInputs(task.config, folder, environment, while_waiting)
 
@@ -179,7 +176,7 @@ def _is_bench2drive(task: Task) -> bool:
 def _environment(task: Task, folder: Path) -> dict[str, str]:
     """An empty value unsets its variable."""
     if not task.config.no_save_path:
-        (folder / AGENT_FOLDER).mkdir()
+        (folder / AGENT_FOLDER).mkdir(exist_ok=True)
     return {
         benchmarks.VARIABLE: task.config.benchmark,
         "IS_BENCH2DRIVE": "True" * _is_bench2drive(task),

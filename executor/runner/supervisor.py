@@ -5,14 +5,15 @@ import errno
 import functools
 import threading
 import time
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from executor.errors import Interrupted, ServerError
-from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
+from executor.messages import Task
+from executor.runner.listener import Listener
 from executor.runner.live_board import LiveBoard
+from executor.runner.preparation import Preparation
 from executor.runner.queue import Queue, RouteJob
 from executor.runner.run_folder import RunFolder
 from executor.runner.standing import note_standing
@@ -20,44 +21,14 @@ from executor.runner.streak import Streak
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from executor.servers.source import ServerSource
-from recorder import End, InputError
+from recorder import InputError
 from recorder.attempt import END_FILE, Gap
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
-from scenarios.engines import Unsupported, caveat
-from scenarios.official.checkout import fills_active_scenarios
 
 _POLL_S = 0.2
 _OTHERS_POLL_S = 1.0
 _RESUME = "the same command resumes the run"
-
-
-class Listener:
-    """Is told of a run's progress, from one thread per worker, except where a method says otherwise."""
-
-    def warn(self, message: str) -> None:
-        """Something went wrong, and the run goes on."""
-
-    def planning(self, town: str) -> None:
-        """The town's routes are being planned, before any is driven."""
-
-    def starting(self, settled: list[RouteJob], total: int) -> None:
-        """Driving begins, with those jobs done already."""
-
-    def one_more(self) -> None:
-        """A result has called for a further job."""
-
-    def driving(self, job: RouteJob, completion: float) -> None:
-        """Called several times a second."""
-
-    def settled(self, job: RouteJob, end: End | None) -> None:
-        """Without `end`, it was another run's doing."""
-
-    def poll(self) -> None:
-        """Called several times a second, on the thread that began the run."""
-
-    def stopping(self) -> None:
-        """Called on the thread that began the run, before the workers are ended."""
 
 
 def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[ServerSource], listener: Listener) -> None:
@@ -73,13 +44,15 @@ def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[Ser
     try:
         with contextlib.ExitStack() as stack:
             workers = [stack.enter_context(WorkerHandle(*place, config, stop, listener.warn)) for place in places]
-            run = _prepare(folder, waiting, workers[0], listener)
-            queue = Queue(_announce(folder, waiting, listener), len(workers))
-            pool = _WorkerThreads(folder, run, queue, listener, stop, len(workers) > 1)
+            preparation = Preparation(folder, listener, stop)
+            pool = _WorkerThreads(folder, preparation, listener, stop, len(workers) > 1)
             threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
             stack.callback(stop.set)
             stack.callback(listener.stopping)
-            running = {threads.submit(pool.work, worker) for worker in workers}
+            running = {threads.submit(pool.work, worker) for worker in workers[1:]}
+            run = preparation.lead(workers[0], waiting)
+            pool.begin(run, Queue(_announce(folder, waiting, listener), len(workers)))
+            running.add(threads.submit(pool.work, workers[0]))
             while running:
                 finished, running = wait(running, _POLL_S, FIRST_EXCEPTION)
                 pool.board.refresh()
@@ -100,57 +73,27 @@ def _announce(folder: RunFolder, waiting: list[RouteJob], listener: Listener) ->
     return [job for job in everything if job.name in names]
 
 
-def _prepare(folder: RunFolder, waiting: list[RouteJob], worker: WorkerHandle, listener: Listener) -> Run:
-    """A new folder is not made until the input has passed its checks."""
-    config, run = folder.config, folder.describe(worker.ready())
-    folder.check_resumable(run)
-    if warning := caveat(run.setup.server.server_version, config.carla_release):
-        listener.warn(f"Warning: {warning}")
-    routes = list({job.route.id: job.route for job in waiting}.values())
-    problems = worker.ask(FindProblems(routes, config.bench2drive))
-    routes, recorded = [route for route in routes if route.id not in problems], folder.recorded()
-    known = {route.id for route in recorded.routes if route.id not in recorded.unsupported} if recorded else set()
-    for name, problem in problems.items():
-        if not (isinstance(problem, Unsupported) and routes and name not in known):
-            raise InputError(f"{config.routes}: route {name}: {problem}")
-    unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
-    for reason, count in Counter(map(str, problems.values())).items():
-        listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
-    facts = worker.ask(CheckCode(Task(config, routes[0], 0, run.setup, folder.path)))
-    if facts.reads_active_scenarios and config.bench2drive and not fills_active_scenarios(config.bench2drive):
-        listener.warn(
-            f"Warning: the agent reads active_scenarios, which {config.bench2drive} never fills, so it will not "
-            "learn of hazards that way. Give its own fork as --bench2drive, or leave that option out."
-        )
-    run = folder.describe(run.setup.server, facts.plan_spacing_m)
-    if new := [route for route in routes if route.id not in known]:
-        # The town that is driven first comes last, so that its lanes stay in memory.
-        for town in reversed(dict.fromkeys(route.town.casefold() for route in new)):
-            in_town = [route for route in new if route.town.casefold() == town]
-            listener.planning(in_town[0].town)
-            try:
-                worker.ask(PlanRoutes(in_town))
-            except InputError as error:
-                raise InputError(f"{config.routes}: {error}") from None
-        worker.refresh()
-    return folder.begin(run.model_copy(update={"unsupported": unsupported}))
-
-
 class _WorkerThreads:
     """What the workers' threads share."""
 
     def __init__(
-        self, folder: RunFolder, run: Run, queue: Queue, listener: Listener, stop: threading.Event, several: bool
+        self, folder: RunFolder, preparation: Preparation, listener: Listener, stop: threading.Event, several: bool
     ) -> None:
-        self._folder, self._run, self._queue, self._outlook = folder, run, queue, folder.outlook
+        self._folder, self._preparation, self._outlook = folder, preparation, folder.outlook
         self._listener, self._stop, self._several = listener, stop, several
         self._streak, self.board = Streak(), LiveBoard()
         self._failures: list[ServerError] = []
+
+    def begin(self, run: Run, queue: Queue) -> None:
+        self._run, self._queue = run, queue
+        self._preparation.is_over.set()
 
     def work(self, worker: WorkerHandle) -> None:
         """A worker that cannot get a server retires, and leaves the routes to the others."""
         try:
             with worker:
+                if not self._preparation.is_over.is_set():
+                    self._preparation.assist(worker)
                 while self._queue and not self._stop.is_set() and not self._outlook.decision:
                     with self._queue.take() as job:
                         if job:
@@ -181,14 +124,16 @@ class _WorkerThreads:
         end, setup, taken, lost_s = None, self._run.setup, time.monotonic(), 0.0
         self._folder.tidy(job)
         while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
-            began, server, booted = time.monotonic(), worker.ready(), time.monotonic()
-            if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
-                raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
             require_space(job.folder)
-            self._folder.check_unchanged(self._run)
             task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
-            self._listener.driving(job, 0.0)
             self.board.begin(task.folder)
+            began = time.monotonic()
+            with worker.readying(task) as server:
+                if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
+                    raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
+                self._folder.check_unchanged(self._run)
+            booted = time.monotonic()
+            self._listener.driving(job, 0.0)
             try:
                 end = worker.drive(task, functools.partial(self._advance, job, task.folder))
             finally:

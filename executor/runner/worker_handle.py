@@ -2,9 +2,11 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
+import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -13,7 +15,7 @@ from typing import Any, cast
 from executor.config import Phase, ServerConfig
 from executor.countdown import Countdown
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
-from executor.messages import SIGNAL_LAG_S, Connect, Heartbeat, Request, SavedSettings, T, Task
+from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, PlanRoutes, Request, SavedSettings, T, Task
 from executor.processes.child import Child, python_command
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
@@ -47,6 +49,8 @@ class WorkerHandle:
         self._worker: Child | None = None
         self._info: ServerInfo | None = None
         self._saved: SavedSettings | None = None
+        self._has_loaded = False
+        """Whether the present server has loaded a town to plan in."""
 
     def __enter__(self) -> "WorkerHandle":
         return self
@@ -62,15 +66,16 @@ class WorkerHandle:
 
     def close(self) -> None:
         """Ends the worker and its server. The next request starts new ones."""
-        self._server = None
+        self._server, self._has_loaded = None, False
         with self._server_held:
             self._end_worker()
 
-    def ready(self, tries: int | None = None) -> ServerInfo:
+    def ready(self, tries: int | None = None, coming: Task | None = None) -> ServerInfo:
+        """While a server boots, a new worker imports what the `coming` task needs."""
         tries = tries or self._source.boot_tries
         while self._worker is None:
             try:
-                self._connect()
+                self._connect(coming)
             except ServerError as error:
                 self.close()
                 self._check_stop(SIGNAL_LAG_S)
@@ -81,11 +86,23 @@ class WorkerHandle:
         assert self._info is not None
         return self._info
 
+    @contextlib.contextmanager
+    def readying(self, task: Task) -> Iterator[ServerInfo]:
+        """Makes the attempt's folder, and has a server ready. If that or the block fails, there was no attempt."""
+        task.folder.mkdir()
+        try:
+            yield self.ready(coming=task)
+        except BaseException:
+            self.close()
+            shutil.rmtree(task.folder, ignore_errors=True)
+            raise
+
     def ask(self, request: Request[T], tries: int | None = None) -> T:
         """For a request that may be repeated, on another server if need be."""
         tries = tries or self._source.boot_tries
         while True:
             self.ready()
+            self._has_loaded |= isinstance(request, PlanRoutes)
             try:
                 return self._call(request)
             except ServerError as error:
@@ -96,8 +113,7 @@ class WorkerHandle:
                 self._warn(f"{error}; starting another server")
 
     def drive(self, task: Task, on_progress: Callable[[int, float], None]) -> End:
-        """Call `ready` first. The attempt gets its `end.json`, whoever dies."""
-        task.folder.mkdir()
+        """Call it after `readying`. The attempt gets its `end.json`, whoever dies."""
         self._file_output(task.folder)
         reason, failure, is_sound = EndReason.INTERRUPTED, None, False
         try:
@@ -123,10 +139,10 @@ class WorkerHandle:
 
     def refresh(self) -> None:
         """After the checks, so that the first route finds its server as every other does."""
-        if self._config.fresh_server:
+        if self._config.fresh_server and self._has_loaded:
             self.close()
 
-    def _connect(self) -> None:
+    def _connect(self, coming: Task | None) -> None:
         is_new = self._server is None
         if self._server is None:
             is_first = self._info is None
@@ -137,8 +153,18 @@ class WorkerHandle:
                 self._gpus.server,
                 is_first,
                 self._check_stop,
+                functools.partial(self._start_worker, coming),
             )
             self._server = self._source.start(boot)
+        if self._worker is None:
+            self._start_worker(coming)
+        request = Connect(self._server.host, self._server.port, self._saved, self._config.carla_release)
+        info, self._saved = self._call(request)
+        if is_new:
+            self._server.verify()
+        self._info = info
+
+    def _start_worker(self, coming: Task | None) -> None:
         # A server remembers the port of a Traffic Manager whose process has died, so each worker gets another.
         self._traffic_manager_port, leases = lease_ports(1, self._worker_held)
         self._pipe, far_end = Pipe()
@@ -147,18 +173,16 @@ class WorkerHandle:
         spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
             {**os.environ, **self._source.client_environment(), **placement},
-            fds=(far_end.fileno(), *leases, *self._server.leases),
+            fds=(far_end.fileno(), *leases, *(self._server.leases if self._server else ())),
             grace_s=_GRACE_S,
         )
         with far_end, self._worker_output.pipe() as output:
             self._worker = Child(spec, output)
         self._worker_held.callback(self._worker_output.drain)
         self._worker_held.callback(self._worker.stop)
-        request = Connect(self._server.host, self._server.port, self._saved, self._config.carla_release)
-        info, self._saved = self._call(request)
-        if is_new:
-            self._server.verify()
-        self._info = info
+        if coming:
+            with contextlib.suppress(ConnectionError):  # a dead worker is reported when it is asked to connect
+                self._pipe.send(Anticipate(coming))
 
     def _end_worker(self) -> None:
         self._worker = None

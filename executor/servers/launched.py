@@ -40,6 +40,7 @@ class Launched(ServerSource):
             child = Child(dataclasses.replace(self.process(port, boot.gpu), fds=leases), output)
         boot.held.callback(boot.output.drain)
         boot.held.callback(child.stop, at_once=True)
+        boot.meanwhile()
         countdown = boot.countdown("the server did not answer")
 
         def check() -> None:

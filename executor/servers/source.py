@@ -37,6 +37,8 @@ class Boot:
     is_first: bool = True
     """Whether no server has run in this place yet."""
     check_stop: Callable[[], None] = lambda: None
+    meanwhile: Callable[[], None] = lambda: None
+    """Called once a server has been launched, before it is waited for."""
 
     def countdown(self, complaint: str) -> Callable[[], None]:
         """A function to call while waiting. It raises when the time is up, or the run is stopping."""

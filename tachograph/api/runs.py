@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from executor.config import RunConfig
+from executor.runner.listener import Listener
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
-from executor.runner.supervisor import Listener
 from recorder import End
 from recorder.files import AnyPath
 from scoring.estimate import Decision

@@ -9,57 +9,113 @@ from collections import Counter
 
 import psutil
 
+from tests.support.agents import PYTHON, SAMPLES, before
 from tests.support.commands import TACHOGRAPH, Marked, scores, succeeds, wait_until
 from tests.support.hosts import TAKE_PORT
 from tests.support.runs import route_file, run
 
-ROUTES, FAULTS = (40, 104) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (6, 8)
+ROUTES, FAULTS = (110, 300) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (9, 15)
+TICK_TIMEOUT_S = 3
 AT_BOOT = "exit@boot", "freeze@boot", TAKE_PORT
 SIGNALS = {
-    f"{name} {what}": (command, how)
-    for name, command in (("server", "tachograph serve"), ("worker", "executor.worker"))
-    for what, how in (("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP))
+    "server killed": ("tachograph serve", signal.SIGKILL),
+    "server frozen": ("tachograph serve", signal.SIGSTOP),
+    "worker killed": ("executor.worker", signal.SIGKILL),
+    "worker frozen": ("executor.worker", signal.SIGSTOP),
+    "agent killed": ("host/__main__.py", signal.SIGKILL),
+    "agent terminated": ("host/__main__.py", signal.SIGTERM),
 }
-RESTART = "supervisor killed"
+RESTARTS = {"supervisor killed": signal.SIGKILL, "terminal closed": signal.SIGHUP}
+NO_WEIGHTS, NO_MEMORY, SUSPENDED, DAMAGED = "no weights", "out of memory", "job suspended", "end.json torn"
+KINDS = [*AT_BOOT, *SIGNALS, *RESTARTS, NO_WEIGHTS, NO_MEMORY, SUSPENDED, DAMAGED]
+
+# The first agent to remove a file with the name of a fault suffers it.
+AGENT = f"""
+def suffers(fault):
+    try:
+        os.unlink(fault)
+    except FileNotFoundError:
+        return False
+    return True
+{before("setup", f'if suffers("{NO_WEIGHTS}"): open("weights.pth")')}
+{before("run_step", f'if tick > 5 and suffers("{NO_MEMORY}"): raise RuntimeError("CUDA out of memory")')}
+"""
 
 
 class Chaos:
-    def __init__(self, command, out, carla_root):
-        self.command, self.out, self.carla_root = command, out, carla_root
+    def __init__(self, command, folder, carla_root):
+        self.command, self.folder, self.out, self.carla_root = command, folder, folder / "run", carla_root
         self.rng = random.Random(0)
-        self.process = Marked(command)
-        self.seen = set()
+        self.messages = (folder / "messages.txt").open("a")
+        self.process, self.commands = Marked(command, stderr=self.messages), 1
+
+    def give_the_command_again(self):
+        self.process, self.commands = (
+            Marked(self.command, mark=self.process.mark, stderr=self.messages),
+            self.commands + 1,
+        )
+
+    def is_running(self):
+        """Like a user, it gives the command again when routes have no result, or failures in a row have stopped it."""
+        if self.process.poll():
+            last_line = (self.folder / "messages.txt").read_text().splitlines()[-1]
+            assert self.process.returncode == 3 or "on 3 routes in a row" in last_line, last_line
+            self.give_the_command_again()
+        return self.process.returncode is None
+
+    def wait_for(self, condition):
+        def holds():
+            assert self.is_running(), "the run ended before its faults did"
+            return condition()
+
+        wait_until(holds, 180)
 
     def next_attempt(self):
-        """Waits until one begins, and then for a random part of it."""
-
-        def begun():
-            assert self.process.poll() is None, "the run ended before its faults did"
-            return set(self.out.glob("*/attempt_*")) - self.seen
-
-        wait_until(begun, 120)
-        self.seen |= set(self.out.glob("*/attempt_*"))
+        """Waits until a server boots for one, or more often until one has its town, and then a random while."""
+        pattern = self.rng.choices(["*/attempt_*", "*/attempt_*/meta.json"], [1, 3])[0]
+        seen = set(self.out.glob(pattern))
+        self.wait_for(lambda: set(self.out.glob(pattern)) - seen)
         time.sleep(self.rng.uniform(0, 0.8))
 
-    def finished(self):
-        return sum(b'"goal"' in end.read_bytes() for end in self.out.glob("*/*/end.json"))
+    def results(self):
+        """The `end.json` of each attempt that counts."""
+        lines = [(path, line) for path in self.out.glob("*/attempts.txt") for line in path.read_text().splitlines()]
+        return sorted(path.with_name(line.split()[0]) / "end.json" for path, line in lines if "COUNTS" in line)
 
     def strike(self, fault):
         """Returns whether it struck."""
         if fault in AT_BOOT:
             self.carla_root.faults.append(fault)
-            return True
-        self.next_attempt()
-        if fault == RESTART:
-            self.process.kill()
-            self.process.wait()
-            self.process = Marked(self.command, mark=self.process.mark)
-            return True
-        command, how = SIGNALS[fault]
-        with contextlib.suppress(IndexError, psutil.NoSuchProcess):
-            self.rng.choice(self.process.family(command)).send_signal(how)
-            return True
-        return False
+        elif fault in (NO_WEIGHTS, NO_MEMORY):
+            (self.folder / fault).touch()
+            self.wait_for(lambda: not (self.folder / fault).exists())
+        elif fault == DAMAGED:
+            self.wait_for(lambda: any(end.stat().st_size > 20 for end in self.results()))
+            os.truncate(self.rng.choice([end for end in self.results() if end.stat().st_size > 20]), 20)
+        else:
+            self.next_attempt()
+            return self.send_signals(fault)
+        return True
+
+    def send_signals(self, fault):
+        if fault in RESTARTS:
+            self.process.send_signal(RESTARTS[fault])
+            self.process.wait(120)
+            self.give_the_command_again()
+        elif fault == SUSPENDED:
+            awake = [each for each in self.process.family() if each.info["status"] != psutil.STATUS_STOPPED]
+            for how, pause_s in (signal.SIGSTOP, TICK_TIMEOUT_S + 1), (signal.SIGCONT, 0):
+                for process in awake:
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.send_signal(how)
+                time.sleep(pause_s)
+        else:
+            command, how = SIGNALS[fault]
+            try:
+                self.rng.choice(self.process.family(command)).send_signal(how)
+            except (IndexError, psutil.NoSuchProcess):
+                return False
+        return True
 
 
 def verdicts(out):
@@ -72,27 +128,31 @@ def verdicts(out):
 
 
 def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
-    places = (f'<position x="{-100 - 3 * n}" y="5.25" z="0"/><position x="60" y="5.25" z="0"/>' for n in range(ROUTES))
-    routes, out = route_file(tmp_path, *enumerate(places)), tmp_path / "run"
-    succeeds(*run(routes, tmp_path / "calm"))
+    places = (f'<position x="{-40 - n / 2}" y="5.25" z="0"/><position x="30" y="5.25" z="0"/>' for n in range(ROUTES))
+    routes, out, agent = route_file(tmp_path, *enumerate(places)), tmp_path / "run", tmp_path / "agent.py"
+    agent.write_text((SAMPLES / "gps_agent.py").read_text() + AGENT)
+    options = *PYTHON, "--agent-dir", tmp_path, "--workers", 2
+    succeeds(*run(routes, tmp_path / "calm", *options, agent=agent))
 
-    options = "--workers", 2, "--retries", 100, "--timeout", 10, "--tick-timeout", 3
-    chaos = Chaos([*TACHOGRAPH, *run(routes, out, *options, server=carla_root.option)], out, carla_root)
-    kinds, struck = [*AT_BOOT, *SIGNALS, RESTART], Counter()
-    faults = [fault for _ in range(FAULTS // len(kinds)) for fault in chaos.rng.sample(kinds, len(kinds))]
+    options += "--retries", 100, "--timeout", 10, "--tick-timeout", TICK_TIMEOUT_S
+    chaos = Chaos(
+        [*TACHOGRAPH, *run(routes, out, *options, agent=agent, server=carla_root.option)], tmp_path, carla_root
+    )
+    faults = [fault for _ in range(FAULTS // len(KINDS)) for fault in chaos.rng.sample(KINDS, len(KINDS))]
     try:
         for number, fault in enumerate(faults):
             # They are spread over the first part of the run, so that all strike before it ends.
-            while chaos.finished() < number / FAULTS * (0.8 * ROUTES - 5):
+            while len(chaos.results()) < number / FAULTS * (0.6 * ROUTES - 5):
                 chaos.next_attempt()
             while not chaos.strike(fault):
                 pass
-            struck[fault] += 1
-        assert chaos.process.wait(600) == 0
+        wait_until(lambda: not chaos.is_running(), 1200)
         wait_until(lambda: not chaos.process.family())
     finally:
         chaos.process.kill_all()
-    print(f"{struck}: {len(list(out.glob('*/attempt_*')))} attempts, {len(carla_root.launches)} launches")
+        chaos.messages.close()
+    attempts = len(list(out.glob("*/attempt_*")))
+    print(f"{Counter(faults)}: {attempts} attempts, {len(carla_root.launches)} launches, {chaos.commands} commands")
     assert not carla_root.faults
     assert [listing.read_text().count("COUNTS") for listing in out.glob("*/attempts.txt")] == [1] * ROUTES
     assert verdicts(out) == verdicts(tmp_path / "calm")

@@ -1,0 +1,103 @@
+"""The checks that a run must pass before any route is driven. Each town is loaded once, to plan its routes."""
+
+import contextlib
+import threading
+from collections import Counter, deque
+from concurrent.futures import Future
+
+from executor.errors import Interrupted, ServerError
+from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
+from executor.runner.listener import Listener
+from executor.runner.queue import RouteJob
+from executor.runner.run_folder import RunFolder
+from executor.runner.worker_handle import WorkerHandle
+from recorder import InputError
+from recorder.run import Run
+from scenarios.engines import Unsupported, caveat
+from scenarios.official.checkout import fills_active_scenarios
+from scenarios.route_file import Route
+
+_POLL_S = 0.05
+
+
+class Preparation:
+    """One worker leads. The others boot their servers meanwhile, and take towns off its hands."""
+
+    def __init__(self, folder: RunFolder, listener: Listener, stop: threading.Event) -> None:
+        self._folder, self._listener, self._stop = folder, listener, stop
+        self._towns: deque[tuple[list[Route], Future[None]]] = deque()
+        self.is_over = threading.Event()
+        """To be set once the workers can begin to drive."""
+
+    def lead(self, worker: WorkerHandle, waiting: list[RouteJob]) -> Run:
+        """Finds every mistake that can be found without driving, before anything is written."""
+        folder, config, listener = self._folder, self._folder.config, self._listener
+        self._server = server = worker.ready()
+        folder.check_resumable(run := folder.describe(server))
+        if warning := caveat(server.server_version, config.carla_release):
+            listener.warn(f"Warning: {warning}")
+        routes = list({job.route.id: job.route for job in waiting}.values())
+        problems = worker.ask(FindProblems(routes, config.bench2drive))
+        routes, recorded = [route for route in routes if route.id not in problems], folder.recorded()
+        known = {route.id for route in recorded.routes if route.id not in recorded.unsupported} if recorded else set()
+        for name, problem in problems.items():
+            if not (isinstance(problem, Unsupported) and routes and name not in known):
+                raise InputError(f"{config.routes}: route {name}: {problem}")
+        unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
+        for reason, count in Counter(map(str, problems.values())).items():
+            listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
+        towns = [(town, Future[None]()) for town in _by_town([route for route in routes if route.id not in known])]
+        self._towns.extend(towns)
+        facts = worker.ask(CheckCode(Task(config, routes[0], 0, run.setup, folder.path)))
+        if facts.reads_active_scenarios and config.bench2drive and not fills_active_scenarios(config.bench2drive):
+            listener.warn(
+                f"Warning: the agent reads active_scenarios, which {config.bench2drive} never fills, so it will not "
+                "learn of hazards that way. Give its own fork as --bench2drive, or leave that option out."
+            )
+        run = folder.describe(server, facts.plan_spacing_m)
+        self._plan_towns(worker)
+        for town, planned in towns:
+            if isinstance(planned.exception(), ServerError):
+                self._plan(worker, town)
+            else:
+                planned.result()
+        worker.refresh()
+        return folder.begin(run.model_copy(update={"unsupported": unsupported}))
+
+    def assist(self, worker: WorkerHandle) -> None:
+        """Returns when driving can begin. If its server fails for good, the leader plans its town."""
+        server = worker.ready()
+        while not self.is_over.wait(_POLL_S):
+            if self._stop.is_set():
+                raise Interrupted
+            if self._towns and server == self._server:
+                self._plan_towns(worker)
+                worker.refresh()
+
+    def _plan_towns(self, worker: WorkerHandle) -> None:
+        while job := self._take_town():
+            town, planned = job
+            try:
+                self._plan(worker, town)
+            except BaseException as error:
+                planned.set_exception(error)
+                raise
+            planned.set_result(None)
+
+    def _take_town(self) -> tuple[list[Route], Future[None]] | None:
+        with contextlib.suppress(IndexError):
+            return self._towns.popleft()
+        return None
+
+    def _plan(self, worker: WorkerHandle, town: list[Route]) -> None:
+        self._listener.planning(town[0].town)
+        try:
+            worker.ask(PlanRoutes(town))
+        except InputError as error:
+            raise InputError(f"{self._folder.config.routes}: {error}") from None
+
+
+def _by_town(routes: list[Route]) -> list[list[Route]]:
+    """The town that is driven first comes last, so that its lanes stay in memory."""
+    towns = reversed(dict.fromkeys(route.town.casefold() for route in routes))
+    return [[route for route in routes if route.town.casefold() == town] for town in towns]
