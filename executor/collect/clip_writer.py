@@ -13,13 +13,16 @@ Files = Mapping[str, Callable[[], bytes]]
 _FRAMES_IN_FLIGHT = 2
 """The drive waits while this many frames are unwritten. The images of one take 144 MB."""
 _MOST_THREADS = 8
+_NICENESS = 10
+"""Linux lowers the priority of the calling thread alone, so the encoders take the time that the drive leaves."""
 _POLL_S = 0.2
 
 
 class ClipWriter:
     def __init__(self, folder: Path, while_waiting: Callable[[], None]) -> None:
         self._folder, self._while_waiting = folder, while_waiting
-        self._threads = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_THREADS))
+        threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+        self._threads = ThreadPoolExecutor(threads, initializer=os.nice, initargs=(_NICENESS,))
         self._frames: deque[list[Future[None]]] = deque()
         self._is_whole = False
 

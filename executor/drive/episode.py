@@ -53,7 +53,7 @@ class Episode:
     ) -> None:
         """`sensors` are described as an agent on the track for data describes its own.
 
-        Their data is in the first observation, and then in one of every `sensor_period`.
+        Their data is in the first observation, and then in one of every `sensor_period`. Images are read-only.
         """
         self.session, self._config, self._route, self._repetition = session, config, route, repetition
         self._sensors, self._sensor_period = [checked_sensor(each, for_data=True) for each in sensors], sensor_period

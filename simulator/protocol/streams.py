@@ -10,15 +10,18 @@ from simulator.world.geometry import Pose
 EPISODE_STREAM = 1
 """A sensor's stream has the sensor's actor id. Id 1 is the first spectator's, so it is free."""
 
-Message = bytes
+Message = tuple[bytes, bytes | memoryview]
+"""Header and payload. They stay apart, so that an image is not copied."""
 
 _HEADER = struct.Struct("<IQQd6f")
+_CHUNK_BYTES = 2**19
+"""The transport copies whatever the socket does not take at once, so it is given an image piece by piece."""
 _BACKLOG_MESSAGES = 64
 """The most that is kept for a subscriber that has not connected yet, or reads too slowly. The oldest are dropped."""
 
 
 def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes | memoryview) -> Message:
-    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose) + payload
+    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose), payload
 
 
 class Streams:
@@ -67,6 +70,8 @@ class StreamConnection(asyncio.Protocol):
         self._received = b""
         self._stream: int | None = None
         self._unsent: deque[Message] = deque(maxlen=_BACKLOG_MESSAGES)
+        self._rest = memoryview(b"")
+        """Of the message that is going out."""
         self._is_full = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -96,5 +101,7 @@ class StreamConnection(asyncio.Protocol):
         self._flush()
 
     def _flush(self) -> None:
-        while self._unsent and not self._is_full and not self._transport.is_closing():
-            self._transport.write(memoryview(self._unsent.popleft()))
+        while (self._rest or self._unsent) and not self._is_full and not self._transport.is_closing():
+            header, payload = (b"", self._rest) if self._rest else self._unsent.popleft()
+            chunk, self._rest = memoryview(payload)[:_CHUNK_BYTES], memoryview(payload)[_CHUNK_BYTES:]
+            self._transport.write(header + chunk if header else chunk)

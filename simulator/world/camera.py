@@ -49,14 +49,14 @@ class Cameras:
         match sensor.blueprint.id:
             case catalogue.DEPTH_CAMERA:
                 code = (view.depths() * np.float32((2**24 - 1) / _FAR_M)).astype(np.uint32)
-                pixels: Pixels = (code.clip(max=2**24 - 1) << 8 | 0xFF).byteswap()
+                pixels = _widened((code.clip(max=2**24 - 1) << 8 | 0xFF).byteswap(), block)
             case catalogue.SEMANTIC_CAMERA:
                 pixels = view.painted(tag, 0, 0)
             case catalogue.INSTANCE_CAMERA:
                 pixels = view.painted(tag, instance & 0xFF, instance >> 8 & 0xFF)
             case _:
                 pixels = view.painted(red, green, blue)
-        rows = np.stack([pixels] * block, axis=2).reshape(len(pixels), -1)[:, :width]
+        rows = pixels.reshape(len(pixels), -1)[:, :width]
         for row in range(block):
             into[row::block] = rows[: len(into[row::block])]
 
@@ -65,7 +65,7 @@ class _View:
     """Which face each block of pixels shows. Face 0 is the sky."""
 
     def __init__(self, sensor: Sensor, episode: LoadedWorld, width: int, height: int, block: int) -> None:
-        pose, town = sensor.pose, episode.town
+        pose, town, self._block = sensor.pose, episode.town, block
         half_width = math.tan(math.radians(min(max(sensor.numbers["fov"], 1.0), 179.0)) / 2)
         focal, centre = width / 2 / half_width / block, np.array([width, height]) / 2 / block
         ground = town.road_mesh.around(pose.x, pose.y)
@@ -94,7 +94,8 @@ class _View:
         self._up = ((centre[1] - np.arange(image.height) - 0.5) / focal).astype(np.float32)[:, None]
 
     def painted(self, red: NDArray[np.int64], green: NDArray[np.int64] | int, blue: NDArray[np.int64] | int) -> Pixels:
-        return self._of_faces((_OPAQUE | red << 16 | green << 8 | blue).astype(np.uint32))
+        """One row of pixels for each block."""
+        return self._of_faces(_widened((_OPAQUE | red << 16 | green << 8 | blue).astype(np.uint32), self._block))
 
     def depths(self) -> NDArray[np.float32]:
         """Metres along the optical axis. Over a flat face, their inverse is linear in the pixel's position."""
@@ -111,7 +112,11 @@ class _View:
         return inverse
 
     def _of_faces(self, values: NDArray[Number]) -> NDArray[Number]:
-        return values.take(self._faces, mode="wrap")
+        return values.take(self._faces, axis=0, mode="wrap")
+
+
+def _widened(pixels: Pixels, block: int) -> Pixels:
+    return np.stack([pixels] * block, axis=-1)
 
 
 def _terrain(pose: Pose, level: float, *rise: float) -> Faces:

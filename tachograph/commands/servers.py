@@ -1,5 +1,6 @@
 """Turns a configuration into servers. It is the one place that knows of the embedded server and of real ones."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,8 @@ class Embedded(Launched):
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         maps = f"Path({str(self.maps)!a})" if self.maps else None
         call = f"{serve.serve.__name__}(port={port}, maps={maps}, carla_version={self.dialect!a})"
-        return ProcessSpec(python_command(serve.__name__, call))
+        # Its matrices are small, and OpenBLAS's idle threads would spin on every other core.
+        return ProcessSpec(python_command(serve.__name__, call), os.environ | {"OPENBLAS_NUM_THREADS": "1"})
 
 
 def server_sources(config: ServerConfig) -> Sequence[ServerSource]:

@@ -134,7 +134,8 @@ class Host:
         values = self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s)
         self._thumbnails.copy_from(values)
         for name, value in values.items():
-            self._agent.sensor_interface.update_sensor(name, value, frame)
+            is_lent = hasattr(value, "flags") and value.ndim and not value.flags.writeable
+            self._agent.sensor_interface.update_sensor(name, value.copy() if is_lent else value, frame)
         self._has_sensed = True
 
     def _provide(self, hero: Any) -> None:

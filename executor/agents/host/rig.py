@@ -19,8 +19,17 @@ from .waiting import wait_for
 _SEMANTIC_POINT = np.dtype([("place", "<f4", 4), ("label", "<u4", 2)])
 
 
+class _Pixels:
+    """Lends an image's memory to a read-only array. CARLA's `raw_data` alone does not keep the image alive."""
+
+    def __init__(self, image: Any) -> None:
+        self._image = image
+        lent = np.frombuffer(image.raw_data, np.uint8).reshape(image.height, image.width, 4)
+        self.__array_interface__ = lent.__array_interface__
+
+
 def _pixels(image: Any) -> Any:
-    return np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4)
+    return np.asarray(_Pixels(image))
 
 
 def _labelled_rows(data: Any) -> Any:

@@ -34,7 +34,6 @@ class Thumbnails:
             offset += 4 * width * height
 
     def copy_from(self, sensors: dict[str, Any]) -> None:
-        """Call it before the agent is given them, since it may change its arrays."""
         for name, image in self.images.items():
             stride, (height, width, _) = self._strides[name], image.shape
             kept = sensors[name].view(np.uint32)[stride // 2 :: stride, stride // 2 :: stride]
