@@ -55,11 +55,11 @@ class Polyline:
         The search walks from `near`, so it does not jump where the path passes close to itself.
         """
         index, last = self._segment(near), len(self._directions) - 1
-        while index > 0 and self._offsets(index, x, y)[0] < 0:
-            index -= 1
-        while index < last and self.along[index] + self._offsets(index, x, y)[0] > self.along[index + 1]:
-            index += 1
         ahead, right = self._offsets(index, x, y)
+        while index > 0 and ahead < 0:
+            ahead, right = self._offsets(index := index - 1, x, y)
+        while index < last and self.along[index] + ahead > self.along[index + 1]:
+            ahead, right = self._offsets(index := index + 1, x, y)
         return self.along[index] + (max(ahead, 0.0) if index else ahead), right
 
     def speeds(self, lateral_mps2: float, braking_mps2: float) -> list[float]:
@@ -79,7 +79,7 @@ class Polyline:
         return abs(math.remainder(turn, math.tau)) / _CHORD_M
 
     def _segment(self, distance: float) -> int:
-        return min(max(bisect.bisect_right(self.along, distance) - 1, 0), len(self._directions) - 1)
+        return bisect.bisect_right(self.along, distance, 1, len(self._directions)) - 1
 
     def _offsets(self, index: int, x: float, y: float) -> tuple[float, float]:
         (px, py, _), (ux, uy) = self.points[index], self._directions[index]

@@ -9,7 +9,7 @@ import psutil
 from scenarios.loopback import admit_only_loopback
 
 PAUSE_S = 0.001
-"""Before each tick. Without it the manager can miss its wake-up call, and `tick()` never returns."""
+"""At least, between two ticks. Without it the manager can miss its wake-up call, and `tick()` never returns."""
 
 
 def start_traffic_manager(client: carla.Client, port: int, seed: int) -> carla.TrafficManager:

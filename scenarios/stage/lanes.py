@@ -35,7 +35,7 @@ class Spot(NamedTuple):
 
     def moved(self, forward: float = 0.0, right: float = 0.0) -> "Spot":
         cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
-        return self._replace(x=self.x + forward * cos - right * sin, y=self.y + forward * sin + right * cos)
+        return Spot(self.x + forward * cos - right * sin, self.y + forward * sin + right * cos, *self[2:])
 
     def turned(self, degrees: float) -> "Spot":
         """The same place with its heading turned, positive to the right."""

@@ -38,7 +38,8 @@ class Stage:
         self.hazards: list[tuple[str, list[object]]] = []
         """New entries for an agent's `active_scenarios`. An actor stands as `{"actor": id}`."""
         self.pause_s = 0.0
-        """Before each tick."""
+        """The least time from the end of one tick to the next."""
+        self._ticked_at = 0.0
         self.ticked_to: int = world.get_snapshot().frame
         """The frame that our last tick made."""
         self.foreign_ticks = 0
@@ -51,9 +52,9 @@ class Stage:
         return random.Random(f"{self._seed} {purpose}")
 
     def tick(self) -> int:
-        if self.pause_s:
-            time.sleep(self.pause_s)
-        frame = int(self.world.tick())
+        if (rest_s := self._ticked_at + self.pause_s - time.monotonic()) > 0:
+            time.sleep(rest_s)
+        frame, self._ticked_at = int(self.world.tick()), time.monotonic()
         self.foreign_ticks += max(frame - self.ticked_to - 1, 0)
         self.ticked_to = frame
         return frame

@@ -22,6 +22,8 @@ _SPAWN_LIFT_M = 0.2
 _GRIDLOCK_S = 15.0
 """A car that is stuck inside a junction for this long is taken away."""
 _ROAD_HALF_WIDTH_M = 16.0
+"""A car that is further from the ego's route has left its road, unless that road is wider."""
+_SWAY_M = 4.0
 
 
 class Flow(Enum):
@@ -42,6 +44,7 @@ class Car:
     """The car's distance along the ego's route."""
     right: float = 0.0
     source: object = None
+    road_half_width: float = _ROAD_HALF_WIDTH_M
     ends: bool = False
     """Whether the car's lane runs out."""
     last_moved: float = 0.0
@@ -58,11 +61,16 @@ class BackgroundVehicles:
         return [car for car in self.cars if car.flow is flow]
 
     def add(self, start: carla.Waypoint, along: float, speed: float, room: float = 5.0, source: object = None) -> None:
-        """Adds a background car, except where there is no room, or where a scenario wants none."""
+        """Adds a background car, except where there is no room, or where a scenario wants none.
+
+        It is on the ego's road, unless it has a junction's arm as its `source`.
+        """
         stage, spot = self._stage, Spot.of(start)
         if start.is_junction or not is_drivable(start) or not stage.is_free(spot, room):
             return
-        along, right, flow = self._place(spot, along)
+        apart = 0.0 if source else abs(stage.route.locate(spot.x, spot.y, along)[1])
+        half_width = apart + _SWAY_M if apart > _ROAD_HALF_WIDTH_M else _ROAD_HALF_WIDTH_M
+        along, right, flow = self._place(spot, along, half_width)
         if self.is_closed(spot) or (flow is Flow.ROAD and self.in_kept_space(along, right)):
             return
         lane = self._extended([start])
@@ -75,7 +83,7 @@ class BackgroundVehicles:
         speed = min(speed, path.bend_speeds[0], math.sqrt(2 * 3.0 * max(first_halt - 5, 0)))
         if actor := stage.actor_manager.spawn(TRAFFIC_CAR, spot, ROLE, self.rng, speed, _SPAWN_LIFT_M):
             driver = stage.drivers[actor] = Driver(actor, path, speed, stops=stops)
-            self.cars.append(Car(driver, lane, flow, along, right, source))
+            self.cars.append(Car(driver, lane, flow, along, right, source, half_width))
 
     def remove(self, car: Car) -> None:
         self.cars.remove(car)
@@ -85,7 +93,7 @@ class BackgroundVehicles:
         self.cars = [car for car in self.cars if car.driver.actor in self._stage.actor_cache]
         for car in list(self.cars):
             driver = car.driver
-            car.along, car.right, car.flow = self._place(driver.actor.spot, car.along)
+            car.along, car.right, car.flow = self._place(driver.actor.spot, car.along, car.road_half_width)
             inside = any(start < driver.distance < end for start, end in driver.path.passages)
             if driver.actor.speed > 0.5 or not inside or driver.speed == 0:
                 car.last_moved = self._stage.time
@@ -100,11 +108,11 @@ class BackgroundVehicles:
     def in_kept_space(self, along: float, right: float) -> bool:
         return abs(right) < 1.7 and self._stage.progress < along < self.orders.free_until
 
-    def _place(self, spot: Spot, near: float) -> tuple[float, float, Flow]:
+    def _place(self, spot: Spot, near: float, road_half_width: float) -> tuple[float, float, Flow]:
         route = self._stage.route
         along, right = route.locate(spot.x, spot.y, near)
         angle = abs(turn_between(route.yaw(along), spot.yaw))
-        if abs(right) > _ROAD_HALF_WIDTH_M or 40 < angle < 140:
+        if abs(right) > road_half_width or 40 < angle < 140:
             return along, right, Flow.CROSS
         return along, right, Flow.ROAD if angle <= 40 else Flow.ONCOMING
 

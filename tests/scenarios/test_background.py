@@ -1,14 +1,17 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 from pytest import approx
 
+from executor.agents.blind import Blind
 from recorder import Control
+from recorder.reader import read_actors
 from scenarios.stage.driver import Driver
 from scenarios.stage.models import TRAFFIC_CAR
 from scenarios.stage.signals import Stop
 from tests.support.commands import embedded_server
-from tests.support.driving import MID_BLOCK, drive, make_route
+from tests.support.driving import MID_BLOCK, drive, drive_route, make_route
 from tests.support.stories import AVENUE, LIT_RIGHT, UNLIT_STRAIGHT, route_with, tell
 
 
@@ -124,3 +127,25 @@ def test_a_driver_that_is_held_just_short_of_a_stop_sign_has_stopped_for_it(port
     drive(port, tmp_path, MID_BLOCK, script, tick_cap=140)
     (driver,) = drivers
     assert (driver.stops, driver.distance + driver.actor.extent[0]) == ([], approx(10, abs=0.5))
+
+
+def test_oncoming_cars_beyond_a_wide_median_drive_past_and_do_not_blink(tmp_path):
+    link = '<link><predecessor id="{0}"/><successor id="{0}"/></link>'
+    lane = f'<lane id="{{0}}" type="{{1}}">{link}<width sOffset="0" a="{{2}}" b="0" c="0" d="0"/></lane>'.format
+    roads = (
+        f"""<road length="400" id="{n}" junction="-1"><link>
+        <predecessor elementType="road" elementId="{(n - 1) % 3}" contactPoint="end"/>
+        <successor elementType="road" elementId="{(n + 1) % 3}" contactPoint="start"/></link>
+        <planView><geometry s="0" x="{400 * n}" y="0" hdg="0" length="400"><line/></geometry></planView>
+        <lanes><laneSection s="0"><left>{lane(2, "driving", 3.5)}{lane(1, "median", 20)}</left>
+        <center><lane id="0" type="none"/></center><right>{lane(-1, "driving", 3.5)}</right></laneSection></lanes>
+        </road>"""
+        for n in range(3)
+    )
+    (tmp_path / "Wide.xodr").write_text(f'<OpenDRIVE><header revMajor="1" revMinor="4"/>{"".join(roads)}</OpenDRIVE>')
+    route = replace(make_route([(500, 1.75, 0), (700, 1.75, 0)]), town="Wide")
+    with embedded_server("--maps", tmp_path) as server:
+        drive_route(server.port, tmp_path, route, Blind, background=True, tick_cap=200)
+    oncoming = [[a.id for a in each.actors if a.location[1] < -20] for each in read_actors(tmp_path / "attempt")]
+    first = next(ids[0] for ids in oncoming if ids)
+    assert sum(first in ids for ids in oncoming) > 100

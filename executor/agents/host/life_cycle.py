@@ -99,11 +99,12 @@ class Host:
         self._rig.attach(self._world)
         for spec in self._rig.specs:
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], self._rig.actors.get(spec["id"]))
+        self._step = signatures.stepper(self._agent, [list(pair) for pair in self._rig.actors.items()])
 
     def step(self) -> tuple[dict[str, object], dict[str, Any]]:
         """The control, and what the agent logged. Asked for with `sense`, it is worked out while we observe."""
         assert self._has_sensed, "the sensors' data did not arrive"
-        control = signatures.call(self._agent, [list(pair) for pair in self._rig.actors.items()])
+        control = self._step()
         pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
         return {
             **pedals,

@@ -29,9 +29,10 @@ def set_up(agent: Any, config: str, route_name: str) -> None:
     agent.setup(config, *_accepted(further, route_name, None))
 
 
-def call(agent: Any, sensors: list[list[Any]]) -> Any:
+def stepper(agent: Any, sensors: list[list[Any]]) -> Callable[[], Any]:
     """carla_garage's agents are also given the id and the actor of each sensor, and its collector moves them."""
-    return agent(sensors) if [each.name for each in _positional(agent.__call__)] == ["sensors"] else agent()
+    takes_sensors = [each.name for each in _positional(agent.__call__)] == ["sensors"]
+    return lambda: agent(sensors) if takes_sensors else agent()
 
 
 def destroy(agent: Any) -> None:
