@@ -1,4 +1,4 @@
-"""Replays published results in many orders, to judge the estimate, `--against`, and how busy eight workers stay.
+"""Replays published results in many orders, to judge the estimate and `--against`.
 
 python benchmarks/screening.py bench2drive220.xml RESULTS
 
@@ -6,23 +6,19 @@ RESULTS holds a folder of result files for each of the names below.
 """
 
 import argparse
-import heapq
 import itertools
 import random
 import statistics
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from executor.runner.queue import Queue, RouteJob
 from recorder.order import driving_order
 from scenarios.route_file import read_route_file
 from scoring.estimate import decide, estimate
 from scoring.evaluate import evaluate
 
 AGENTS, RERUN = ("pdm-lite", "tfpp", "tcp-traj", "uniad-base", "vad"), "pdm-lite-rerun"
-WORKERS, BOOT_S, LOAD_S, IMPORT_S = 8, 30, 20, 15
 
 
 def results_in(folder):
@@ -69,32 +65,6 @@ def false_alarms(first, second, orders):
     print(f"Two sides that drive alike, on {len(shared)} routes, are called different in {alarms / len(orders):.1%}")
 
 
-def queued(jobs, seconds):
-    """When the last worker finishes. The queue is the real one, and the clock is simulated."""
-    queue, busy, now = Queue(jobs, WORKERS), [], 0.0
-    while queue or busy:
-        while queue and len(busy) < WORKERS:
-            with queue.take() as job:
-                heapq.heappush(busy, (now + seconds[job.route.id], job.route.id, job))
-        now, route, job = heapq.heappop(busy)
-        queue.note(job, seconds[route])
-    return now
-
-
-def workers(name, results, routes, orders):
-    """We boot a server for each route, and import during the load. A shard boots and imports once."""
-    driving = {route: results[route].record.meta.duration_system for route in routes if route in results}
-    ours = {route: BOOT_S + max(LOAD_S, IMPORT_S) + spent for route, spent in driving.items()}
-    with tempfile.TemporaryDirectory() as folder:
-        jobs = {route: RouteJob(routes[route], 0, Path(folder, route), 0) for route in driving}
-        length = statistics.median(queued([jobs[r] for r in order if r in jobs], ours) for order in orders[:50])
-    shards = [BOOT_S + IMPORT_S + sum(part + LOAD_S) for part in np.array_split([*driving.values()], WORKERS)]
-    print(
-        f"{name:11} queue: {length / 3600:.1f} h, {sum(ours.values()) / WORKERS / length:.1%} busy; "
-        f"fixed shards: {max(shards) / 3600:.1f} h, {np.mean(shards) / max(shards):.1%} busy"
-    )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("routes", type=Path)
@@ -110,5 +80,3 @@ if __name__ == "__main__":
         estimates(name, sets[name], orders)
     decisions(sets, orders)
     false_alarms(published["pdm-lite"], results_in(given.results / RERUN), orders)
-    for name in AGENTS:
-        workers(name, published[name], routes, orders)

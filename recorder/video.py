@@ -87,6 +87,12 @@ def read_frames(path: Path) -> Iterator[tuple[int, Image]]:
             yield _tick_of(frame), np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
 
 
+def has_frames(path: Path) -> bool:
+    """Raises `InputError` for a file that is damaged anywhere."""
+    with _reading(path) as file:
+        return sum(packet.size for packet in file.demux(video=0)) > 0
+
+
 def excerpts(path: Path, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int, bytes]]:
     """For each span of ticks that was filmed: a first and a last tick, and a WebM file that is not encoded anew.
 

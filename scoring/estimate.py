@@ -12,6 +12,7 @@ T = TypeVar("T")
 Key = tuple[str, int]
 
 FEWEST_DRIVES = 10
+_STILL_TO_COME = None, Gap.DRIVING, Gap.UNFINISHED, Gap.SET_ASIDE
 _LOOKS = {0.2: 0.016, 0.3: 0.01, 0.4: 0.008, 0.6: 0.006, 0.8: 0.005, 1.0: 0.005}
 """After which share of the run the sides are compared, and the error that each look may spend. They add up to 5 %."""
 
@@ -44,19 +45,18 @@ class Decision:
     """The run's mean driving score on those routes, less the baseline's."""
 
 
-def fair_sample(order: Sequence[Key], results: Mapping[Key, T], given_up: Collection[Key] = ()) -> dict[Key, T]:
-    """The results up to the first drive that is still to come. Those beyond it may be there because they were short."""
+def fair_sample(order: Sequence[Key], results: Mapping[Key, T], gaps: Mapping[Key, Gap | None]) -> dict[Key, T]:
+    """The results up to the first drive that is still to come. Those beyond it may be there because they were short.
+
+    `gaps` says why a drive has no result. One that was given up is passed over.
+    """
     sample = {}
     for key in order:
         if key in results:
             sample[key] = results[key]
-        elif key not in given_up:
+        elif gaps.get(key) in _STILL_TO_COME:
             break
     return sample
-
-
-def is_given_up(gap: Gap | None) -> bool:
-    return gap not in (None, Gap.DRIVING, Gap.UNFINISHED, Gap.SET_ASIDE)
 
 
 def estimate(sample: Collection[tuple[float, bool]], total: int) -> Estimate | None:

@@ -12,7 +12,7 @@ from recorder.run import route_name
 from scoring.bench2drive.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffic_signs_credit
 from scoring.bench2drive.comfort import FEWEST_SAMPLES
 from scoring.bench2drive.speed import efficiency
-from scoring.estimate import Estimate, estimate, fair_sample, is_given_up
+from scoring.estimate import Estimate, estimate, fair_sample
 from scoring.evaluation import Evaluation
 from scoring.leaderboard.fail2drive import Generalisation, generalisation, is_fail2drive
 from scoring.leaderboard.normalised import normalised_penalty
@@ -130,8 +130,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
 
 def _estimate(evaluation: Evaluation, results: Sequence[Result]) -> Estimate | None:
     found = {(each.route, each.repetition): (each.score.score_composed, each.success) for each in results}
-    given_up = {key for key, gap in evaluation.gaps.items() if is_given_up(gap)}
-    return estimate(fair_sample(evaluation.order, found, given_up).values(), len(evaluation.order))
+    return estimate(fair_sample(evaluation.order, found, evaluation.gaps).values(), len(evaluation.order))
 
 
 def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_converted: bool) -> Summary:

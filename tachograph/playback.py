@@ -16,7 +16,7 @@ from recorder.files import read_model
 from recorder.lanes import LANES_FILE, Lanes
 from recorder.reader import read_actors
 from recorder.ticks import NearbyActor
-from recorder.video import VIDEOS_FILE, Camera, excerpts, read_cameras
+from recorder.video import VIDEOS_FILE, Camera, has_frames, read_cameras
 from scoring import Infraction
 
 _RING_MARGIN_M = 1.2
@@ -54,7 +54,7 @@ class Playback:
         with self._doing_without(VIDEOS_FILE):
             for camera in read_cameras(attempt):
                 with self._doing_without(camera.file):
-                    self.cameras += [camera for _ in excerpts(attempt / camera.file, [(1, 1 + len(self.log.ticks))])]
+                    self.cameras += [camera] if has_frames(attempt / camera.file) else []
 
     def rings(self, infraction: Infraction) -> list[Ring]:
         """Around what was hit, or the light or sign that was run. None, if the log does not say where it was."""

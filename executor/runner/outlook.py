@@ -12,7 +12,7 @@ from executor.runner.standing import Standing
 from recorder import InputError
 from recorder.attempt import OWN_SCENARIOS
 from recorder.history import glance_at_history
-from scoring.estimate import FEWEST_DRIVES, Decision, Estimate, Key, decide, estimate, fair_sample, is_given_up
+from scoring.estimate import FEWEST_DRIVES, Decision, Estimate, Key, decide, estimate, fair_sample
 
 
 class Outlook:
@@ -31,15 +31,15 @@ class Outlook:
     def update(self) -> None:
         """Reads the folder, where other commands may have added results too."""
         with self._lock:
-            jobs, given_up = {(job.route.id, job.repetition): job for job in self._jobs()}, set()
+            jobs, gaps = {(job.route.id, job.repetition): job for job in self._jobs()}, {}
             for key, job in jobs.items():
                 if standing := self._standings.get(key) or job.standing(self._rules):
                     self._standings[key] = standing
-                elif is_given_up(glance_at_history(job.folder).gap):
-                    given_up.add(key)
+                elif gap := glance_at_history(job.folder).gap:
+                    gaps[key] = gap
                 else:
                     break
-            sample = fair_sample(list(jobs), self._standings, given_up)
+            sample = fair_sample(list(jobs), self._standings, gaps)
             self.estimate = estimate([(each.score, each.success) for each in sample.values()], len(jobs))
             paired = [(route, n) for route, n in jobs if n == 0 and route in self._baseline]
             differences = [sample[key].score - self._baseline[key[0]] for key in paired if key in sample]

@@ -13,7 +13,7 @@ from recorder.files import read_model
 from recorder.history import History, glance_at_history
 from recorder.live import read_live
 from recorder.run import RUN_FILE, Run, route_folder, route_name
-from scoring.estimate import Estimate, estimate, fair_sample, is_given_up
+from scoring.estimate import Estimate, estimate, fair_sample
 
 
 @dataclass(frozen=True)
@@ -63,19 +63,19 @@ def read_status(folder: Path) -> Status:
     status = Status(run.setup.agent, run.setup.stop_on or run.setup.benchmark, run.setup.server.engine)
     counting: dict[str, list[Standing]] = defaultdict(list)
     seconds, errors = [], dict[object, str]()
-    results, given_up = {}, set()
+    results, gaps = {}, {}
     for route, repetition in run.drives(folder):
         name, place = route_name(route, repetition), route_folder(folder, route, repetition)
         status.total, history = status.total + 1, glance_at_history(place)
         if (counted := history.counted) is None or counted.end is None:
             _add_open(status, name, place, history)
-            given_up |= {(route, repetition)} if is_given_up(history.gap) else set()
+            gaps[route, repetition] = history.gap
             continue
         try:
             standing = standing_of(counted.folder, status.rules)
         except InputError:
             status.without_result.setdefault(Gap.DAMAGED.value, []).append(name)
-            given_up.add((route, repetition))
+            gaps[route, repetition] = Gap.DAMAGED
             continue
         status.done += 1
         results[route, repetition] = standing.score, standing.success
@@ -95,7 +95,7 @@ def read_status(folder: Path) -> Status:
             statistics.fmean(s.success for s in each) for each in counting.values()
         )
     if not run.setup.collection:
-        status.estimate = estimate(fair_sample(order := run.order(), results, given_up).values(), len(order))
+        status.estimate = estimate(fair_sample(order := run.order(), results, gaps).values(), len(order))
     if seconds:
         status.seconds_left = _seconds_left(status, statistics.fmean(seconds))
     return status
