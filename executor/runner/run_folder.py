@@ -94,7 +94,9 @@ class RunFolder:
         """Refuses a folder that holds another run, as far as that shows without a server."""
         if recorded := self.recorded():
             self.check_resumable(self.describe(recorded.setup.server))
-        return [job for job in self.jobs() if job.is_open()]
+        for job in (jobs := self.jobs()):
+            job.mend_listing()
+        return [job for job in jobs if job.is_open()]
 
     def tidy(self, job: RouteJob) -> None:
         """Called with the job's lock held, before its first attempt and after each."""

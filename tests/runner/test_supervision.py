@@ -92,3 +92,13 @@ def test_a_full_disk_stops_the_run_and_leaves_the_logs_readable(tmp_path):
     assert result.returncode == 1
     assert result.stderr.endswith("the disk is full; with more space, the same command resumes the run\n")
     assert scores(tmp_path / "kept")["core"]["routes"][0]["status"] == "Perfect"
+
+
+def test_resuming_lists_an_attempt_that_ended_just_as_its_command_was_killed(tmp_path):
+    succeeds(*(command := run(route_file(tmp_path, (1, SHORT)), tmp_path / "run")))
+    route = tmp_path / "run/RouteScenario_1_rep0"
+    (route / "attempts.txt").unlink()
+    (route / "live.json").write_text("{}")
+    succeeds(*command)
+    assert (route / "attempts.txt").read_text().startswith("attempt_001  COUNTS  goal")
+    assert not (route / "live.json").exists()
