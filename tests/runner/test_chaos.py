@@ -14,7 +14,7 @@ from tests.support.commands import TACHOGRAPH, Marked, scores, succeeds, wait_un
 from tests.support.hosts import TAKE_PORT
 from tests.support.runs import route_file, run
 
-ROUTES, FAULTS = (110, 300) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (9, 15)
+ROUTES, FAULTS = (110, 300) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (12, 15)
 TICK_TIMEOUT_S = 3
 AT_BOOT = "exit@boot", "freeze@boot", TAKE_PORT
 SIGNALS = {
