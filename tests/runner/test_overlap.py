@@ -1,4 +1,4 @@
-"""What does not depend on the other goes on at the same time. Each test would hang if it did not."""
+"""What goes on while a server boots. The tests of overlap wait for it, and time out if it does not happen."""
 
 import os
 import shlex
