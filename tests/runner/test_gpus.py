@@ -27,9 +27,13 @@ def test_workers_take_the_gpus_with_vulkans_numbers_for_servers_and_uuids_for_ag
     env = with_programs(tmp_path / "bin", **TWO_GPUS) | {"CUDA_VISIBLE_DEVICES": "0,1", "DISPLAY": "stale"}
     with started(*run(routes, out, "--reuse-server", server=carla_root.option), env=env) as process:
         wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
-        placed = {worker.environ()["CUDA_VISIBLE_DEVICES"] for worker in process.family("executor.worker")}
-    assert placed == {"GPU-aaaa", "GPU-bbbb"}
-    assert [flags[-1] for flags in carla_root.launches] == ["-graphicsadapter=2", "-graphicsadapter=0"]
+        placed = [
+            (worker.environ()["CUDA_VISIBLE_DEVICES"], flags[-1])
+            for worker in process.family("executor.worker")
+            for flags in carla_root.launches
+            if any(f"-carla-rpc-port={each.raddr.port}" in flags for each in worker.net_connections() if each.raddr)
+        ]
+    assert sorted(placed) == [("GPU-aaaa", "-graphicsadapter=2"), ("GPU-bbbb", "-graphicsadapter=0")]
     assert "DISPLAY" not in carla_root.environment()
 
 
