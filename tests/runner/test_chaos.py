@@ -15,7 +15,7 @@ from tests.support.hosts import TAKE_PORT
 from tests.support.runs import route_file, run
 
 ROUTES, FAULTS = (110, 300) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (12, 15)
-TICK_TIMEOUT_S = 3
+TICK_TIMEOUT_S, TORN_BYTES = 3, 20
 AT_BOOT = "exit@boot", "freeze@boot", TAKE_PORT
 SIGNALS = {
     "server killed": ("tachograph serve", signal.SIGKILL),
@@ -64,8 +64,12 @@ class Chaos:
         return self.process.returncode is None
 
     def wait_for(self, condition):
+        """If the run ends first, it loses a result, so that there is always a drive for the next fault."""
+
         def holds():
-            assert self.is_running(), "the run ended before its faults did"
+            if not self.is_running():
+                self.tear_a_result()
+                self.give_the_command_again()
             return condition()
 
         wait_until(holds, 180)
@@ -78,9 +82,13 @@ class Chaos:
         time.sleep(self.rng.uniform(0, 0.8))
 
     def results(self):
-        """The `end.json` of each attempt that counts."""
+        """The whole `end.json` of each attempt that counts."""
         lines = [(path, line) for path in self.out.glob("*/attempts.txt") for line in path.read_text().splitlines()]
-        return sorted(path.with_name(line.split()[0]) / "end.json" for path, line in lines if "COUNTS" in line)
+        ends = sorted(path.with_name(line.split()[0]) / "end.json" for path, line in lines if "COUNTS" in line)
+        return [end for end in ends if end.stat().st_size > TORN_BYTES]
+
+    def tear_a_result(self):
+        os.truncate(self.rng.choice(self.results()), TORN_BYTES)
 
     def strike(self, fault):
         """Returns whether it struck."""
@@ -90,8 +98,8 @@ class Chaos:
             (self.folder / fault).touch()
             self.wait_for(lambda: not (self.folder / fault).exists())
         elif fault == DAMAGED:
-            self.wait_for(lambda: any(end.stat().st_size > 20 for end in self.results()))
-            os.truncate(self.rng.choice([end for end in self.results() if end.stat().st_size > 20]), 20)
+            self.wait_for(self.results)
+            self.tear_a_result()
         else:
             self.next_attempt()
             return self.send_signals(fault)
@@ -141,11 +149,12 @@ def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
     faults = [fault for _ in range(FAULTS // len(KINDS)) for fault in chaos.rng.sample(KINDS, len(KINDS))]
     try:
         for number, fault in enumerate(faults):
-            # They are spread over the first part of the run, so that all strike before it ends.
+            # They are spread over the first part of the run, since the other worker drives on while each one strikes.
             while len(chaos.results()) < number / FAULTS * (0.6 * ROUTES - 5):
                 chaos.next_attempt()
             while not chaos.strike(fault):
                 pass
+        chaos.wait_for(lambda: not carla_root.faults)
         wait_until(lambda: not chaos.is_running(), 1200)
         wait_until(lambda: not chaos.process.family())
     finally:
@@ -153,6 +162,5 @@ def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
         chaos.messages.close()
     attempts = len(list(out.glob("*/attempt_*")))
     print(f"{Counter(faults)}: {attempts} attempts, {len(carla_root.launches)} launches, {chaos.commands} commands")
-    assert not carla_root.faults
     assert [listing.read_text().count("COUNTS") for listing in out.glob("*/attempts.txt")] == [1] * ROUTES
     assert verdicts(out) == verdicts(tmp_path / "calm")

@@ -6,6 +6,7 @@ from executor.errors import ServerError
 from executor.servers.gpu_memory import check_placement, gpu_memory
 from executor.servers.gpus import Gpu, GpuShare, share_gpus
 from recorder import InputError
+from tests.support.agents import slow_agent
 from tests.support.commands import started, succeeds, tachograph, wait_until
 from tests.support.hosts import TWO_GPUS, gpu_report, with_programs
 from tests.support.runs import LONG, route_file, run
@@ -25,7 +26,8 @@ def host(tmp_path, monkeypatch):
 def test_workers_take_the_gpus_with_vulkans_numbers_for_servers_and_uuids_for_agents(tmp_path, carla_root):
     routes, out = route_file(tmp_path, (1, LONG), (2, LONG)), tmp_path / "run"
     env = with_programs(tmp_path / "bin", **TWO_GPUS) | {"CUDA_VISIBLE_DEVICES": "0,1", "DISPLAY": "stale"}
-    with started(*run(routes, out, "--reuse-server", server=carla_root.option), env=env) as process:
+    command = run(routes, out, "--reuse-server", agent=slow_agent(tmp_path), server=carla_root.option)
+    with started(*command, env=env) as process:
         wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
         placed = [
             (worker.environ()["CUDA_VISIBLE_DEVICES"], flags[-1])

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from executor.servers.leases import lease_ports
+from tests.support.agents import slow_agent
 from tests.support.commands import Marked, refusal, scores, succeeds, tachograph, wait_until
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
 
@@ -117,8 +118,8 @@ def test_a_task_that_is_pre_empted_or_out_of_time_is_requeued_and_resumes(tmp_pa
 
 
 def test_a_task_has_a_worker_for_each_of_its_gpus_and_srun_is_told_of_their_cpus(tmp_path):
-    out = tmp_path / "run"
-    succeeds(*run(route_file(tmp_path, (1, LONG), (2, LONG)), out, "--slurm", "--slurm-jobs", 1, "--slurm-gpus", 2))
+    routes, out = route_file(tmp_path, (1, LONG), (2, LONG)), tmp_path / "run"
+    succeeds(*run(routes, out, "--slurm", "--slurm-jobs", 1, "--slurm-gpus", 2, agent=slow_agent(tmp_path)))
     wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
     environments = [writer_of(log).environ() for log in out.glob("*/*/ticks.jsonl")]
     assert sorted(each["CUDA_VISIBLE_DEVICES"] for each in environments) == ["0", "1"]

@@ -23,3 +23,11 @@ def _wrap(original):
     return wrapped
 GpsAgent.{method} = _wrap(GpsAgent.{method})
 """
+
+
+def slow_agent(folder):
+    """For a test that needs several drives at one moment: on a long route, it takes minutes."""
+    (path := folder / "slow_agent.py").write_text(
+        (SAMPLES / "gps_agent.py").read_text() + before("run_step", "time.sleep(0.1)")
+    )
+    return path
