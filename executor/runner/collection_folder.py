@@ -1,6 +1,5 @@
 """The folder of a run that collects data. A drive that is kept moves its clip from its attempt into the data set."""
 
-import contextlib
 import dataclasses
 import functools
 import json
@@ -45,18 +44,15 @@ class CollectionFolder(RunFolder):
         return found
 
     def open_jobs(self) -> list[RouteJob]:
-        """Also does what a command that was killed has left undone."""
         waiting = super().open_jobs()
         if self.recorded() is None and any((self.config.out / layout.CLIPS).glob("*")):
             raise InputError(f"{self.config.out}: holds clips but not their run; choose another --out")
-        for job in self.jobs():
-            if any(job.folder.glob(f"*/{layout.PENDING_CLIP}")):
-                lock = filelock.FileLock(job.folder / LOCK_FILE, blocking=False)
-                with contextlib.suppress(filelock.Timeout), lock:
-                    self.tidy(job)
         if self.recorded():
             self._write_split()
         return waiting
+
+    def has_leftovers(self, job: RouteJob) -> bool:
+        return super().has_leftovers(job) or any(job.folder.glob(f"*/{layout.PENDING_CLIP}"))
 
     def tidy(self, job: RouteJob) -> None:
         history = job.history()

@@ -26,6 +26,7 @@ class Preparation:
     def __init__(self, folder: RunFolder, listener: Listener, stop: threading.Event) -> None:
         self._folder, self._listener, self._stop = folder, listener, stop
         self._towns: deque[tuple[list[Route], Future[None]]] = deque()
+        self._planners: set[WorkerHandle] = set()
         self.is_over = threading.Event()
         """To be set once the workers can begin to drive."""
 
@@ -61,7 +62,7 @@ class Preparation:
                 self._plan(worker, town)
             else:
                 planned.result()
-        worker.refresh()
+        self._renew_server(worker)
         return folder.begin(run.model_copy(update={"unsupported": unsupported}))
 
     def assist(self, worker: WorkerHandle) -> None:
@@ -72,7 +73,7 @@ class Preparation:
                 raise Interrupted
             if self._towns and server == self._server:
                 self._plan_towns(worker)
-                worker.refresh()
+                self._renew_server(worker)
 
     def _plan_towns(self, worker: WorkerHandle) -> None:
         while job := self._take_town():
@@ -84,6 +85,11 @@ class Preparation:
                 raise
             planned.set_result(None)
 
+    def _renew_server(self, worker: WorkerHandle) -> None:
+        """Ends one that has loaded a town, so that the first route finds its server as every other does."""
+        if self._folder.config.fresh_server and worker in self._planners:
+            worker.close()
+
     def _take_town(self) -> tuple[list[Route], Future[None]] | None:
         with contextlib.suppress(IndexError):
             return self._towns.popleft()
@@ -91,6 +97,7 @@ class Preparation:
 
     def _plan(self, worker: WorkerHandle, town: list[Route]) -> None:
         self._listener.planning(town[0].town)
+        self._planners.add(worker)
         try:
             worker.ask(PlanRoutes(town))
         except InputError as error:

@@ -17,7 +17,6 @@ from recorder.attempt import Gap
 from recorder.base import encodable
 from recorder.files import write_atomically
 from recorder.history import History, glance_at_history, read_history
-from recorder.live import LIVE_FILE
 from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_name
 from scenarios.route_file import Route
 
@@ -52,13 +51,6 @@ class RouteJob:
         """Whether it has no result, and retries left. Only a loss to the server or the host spends one."""
         history = self.history()
         return history.counted is None and history.losses <= self.retries
-
-    def mend_listing(self) -> None:
-        """A command that was killed has left its sign here, and may not have listed its last attempt."""
-        if (sign := self.folder / LIVE_FILE).exists():
-            with contextlib.suppress(OSError), filelock.FileLock(self.folder / LOCK_FILE, blocking=False):
-                self.list_attempts()
-                sign.unlink()
 
     def list_attempts(self) -> None:
         """For people. Nothing reads this file."""

@@ -1,5 +1,6 @@
 """A run's folder: what is left to drive in it, and whether a configuration resumes the run that it holds."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from recorder.attempt import AGENT_VERSION, OWN_SCENARIOS, SET_ASIDE_FILE, Agent
 from recorder.files import read_model, write_atomically
 from recorder.history import Attempt, glance_at
 from recorder.inputs import INPUTS_FILE
+from recorder.live import LIVE_FILE
 from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts, route_folder
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
@@ -91,12 +93,22 @@ class RunFolder:
         ]
 
     def open_jobs(self) -> list[RouteJob]:
-        """Refuses a folder that holds another run, as far as that shows without a server."""
+        """Also does what a command that was killed has left undone.
+
+        Refuses a folder that holds another run, as far as that shows without a server.
+        """
         if recorded := self.recorded():
             self.check_resumable(self.describe(recorded.setup.server))
-        for job in (jobs := self.jobs()):
-            job.mend_listing()
+        for job in filter(self.has_leftovers, jobs := self.jobs()):
+            with contextlib.suppress(filelock.Timeout), filelock.FileLock(job.folder / LOCK_FILE, blocking=False):
+                job.list_attempts()
+                self.tidy(job)
+                (job.folder / LIVE_FILE).unlink(missing_ok=True)
         return [job for job in jobs if job.is_open()]
+
+    def has_leftovers(self, job: RouteJob) -> bool:
+        """Whether a command is driving it, or was killed while it did."""
+        return (job.folder / LIVE_FILE).exists()
 
     def tidy(self, job: RouteJob) -> None:
         """Called with the job's lock held, before its first attempt and after each."""

@@ -15,7 +15,7 @@ from typing import Any, cast
 from executor.config import Phase, ServerConfig
 from executor.countdown import Countdown
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
-from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, PlanRoutes, Request, SavedSettings, T, Task
+from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, Request, SavedSettings, T, Task
 from executor.processes.child import Child, python_command
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
@@ -49,8 +49,6 @@ class WorkerHandle:
         self._worker: Child | None = None
         self._info: ServerInfo | None = None
         self._saved: SavedSettings | None = None
-        self._has_loaded = False
-        """Whether the present server has loaded a town to plan in."""
 
     def __enter__(self) -> "WorkerHandle":
         return self
@@ -66,7 +64,7 @@ class WorkerHandle:
 
     def close(self) -> None:
         """Ends the worker and its server. The next request starts new ones."""
-        self._server, self._has_loaded = None, False
+        self._server = None
         with self._server_held:
             self._end_worker()
 
@@ -102,7 +100,6 @@ class WorkerHandle:
         tries = tries or self._source.boot_tries
         while True:
             self.ready()
-            self._has_loaded |= isinstance(request, PlanRoutes)
             try:
                 return self._call(request)
             except ServerError as error:
@@ -136,11 +133,6 @@ class WorkerHandle:
             self._file_output(None)
             end = seal(task.folder, reason, failure)
         return end
-
-    def refresh(self) -> None:
-        """After the checks, so that the first route finds its server as every other does."""
-        if self._config.fresh_server and self._has_loaded:
-            self.close()
 
     def _connect(self, coming: Task | None) -> None:
         is_new = self._server is None
