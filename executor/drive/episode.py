@@ -94,7 +94,8 @@ class Episode:
         self._most_ticks = config.most_ticks
         self._stop_on = RULE_SETS[config.stop_on].live_limits(plan) if config.stop_on else None
         self._collision_sensor.listen(self._pending.on_collision)
-        self._rig = Rig(ego, self._sensors, list(planner.geo_origin), stage.random("rig").getrandbits(32))
+        rig_seed = stage.random("rig").getrandbits(32)
+        self._rig = Rig(ego, self._sensors, list(planner.geo_origin), rig_seed, lend_images=True)
         self.ticks, self.sim_time = 0, 0.0
         self.end_reason: EndReason | None = None
         with self._blaming_the_scenarios():

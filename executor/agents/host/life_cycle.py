@@ -135,11 +135,7 @@ class Host:
         values = self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s)
         self._thumbnails.copy_from(values)
         for name, value in values.items():
-            # Images are only lent. As officially, the agent gets a reshaped copy that it may change.
-            is_image = getattr(value, "ndim", 0) == 3
-            self._agent.sensor_interface.update_sensor(
-                name, value.flatten().reshape(value.shape) if is_image else value, frame
-            )
+            self._agent.sensor_interface.update_sensor(name, value, frame)
         self._has_sensed = True
 
     def _provide(self, hero: Any) -> None:

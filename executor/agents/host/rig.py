@@ -28,8 +28,13 @@ class _Pixels:
         self.__array_interface__ = lent.__array_interface__
 
 
-def _pixels(image: Any) -> Any:
+def _lent_pixels(image: Any) -> Any:
     return np.asarray(_Pixels(image))
+
+
+def _pixels(image: Any) -> Any:
+    """As officially, a reshaped copy that its receiver may change."""
+    return np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4)
 
 
 def _labelled_rows(data: Any) -> Any:
@@ -47,11 +52,9 @@ def _imu(data: Any) -> Any:
     return np.array([force.x, force.y, force.z, turning.x, turning.y, turning.z, data.compass])
 
 
+_CAMERAS = sensor_rules.CAMERA, sensor_rules.DEPTH_CAMERA, sensor_rules.SEMANTIC_CAMERA, sensor_rules.INSTANCE_CAMERA
 _ARRAYS: dict[str, Callable[[Any], Any]] = {
-    sensor_rules.CAMERA: _pixels,
-    sensor_rules.DEPTH_CAMERA: _pixels,
-    sensor_rules.SEMANTIC_CAMERA: _pixels,
-    sensor_rules.INSTANCE_CAMERA: _pixels,
+    **dict.fromkeys(_CAMERAS, _pixels),
     sensor_rules.LIDAR: _rows,
     sensor_rules.SEMANTIC_LIDAR: _labelled_rows,
     sensor_rules.RADAR: lambda data: _rows(data)[:, ::-1],
@@ -62,11 +65,19 @@ _ARRAYS: dict[str, Callable[[Any], Any]] = {
 class Rig:
     """The world stands still while the agent works, so only the newest message of each sensor is ever needed."""
 
-    def __init__(self, hero: carla.Vehicle, specs: list[dict[str, Any]], geo_origin: list[float], seed: int) -> None:
+    def __init__(
+        self,
+        hero: carla.Vehicle,
+        specs: list[dict[str, Any]],
+        geo_origin: list[float],
+        seed: int,
+        lend_images: bool = False,
+    ) -> None:
+        """An image that is lent is not copied, and is read-only."""
         # The official sensor interface does not wait for the map, so it must be there first.
         self.specs = sorted(specs, key=lambda spec: spec["type"] != OPENDRIVE)
         self.actors: dict[str, carla.Sensor] = {}
-        self._hero = hero
+        self._hero, self._lend_images = hero, lend_images
         self._geo_origin = geo_origin
         self._rng = np.random.default_rng(seed)
         self._map_read_at = -math.inf
@@ -106,7 +117,9 @@ class Rig:
         values = {}
         for spec in self.specs:
             name, kind = spec["id"], spec["type"]
-            if kind in _ARRAYS:
+            if kind in _CAMERAS and self._lend_images:
+                values[name] = _lent_pixels(arrived[name])
+            elif kind in _ARRAYS:
                 values[name] = _ARRAYS[kind](arrived[name])
             elif kind == SPEEDOMETER:
                 values[name] = {"speed": forward_speed(self._hero)}
