@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tachograph
-from tests.support.agents import SAMPLES
+from tests.support.agents import SAMPLES, slow_agent
 from tests.support.commands import Marked, scores, started, succeeds, wait_until
 from tests.support.logs import record, write_results
 from tests.support.runs import LONG, contents, route_file, run, wait_for_ticks
@@ -109,11 +109,9 @@ def test_a_route_that_is_being_driven_is_told_from_one_that_was_cut_off(tmp_path
         return json.loads(succeeds("status", out, "--json"))
 
     out = tmp_path / "run"
-    with started(*run(route_file(tmp_path, (1, LONG)), out)) as process:
+    with started(*run(route_file(tmp_path, (1, LONG)), out, agent=slow_agent(tmp_path))):
         wait_for_ticks(out)
         wait_until(lambda: json.loads(next(out.glob("*/live.json")).read_text())["tick"])
-        for each in process.family("executor.worker"):
-            each.suspend()
         (driving,) = status()["driving"]
         assert driving["name"] == "RouteScenario_1_rep0" and driving["tick"] > 0
         assert scores(out)["core"]["summary"]["routes_being_driven"] == ["RouteScenario_1_rep0"]

@@ -26,7 +26,7 @@ GpsAgent.{method} = _wrap(GpsAgent.{method})
 
 
 def slow_agent(folder):
-    """For a test that needs several drives at one moment: on a long route, it takes minutes."""
+    """For a test that must look at a drive while it lasts. On a long route, this agent takes minutes."""
     (path := folder / "slow_agent.py").write_text(
         (SAMPLES / "gps_agent.py").read_text() + before("run_step", "time.sleep(0.1)")
     )
