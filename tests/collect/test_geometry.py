@@ -62,6 +62,7 @@ def clip(request, port, tmp_path_factory):
             [checked_sensor(each, True) for each in rig.sensors_for(SENSOR_KINDS)],
             list(stage.planner.geo_origin),
             0,
+            lend_images=True,
         )
         sensors.attach(stage.world)
         frames = Frames(stage)
