@@ -88,6 +88,8 @@ def drive_attempt(
             output.finish()
         if inputs and not end.gap:
             inputs.enter(crashed=reason is EndReason.AGENT_CRASHED)
+        if not end.gap and _is_stopping(heartbeat):
+            reason, failure = EndReason.INTERRUPTED, None
         return writer.finish(reason, end.sim_time, end.wall_time, failure)
 
 
@@ -125,6 +127,15 @@ def _drive(
         raise AgentError(f"the agent {deed}") if agent.is_a_client else ServerError(f"another client {deed}") from None
     assert episode.end_reason is not None
     return episode.end_reason
+
+
+def _is_stopping(heartbeat: Heartbeat) -> bool:
+    """A worker that outlives its supervisor must write no result: another command may be driving its route by then."""
+    try:
+        heartbeat()
+    except Interrupted:
+        return True
+    return False
 
 
 def _cause(error: Exception, session: Session, task: Task, heartbeat: Heartbeat) -> tuple[EndReason, Failure | None]:

@@ -3,6 +3,7 @@ import json
 import carla
 import pytest
 
+from executor.errors import Interrupted
 from recorder import Control, EndReason
 from tests.support.driving import MID_BLOCK, THROUGH_LIGHTS, drive, spawn
 from tests.support.engine import spelt
@@ -102,3 +103,15 @@ def test_an_agent_that_raises_ends_its_route_and_nothing_is_left_behind(port, tm
     assert not world.get_settings().synchronous_mode
     left = [actor.type_id for actor in world.get_actors() if not actor.type_id.startswith("traffic.")]
     assert sorted(left) == ["spectator", "static.prop.mesh"]  # the mesh is part of the level
+
+
+def test_a_worker_that_is_stopped_after_its_last_tick_writes_no_result(port, tmp_path):
+    """Its supervisor may be dead, and another command at work on its route."""
+    log = tmp_path / "attempt/ticks.jsonl"
+
+    def heartbeat(*_):
+        if log.exists() and len(log.read_text().splitlines()) == 5:
+            raise Interrupted
+
+    end = drive(port, tmp_path, MID_BLOCK, heartbeat=heartbeat, tick_cap=5).end
+    assert (end.reason, end.ticks) == (EndReason.INTERRUPTED, 5)

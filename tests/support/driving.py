@@ -60,11 +60,11 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
     return drive_route(port, folder, make_route(keypoints, weathers=weathers), make_agent, **options)
 
 
-def drive_route(port, folder, route, make_agent, background=False, **setup):
+def drive_route(port, folder, route, make_agent, background=False, heartbeat=lambda *_: None, **setup):
     config = RunConfig(routes="routes.xml", agent="blind", out=folder, embedded=True, **setup)
     task = Task(config, route, 0, SETUP.model_copy(update=setup), folder / "attempt")
     with Session("127.0.0.1", port) as session:
-        end = drive_attempt(Episode(session, config, route, background=background), task, make_agent, lambda *_: None)
+        end = drive_attempt(Episode(session, config, route, background=background), task, make_agent, heartbeat)
     log = read_attempt(task.folder)
     return SimpleNamespace(
         end=end,
