@@ -68,6 +68,7 @@ class Chaos:
 
         def holds():
             if not self.is_running():
+                assert len(self.results()) == ROUTES, "the run ended before its routes did"
                 self.tear_a_result()
                 self.give_the_command_again()
             return condition()
