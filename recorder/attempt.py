@@ -137,6 +137,14 @@ class CollectionInfo(LogModel):
     """Which drives become clips: `successes` or `all`."""
 
 
+class AcceptedChange(LogModel):
+    """The user let a run go on after a change, with `--accept-change`."""
+
+    reason: Text
+    changed: tuple[Text, ...]
+    """The names of what had changed, as the refusal would have given them."""
+
+
 class Setup(LogModel):
     """The choices that hold for a whole run."""
 
@@ -163,6 +171,8 @@ class Setup(LogModel):
     official_criteria: bool | None = None
     collection: CollectionInfo | None = None
     """Only in a run of `collect`, which drives a further repetition of a route whose drive it does not keep."""
+    accepted_changes: tuple[AcceptedChange, ...] = ()
+    """The changes after which the run went on, the earliest first. The other fields hold since the last of them."""
 
     @property
     def collects_data(self) -> bool:
@@ -302,6 +312,8 @@ class End(LogModel):
     """Simulated seconds, including a last step that was not recorded."""
     wall_time: float
     """Wall-clock seconds of driving."""
+    interventions: tuple[Text, ...] = ()
+    """What the agent did to the world and was allowed to, such as `removed other actors`. Outputs mark such a drive."""
 
     @classmethod
     def of(cls, reason: EndReason, failure: Failure | None, ticks: int, sim_time: float, wall_time: float) -> "End":
