@@ -29,7 +29,7 @@ from recorder import read_attempt
 from recorder.attempt import Setup
 from scenarios.route_file import read_route_file
 from tachograph.commands.demo import ROUTES
-from tachograph.commands.servers import Embedded
+from tachograph.launch.servers import Embedded
 
 
 class PlainLoop:

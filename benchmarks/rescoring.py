@@ -24,11 +24,11 @@ from executor.processes.output_log import OutputLog
 from executor.servers.source import Boot
 from recorder import Meta
 from recorder.attempt import END_FILE, META_FILE, TICKS_FILE, Setup
+from recorder.cache import SETTLED_S
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run, next_attempt, route_folder
 from scenarios.route_file import read_route_file
-from scoring.remembering import SETTLED_S
-from tachograph.commands.servers import Embedded
+from tachograph.launch.servers import Embedded
 
 ROUTE = """<routes><route id="0" town="Tachoville"><waypoints>
 <position x="1.75" y="60" z="0"/><position x="-70" y="-1.75" z="0"/>

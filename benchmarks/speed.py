@@ -28,7 +28,7 @@ from recorder.reader import read_actors
 from scenarios.controllers import STEP_S
 from scenarios.stage.models import EGO, Models
 from scoring.sources import find_sources
-from tachograph.commands.servers import Embedded
+from tachograph.launch.servers import Embedded
 
 AGENT = Path(__file__).with_name("ghost_agent.py").absolute()
 ROUTES = "24211,24816,25378,26950,28087,1711,2144,2554,3378,3905"

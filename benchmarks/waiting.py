@@ -24,10 +24,10 @@ import numpy as np
 
 from benchmarks.screening import AGENTS, results_in
 from executor.runner.queue import Queue, RouteJob
-from executor.runner.status import read_status
 from recorder.order import driving_order
 from scenarios.generator.writing import route_xml
 from scenarios.route_file import read_route_file
+from scoring.status import read_status
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 
 WORKERS, BOOT_S, LOAD_S, IMPORT_S = 8, 30, 20, 15

@@ -1,8 +1,8 @@
 """What all models of the log have in common."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler
 
 FORMAT_VERSION = 1
 
@@ -31,7 +31,24 @@ Vector = tuple[float, float, float]
 """x, y, z in CARLA's left-handed world frame: x forward, y right, z up."""
 
 
+def _stop_at_first_error(schema: Any) -> None:
+    """Makes every collection in a schema fail fast. A million wrong items would fill the memory with errors."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "dict"):
+            schema["fail_fast"] = True
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            _stop_at_first_error(part)
+
+
 class LogModel(BaseModel):
     """Immutable, and free of NaN, which JSON cannot hold. Unknown fields are ignored."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _stop_at_first_error(schema)
+        return schema

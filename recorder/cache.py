@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -12,7 +13,10 @@ import xxhash
 from recorder.files import write_atomically
 
 KEEP_UNUSED_DAYS = 14
+SETTLED_S = 2.0
+"""File times are coarse, so a file that changed more lately than this could change again and keep them."""
 _CHECKSUM_BYTES = 16
+_CHUNK_BYTES = 2**24
 
 
 class CacheEntry:
@@ -38,6 +42,27 @@ class CacheEntry:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             _drop_unused(self._path.parent)
             write_atomically(self._path, xxhash.xxh3_128_digest(value) + value, durable=False)
+
+
+def content_digest(paths: Sequence[Path], while_reading: Callable[[], None] = lambda: None) -> str:
+    """Returns a hash of the files' content. They are read again only when the file system says that they changed."""
+    states = [path.stat() for path in paths]
+    # Unlike the time of modification, that of change cannot be set back.
+    stamps = [(each.st_dev, each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
+    entry = CacheEntry("digests", repr(stamps).encode())
+    if kept := entry.load():
+        return kept.decode()
+    is_settled = all(each.st_ctime < time.time() - SETTLED_S for each in states)
+    digest = xxhash.xxh3_128()
+    for path, state in zip(paths, states, strict=True):
+        digest.update(state.st_size.to_bytes(8, "little"))
+        with path.open("rb") as file:
+            while chunk := file.read(min(state.st_size + 1, _CHUNK_BYTES)):
+                digest.update(chunk)
+                while_reading()
+    if is_settled:
+        entry.store(digest.hexdigest().encode())
+    return digest.hexdigest()
 
 
 @functools.cache  # once per process

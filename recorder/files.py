@@ -17,6 +17,8 @@ M = TypeVar("M", bound=BaseModel)
 AnyPath = str | os.PathLike[str]
 
 MAX_JSON_MIB = 256
+MAX_JSON_VALUES = 5_000_000
+"""A parsed value takes far more memory than its text. A result file of 2200 routes has about 150,000."""
 LEAST_FREE_MIB = 16
 
 
@@ -30,9 +32,17 @@ def read_limited(path: Path, limit_mib: int) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
+def read_json(path: Path) -> bytes:
+    """Returns the bytes of a JSON file that is small enough to be parsed."""
+    data = read_limited(path, MAX_JSON_MIB)
+    if len(data) > MAX_JSON_VALUES and sum(map(data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+        raise InputError(f"{path}: holds more than the limit of {MAX_JSON_VALUES:,} values")
+    return data
+
+
 def read_model(path: Path, model: type[M]) -> M:
     try:
-        return model.model_validate_json(read_limited(path, MAX_JSON_MIB))
+        return model.model_validate_json(read_json(path))
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from recorder.attempt import SET_ASIDE_FILE, End, Gap
 from recorder.errors import InputError
 from recorder.live import read_live
-from recorder.reader import Log, read_attempt, read_end
+from recorder.reader import read_attempt, read_end
 from recorder.run import attempts
 
 
@@ -22,47 +22,67 @@ class Attempt:
 
 @dataclass(frozen=True)
 class History:
+    """The attempts at one repetition of a route, the earliest first."""
+
     attempts: tuple[Attempt, ...]
-    counted: Attempt | None
-    """The first attempt that is a result and can be read."""
-    log: Log | None
-    """What the counted attempt recorded."""
+
+    @property
+    def final(self) -> Attempt | None:
+        """The first attempt that is a result. Once there is one, the route is not driven again."""
+        return next((attempt for attempt in self.attempts if attempt.gap is None), None)
+
+    @property
+    def counted(self) -> Attempt | None:
+        """The attempt that is scored. A crash that was set aside goes on counting until it has been replaced."""
+        set_aside = [attempt for attempt in self.attempts if attempt.gap is Gap.SET_ASIDE]
+        return self.final or (set_aside[-1] if set_aside else None)
+
+    @property
+    def was_redriven(self) -> bool:
+        """Whether the attempt that counts has replaced a crash of the agent."""
+        return any(attempt.gap is Gap.SET_ASIDE and attempt is not self.counted for attempt in self.attempts)
 
     @property
     def gap(self) -> Gap | None:
-        """Why the route has no result. None also if it was never begun."""
-        return None if self.counted or not self.attempts else self.attempts[-1].gap
+        """Why no attempt is final. It is None if one is, and also if the route was never begun."""
+        return None if self.final or not self.attempts else self.attempts[-1].gap
 
     @property
     def losses(self) -> int:
         """How many retries have been spent. They begin anew when a result is set aside."""
         count = 0
         for attempt in self.attempts:
-            count = 0 if attempt.gap is Gap.SET_ASIDE else count + (attempt.gap is Gap.LOST)
+            if attempt.gap is Gap.SET_ASIDE:
+                count = 0
+            elif attempt.gap is Gap.LOST:
+                count += 1
         return count
+
+    def with_damage(self, damaged: Attempt, error: InputError) -> "History":
+        """Returns this history after one of its attempts has turned out to be unreadable."""
+        marked = replace(damaged, gap=Gap.DAMAGED, damage=str(error))
+        return History(tuple(marked if attempt is damaged else attempt for attempt in self.attempts))
 
 
 def read_history(route: Path) -> History:
     """Reads the attempts in a route's folder. A damaged file costs its attempt, and raises nothing."""
-    found, counted, log = [], None, None
-    for attempt in map(glance_at, attempts(route)):
-        if attempt.gap is None and counted is None:
-            try:
-                log, counted = read_attempt(attempt.folder), attempt
-            except InputError as error:
-                attempt = replace(attempt, gap=Gap.DAMAGED, damage=str(error))
-        found.append(attempt)
-    return History(tuple(found), counted, log)
+    history = read_endings(route)
+    while history.counted:
+        try:
+            read_attempt(history.counted.folder)
+            break
+        except InputError as error:
+            history = history.with_damage(history.counted, error)
+    return history
 
 
-def glance_at_history(route: Path) -> History:
-    """As `read_history`, but without the log, so that damage to its ticks goes unnoticed."""
-    found = tuple(map(glance_at, attempts(route)))
-    return History(found, next((attempt for attempt in found if attempt.gap is None), None), None)
+def read_endings(route: Path) -> History:
+    """Reads only how each attempt ended, which is quick. Damage to the ticks goes unnoticed."""
+    return History(tuple(map(read_ending, attempts(route))))
 
 
-def glance_at(folder: Path) -> Attempt:
-    """What shows of an attempt without reading its ticks."""
+def read_ending(folder: Path) -> Attempt:
+    """Returns what shows of an attempt without reading its ticks."""
     try:
         end = read_end(folder)
     except InputError as error:

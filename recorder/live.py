@@ -1,4 +1,4 @@
-"""`live.json`: the sign, in a route's folder, that somebody is driving it now."""
+"""The files that say who is working on a run now: `live.json` for a route, and a like one for each command."""
 
 import socket
 import time
@@ -11,6 +11,8 @@ from recorder.errors import InputError
 from recorder.files import read_model
 
 LIVE_FILE = "live.json"
+COMMAND_FILES = ".live-*.json"
+"""The pattern of the commands' files, which lie in the run's folder."""
 REFRESH_S = 2.0
 _STALE_S = 60.0
 """Another host's sign counts for this long. That allows for its clock, and for a network file system's caches."""
@@ -32,9 +34,20 @@ class Live(LogModel):
 
 
 def read_live(route: Path) -> Live | None:
-    """None also for the sign of a supervisor that was killed."""
+    """Returns who is driving the route of that folder, if anybody is."""
+    return read_live_file(route / LIVE_FILE)
+
+
+def is_being_driven(run: Path) -> bool:
+    """Whether a command is working on the run, even if it is between two routes."""
+    return any(map(read_live_file, run.glob(COMMAND_FILES)))
+
+
+def read_live_file(path: Path) -> Live | None:
+    """Returns None also for the file of a supervisor that was killed."""
     try:
-        age_s, live = time.time() - (route / LIVE_FILE).stat().st_mtime, read_model(route / LIVE_FILE, Live)
+        age_s = time.time() - path.stat().st_mtime
+        live = read_model(path, Live)
         if live.host != socket.gethostname():
             return live if age_s < _STALE_S else None
         process = psutil.Process(live.pid)

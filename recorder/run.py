@@ -33,6 +33,8 @@ class Run(LogModel):
     """By id, why the engine cannot run one of `routes`. These are neither driven nor scored."""
     topped_up: dict[str, Annotated[int, Field(ge=1, le=1000)]] = Field(default_factory=dict)
     """By id, the number of repetitions of each route that has more than the others."""
+    first_partial_repetition: int | None = None
+    """The first repetition that was ever asked for on only some of the routes, which may be those that failed."""
 
     def planned(self) -> dict[str, int]:
         """By id, the number of repetitions of each route that is to be driven."""
@@ -40,9 +42,10 @@ class Run(LogModel):
         return {route: self.topped_up.get(route, self.repetitions) for route in supported}
 
     def order(self) -> list[tuple[str, int]]:
-        """The route id and repetition of each drive that counts, in the order of driving."""
-        planned = driving_order(self.routes, self.setup.seed, self.repetitions)
-        return [key for key in planned if key[0] not in self.unsupported]
+        """Returns the route id and repetition of each planned drive, in the order of driving."""
+        planned = self.planned()
+        order = driving_order(self.routes, self.setup.seed, max(planned.values(), default=0))
+        return [(route, repetition) for route, repetition in order if repetition < planned.get(route, 0)]
 
     def drives(self, folder: Path) -> list[tuple[str, int]]:
         """The route id and repetition of each, with the further tries that a collection in that folder has begun."""
@@ -60,12 +63,17 @@ class Run(LogModel):
             route: max(ours.get(route, 0), theirs.get(route, 0)) for route in ours | theirs if route not in unsupported
         }
         fewest = min(planned.values(), default=self.repetitions)
+        topped_up = {route: count for route, count in planned.items() if count > fewest}
+        partial = [] if self.first_partial_repetition is None else [self.first_partial_repetition]
+        if topped_up:
+            partial.append(fewest)
         return Run(
             setup=self.setup,
             repetitions=fewest,
             routes=tuple({route.id: route for route in (*self.routes, *other.routes)}.values()),
             unsupported=unsupported,
-            topped_up={route: count for route, count in planned.items() if count > fewest},
+            topped_up=topped_up,
+            first_partial_repetition=min(partial, default=None),
         )
 
 

@@ -1,33 +1,54 @@
 """The results of one agent on one list of routes, under some rule sets."""
 
+import functools
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from recorder.attempt import Gap, RouteInfo, Setup
+from recorder.history import History
+from scoring import conditions
+from scoring.conditions import Conditions
 from scoring.results import Result
 from scoring.rule_sets import RuleSet
+
+Drive = tuple[str, int]
+"""A route's id, and the number of one of its repetitions."""
+
+STILL_TO_COME = None, Gap.DRIVING, Gap.UNFINISHED
+"""A planned drive with one of these reasons for having no result is unfinished. With any other, it is lost."""
 
 
 @dataclass
 class Evaluation:
     rule_sets: list[RuleSet]
     results: dict[str, list[Result]]
-    """The routes' results, by the name of the rule set."""
+    """The results that count, by the name of the rule set."""
     routes: dict[str, RouteInfo] | None = None
     """All the routes that were to be driven, by id, if that is known."""
-    repetitions: int = 1
+    routes_of_others: list[str] = field(default_factory=list)
+    """Without `routes`, the ids that the other rows of a table have, and that count as missing in this one."""
     setup: Setup | None = None
+    conditions: Conditions = field(default_factory=dict)
+    """What holds for all the results."""
+    versions: set[str] = field(default_factory=set)
+    """The versions of Tachograph that drove them."""
     unsupported: dict[str, str] = field(default_factory=dict)
     """By id, why the engine cannot run a route. These are not among `routes`."""
-    gaps: dict[tuple[str, int], Gap] = field(default_factory=dict)
-    """By route id and repetition, why what was begun has no result."""
+    planned: set[Drive] = field(default_factory=set)
+    """The drives that a run set out to make of all its routes. The official evaluator's files do not say."""
+    order: list[Drive] = field(default_factory=list)
+    """The planned drives in the order of driving, if these are the results of one run."""
+    gaps: dict[Drive, Gap] = field(default_factory=dict)
+    """Why a drive that was begun has no result."""
+    histories: dict[Drive, History] = field(default_factory=dict)
+    """The attempts of each drive of a run, also of one that does not count yet."""
     redriven: list[str] = field(default_factory=list)
-    """The repetitions of routes on which a crash of the agent was set aside."""
+    """The drives whose result has replaced a crash of the agent."""
     retried: int = 0
     """How many attempts were lost on routes that then got a result."""
-    planned_repetitions: int = 0
-    """How many repetitions the run set out to drive, if that is known."""
-    order: list[tuple[str, int]] = field(default_factory=list)
-    """The route ids and repetitions in the order of driving, if these are the results of one run."""
+    repeats_a_seed: bool = False
+    """Whether runs with the same seed, and so the same traffic, were taken as repetitions."""
     native: list[str] = field(default_factory=list)
     """The rule sets under which the routes were driven and first scored. Result files may fit several."""
     is_imported: bool = False
@@ -39,26 +60,76 @@ class Evaluation:
         """The rule set to show where there is room for one: its own, or else the last that was asked for."""
         return next((rules for rules in self.rule_sets if rules.name in self.native), self.rule_sets[-1])
 
+    @property
+    def main_results(self) -> list[Result]:
+        return self.results[self.main_rules.name]
+
+    @property
+    def repetitions(self) -> int:
+        """How many repetitions count."""
+        return len({result.repetition for result in self.main_results}) or 1
+
     def is_converted(self, rules: RuleSet) -> bool:
         return self.is_imported and (rules.base or rules).name not in self.native
 
     def route_ids(self) -> list[str]:
-        """The denominator of the scores: the route list, or else every route that was found."""
+        """Returns the denominator of the scores: the route list, or else every route that was found."""
         if self.routes is not None:
             return list(self.routes)
-        found = (result.route for results in self.results.values() for result in results)
-        return list(dict.fromkeys([*found, *(route for route, _ in self.gaps)]))
+        found = (result.route for result in self.main_results)
+        return list(dict.fromkeys([*found, *(route for route, _ in self.gaps), *self.routes_of_others]))
 
-    def without_result(self) -> list[tuple[str, int]]:
-        """The route id and repetition of everything that should have a result, and has none."""
-        found = {(result.route, result.repetition) for results in self.results.values() for result in results}
-        repetitions = sorted({*range(self.planned_repetitions), *(n for _, n in (*found, *self.gaps))}) or [0]
+    def without_result(self) -> list[Drive]:
+        """Returns every drive that should have a result that counts, and has none."""
+        found = {result.drive for result in self.main_results}
+        repetitions = sorted({repetition for _, repetition in (*self.planned, *found, *self.gaps)}) or [0]
         if self.setup and self.setup.collection:
             repetitions = [0]
         return [(route, n) for route in self.route_ids() for n in repetitions if (route, n) not in found]
 
+    def still_to_come(self) -> list[Drive]:
+        """Returns the drives without a result that the run has yet to make or to finish."""
+        absent = self.without_result()
+        return [drive for drive in absent if drive in self.planned and self.gaps.get(drive) in STILL_TO_COME]
+
+    def lost(self) -> list[Drive]:
+        """Returns the drives that were tried in vain, or are absent for no known reason.
+
+        Such a drive may be absent because the agent would have done badly in it. Those of a further repetition that
+        does not count at all are left out.
+        """
+        to_come = set(self.still_to_come())
+        counting = {result.repetition for result in self.main_results}
+        absent = (drive for drive in self.without_result() if drive not in to_come)
+        return [(route, n) for route, n in absent if n == 0 or n in counting]
+
+    @functools.cached_property
+    def route_conditions(self) -> dict[str, Conditions]:
+        """What is known of each route, by id. It is worked out once, so ask for it only when all results are in."""
+        found = {name: conditions.of_route(route) for name, route in (self.routes or {}).items()}
+        for route, results in by_route(self.main_results).items():
+            found[route] = found.get(route, {}) | results[0].conditions
+        return found
+
     def only(self, route: str) -> "Evaluation":
-        results = {name: [r for r in found if r.route == route] for name, found in self.results.items()}
-        unsupported = {route: self.unsupported[route]} if route in self.unsupported else {}
-        gaps = {key: gap for key, gap in self.gaps.items() if key[0] == route}
-        return replace(self, results=results, routes=None, unsupported=unsupported, gaps=gaps)
+        """Returns the part of the evaluation that concerns one route."""
+        return replace(
+            self,
+            results={name: [r for r in found if r.route == route] for name, found in self.results.items()},
+            routes=None,
+            unsupported={name: why for name, why in self.unsupported.items() if name == route},
+            gaps={drive: gap for drive, gap in self.gaps.items() if drive[0] == route},
+            planned={drive for drive in self.planned if drive[0] == route},
+            order=[],
+            redriven=[
+                r.record.route_id for r in by_route(self.main_results)[route] if r.record.route_id in self.redriven
+            ],
+        )
+
+
+def by_route(results: Iterable[Result]) -> defaultdict[str, list[Result]]:
+    """Groups results by their route's id. A route without a result gets an empty list when it is looked up."""
+    grouped = defaultdict(list)
+    for result in results:
+        grouped[result.route].append(result)
+    return grouped

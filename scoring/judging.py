@@ -1,6 +1,5 @@
 """Judges an attempt under several rule sets, and remembers the outcome while its files and our code stay the same."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,10 +8,10 @@ from pydantic import ConfigDict, TypeAdapter
 
 from recorder import InputError, Log, read_attempt
 from recorder.attempt import END_FILE, META_FILE, TICKS_FILE
-from recorder.history import History, glance_at_history, read_history
+from recorder.history import History, read_endings
 from scoring.remembering import remembered
 from scoring.results import Result, result_of_log
-from scoring.rule_sets import RuleSet
+from scoring.rule_sets import RuleSet, UnsuitableRules
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,6 @@ class Judged:
 
     results: list[Result]
     """One for each rule set."""
-    fingerprint: str | None
-    """Of its route."""
     notices: tuple[str, ...]
 
 
@@ -31,7 +28,7 @@ _JUDGED = TypeAdapter(Judged)
 
 def judged_log(log: Log, rule_sets: Sequence[RuleSet], bare_name: str = "") -> Judged:
     results = [result_of_log(log, rules, bare_name) for rules in rule_sets]
-    return Judged(results, log.meta.route.fingerprint if log.meta else None, log.notices)
+    return Judged(results, log.notices)
 
 
 def judge_attempt(attempt: Path, rule_sets: Sequence[RuleSet]) -> Judged:
@@ -47,11 +44,15 @@ def judge_attempt(attempt: Path, rule_sets: Sequence[RuleSet]) -> Judged:
 
 def judge_route(route: Path, rule_sets: Sequence[RuleSet]) -> tuple[History, Judged | None]:
     """What became of a route's attempts, and the one that counts. A damaged file costs its attempt."""
-    if (history := glance_at_history(route)).counted:
-        with contextlib.suppress(InputError):
+    history = read_endings(route)
+    while history.counted:
+        try:
             return history, judge_attempt(history.counted.folder, rule_sets)
-        history = read_history(route)
-    return history, judged_log(history.log, rule_sets) if history.log else None
+        except UnsuitableRules:
+            raise
+        except InputError as error:
+            history = history.with_damage(history.counted, error)
+    return history, None
 
 
 def _moved(judged: Judged, attempt: Path) -> Judged:

@@ -5,87 +5,120 @@ from dataclasses import replace
 from pathlib import Path
 
 from recorder import InputError
-from recorder.attempt import RouteInfo, Setup, differences
-from recorder.inputs import Input, read_inputs
-from scoring.evaluation import Evaluation
+from recorder.attempt import RouteInfo, Setup
+from scoring import conditions
+from scoring.conditions import Aspect, Conditions, Use, differences
+from scoring.evaluation import Drive, Evaluation
 from scoring.records import Record
-from scoring.results import Result
-from scoring.route_list import check_record
-
-_MAY_DIFFER = "seed", "--stop-on", "--official-criteria", "use of SAVE_PATH"
-"""The traits in which runs may differ and still be pooled."""
+from scoring.results import Result, scenario_type_among
 
 
 class Pool:
     def __init__(
-        self, evaluation: Evaluation, routes: Sequence[RouteInfo] | None, only: Sequence[RouteInfo] | None
+        self,
+        evaluation: Evaluation,
+        routes: Sequence[RouteInfo] | None,
+        only: Sequence[RouteInfo] | None,
+        as_repetitions: bool,
     ) -> None:
+        """`routes` must hold every route that is added, and `only` leaves out those that it lacks."""
         self.evaluation = evaluation
-        self._given, self._only = (None if each is None else {r.id: r for r in each} for each in (routes, only))
-        self._listed = evaluation.routes = self._given if only is None else self._only
-        self._first_source: Path | None = None
-        self._seen: dict[tuple[str, int], tuple[Record, Path]] = {}
+        self._given = None if routes is None else {route.id: route for route in routes}
+        self._only = None if only is None else {route.id: route for route in only}
+        self._as_repetitions = as_repetitions
+        self._source_of: dict[Aspect, Path] = {}
+        self._seen: dict[Drive, tuple[Record, Path]] = {}
+        self._own_routes: dict[str, RouteInfo] = {}
+        self._first_repetition = 0
         self.is_narrowed = only is not None
-        self.first_repetition = 0
-        """What is added to the repetitions of the results that come next."""
 
     def wants(self, route: str) -> bool:
         return self._only is None or route in self._only
 
-    def admit_setup(self, setup: Setup | None, source: Path) -> None:
-        if self._first_source is None:
-            self.evaluation.setup, self._first_source = setup, source
-        ours, theirs = self._describe(self.evaluation.setup), self._describe(setup)
-        for aspect, (first, second) in differences(ours, theirs).items():
-            raise InputError(
-                f"{self._first_source} and {source} differ in their {aspect} "
-                f"({first} against {second}); score them separately"
-            )
+    def begin_repetition(self) -> int:
+        """Numbers the repetitions of what is added from now on after all that are there, and returns the first."""
+        taken = (*self._seen, *self.evaluation.planned, *self.evaluation.gaps, *self.evaluation.histories)
+        self._first_repetition = max((repetition + 1 for _, repetition in taken), default=0)
+        return self._first_repetition
 
-    def admit_route(self, route: str, source: Path, fingerprint: str | None = None) -> None:
-        if self._given is None:
-            return
-        if route not in self._given:
+    def shifted(self, drive: Drive) -> Drive:
+        return drive[0], drive[1] + self._first_repetition
+
+    def admit_setup(
+        self, setup: Setup, versions: Sequence[str], source: Path, inputs: Conditions | None = None
+    ) -> None:
+        """Refuses a run whose conditions are not those of the others."""
+        evaluation = self.evaluation
+        found = conditions.of_setup(setup, versions) | (inputs or {})
+        if self._given is not None:
+            # Each route is checked against the given file, so shards may come from files of their own.
+            del found[conditions.ROUTE_FILE]
+        first = evaluation.setup or setup
+        accepted = tuple(dict.fromkeys((*first.accepted_changes, *setup.accepted_changes)))
+        self.admit(found, source)
+        evaluation.setup = first.model_copy(update={"accepted_changes": accepted})
+        evaluation.versions.update(versions)
+
+    def admit(self, found: Conditions, source: Path) -> None:
+        if refused := differences(self.evaluation.conditions, found, Use.POOL):
+            earlier = self._source_of[refused[0].aspect]
+            raise InputError(f"{earlier} and {source} differ in their {refused[0]}; score them separately")
+        for aspect in [aspect for aspect in found if aspect not in self._source_of]:
+            self.evaluation.conditions[aspect] = found[aspect]
+            self._source_of[aspect] = source
+
+    def admit_route_list(self, routes: Sequence[RouteInfo], source: Path) -> None:
+        """Takes the routes that a run was to drive."""
+        for route in (each for each in routes if self.wants(each.id)):
+            self._check_against_route_file(route.id, conditions.of_route(route), source)
+            self._own_routes[route.id] = route
+
+    def admit_route(self, route: str, found: Conditions, source: Path) -> None:
+        """Refuses a drive that is not of the route file's route of that id."""
+        if self._given is not None and route not in self._given:
             raise InputError(f"{source}: route {route} is not in the route file; to score only its routes, give --only")
-        if fingerprint not in (None, self._given[route].fingerprint):
-            raise InputError(f"{source}: route {route} is not the same as the one of that id in the route file")
+        self._check_against_route_file(route, found, source)
 
-    def is_new(self, record: Record, key: tuple[str, int], source: Path) -> bool:
-        """False for a copy of an earlier record. Two different ones for one route cannot both count."""
-        first, first_source = self._seen.setdefault(self.shifted(key), (record, source))
-        if first != record:
-            remedy = "" if first_source == source else "; if they are of different seeds, give --as-repetitions"
-            raise InputError(f"{first_source} and {source} hold different results for {record.route_id}{remedy}")
-        return first is record
+    def _check_against_route_file(self, route: str, found: Conditions, source: Path) -> None:
+        for listed in self._given, self._only:
+            if listed is None or route not in listed:
+                continue
+            if refused := differences(found, conditions.of_route(listed[route]), Use.PAIR):
+                raise InputError(
+                    f"{source}: route {route} is not the same as the one of that id in the route file: "
+                    f"they differ in their {refused[0]}"
+                )
 
-    def shifted(self, key: tuple[str, int]) -> tuple[str, int]:
-        return key[0], key[1] + self.first_repetition
+    def is_new(self, record: Record, drive: Drive, source: Path) -> bool:
+        """Returns False for a copy of an earlier record. Two different ones for one drive cannot both count."""
+        first, first_source = self._seen.setdefault(self.shifted(drive), (record, source))
+        if first == record:
+            return first is record
+        problem = f"{first_source} and {source} hold different results for {record.route_id}"
+        if first_source == source:
+            raise InputError(problem)
+        if self._as_repetitions:
+            raise InputError(f"{problem}; name each file or folder that is one repetition as a path of its own")
+        raise InputError(f"{problem}; if they are of different seeds, give --as-repetitions")
 
     def add(self, results: list[Result]) -> None:
         """Takes one drive's result under each rule set."""
-        route, repetition = self.shifted((results[0].route, results[0].repetition))
-        if listed := self._listed and self._listed[route]:
-            check_record(results[0].record, listed, results[0].source)
-            results = [replace(each, scenario_type=next(iter(listed.scenario_types), None)) for each in results]
+        route, repetition = self.shifted(results[0].drive)
+        self.admit_route(route, results[0].conditions, results[0].source)
+        if listed := (self._only or self._given or self._own_routes).get(route):
+            results = [replace(each, scenario_type=scenario_type_among(listed.scenario_types)) for each in results]
         for rules, result in zip(self.evaluation.rule_sets, results, strict=True):
             self.evaluation.results[rules.name].append(result.as_repetition(repetition))
-        self.evaluation.repetitions = max(self.evaluation.repetitions, repetition + 1)
 
-    def _describe(self, setup: Setup | None) -> dict[str, object]:
-        if setup is None:
-            return {"server": "unknown"}
-        return {
-            **{name: value for name, value in setup.traits().items() if name not in _MAY_DIFFER},
-            # Given a route file, each route is checked against it, so shards may come from files of their own.
-            "route set": setup.route_set if self._given is None else "given",
-        }
-
-
-def check_inputs(runs: Sequence[Path]) -> None:
-    """Shards may come from hosts with other versions of a library, but not from other weights or code."""
-    first: dict[str, tuple[Input, Path]] = {}
-    for run in runs if len(runs) > 1 else ():
-        for name, used in read_inputs(run).items():
-            earlier, earlier_run = first.setdefault(name, (used, run))
-            if used.digest != earlier.digest and used.kind != "library":
-                raise InputError(f"{earlier_run} and {run} differ in their {name}; score them separately")
+    def close(self) -> None:
+        """Settles the route list, once everything has been added."""
+        evaluation = self.evaluation
+        driven = {route for route, _ in (*self._seen, *evaluation.gaps)}
+        routes = self._given if self._only is None else self._only
+        if routes is None and self._own_routes and driven <= self._own_routes.keys():
+            routes = self._own_routes
+        evaluation.unsupported = {route: why for route, why in evaluation.unsupported.items() if self.wants(route)}
+        if routes is not None:
+            evaluation.routes = {name: route for name, route in routes.items() if name not in evaluation.unsupported}
+        for result in evaluation.main_results:
+            evaluation.gaps.pop(result.drive, None)

@@ -1,5 +1,6 @@
 """Route records in the leaderboard's shape, and the files that hold them. Only this module parses their text."""
 
+import contextlib
 import math
 import re
 from dataclasses import replace
@@ -10,10 +11,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from recorder import EndReason, InputError
-from recorder.attempt import Gap, Setup
+from recorder.attempt import Gap, RouteInfo, Setup
 from recorder.base import LogModel, Vector
 from recorder.errors import first_problem
-from recorder.files import MAX_JSON_MIB, read_limited, read_model
+from recorder.files import read_json, read_model
 from recorder.run import parse_route_name
 from scoring.bench2drive.comfort import Motion
 from scoring.rule_sets import RuleSet
@@ -21,6 +22,7 @@ from scoring.score import COEFFICIENT_OF, COMPLETED, FAILURES, LANES, PERFECT, S
 
 METRIC_FILE = "metric_info.json"
 
+_BEGINNING_BYTES = 2**16
 _PERCENTAGE = re.compile(r"(\d+\.?\d*)%")
 _METRES = re.compile(r"about (\d+\.?\d*) meters")
 
@@ -117,6 +119,15 @@ class Checkpoint(LogModel):
     """Officially, how many routes are done and how many there are."""
 
 
+class ExportedDrive(LogModel):
+    """What our own export says of a drive, and the leaderboard's shape has no place for."""
+
+    details: dict[str, str] = Field(default_factory=dict)
+    cut_short: bool = False
+    interventions: tuple[str, ...] = ()
+    tests_ability: bool = True
+
+
 class ResultFile(LogModel):
     checkpoint: Checkpoint = Field(alias="_checkpoint")
     tachograph: Setup | None = None
@@ -125,6 +136,13 @@ class ResultFile(LogModel):
     tachograph_unsupported: dict[str, str] = Field(default_factory=dict)
     tachograph_gaps: dict[str, Gap] = Field(default_factory=dict)
     tachograph_redriven: tuple[str, ...] = ()
+    tachograph_versions: tuple[str, ...] = ()
+    tachograph_routes: tuple[RouteInfo, ...] = ()
+    """The route list, with the routes that have no record."""
+    tachograph_planned: tuple[str, ...] = ()
+    """The drives of this file's repetition that the run set out to make."""
+    tachograph_drives: dict[str, ExportedDrive] = Field(default_factory=dict)
+    tachograph_same_seed: bool = False
 
 
 class _AnyJson(BaseModel):
@@ -139,15 +157,22 @@ def is_result_file(path: Path) -> bool:
     """Tells result files from the other JSON among them."""
     data = b""
     try:
-        data = read_limited(path, MAX_JSON_MIB)
+        data = read_json(path)
         return _AnyJson.model_validate_json(data).checkpoint is not None
     except InputError as error:
-        raise DamagedSideFile(str(error)) from None
+        raise (InputError if _begins_as_result_file(path) else DamagedSideFile)(str(error)) from None
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
             is_shard = b'"_checkpoint"' in data.replace(b"\0", b"")  # also in UTF-16
             raise (InputError if is_shard else DamagedSideFile)(f"{path}: {first_problem(error)}") from None
         return False
+
+
+def _begins_as_result_file(path: Path) -> bool:
+    """Tells a shard that is too large, and must not be passed over, from a large file of the agent's."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return b'"_checkpoint"' in file.read(_BEGINNING_BYTES)
+    return False
 
 
 def read_result_file(path: Path) -> ResultFile:
@@ -166,7 +191,8 @@ class _Sample(LogModel):
 def read_metric_file(path: Path) -> Motion:
     """Reads the ego's motion from a `metric_info.json`. Samples count in file order, whatever their keys."""
     try:
-        samples = TypeAdapter(dict[str, _Sample]).validate_json(read_limited(path, MAX_JSON_MIB)).values()
+        unchecked = TypeAdapter(dict[str, Any]).validate_json(read_json(path))
+        samples = [_Sample.model_validate(sample) for sample in unchecked.values()]
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
     return Motion(*(np.array([getattr(s, name) for s in samples]).reshape(-1, 3) for name in Motion._fields))

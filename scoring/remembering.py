@@ -1,8 +1,6 @@
-"""Keeps what was worked out from some files, and notices a change to them as git does, without reading them."""
+"""Keeps what was worked out from an attempt's files, for as long as they and our code stay the same."""
 
-import contextlib
 import functools
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -11,33 +9,33 @@ import xxhash
 from pydantic import TypeAdapter
 
 import recorder
-from recorder.cache import CacheEntry
+from recorder.cache import CacheEntry, content_digest
+from recorder.reader import MAX_TICKS_MIB
 
 T = TypeVar("T")
-
-SETTLED_S = 2.0
-"""A file that was changed more lately could change again without its times showing it."""
 
 
 def remembered(kind: str, files: Sequence[Path], choices: str, form: TypeAdapter[T], work_out: Callable[[], T]) -> T:
     """`work_out` must depend on nothing but those files, the choices, and the code that reads and scores logs."""
-    if (stamps := _stamps(files)) is None:
+    if (digest := _digest(files)) is None:
         return work_out()
-    entry = CacheEntry(kind, _code(), stamps, choices.encode(errors="backslashreplace"))
+    entry = CacheEntry(kind, _code(), digest.encode(), choices.encode(errors="backslashreplace"))
     if kept := entry.load():
         return form.validate_json(kept)
     value = work_out()
-    entry.store(form.dump_json(value))
+    if _digest(files) == digest:  # an attempt that is being driven grows meanwhile
+        entry.store(form.dump_json(value))
     return value
 
 
-def _stamps(files: Sequence[Path]) -> bytes | None:
-    """None if one is missing or has not settled. Unlike the time of modification, that of change cannot be set."""
-    with contextlib.suppress(OSError):
-        found = [file.stat() for file in files]
-        if all(each.st_ctime < time.time() - SETTLED_S for each in found):
-            return repr([(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in found]).encode()
-    return None
+def _digest(files: Sequence[Path]) -> str | None:
+    """Returns None if a file is missing or too large, which its reader will report."""
+    try:
+        if any(file.stat().st_size > MAX_TICKS_MIB * 2**20 for file in files):
+            return None
+        return content_digest(files)
+    except OSError:
+        return None
 
 
 @functools.cache

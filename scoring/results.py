@@ -1,13 +1,14 @@
 """One route's result under one rule set, from a log or from an imported record."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from recorder import EndReason, InputError, Log, Meta
+from recorder import EndReason, InputError, Log
 from recorder.attempt import OWN_SCENARIOS, Setup
 from recorder.base import encodable
 from recorder.run import route_name, save_name
+from scoring import conditions
 from scoring.bench2drive.abilities import junction_threshold
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.route import RouteLine
@@ -17,7 +18,11 @@ from scoring.records import Record, RecordMeta, Scores, parse_record, rescored
 from scoring.rule_sets import STORED, RuleSet, judge_log
 from scoring.score import COMPLETED, RouteScore
 
+SEVERAL_TYPES = "(several types)"
+"""The scenario type of a route that has scenarios of more than one. Its score says nothing of any one of them."""
 _LEADERBOARD_STEP_S = 0.05
+_LONGEST_SHORT_ROUTE_M = 600.0
+"""Bench2Drive's routes have one scenario and at most 223 m. The Leaderboard's have many, and about 1 km or more."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Result:
     repetition: int
     success: bool
     scenario_type: str | None = None
-    """The type of the route's first scenario, which decides its abilities."""
+    """The type of the route's scenarios, which decides its abilities."""
     scenarios: tuple[tuple[str, Outcome], ...] = ()
     tests_ability: bool = True
     """False where our own scenario was skipped. The official tool counts such a route, so with its scenarios we do."""
@@ -39,9 +44,27 @@ class Result:
     """The attempt folder or metric file from which comfort was computed."""
     comfort: float | None = None
     corrected_comfort: float | None = None
-    conditions: dict[str, str] = field(default_factory=dict)
-    """What is known of the drive that can make a comparison unequal."""
+    details: dict[str, str] = field(default_factory=dict)
+    """The conditions of the drive that its record does not hold."""
+    interventions: tuple[str, ...] = ()
+    """What the agent did to the world, and was allowed to."""
     setup: Setup | None = None
+    version: str | None = None
+    """The version of Tachograph that drove it."""
+
+    @property
+    def drive(self) -> tuple[str, int]:
+        return self.route, self.repetition
+
+    @property
+    def conditions(self) -> conditions.Conditions:
+        """What is known of the route and the world of this drive."""
+        return conditions.of_record(self.record) | conditions.of_details(self.details)
+
+    def is_same_drive(self, other: "Result") -> bool:
+        """Whether one is a copy of the other, whichever repetition each is taken for."""
+        renamed = other.record.model_copy(update={"route_id": self.record.route_id})
+        return self.record == renamed and self.setup == other.setup
 
     def as_repetition(self, repetition: int) -> "Result":
         if repetition == self.repetition:
@@ -86,15 +109,17 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str) -> Result:
         route,
         repetition,
         rules.is_success(score),
-        scenario_type=types[0] if types else None,
+        scenario_type=scenario_type_among(types),
         scenarios=tuple(zip(types, reached, strict=True)),
         tests_ability=reached[:1] != ["skipped"] or meta.setup.scenario_source != OWN_SCENARIOS,
         junction_threshold=junction_threshold(meta.plan),
         motion_source=motion and log.tick_file.parent,
         comfort=motion and official_comfort(motion),
         corrected_comfort=motion and corrected_comfort(motion, meta.step),
-        conditions=_conditions(meta),
+        details=conditions.drive_details(meta),
+        interventions=log.end.interventions if log.end else (),
         setup=meta.setup,
+        version=meta.tachograph_version,
     )
 
 
@@ -116,23 +141,25 @@ def result_of_record(
         source,
         *record.route_and_repetition(),
         rules.is_success(score),
-        scenario_type=record.scenario_name and re.sub(r"_\d+$", "", record.scenario_name),
+        scenario_type=_scenario_type_in(record),
         motion_source=metric_file,
         comfort=motion and official_comfort(motion),
         corrected_comfort=motion and corrected_comfort(motion, _LEADERBOARD_STEP_S),
-        conditions={"weather id": record.weather_id} if record.weather_id else {},
     )
 
 
-def _conditions(meta: Meta) -> dict[str, str]:
-    weather = ", ".join(f"{name} {value:g}" for name, value in meta.weather.items() if value)
-    return {
-        "weather": "fixed daylight" if meta.requested_weather else weather,
-        **({"weather id": meta.weather_id} if meta.weather_id else {}),
-        "ego size": " x ".join(f"{2 * half:.2f}" for half in meta.ego.extent) + " m",
-        "map": meta.map_sha256[:12],
-        "route's content": meta.route.fingerprint,
-    }
+def scenario_type_among(types: Sequence[str]) -> str | None:
+    """Returns the scenario type of a route whose scenarios have those types."""
+    if len(set(types)) > 1:
+        return SEVERAL_TYPES
+    return types[0] if types else None
+
+
+def _scenario_type_in(record: Record) -> str | None:
+    """A record names only its route's first scenario, which is the only one on a short route."""
+    if not record.scenario_name or (record.meta.route_length or 0.0) > _LONGEST_SHORT_ROUTE_M:
+        return None
+    return conditions.scenario_type_of(record.scenario_name)
 
 
 def _scores(score: RouteScore) -> Scores:

@@ -36,6 +36,10 @@ from scoring.score import (
 InputKind = Literal["attempt", "tick file", "result file"]
 
 
+class UnsuitableRules(InputError):
+    """The rules that were asked for cannot score this kind of input."""
+
+
 class LiveLimits(Protocol):
     """The rules that end a route, applied tick by tick while it is driven."""
 
@@ -165,8 +169,8 @@ LEADERBOARD_2_1 = _leaderboard_2(
         **dict.fromkeys(("red_light", "scenario_timeout", "yield_emergency", "min_speed"), 0.4),
     },
 )
-LEADERBOARD_1_0 = _imported("leaderboard-1.0")
-LONGEST6_V1 = _imported("longest6-v1", factors={"stop_infraction": 1.0})
+LEADERBOARD_1_0 = _imported("leaderboard-1.0", tick_cap=None)
+LONGEST6_V1 = _imported("longest6-v1", tick_cap=None, factors={"stop_infraction": 1.0})
 BENCH2DRIVE_SPEED = _imported(
     "bench2drive-speed", coefficient_of=COEFFICIENT_OF | {"overtake": "overtake"}, factors={"overtake": 0.7}
 )
@@ -187,9 +191,9 @@ def default_rule_sets(setup: Setup | None) -> list[RuleSet]:
 
 def judge_log(log: Log, rules: RuleSet) -> RouteScore:
     if log.meta is None and "tick file" not in rules.inputs:
-        raise InputError(f"{log.tick_file}: a bare tick file supports only the core rules, not {rules.name}")
+        raise UnsuitableRules(f"{log.tick_file}: a bare tick file supports only the core rules, not {rules.name}")
     if "attempt" not in rules.inputs:
-        raise InputError(f"{log.tick_file}: {rules.name} is only for result files")
+        raise UnsuitableRules(f"{log.tick_file}: {rules.name} is only for result files")
     return rules.score(rules.judge(log, rules.thresholds))
 
 

@@ -1,7 +1,7 @@
 """Scores over many routes. Repetitions of a route are averaged first, so every route weighs the same."""
 
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
@@ -12,12 +12,13 @@ from recorder.run import route_name
 from scoring.bench2drive.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffic_signs_credit
 from scoring.bench2drive.comfort import FEWEST_SAMPLES
 from scoring.bench2drive.speed import efficiency
-from scoring.estimate import Estimate, estimate, fair_sample
-from scoring.evaluation import Evaluation
+from scoring.estimate import Estimate, estimate_of
+from scoring.evaluation import Evaluation, by_route
 from scoring.leaderboard.fail2drive import Generalisation, generalisation, is_fail2drive
 from scoring.leaderboard.normalised import normalised_penalty
+from scoring.marks import marks_of
 from scoring.noise import Noise, rerun_noise
-from scoring.results import Result
+from scoring.results import SEVERAL_TYPES, Result
 from scoring.rule_sets import RuleSet
 from scoring.score import COEFFICIENT_OF, LANES, GlobalScores, RouteRow, mean_scores
 
@@ -61,6 +62,7 @@ class Summary:
     collects_data: bool
     scenario_source: str | None
     own_rules: list[str]
+    marks: list[str]
     metrics: str | None
     unavailable: dict[str, str] = field(default_factory=dict)
     efficiency: float | None = _only_in("bench2drive")
@@ -83,11 +85,11 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
     present = {result.route for result in results}
     missing = [route for route in evaluation.route_ids() if route not in present]
     gaps = {route_name(*key): gap for key, gap in evaluation.gaps.items()}
-    rows = _route_rows(results)
+    rows = route_means(results)
     over_present = mean_scores(rows)
     means: dict[str, Any] = dict.fromkeys(each.name for each in fields(GlobalScores))
     if rows or missing:
-        means = asdict(mean_scores(rows + [(0.0, 0.0, 0.0, 0.0)] * len(missing)))
+        means = asdict(mean_scores(route_means(results, len(missing))))
     summary = Summary(
         **means,
         over="routes present" if evaluation.routes is None else "route list",
@@ -95,7 +97,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         routes_scored=len(rows),
         driving_score_present=over_present.driving_score if rows else None,
         success_rate_present=over_present.success_rate if rows else None,
-        estimate=_estimate(evaluation, results),
+        estimate=estimate_of(evaluation, rules.name),
         routes_missing=missing,
         routes_unsupported=evaluation.unsupported,
         routes_lost=[result.record.route_id for result in results if result.is_lost]
@@ -113,6 +115,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         collects_data=bool(setup and setup.collects_data),
         scenario_source=setup.scenario_source if setup else None,
         own_rules=evaluation.native,
+        marks=[mark.label for mark in marks_of(evaluation, rules)],
         metrics=rules.metrics,
     )
     if rules.metrics == "bench2drive":
@@ -126,11 +129,6 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
             fail2drive=generalisation(results) if is_fail2drive(evaluation.route_ids(), results) else None,
         )
     return replace(summary, unavailable=dict(_why_unavailable(summary, results, evaluation.is_converted(rules))))
-
-
-def _estimate(evaluation: Evaluation, results: Sequence[Result]) -> Estimate | None:
-    found = {(each.route, each.repetition): (each.score.score_composed, each.success) for each in results}
-    return estimate(fair_sample(evaluation.order, found, evaluation.gaps).values(), len(evaluation.order))
 
 
 def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_converted: bool) -> Summary:
@@ -164,7 +162,9 @@ def _why_unavailable(summary: Summary, results: Sequence[Result], is_converted: 
     types = {result.scenario_type for result in results if result.tests_ability}
     for name, kinds in ABILITIES.items():
         if types == {None}:
-            yield name, "the results name no scenario type, which --routes gives"
+            yield name, "the results do not tell their routes' scenario types, which --routes gives"
+        elif types.isdisjoint(kinds) and SEVERAL_TYPES in types:
+            yield name, "a route with scenarios of several types tests no one ability"
         elif types.isdisjoint(kinds):
             yield name, "no route with a result tests it"
         elif summary.abilities[name] is None:
@@ -173,14 +173,15 @@ def _why_unavailable(summary: Summary, results: Sequence[Result], is_converted: 
         yield "the mean ability", "it needs all five"
 
 
-def _route_rows(results: Sequence[Result]) -> list[RouteRow]:
+def route_means(results: Sequence[Result], missing: int = 0) -> list[RouteRow]:
+    """Returns each route's means over its repetitions, and a row of zeros for each of the `missing` routes."""
     columns = (
         _per_route(results, lambda result: result.score.score_composed),
         _per_route(results, lambda result: result.success),
         _per_route(results, lambda result: result.score.score_route),
         _per_route(results, lambda result: result.score.score_penalty),
     )
-    return list(zip(*columns, strict=True))
+    return [*zip(*columns, strict=True), *[(0.0, 0.0, 0.0, 0.0)] * missing]
 
 
 def infractions_per_km(results: Sequence[Result]) -> dict[str, float] | None:
@@ -224,11 +225,9 @@ def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | Non
 
 
 def _by_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> dict[str, list[float]]:
-    values = defaultdict(list)
-    for result in results:
-        if (number := value(result)) is not None:
-            values[result.route].append(number)
-    return values
+    """Returns each route's values. A route that has none is left out."""
+    values = {route: [n for n in map(value, own) if n is not None] for route, own in by_route(results).items()}
+    return {route: own for route, own in values.items() if own}
 
 
 def _per_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> list[float]:

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from scoring.evaluation import Evaluation
-from scoring.results import Result
+from scoring.evaluation import Evaluation, by_route
+from scoring.results import Result, scenario_type_among
 from scoring.score import FAILURES, RouteScore
 
 NO_RESULT, NO_SCENARIO = "no result", "(none)"
@@ -34,9 +34,7 @@ class Triage:
 
 
 def triage(evaluation: Evaluation, rules: str) -> Triage:
-    drives, ids = defaultdict(list), evaluation.route_ids()
-    for result in evaluation.results[rules]:
-        drives[result.route].append(result)
+    drives, ids = by_route(evaluation.results[rules]), evaluation.route_ids()
     by_cause, by_type, routes = defaultdict[str, float](float), defaultdict[str, float](float), []
     for route in ids:
         losses, own = defaultdict[str, float](float), drives[route]
@@ -44,8 +42,8 @@ def triage(evaluation: Evaluation, rules: str) -> Triage:
             for cause, points in parts.items():
                 losses[cause] += points / max(len(own), 1) / len(ids)
                 by_cause[cause] += points / max(len(own), 1) / len(ids)
-        listed = evaluation.routes[route].scenario_types[:1] if evaluation.routes else ()
-        kind = next(filter(None, [*(result.scenario_type for result in own), *listed]), NO_SCENARIO)
+        listed = scenario_type_among(evaluation.routes[route].scenario_types) if evaluation.routes else None
+        kind = next(filter(None, [*(result.scenario_type for result in own), listed]), NO_SCENARIO)
         if losses:
             by_type[kind] += sum(losses.values())
             worst = min(own, key=lambda result: result.score.score_composed, default=None)

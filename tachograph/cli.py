@@ -41,7 +41,9 @@ def run(**given: Any) -> int:
 
     It exits with 0 when every route has a result, with 3 when some have none, and with 1 when it cannot go on.
     """
-    return _run(RunConfig(**given))
+    from tachograph.commands.run import run
+
+    return run(RunConfig(**given))
 
 
 @cli.command(cls=options.GroupedCommand)
@@ -49,17 +51,9 @@ def run(**given: Any) -> int:
 @options.of(CollectConfig)
 def collect(**given: Any) -> int:
     """Drive routes as run does, and write training data in Bench2Drive's format. The same command again resumes."""
-    return _run(CollectConfig(**given))
-
-
-def _run(config: RunConfig) -> int:
-    if config.slurm:
-        from tachograph.commands.slurm import submit
-
-        return submit(config)
     from tachograph.commands.run import run
 
-    return run(config)
+    return run(CollectConfig(**given))
 
 
 @cli.command(cls=options.GroupedCommand)
@@ -186,7 +180,7 @@ def explain(**given: Any) -> None:
 
 @cli.command()
 @click.argument("run", type=PATH)
-@click.option("--watch", is_flag=True, help="Refresh in place until the run is done.")
+@click.option("--watch", is_flag=True, help="Refresh in place for as long as a command is working on the run.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def status(**given: Any) -> None:
     """Show what is done, being driven and lost, with an estimate of the score and the time left."""

@@ -6,9 +6,11 @@ from pathlib import Path
 from recorder.errors import some
 from scoring.comparison.divergence import APART_M, Divergence
 from scoring.comparison.figures import Comparison, Difference, RouteDifference
+from scoring.comparison.pairing import SIDES
 from scoring.comparison.uncertainty import Rerun
 from scoring.evaluation import Evaluation
-from tachograph.score_tables import EMBEDDED_NOTE, span
+from scoring.marks import EMBEDDED
+from tachograph.score_tables import span
 from tachograph.terminal import Section, show, table
 
 _LISTED = 10
@@ -27,25 +29,34 @@ def show_comparison(
         show("", f"Rule set {name}", *verdict(comparison))
         for section in sections(comparison):
             show("", table(*section))
-    for section in caveats(next(iter(comparisons.values()))):
+    for section in caveats(comparisons.get(sides[0].main_rules.name) or next(iter(comparisons.values()))):
         show("", table(*section))
     if divergence:
         show("", *_divergence(divergence))
     if any(side.setup and side.setup.server.engine == "embedded" for side in sides):
-        show("", EMBEDDED_NOTE)
+        show("", EMBEDDED.note)
 
 
 def verdict(comparison: Comparison) -> Iterator[str]:
-    if comparison.interval:
-        low, high = comparison.interval
-        finding = "includes 0, so no difference is shown" if low <= 0 <= high else "excludes 0"
-        yield f"Over routes like these {comparison.routes_paired}, the driving score's interval {finding}."
+    finding = f"{comparison.better} is better" if comparison.better else "no difference is shown"
+    if comparison.routes_with_lost_drives:
+        yield (
+            f"Drives were lost on {comparison.routes_with_lost_drives} of the routes, and the tables leave them out. "
+            f"Whatever they would have scored, the interval is within {span(comparison.interval_with_lost)}, "
+            f"so {finding}."
+        )
+    elif comparison.interval:
+        reach = "excludes 0" if comparison.better else "includes 0"
+        yield f"Over routes like these {comparison.routes_paired}, the driving score's interval {reach}, so {finding}."
+    if unequal := [each.aspect for each in comparison.unequal if each.may_decide]:
+        yield f"The sides differ in their {' and '.join(unequal)}, which alone may explain a difference."
     noise = comparison.noise
     if noise.margin is None or noise.repetitions_needed is None:
         yield "The noise of driving again is unknown: that takes --repetitions on both sides."
         return
     finding = "exceeds" if noise.exceeded else "does not exceed"
-    yield f"On these very routes, {comparison.difference:+.2f} {finding} the rerun noise of ±{noise.margin:.2f}."
+    size = "the least that lost drives allow" if comparison.routes_with_lost_drives else f"{comparison.difference:+.2f}"
+    yield f"On these very routes, {size} {finding} the rerun noise of ±{noise.margin:.2f}."
     needs = ", ".join(f"{count} for {size:g}" for size, count in noise.repetitions_needed.items())
     yield f"Repetitions needed on each side to show a difference of so many points: {needs}."
 
@@ -68,7 +79,12 @@ def sections(comparison: Comparison) -> list[Section]:
 def caveats(comparison: Comparison) -> list[Section]:
     left_out = [[reason, str(len(routes)), some(routes)] for reason, routes in comparison.left_out.items()]
     unequal = [[each.aspect, each.a, each.b, some(each.routes or ["all"])] for each in comparison.unequal]
-    found = Section(["Left out", "Count", "Routes"], left_out, (1,)), Section(["Unequal", "A", "B", "Routes"], unequal)
+    marks = [[side, ", ".join(labels)] for side, labels in zip(SIDES, comparison.marks, strict=True) if labels]
+    found = (
+        Section(["Left out", "Count", "Routes"], left_out, (1,)),
+        Section(["Unequal", "A", "B", "Routes"], unequal),
+        Section(["Side", "Marks"], marks),
+    )
     return [section for section in found if section.rows]
 
 

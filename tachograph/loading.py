@@ -2,12 +2,12 @@
 
 import functools
 import itertools
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from executor.runner.selection import listed
 from recorder import InputError
 from recorder.files import AnyPath
 from scenarios.carla_api import require_carla
@@ -15,7 +15,6 @@ from scenarios.route_file import Route, read_route_file
 from scoring.bench2drive.abilities import junction_threshold
 from scoring.evaluate import evaluate
 from scoring.evaluation import Evaluation
-from scoring.route_list import ListedRoute
 from scoring.rule_files import find_rule_set
 from simulator.maps import MapLibrary, read_map
 
@@ -41,9 +40,9 @@ def load(paths: Sequence[AnyPath], selection: Selection) -> Evaluation:
     return evaluate(
         [Path(path) for path in paths],
         [find_rule_set(os.fspath(name)) for name in selection.rules],
-        [*map(_listed, routes)] if routes else None,
+        [*map(listed, routes)] if routes else None,
         thresholds,
-        only=[*map(_listed, only)] if only else None,
+        only=[*map(listed, only)] if only else None,
         as_repetitions=selection.as_repetitions,
     )
 
@@ -56,14 +55,6 @@ def load_sides(sides: Sequence[Sequence[AnyPath]], selection: Selection) -> list
         if not selection.rules and (best := max(evaluation.native, key=names.count)) != evaluation.native[0]:
             found[index] = load(sides[index], replace(selection, rules=[best]))
     return found
-
-
-def _listed(route: Route) -> ListedRoute:
-    return ListedRoute(
-        **dict(route.info()),
-        scenario_names=tuple(scenario.name for scenario in route.scenarios),
-        keypoint_legs_m=tuple(itertools.starmap(math.dist, itertools.pairwise(route.keypoints))),
-    )
 
 
 def _junction_thresholds(routes: Sequence[Route], maps: MapLibrary, ids: Sequence[str]) -> dict[str, float]:

@@ -2,14 +2,13 @@
 
 import datetime
 import signal
-import statistics
 import threading
 import time
 
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from executor.runner.listener import Listener
-from executor.runner.outlook import Outlook
+from executor.runner.progress import RunProgress
 from executor.runner.queue import RouteJob
 from recorder import End
 from tachograph.terminal import errors, plain, tell
@@ -19,8 +18,7 @@ _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
 class Display(Listener):
-    def __init__(self, rules: str, outlook: Outlook) -> None:
-        self._rules, self._outlook = rules, outlook
+    def __init__(self) -> None:
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._progress = Progress(
             *columns, console=errors, transient=True, disable=not errors.is_terminal, redirect_stderr=False
@@ -28,8 +26,7 @@ class Display(Listener):
         self._overall = self._progress.add_task("Starting", total=None)
         self._bars: dict[str, TaskID] = {}
         self._told_at: dict[str, float] = {}
-        self._scores: list[float | None] = []
-        self._total = self._resumed = 0
+        self._done = self._total = self._resumed = 0
         self._lock = threading.Lock()
 
     def __enter__(self) -> "Display":
@@ -48,18 +45,23 @@ class Display(Listener):
         for number in _STOP_SIGNALS:
             signal.signal(number, lambda *_: None)
 
+    def inform(self, message: str) -> None:
+        tell(message)
+
     def warn(self, message: str) -> None:
         tell(message)
 
     def planning(self, town: str) -> None:
         self._progress.update(self._overall, description=str(plain(f"Planning in {town}")))
 
-    def starting(self, settled: list[RouteJob], total: int) -> None:
-        self._scores = [self._score(job) for job in settled]
-        self._total, self._resumed, self._began = total, len(settled), time.monotonic()
-        self._progress.update(self._overall, description="All routes", completed=len(settled), total=total)
-        if settled:
-            tell(f"Resuming: {len(settled)} of {total} routes are done")
+    def starting(self, progress: RunProgress, done: int, total: int) -> None:
+        self._run = progress
+        self._done = self._resumed = done
+        self._total = total
+        self._began = time.monotonic()
+        self._progress.update(self._overall, description="All routes", completed=done, total=total)
+        if done:
+            tell(f"Resuming: {done} of {total} routes are done")
 
     def one_more(self) -> None:
         with self._lock:
@@ -76,26 +78,25 @@ class Display(Listener):
             tell(f"{job.name} is at {completion:.0f} %")
 
     def settled(self, job: RouteJob, end: End | None) -> None:
-        score = self._score(job)
+        result = self._run.result_of(job)
         outcome = f"{end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s" if end else "not driven here"
-        earned = "no result" if score is None else f"{score:.1f}"
+        earned = f"{result.score.score_composed:.1f}" if result else "no result"
         with self._lock:
-            self._scores.append(score)
-            done, standing = len(self._scores), self._standing()
+            self._done += 1
+            summary = self._summary()
             if job.name in self._bars:
                 self._progress.remove_task(self._bars.pop(job.name))
-            self._progress.update(self._overall, description=standing, completed=done)
-            tell(f"[{done}/{self._total}] {job.name} in {job.route.town}: {outcome}; {earned}. {standing}")
+            self._progress.update(self._overall, description=summary, completed=self._done)
+            tell(f"[{self._done}/{self._total}] {job.name} in {job.route.town}: {outcome}; {earned}. {summary}")
 
-    def _standing(self) -> str:
-        done = len(self._scores)
-        left_s = (time.monotonic() - self._began) / (done - self._resumed) * (self._total - done)
-        score = f"{self._rules} score so far {statistics.fmean(score or 0.0 for score in self._scores):.1f}"
-        if found := self._outlook.estimate:
+    def _summary(self) -> str:
+        """Returns the run's score or estimate, and the time that is left."""
+        run = self._run
+        score = f"{run.rules} score so far {run.score_so_far or 0.0:.1f}"
+        if found := run.estimate:
             low, high = found.driving_score_interval
-            score = f"{self._rules} estimate {found.driving_score:.1f} ({low:.1f} to {high:.1f})"
-        return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left" if done < self._total else score
-
-    def _score(self, job: RouteJob) -> float | None:
-        standing = job.standing(self._rules)
-        return standing.score if standing else None
+            score = f"{run.rules} estimate {found.driving_score:.1f} ({low:.1f} to {high:.1f})"
+        if self._done >= self._total:
+            return score
+        left_s = (time.monotonic() - self._began) / (self._done - self._resumed) * (self._total - self._done)
+        return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left"

@@ -9,21 +9,13 @@ from recorder.attempt import OWN_SCENARIOS, Gap
 from scoring.bench2drive.abilities import FORMULAS, TRAFFIC_SIGNS
 from scoring.evaluation import Evaluation
 from scoring.leaderboard.fail2drive import Figures, Generalisation
+from scoring.marks import marks_of
 from scoring.results import Result
 from scoring.summary import Summary
 from tachograph.estimate_text import estimate_note
 from tachograph.terminal import Section, show, table
 
 Summaries = Mapping[str, Summary]
-
-EMBEDDED_NOTE = "Driven on the embedded server, which is not Unreal: these are not benchmark results."
-DATA_NOTE = "Driven to collect data, outside the benchmark's rules: this is no benchmark result."
-
-
-def scenario_note(source: str) -> str:
-    if source == OWN_SCENARIOS:
-        return "Scenarios and traffic: Tachograph's own, so scores are not comparable with published ones."
-    return f"Scenarios and traffic: those of the checkout {source}."
 
 
 def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
@@ -58,10 +50,11 @@ def _routes(evaluation: Evaluation) -> Table:
     for name in evaluation.results:
         headers += [f"{name}\nscore", "\nstatus"]
     rows = []
+    is_repeated = any(result.repetition for result in evaluation.main_results)
     for results in zip(*evaluation.results.values(), strict=True):
         first = results[0]
         row = [
-            f"{first.route} rep{first.repetition}" if evaluation.repetitions > 1 else first.route,
+            f"{first.route} rep{first.repetition}" if is_repeated else first.route,
             scenarios_of(first),
         ]
         for result in results:
@@ -138,39 +131,19 @@ def _format(value: float | None) -> str:
 def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
     summary = next(iter(summaries.values()))
     yield from (estimate_note(name, each.estimate) for name, each in summaries.items() if each.estimate)
-    for names, label in (
-        (summary.routes_missing, "Missing, and scored 0"),
-        (summary.repetitions_missing, "Repetitions missing, and left out of their route's mean"),
-        (summary.routes_redriven, "The agent crashed, and --redrive set that attempt aside"),
-    ):
-        if names:
-            yield f"{label} ({len(names)}): {', '.join(names)}"
     for gap in Gap:
         if names := [name for name, why in summary.routes_without_result.items() if why == gap.value]:
             yield f"No result: {gap.value} ({len(names)}): {', '.join(names)}"
     results = next(iter(evaluation.results.values()))
-    if lost := [result.record.route_id for result in results if result.is_lost]:
-        yield f"Lost to a simulator crash, and kept with their stored scores ({len(lost)}): {', '.join(lost)}"
-    for reason in dict.fromkeys(evaluation.unsupported.values()):
-        routes = [route for route, why in evaluation.unsupported.items() if why == reason]
-        yield f"Unsupported, and left out, since {reason} ({len(routes)}): {', '.join(routes)}"
-    for name, each in summaries.items():
-        if short := each.routes_cut_short:
-            listed = f"({len(short)}): {', '.join(short)}"
-            yield f"Cut short by stricter limits, so their {name} scores are not official {listed}"
     if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
         listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
         yield f"A hazard never ran on {len(idle)} of the routes: {listed}"
-    if summary.over == "routes present":
-        yield "The full route list is unknown, so missing routes are not counted; --routes gives it."
     if evaluation.is_imported:
         yield "Result files hold no ticks, so core is unavailable."
     reasons = {figure: why for each in summaries.values() for figure, why in each.unavailable.items()}
     for why in dict.fromkeys(reasons.values()):
         yield f"Unavailable, since {why}: {', '.join(figure for figure in reasons if reasons[figure] == why)}."
-    if summary.scenario_source:
-        yield scenario_note(summary.scenario_source)
-    if summary.collects_data:
-        yield DATA_NOTE
-    if summary.engine == "embedded":
-        yield EMBEDDED_NOTE
+    if summary.scenario_source not in (None, OWN_SCENARIOS):
+        yield f"Scenarios and traffic: those of the checkout {summary.scenario_source}."
+    shown = (rules for rules in evaluation.rule_sets if rules.name in summaries)
+    yield from dict.fromkeys(mark.note for rules in shown for mark in marks_of(evaluation, rules))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scoring.bench2drive.abilities import ABILITIES
-from scoring.comparison.ranking import Row
+from scoring.comparison.ranking import OTHER_ROUTES, Ranking, Row
 from tachograph.terminal import Section, plain
 
 _HEADINGS = {
@@ -41,7 +41,7 @@ def section(rows: Sequence[Row]) -> Section:
             _size(row),
             *(_cell(own, key) for key in keys),
             row.rank or "",
-            ", ".join(row.marks),
+            str(plain(", ".join(row.marks))),
         ]
         for row, own in zip(rows, figures, strict=True)
     ]
@@ -49,19 +49,32 @@ def section(rows: Sequence[Row]) -> Section:
     return Section(headers, cells, range(2, 3 + len(keys)))
 
 
-def legend(rows: Sequence[Row]) -> Iterator[str]:
+def legend(ranking: Ranking) -> Iterator[str]:
+    rows = ranking.rows
+    has_other_routes = any(OTHER_ROUTES in row.marks for row in rows)
+    subject = "Unless a row has other routes, its scores are" if has_other_routes else "Every score is"
+    if ranking.has_route_list:
+        yield f"{subject} a mean over the {ranking.routes} routes of the route list. A missing route counts as 0."
+    else:
+        yield (
+            f"{subject} a mean over the {ranking.routes} routes present in some row. A missing route counts as 0. "
+            "Published scores are over the benchmark's full route list, which --routes gives."
+        )
     if any(row.driving_score_spread is not None for row in rows):
         yield "± is the standard deviation between repetitions."
-    if ranked := sum(row.rank is not None for row in rows):
+    if any(row.rank for row in rows):
         yield (
             "A tied row cannot be told from the best by the paired 95 % interval of its driving score, "
-            f"corrected for the number of comparisons ({ranked - 1})."
+            f"corrected for the number of comparisons ({ranking.comparisons})."
         )
-    if any(mark.startswith("other") for row in rows for mark in row.marks):
-        yield "A row with other rules, scenarios, server or routes than most is not ranked."
+    if len(rows) > 1 and not all(row.rank for row in rows):
+        yield (
+            "A row has no rank if it was driven under other conditions than most, if it is unfinished, "
+            "or if its rank depends on what lost routes would have scored."
+        )
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(ranking: Ranking) -> str:
     lines = [
         {
             "name": _no_formula(row.name),
@@ -70,9 +83,9 @@ def as_csv(rows: Sequence[Row]) -> str:
             "repetitions": row.summary.repetitions,
             **_figures(row),
             "rank": row.rank,
-            "notes": "; ".join(row.marks),
+            "notes": _no_formula("; ".join(row.marks)),
         }
-        for row in rows
+        for row in ranking.rows
     ]
     writer = csv.DictWriter(text := io.StringIO(), lines[0], lineterminator="\n")
     writer.writeheader()
@@ -80,20 +93,22 @@ def as_csv(rows: Sequence[Row]) -> str:
     return text.getvalue()
 
 
-def as_markdown(rows: Sequence[Row]) -> str:
-    headers, cells, numeric = section(rows)
+def as_markdown(ranking: Ranking) -> str:
+    headers, cells, numeric = section(ranking.rows)
     escaped = [[re.sub(r"([\\`*_\[\]<>|&~$!@])", r"\\\1", cell) for cell in line] for line in cells]
     rule = ["---:" if n in numeric else "---" for n in range(len(headers))]
-    return "".join(f"| {' | '.join(line)} |\n" for line in (headers, rule, *escaped)) + f"\n{' '.join(legend(rows))}\n"
+    return (
+        "".join(f"| {' | '.join(line)} |\n" for line in (headers, rule, *escaped)) + f"\n{' '.join(legend(ranking))}\n"
+    )
 
 
-def as_latex(rows: Sequence[Row]) -> str:
+def as_latex(ranking: Ranking) -> str:
     """A `tabular` that needs no package."""
-    headers, cells, numeric = section(rows)
+    headers, cells, numeric = section(ranking.rows)
     # The braces keep a name that begins with [ or * from being read as part of the line break before it.
     head, *body = (" & ".join(f"{{{_latex(cell)}}}" for cell in line) + r" \\" for line in (headers, *cells))
     columns = "".join("r" if n in numeric else "l" for n in range(len(headers)))
-    comments = [f"% {line.replace('±', '+-')}" for line in legend(rows)]
+    comments = [f"% {line.replace('±', '+-')}" for line in legend(ranking)]
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "".join(f"{line}\n" for line in (*comments, *lines))
 

@@ -1,7 +1,6 @@
 """One attempt at a route: an agent drives an episode, every tick is written, and any failure gets its cause."""
 
 import contextlib
-import importlib.metadata
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +17,7 @@ from executor.drive.side_files import SideFiles
 from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
 from executor.identity.attempt_inputs import AttemptInputs
 from executor.messages import SIGNAL_LAG_S, Task
+from executor.version import tachograph_version
 from recorder import AttemptWriter, Control, End, EndReason, Meta
 from recorder.attempt import OFFICIAL_FILE, EgoInfo, Failure, ScenarioInfo
 from recorder.errors import first_problem
@@ -161,7 +161,7 @@ def _meta(episode: Episode, task: Task) -> Meta:
     route, stage = task.route, episode.stage
     wanted, is_fixed = route.weathers[0].weather, stage.engine.fixed_weather
     return Meta(
-        tachograph_version=importlib.metadata.version("carla-tachograph"),
+        tachograph_version=tachograph_version(),
         started=time.time(),
         setup=task.setup,
         route=route.info(),

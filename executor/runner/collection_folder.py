@@ -1,15 +1,19 @@
 """The folder of a run that collects data. A drive that is kept moves its clip from its attempt into the data set."""
 
 import dataclasses
-import functools
+import importlib.util
+import itertools
 import json
+import math
 import shutil
+from pathlib import Path
 
 import filelock
 
+from executor.checks import ROUTE_MIB, free_mib
 from executor.collect import layout
 from executor.config import CollectConfig
-from executor.runner.outlook import Outlook
+from executor.runner.listener import Listener
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from recorder import InputError
@@ -17,17 +21,59 @@ from recorder.attempt import CollectionInfo, ServerInfo
 from recorder.files import read_model, write_atomically
 from recorder.history import History
 from recorder.run import LOCK_FILE, Run, route_folder
-from scenarios.route_file import Route
-from scoring.rule_sets import judge_log
+from scenarios.weather import weather_kind
+from scoring.judging import judge_attempt
+
+_NEEDED_PACKAGES = "cv2", "h5py", "laspy", "lazrs"
+_FRAMES_PER_METRE = 2.0
+"""Ten frames a second, at a mean speed of 5 m/s."""
+_FRAME_MB = {"rgb": 0.35, "depth": 0.3, "semantic": 0.2, "instance": 0.45, "lidar": 0.2, "radar": 0.02}
+"""The sizes on Unreal. Their sum is that of the published data set, and the shares are guessed."""
+_ANNOTATION_MB = 0.02
+"""The size of one frame's annotation."""
+_MAP_MB = 50.0
+"""The size of one town's map."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Clip:
+    """What one route of a collection has given."""
+
+    route: str
+    town: str
+    scenario_type: str
+    weather: str
+    folder: Path | None
+    """It is None if none of the route's drives was kept."""
+    frames: int
 
 
 class CollectionFolder(RunFolder):
     config: CollectConfig
 
-    @functools.cached_property
-    def outlook(self) -> Outlook:
-        """A collection's scores are no benchmark result, so nothing is estimated."""
-        return Outlook(self.config, list)
+    def __init__(self, config: CollectConfig) -> None:
+        super().__init__(config)
+        if missing := [name for name in _NEEDED_PACKAGES if importlib.util.find_spec(name) is None]:
+            raise InputError(f"collect needs {missing[0]}; install Tachograph with its collect extra")
+
+    def tell_of_disk_space(self, listener: Listener) -> None:
+        """Says how much the routes that are left will take, and warns if that may not fit."""
+        routes = [job.route for job in self.open_jobs()]
+        if not routes:
+            return
+        length_m = sum(math.dist(*leg) for route in routes for leg in itertools.pairwise(route.keypoints))
+        frames = _FRAMES_PER_METRE * length_m
+        needed_mb = frames * (_ANNOTATION_MB + sum(_FRAME_MB[kind] for kind in self.config.sensor_kinds))
+        needed_mb += _MAP_MB * len({route.town for route in routes}) + ROUTE_MIB / 4 * len(routes)
+        free_mb = free_mib(self.config.out) * 2**20 / 1e6
+        listener.inform(
+            f"The routes that are left ({len(routes)}, with about {frames:,.0f} frames) will take about "
+            f"{needed_mb / 1000:,.1f} GB of disk space with Unreal's images, and {free_mb / 1000:,.1f} GB are free."
+        )
+        if needed_mb > free_mb:
+            listener.warn(
+                "Warning: that may not fit. A full disk stops the collection, and the same command then resumes it."
+            )
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         run = super().describe(server, plan_spacing_m)
@@ -60,7 +106,7 @@ class CollectionFolder(RunFolder):
             if not (pending := attempt.folder / layout.PENDING_CLIP).exists():
                 continue
             clip = self.config.out / layout.CLIPS / layout.clip_name(job.route)
-            if attempt is history.counted and self._is_kept(history) and not clip.exists():
+            if attempt is history.final and self._is_kept(history) and not clip.exists():
                 clip.parent.mkdir(exist_ok=True)
                 pending.rename(clip)
                 self._write_split()
@@ -70,26 +116,28 @@ class CollectionFolder(RunFolder):
     def follow_up(self, job: RouteJob) -> RouteJob | None:
         """The route again, with other traffic, after a drive that is not kept."""
         history, n = job.history(), job.repetition + 1
-        if history.counted is None or self._is_kept(history):
+        if history.final is None or self._is_kept(history):
             return None
         another = dataclasses.replace(job, repetition=n, folder=route_folder(self.path, job.route.id, n))
-        return another if n < self.config.tries or another.history().counted else None
+        return another if n < self.config.tries or another.history().final else None
 
-    def clips(self) -> list[tuple[Route, int | None]]:
-        """Each route, with the number of frames in its clip, or None if it has none."""
-        found: dict[str, tuple[Route, int | None]] = {}
+    def clips(self) -> list[Clip]:
+        """Returns what each route has given so far."""
+        clips = {}
         for job in self.jobs():
-            frames = None
-            if (history := job.history()).counted and self._is_kept(history):
-                frames = read_model(history.counted.folder / layout.CLIP_FILE, layout.ClipInfo).frames
-            found[job.route.id] = job.route, frames
-        return list(found.values())
+            route, history = job.route, job.history()
+            folder, frames = None, 0
+            if history.final and self._is_kept(history):
+                folder = self.config.out / layout.CLIPS / layout.clip_name(route)
+                frames = read_model(history.final.folder / layout.CLIP_FILE, layout.ClipInfo).frames
+            weather = weather_kind(route.weathers[0].weather)
+            clips[route.id] = Clip(route.id, route.town, layout.scenario_type(route), weather, folder, frames)
+        return list(clips.values())
 
     def _is_kept(self, history: History) -> bool:
-        if history.log is None:
+        if history.final is None:
             return False
-        rules = self.config.rules
-        return self.config.keep == "all" or rules.is_success(judge_log(history.log, rules))
+        return self.config.keep == "all" or judge_attempt(history.final.folder, [self.config.rules]).results[0].success
 
     def _write_split(self) -> None:
         out, held_out = self.config.out, {*map(layout.clip_name, layout.validation_routes(self._route_file.routes))}

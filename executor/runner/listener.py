@@ -1,5 +1,6 @@
 """What a run tells whoever started it."""
 
+from executor.runner.progress import RunProgress
 from executor.runner.queue import RouteJob
 from recorder import End
 
@@ -7,14 +8,17 @@ from recorder import End
 class Listener:
     """Is told of a run's progress, from one thread per worker, except where a method says otherwise."""
 
+    def inform(self, message: str) -> None:
+        """Something is worth knowing before the driving begins."""
+
     def warn(self, message: str) -> None:
         """Something went wrong, and the run goes on."""
 
     def planning(self, town: str) -> None:
         """The town's routes are being planned, before any is driven."""
 
-    def starting(self, settled: list[RouteJob], total: int) -> None:
-        """Driving begins, with those jobs done already."""
+    def starting(self, progress: RunProgress, done: int, total: int) -> None:
+        """Driving begins, with so many of the jobs done already."""
 
     def one_more(self) -> None:
         """A result has called for a further job."""

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from executor.errors import Interrupted, ServerError
 from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
 from executor.runner.listener import Listener
+from executor.runner.progress import RunProgress
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from executor.runner.worker_handle import WorkerHandle
@@ -23,7 +24,8 @@ _POLL_S = 0.05
 class Preparation:
     """One worker leads. The others boot their servers meanwhile, and take towns off its hands."""
 
-    def __init__(self, folder: RunFolder, listener: Listener, stop: threading.Event) -> None:
+    def __init__(self, folder: RunFolder, progress: RunProgress, listener: Listener, stop: threading.Event) -> None:
+        self._progress = progress
         self._folder, self._listener, self._stop = folder, listener, stop
         self._towns: deque[tuple[list[Route], Future[None]]] = deque()
         self._planners: set[WorkerHandle] = set()
@@ -35,6 +37,7 @@ class Preparation:
         folder, config, listener = self._folder, self._folder.config, self._listener
         self._server = server = worker.ready()
         folder.check_resumable(run := folder.describe(server))
+        self._progress.check_baseline(server)
         if warning := caveat(server.server_version, config.carla_release):
             listener.warn(f"Warning: {warning}")
         routes = list({job.route.id: job.route for job in waiting}.values())

@@ -11,12 +11,10 @@ from pathlib import Path
 
 import filelock
 
-from executor.runner.standing import Standing, standing_of
-from recorder import InputError
 from recorder.attempt import Gap
 from recorder.base import encodable
 from recorder.files import write_atomically
-from recorder.history import History, glance_at_history, read_history
+from recorder.history import History, read_history
 from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_name
 from scenarios.route_file import Route
 
@@ -39,18 +37,10 @@ class RouteJob:
     def history(self) -> History:
         return read_history(self.folder)
 
-    def standing(self, rules: str) -> Standing | None:
-        """None if it has no result."""
-        counted = glance_at_history(self.folder).counted
-        try:
-            return standing_of(counted.folder, rules) if counted else None
-        except InputError:
-            return None
-
     def is_open(self) -> bool:
         """Whether it has no result, and retries left. Only a loss to the server or the host spends one."""
         history = self.history()
-        return history.counted is None and history.losses <= self.retries
+        return history.final is None and history.losses <= self.retries
 
     def list_attempts(self) -> None:
         """For people. Nothing reads this file."""

@@ -1,7 +1,6 @@
 """A run's folder: what is left to drive in it, and whether a configuration resumes the run that it holds."""
 
 import contextlib
-import functools
 import os
 from collections.abc import Iterator
 
@@ -13,18 +12,20 @@ from executor.identity.agent_inputs import SWITCHES, written_by_agents
 from executor.identity.digests import file_digest
 from executor.identity.ledger import Ledger
 from executor.identity.places import absolute
-from executor.runner.outlook import Outlook
 from executor.runner.queue import RouteJob
-from executor.runner.selection import in_driving_order, selected
+from executor.runner.selection import selected
+from executor.version import tachograph_version
 from recorder import EndReason, InputError
 from recorder.attempt import AGENT_VERSION, OWN_SCENARIOS, SET_ASIDE_FILE, AgentFileInfo, ServerInfo, Setup, differences
 from recorder.files import read_model, write_atomically
-from recorder.history import Attempt, glance_at
+from recorder.history import Attempt, read_ending
 from recorder.inputs import INPUTS_FILE
 from recorder.live import LIVE_FILE
+from recorder.order import driving_order
 from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts, route_folder
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
+from scoring.conditions import Conditions, of_setup
 
 
 class RunFolder:
@@ -33,17 +34,9 @@ class RunFolder:
         if config.bench2drive:
             source_name(config.bench2drive)  # refuses what is no checkout
         self._route_file = read_route_file(config.routes)
-        self._routes, self._route_set = selected(self._route_file, config), self._route_file.fingerprint()
-        self._order = in_driving_order(self._routes, config.seed, config.repetitions)
-
-    def __getstate__(self) -> dict[str, object]:
-        """A Slurm task that is requeued reads its outlook anew."""
-        return {name: value for name, value in vars(self).items() if name != "outlook"}
-
-    @functools.cached_property
-    def outlook(self) -> Outlook:
-        """Ask for it only after any crashes have been set aside."""
-        return Outlook(self.config, self.jobs)
+        self.routes = selected(self._route_file, config)
+        """Those that the configuration asks for. The run may hold more."""
+        self._route_set = self._route_file.fingerprint()
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         """The run that the configuration asks for, with the files as they are now."""
@@ -72,7 +65,11 @@ class RunFolder:
             server_arguments=config.server_arg,
             official_criteria=config.official_criteria,
         )
-        return Run(setup=setup, repetitions=config.repetitions, routes=tuple(route.info() for route in self._routes))
+        return Run(setup=setup, repetitions=config.repetitions, routes=tuple(route.info() for route in self.routes))
+
+    def conditions(self, server: ServerInfo) -> Conditions:
+        """Returns the conditions under which this command drives on that server."""
+        return of_setup(self.describe(server).setup, [tachograph_version()])
 
     def recorded(self) -> Run | None:
         # In this order, since another command may begin the run at any moment.
@@ -84,12 +81,14 @@ class RunFolder:
         return None
 
     def jobs(self) -> list[RouteJob]:
-        """Those that the configuration asks for. The run may hold more."""
-        run = self.recorded()
+        """Returns the drives that the configuration asks for, in the order of the whole run, which may hold more."""
+        run, asked = self.recorded(), {route.id: route for route in self.routes}
+        everything = {route.id: route for route in (run.routes if run else ())}
+        everything |= {name: route.info() for name, route in asked.items() if name not in everything}
         return [
-            RouteJob(route, n, route_folder(self.path, route.id, n), self.config.retries)
-            for route, n in self._order
-            if not (run and route.id in run.unsupported)
+            RouteJob(asked[name], n, route_folder(self.path, name, n), self.config.retries)
+            for name, n in driving_order(list(everything.values()), self.config.seed, self.config.repetitions)
+            if name in asked and not (run and name in run.unsupported)
         ]
 
     def open_jobs(self) -> list[RouteJob]:
@@ -158,7 +157,7 @@ class RunFolder:
         return len(crashes)
 
     def _results(self) -> Iterator[Attempt]:
-        found = (glance_at(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
+        found = (read_ending(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
         return (attempt for attempt in found if attempt.gap is None)
 
     def _check_same(self, recorded: Run, run: Run, without_crashes: bool = False) -> None:

@@ -1,12 +1,15 @@
-"""Which of a file's routes a command is about, and in which order they are driven."""
+"""Which of a file's routes a command is about."""
 
-from collections.abc import Callable, Collection, Sequence
+import itertools
+import math
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from executor.config import RouteChoice
 from recorder import InputError
-from recorder.order import driving_order
 from scenarios.route_file import Route, RouteFile
+from scoring.conditions import ListedRoute
+from scoring.evaluate import evaluate
 
 
 def selected(file: RouteFile, choice: RouteChoice) -> list[Route]:
@@ -22,10 +25,13 @@ def selected(file: RouteFile, choice: RouteChoice) -> list[Route]:
     return routes
 
 
-def in_driving_order(routes: Sequence[Route], seed: int, repetitions: int = 1) -> list[tuple[Route, int]]:
-    """Each with its repetition."""
-    by_id = {route.id: route for route in routes}
-    return [(by_id[name], n) for name, n in driving_order([route.info() for route in routes], seed, repetitions)]
+def listed(route: Route) -> ListedRoute:
+    """Returns what a result can be held against, to tell whether it is of this route."""
+    return ListedRoute(
+        **dict(route.info()),
+        scenario_names=tuple(scenario.name for scenario in route.scenarios),
+        keypoint_legs_m=tuple(itertools.starmap(math.dist, itertools.pairwise(route.keypoints))),
+    )
 
 
 def _matching(
@@ -40,7 +46,5 @@ def _matching(
 
 def _failed_in(path: Path, file: RouteFile) -> set[str]:
     """The routes with a drive that was no success. One that has no result there has not failed."""
-    from scoring.evaluate import evaluate  # slow to import
-
-    evaluation = evaluate([path], only=[route.info() for route in file.routes])
-    return {each.route for each in evaluation.results[evaluation.main_rules.name] if not (each.success or each.is_lost)}
+    evaluation = evaluate([path], only=[listed(route) for route in file.routes])
+    return {each.route for each in evaluation.main_results if not (each.success or each.is_lost)}

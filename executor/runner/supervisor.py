@@ -12,11 +12,11 @@ from pathlib import Path
 from executor.errors import Interrupted, ServerError
 from executor.messages import Task
 from executor.runner.listener import Listener
-from executor.runner.live_board import LiveBoard
+from executor.runner.live_files import LiveFiles
 from executor.runner.preparation import Preparation
+from executor.runner.progress import RunProgress
 from executor.runner.queue import Queue, RouteJob
 from executor.runner.run_folder import RunFolder
-from executor.runner.standing import note_standing
 from executor.runner.streak import Streak
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
@@ -25,37 +25,44 @@ from recorder import InputError
 from recorder.attempt import END_FILE, Gap
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
+from recorder.wall_time import write_wall_time
 
 _POLL_S = 0.2
 _OTHERS_POLL_S = 1.0
 _RESUME = "the same command resumes the run"
 
 
-def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[ServerSource], listener: Listener) -> None:
+def run_routes(
+    folder: RunFolder,
+    waiting: list[RouteJob],
+    sources: Sequence[ServerSource],
+    progress: RunProgress,
+    listener: Listener,
+) -> None:
     """Returns when every route is done or lost, or the better side is clear.
 
     A Slurm task does not wait for the routes that other tasks are driving.
     """
-    if not waiting or folder.outlook.decision:
-        _announce(folder, waiting, listener)
+    if not waiting or progress.decision:
+        _announce(folder, waiting, progress, listener)
         return
     stop, config = threading.Event(), folder.config
     places = with_gpus(sources, config.gpus)[: len(waiting)]
     try:
         with contextlib.ExitStack() as stack:
+            live_files = stack.enter_context(LiveFiles(folder.path))
             workers = [stack.enter_context(WorkerHandle(*place, config, stop, listener.warn)) for place in places]
-            preparation = Preparation(folder, listener, stop)
-            pool = _WorkerThreads(folder, preparation, listener, stop, len(workers) > 1)
+            preparation = Preparation(folder, progress, listener, stop)
+            pool = _WorkerThreads(folder, preparation, progress, live_files, listener, stop, len(workers) > 1)
             threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
             stack.callback(stop.set)
             stack.callback(listener.stopping)
             running = {threads.submit(pool.work, worker) for worker in workers[1:]}
             run = preparation.lead(workers[0], waiting)
-            pool.begin(run, Queue(_announce(folder, waiting, listener), len(workers)))
+            pool.begin(run, Queue(_announce(folder, waiting, progress, listener), len(workers)))
             running.add(threads.submit(pool.work, workers[0]))
             while running:
                 finished, running = wait(running, _POLL_S, FIRST_EXCEPTION)
-                pool.board.refresh()
                 listener.poll()
                 for work in finished:
                     work.result()
@@ -66,10 +73,10 @@ def run_routes(folder: RunFolder, waiting: list[RouteJob], sources: Sequence[Ser
     pool.report()
 
 
-def _announce(folder: RunFolder, waiting: list[RouteJob], listener: Listener) -> list[RouteJob]:
+def _announce(folder: RunFolder, waiting: list[RouteJob], progress: RunProgress, listener: Listener) -> list[RouteJob]:
     """Returns those of `waiting` that have not turned out to be unsupported."""
     everything, names = folder.jobs(), {job.name for job in waiting}
-    listener.starting([job for job in everything if job.name not in names], len(everything))
+    listener.starting(progress, sum(job.name not in names for job in everything), len(everything))
     return [job for job in everything if job.name in names]
 
 
@@ -77,11 +84,18 @@ class _WorkerThreads:
     """What the workers' threads share."""
 
     def __init__(
-        self, folder: RunFolder, preparation: Preparation, listener: Listener, stop: threading.Event, several: bool
+        self,
+        folder: RunFolder,
+        preparation: Preparation,
+        progress: RunProgress,
+        live_files: LiveFiles,
+        listener: Listener,
+        stop: threading.Event,
+        several: bool,
     ) -> None:
-        self._folder, self._preparation, self._outlook = folder, preparation, folder.outlook
+        self._folder, self._preparation, self._progress = folder, preparation, progress
         self._listener, self._stop, self._several = listener, stop, several
-        self._streak, self.board = Streak(), LiveBoard()
+        self._streak, self._live_files = Streak(), live_files
         self._failures: list[ServerError] = []
 
     def begin(self, run: Run, queue: Queue) -> None:
@@ -94,10 +108,10 @@ class _WorkerThreads:
             with worker:
                 if not self._preparation.is_over.is_set():
                     self._preparation.assist(worker)
-                while self._queue and not self._stop.is_set() and not self._outlook.decision:
+                while self._queue and not self._stop.is_set() and not self._progress.decision:
                     with self._queue.take() as job:
                         if job:
-                            with self.board.driving(job.folder, worker.gpu):
+                            with self._live_files.driving(job.folder, worker.gpu):
                                 self._settle(worker, job)
                             continue
                     if self._folder.config.slurm:
@@ -112,11 +126,11 @@ class _WorkerThreads:
             return
 
     def report(self) -> None:
-        if self._queue and self._failures and not self._outlook.decision:
+        if self._queue and self._failures and not self._progress.decision:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
     def _advance(self, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
-        self.board.advance(attempt, tick, completion)
+        self._live_files.advance(attempt, tick, completion)
         self._listener.driving(job, completion)
 
     def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
@@ -126,7 +140,7 @@ class _WorkerThreads:
         while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
             require_space(job.folder)
             task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
-            self.board.begin(task.folder)
+            self._live_files.begin(task.folder)
             began = time.monotonic()
             with worker.readying(task) as server:
                 if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
@@ -147,7 +161,7 @@ class _WorkerThreads:
                     "driving": end.wall_time,
                     "lost attempts": lost_s,
                 }
-                note_standing(task.folder, setup.stop_on or setup.benchmark, phases)
+                write_wall_time(task.folder, phases)
             lost_s += time.monotonic() - began
             if end.cause or end.gap:
                 cause = end.cause or "the worker was stopped"
@@ -155,7 +169,7 @@ class _WorkerThreads:
         if another := self._folder.follow_up(job):
             self._queue.put_first(another)
             self._listener.one_more()
-        self._outlook.update()
+        self._progress.update()
         self._queue.note(job, time.monotonic() - taken)
         self._listener.settled(job, end)
         if end:

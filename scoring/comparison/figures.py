@@ -1,43 +1,24 @@
-"""Pairs two evaluations by route, and computes everything that `compare` reports under one rule set."""
+"""Computes everything that `compare` reports under one rule set."""
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from recorder import InputError
-from recorder.attempt import Gap, differences
+from scoring import conditions
 from scoring.bench2drive.abilities import ABILITIES
+from scoring.comparison.pairing import Pair, difference_bounds, pair_up, route_differences, routes_elsewhere
 from scoring.comparison.uncertainty import Rerun, interval, rerun
+from scoring.estimate import Bounds
 from scoring.evaluation import Evaluation
+from scoring.marks import marks_of
 from scoring.results import Result
-from scoring.rule_sets import STORED
 from scoring.score import COEFFICIENT_OF
 
 SIZES = (1.0, 2.0, 5.0)
-LENGTH_TOLERANCE_M = 1.0
-SIDES = "A", "B"
-_GAP_WORDS = {Gap.LOST: "lost to a simulator crash"}
-
-
-@dataclass(frozen=True)
-class Pair:
-    """One route's repetitions on each side."""
-
-    route: str
-    a: list[Result]
-    b: list[Result]
-
-    @property
-    def scenario_type(self) -> str | None:
-        return self.a[0].scenario_type or self.b[0].scenario_type
-
-    def means(self, value: Callable[[Result], float]) -> tuple[float, float]:
-        return statistics.fmean(map(value, self.a)), statistics.fmean(map(value, self.b))
-
-    def difference(self, value: Callable[[Result], float]) -> float:
-        first, second = self.means(value)
-        return second - first
+"""The differences, in points, for which `compare` says by default how many repetitions they need."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +28,8 @@ class Inequality:
     b: str
     routes: list[str] | None = None
     """The routes concerned, or None for the whole run. `a` and `b` are the values of the first route."""
+    may_decide: bool = False
+    """Whether it makes one side's task another, so that it alone could explain a difference."""
 
 
 def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
@@ -59,61 +42,26 @@ def shared_rule_sets(first: Evaluation, second: Evaluation) -> list[str]:
     return names
 
 
-def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[str, list[str]]]:
-    """The pairs, and by reason the routes or single repetitions that were left out."""
-    sides = [_by_route(evaluation.results[rules]) for evaluation in (a, b)]
-    named = [*sides[0], *sides[1], *a.route_ids(), *b.route_ids(), *a.unsupported, *b.unsupported]
-    pairs: list[Pair] = []
-    left_out: dict[str, list[str]] = defaultdict(list)
-    for route in dict.fromkeys(named):
-        usable = []
-        for name, evaluation, results in zip(SIDES, (a, b), (side[route] for side in sides), strict=True):
-            usable.append([result for result in results if not result.is_lost])
-            gaps = {n: gap for (other, n), gap in evaluation.gaps.items() if other == route}
-            if route in evaluation.unsupported:
-                left_out[f"unsupported in {name}: {evaluation.unsupported[route]}"].append(route)
-            elif not results and not gaps:
-                left_out[f"missing from {name}"].append(route)
-            count = len(results) + len(gaps)
-            for n, gap in (gaps | {result.repetition: Gap.LOST for result in results if result.is_lost}).items():
-                left_out[f"{_GAP_WORDS.get(gap, gap.value)} in {name}"].append(
-                    f"{route} rep{n}" if count > 1 else route
-                )
-        if all(usable):
-            lengths = [length for side in usable for r in side if (length := r.record.meta.route_length) is not None]
-            if lengths and max(lengths) - min(lengths) > LENGTH_TOLERANCE_M:
-                left_out[f"lengths differ by more than {LENGTH_TOLERANCE_M:g} m"].append(route)
-            else:
-                pairs.append(Pair(route, *usable))
-    return pairs, dict(left_out)
-
-
 def _inequalities(a: Evaluation, b: Evaluation, pairs: list[Pair]) -> Iterator[Inequality]:
-    first, second = (evaluation.setup.traits() if evaluation.setup else None for evaluation in (a, b))
-    if first and second:
-        for name, (in_a, in_b) in differences(first, second).items():
-            yield Inequality(name, str(in_a), str(in_b))
-    else:
-        known = [f"{t['agent']} on {t['server']}" if t else "not recorded" for t in (first, second)]
-        yield Inequality("agent, server and scenario source", known[0], known[1])
-    if not (first and second) and (STORED.name in a.native or set(a.native).isdisjoint(b.native)):
-        in_a, in_b = (" or ".join(side.native).replace(STORED.name, "unknown") for side in (a, b))
-        yield Inequality("rules when driven", in_a, in_b)
-    if a.repetitions != b.repetitions:
-        yield Inequality("repetitions", str(a.repetitions), str(b.repetitions))
-    found: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+    def inequality(difference: conditions.Difference, routes: list[str] | None = None) -> Inequality:
+        may_decide = conditions.Use.RANK in difference.aspect.refused_for
+        return Inequality(difference.aspect.name, difference.first, difference.second, routes, may_decide)
+
+    first, second = (
+        side.conditions | {conditions.REPETITIONS: conditions.exactly(side.repetitions)} for side in (a, b)
+    )
+    # Where the files differ, the routes below say in what.
+    yield from map(inequality, conditions.differences(conditions.without(first, [conditions.ROUTE_FILE.name]), second))
+    if not (a.setup and b.setup):
+        in_a, in_b = (side.setup.agent if side.setup else "not recorded" for side in (a, b))
+        yield Inequality("agent", in_a, in_b)
+    by_aspect: dict[conditions.Aspect, dict[str, conditions.Difference]] = defaultdict(dict)
+    of_routes = route_differences(a, b)
     for pair in pairs:
-        for aspect, (in_a, in_b) in differences(pair.a[0].conditions, pair.b[0].conditions).items():
-            found[aspect].append((pair.route, str(in_a), str(in_b)))
-    for aspect, cases in found.items():
-        yield Inequality(aspect, *cases[0][1:], [route for route, *_ in cases])
-
-
-def _by_route(results: list[Result]) -> dict[str, list[Result]]:
-    grouped = defaultdict(list)
-    for result in results:
-        grouped[result.route].append(result)
-    return grouped
+        for difference in of_routes.get(pair.route, ()):
+            by_aspect[difference.aspect][pair.route] = difference
+    for by_id in by_aspect.values():
+        yield inequality(next(iter(by_id.values())), list(by_id))
 
 
 @dataclass(frozen=True)
@@ -142,6 +90,12 @@ class RouteDifference:
 
 @dataclass(frozen=True)
 class Comparison(Difference):
+    better: Literal["A", "B"] | None
+    """The side with the higher driving score, if `interval_with_lost` shows one."""
+    routes_with_lost_drives: int
+    interval_with_lost: tuple[float, float] | None
+    """The interval that holds whatever the lost drives would have scored. Without any, it is `interval`."""
+    marks: tuple[list[str], list[str]]
     abilities: dict[str, Difference]
     scenario_types: dict[str, Difference]
     routes: list[RouteDifference]
@@ -162,16 +116,46 @@ def compare(a: Evaluation, b: Evaluation, rules: str, sizes: Sequence[float] = S
     abilities = {name: [pair for pair in pairs if pair.scenario_type in types] for name, types in ABILITIES.items()}
     types = sorted({pair.scenario_type for pair in pairs if pair.scenario_type})
     drives = [{pair.route: list(map(_score, getattr(pair, side))) for pair in pairs} for side in "ab"]
+    elsewhere = routes_elsewhere(a, b)
+    bounds = [each for route, each in difference_bounds(a, b, rules).items() if route not in elsewhere]
+    open_routes = sum(each.low != each.high for each in bounds)
+    widest = _widest_interval(bounds) if open_routes else whole.interval
     return Comparison(
         **vars(whole),
+        better=_better_side(widest),
+        routes_with_lost_drives=open_routes,
+        interval_with_lost=widest,
+        marks=(_mark_labels(a, rules), _mark_labels(b, rules)),
         abilities={name: _difference(group) for name, group in abilities.items() if group},
         scenario_types={name: _difference([pair for pair in pairs if pair.scenario_type == name]) for name in types},
         routes=sorted((_route(pair, len(pairs)) for pair in pairs), key=lambda route: -abs(route.contribution)),
         infractions={kind: found for kind in COEFFICIENT_OF if any((found := _changes(pairs, kind)).values())},
-        noise=rerun(drives[0], drives[1], whole.difference, sizes),
+        noise=rerun(drives[0], drives[1], _least_difference(bounds), sizes),
         left_out=left_out,
         unequal=list(_inequalities(a, b, pairs)),
     )
+
+
+def _widest_interval(bounds: Sequence[Bounds]) -> tuple[float, float] | None:
+    at_worst, at_best = interval([each.low for each in bounds]), interval([each.high for each in bounds])
+    return (at_worst[0], at_best[1]) if at_worst and at_best else None
+
+
+def _better_side(span: tuple[float, float] | None) -> Literal["A", "B"] | None:
+    if span is None or span[0] <= 0 <= span[1]:
+        return None
+    return "B" if span[0] > 0 else "A"
+
+
+def _least_difference(bounds: Sequence[Bounds]) -> float:
+    """Returns the mean difference that is closest to 0 among those that the lost drives allow."""
+    low, high = statistics.fmean(each.low for each in bounds), statistics.fmean(each.high for each in bounds)
+    return min(max(low, 0.0), high)
+
+
+def _mark_labels(evaluation: Evaluation, rules: str) -> list[str]:
+    (rule_set,) = (each for each in evaluation.rule_sets if each.name == rules)
+    return [mark.label for mark in marks_of(evaluation, rule_set)]
 
 
 def _score(result: Result) -> float:

@@ -1,25 +1,25 @@
 """Puts evaluations side by side: which are alike enough to be ranked, and which cannot be told from the best."""
 
 import statistics
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from recorder.attempt import OWN_SCENARIOS
-from scoring.comparison.figures import pair_up
+from recorder.attempt import RouteInfo
+from scoring.comparison.pairing import difference_bounds, route_differences
 from scoring.comparison.uncertainty import CONFIDENCE, interval
-from scoring.evaluation import Evaluation
+from scoring.conditions import RULES, TICK_CAP, Use, differences, exactly
+from scoring.estimate import UNKNOWN
+from scoring.evaluation import Evaluation, by_route
+from scoring.marks import marks_of
 from scoring.results import Result
-from scoring.rule_sets import STORED
 from scoring.summary import Summary, summarise
 
-OTHER_RULES, OTHER_ROUTES, OTHER_SCENARIOS, OTHER_SERVER = (
-    "other rules",
-    "other routes",
-    "other scenarios",
-    "other server",
-)
+OTHER_ROUTES = "other routes"
+_MOST_UNLIKE_SHARE = 0.01
+"""So many of two rows' routes may differ, and count as lost. Published files of one benchmark differ in 1 of 220."""
+
+Rank = Literal["best", "tied", "worse"]
 
 
 @dataclass(frozen=True)
@@ -32,82 +32,143 @@ class Row:
     success_rate_spread: float | None
     marks: list[str]
     """What a reader must know before holding this row against the others."""
-    rank: Literal["best", "tied", "worse"] | None = None
+    rank: Rank | None = None
     """None for a row that cannot be held against the best."""
 
 
-def rank(named: Sequence[tuple[str, Evaluation]]) -> list[Row]:
-    """What most rows have in common is the standard, and among equally common values the first row's."""
+@dataclass(frozen=True)
+class Ranking:
+    rows: list[Row]
+    routes: int
+    """The denominator of every row that is not marked as having other routes."""
+    has_route_list: bool
+    """Whether those routes are a route list, or only the routes of which some row has a result."""
+    comparisons: int
+    """How many rows were held against the best."""
+
+
+@dataclass(frozen=True)
+class _Denominator:
+    """The routes over which a table's scores are means."""
+
+    ids: list[str]
+    route_list: dict[str, RouteInfo] | None
+    """It is None if the ids are only those that occur in the rows."""
+    rows: list[int]
+    """The indices of the rows that are of these routes."""
+
+
+def rank(named: Sequence[tuple[str, Evaluation]]) -> Ranking:
+    """Scores all rows over the same routes, and ranks the largest group of them that were driven alike."""
     evaluations = [evaluation for _, evaluation in named]
-    traits = [_traits(evaluation, evaluations) for evaluation in evaluations]
-    unlike: list[list[str]] = [[] for _ in named]
-    for mark in traits[0]:
-        usual = statistics.mode(each[mark] for each, marks in zip(traits, unlike, strict=True) if not marks)
-        for each, marks in zip(traits, unlike, strict=True):
-            marks += [mark] * (each[mark] != usual)
-    rows = [_row(name, evaluation, marks) for (name, evaluation), marks in zip(named, unlike, strict=True)]
-    alike = [
-        n for n, row in enumerate(rows) if not unlike[n] and row.summary.routes_scored and row.rules != STORED.name
-    ]
-    if len(alike) > 1:
-        best = max(alike, key=lambda n: rows[n].summary.driving_score or 0.0)
+    denominator = max(_denominators(evaluations), key=lambda each: len(each.rows))
+    for n in denominator.rows:
+        if evaluations[n].routes is None:
+            evaluations[n] = replace(evaluations[n], routes=denominator.route_list, routes_of_others=denominator.ids)
+    standard = _standard_group(evaluations, denominator.rows)
+    rows = []
+    for n, (name, _) in enumerate(named):
+        unlike = [] if n in standard else _unlike(evaluations[n], [evaluations[other] for other in standard])
+        if n not in denominator.rows and OTHER_ROUTES not in unlike:
+            unlike.append(OTHER_ROUTES)
+        rows.append(_row(name, evaluations[n], unlike))
+    rankable = [n for n in standard if rows[n].summary.routes_scored and _is_rankable(evaluations[n])]
+    if len(rankable) > 1:
+        best = max(rankable, key=lambda n: rows[n].summary.driving_score or 0.0)
         # Bonferroni's correction keeps the chance of any false "worse" at that of a single comparison.
-        confidence = 1 - (1 - CONFIDENCE) / (len(alike) - 1)
-        for n in alike:
-            rows[n] = replace(rows[n], rank=_versus(evaluations[best], evaluations[n], rows[n].rules, confidence))
-        rows[best] = replace(rows[best], rank="best")
-    return rows
+        confidence = 1 - (1 - CONFIDENCE) / (len(rankable) - 1)
+        for n in (n for n in rankable if n != best):
+            rows[n] = replace(rows[n], rank=_versus(evaluations[best], evaluations[n], confidence))
+        if any(row.rank for row in rows):
+            rows[best] = replace(rows[best], rank="best")
+    return Ranking(rows, len(denominator.ids), denominator.route_list is not None, max(len(rankable) - 1, 0))
 
 
-def _traits(evaluation: Evaluation, others: Sequence[Evaluation]) -> dict[str, Hashable]:
-    """A published file names neither its scenarios nor its server, and is taken for official ones on CARLA."""
-    setup = evaluation.setup
-    checkouts = (each.setup.scenario_source for each in others if each.setup)
-    official = next((source for source in checkouts if source != OWN_SCENARIOS), "official")
-    return {
-        OTHER_RULES: evaluation.main_rules.name,
-        OTHER_SCENARIOS: setup.scenario_source if setup else official,
-        OTHER_SERVER: setup.server.engine if setup else "ue4",
-        OTHER_ROUTES: frozenset(evaluation.route_ids()),
-    }
+def _denominators(evaluations: Sequence[Evaluation]) -> Iterator[_Denominator]:
+    """Yields each row's route list, and then for the rows without one the routes that occur in any like row."""
+    for listed in (each for each in evaluations if each.routes is not None):
+        rows = [n for n, each in enumerate(evaluations) if _is_of_route_list(each, listed)]
+        yield _Denominator(listed.route_ids(), listed.routes, rows)
+    unlisted = {n: each for n, each in enumerate(evaluations) if each.routes is None}
+    for first in unlisted.values():
+        rows = [n for n, each in unlisted.items() if each.native[0] in first.native and _has_same_routes(first, each)]
+        ids = dict.fromkeys(route for n in rows for route in evaluations[n].route_ids())
+        yield _Denominator(list(ids), None, rows)
+
+
+def _is_of_route_list(evaluation: Evaluation, listed: Evaluation) -> bool:
+    """A row without a route list of its own may lack some of the routes."""
+    own, wanted = set(evaluation.route_ids()), set(listed.route_ids())
+    has_its_ids = own <= wanted if evaluation.routes is None else own == wanted
+    return has_its_ids and _has_same_routes(evaluation, listed)
+
+
+def _standard_group(evaluations: Sequence[Evaluation], candidates: Sequence[int]) -> list[int]:
+    """Returns the indices of the largest group of alike rows. Of equal ones, it prefers the benchmark's tick cap."""
+    groups: list[list[int]] = []
+    for index in candidates:
+        for group in groups:
+            if not _unlike(evaluations[index], [evaluations[n] for n in group]):
+                group.append(index)
+                break
+        else:
+            groups.append([index])
+
+    def preference(group: list[int]) -> tuple[int, bool]:
+        first = evaluations[group[0]]
+        has_official_cap = not differences(first.conditions, {TICK_CAP: exactly(first.main_rules.tick_cap)})
+        return sum(_is_rankable(evaluations[n]) for n in group), has_official_cap
+
+    return max(groups, key=preference)
+
+
+def _unlike(evaluation: Evaluation, others: Sequence[Evaluation]) -> list[str]:
+    """Returns the marks for what keeps a row from being ranked against those others."""
+    marks = []
+    for other in others:
+        if evaluation.main_rules.name != other.main_rules.name:
+            marks.append(RULES.mark)
+        marks += [each.aspect.mark for each in differences(evaluation.conditions, other.conditions, Use.RANK)]
+        if not _has_same_routes(evaluation, other):
+            marks.append(OTHER_ROUTES)
+    return list(dict.fromkeys(marks))
+
+
+def _has_same_routes(a: Evaluation, b: Evaluation) -> bool:
+    """Whether the ids that both have stand for the same routes."""
+    shared = a.route_conditions.keys() & b.route_conditions.keys()
+    return len(route_differences(a, b, Use.RANK)) <= _MOST_UNLIKE_SHARE * len(shared)
+
+
+def _is_rankable(evaluation: Evaluation) -> bool:
+    return all(mark.is_rankable for mark in marks_of(evaluation, evaluation.main_rules))
 
 
 def _row(name: str, evaluation: Evaluation, unlike: list[str]) -> Row:
-    rules = evaluation.main_rules
-    summary, results = summarise(evaluation, rules), evaluation.results[rules.name]
-    spreads = _spread(results, lambda r: r.score.score_composed), _spread(results, lambda r: 100.0 * r.success)
-    return Row(name, rules.name, summary, *spreads, [*unlike, *_caveats(evaluation, summary)])
-
-
-def _caveats(evaluation: Evaluation, summary: Summary) -> Iterator[str]:
-    counted = {
-        "routes missing": summary.routes_missing,
-        "repetitions missing": summary.repetitions_missing,
-        "routes cut short": summary.routes_cut_short,
-    }
-    yield from (f"{what}: {len(names)}" for what, names in counted.items() if names)
-    flags = {
-        "converted": evaluation.is_converted(evaluation.main_rules),
-        "unknown rules": evaluation.main_rules is STORED,
-        "collects data": summary.collects_data,
-        "embedded server": summary.engine == "embedded",
-    }
-    yield from (what for what, applies in flags.items() if applies)
+    summary = summarise(evaluation, evaluation.main_rules)
+    score_spread = _spread(evaluation.main_results, lambda result: result.score.score_composed)
+    success_spread = _spread(evaluation.main_results, lambda result: 100.0 * result.success)
+    return Row(name, evaluation.main_rules.name, summary, score_spread, success_spread, [*unlike, *summary.marks])
 
 
 def _spread(results: Sequence[Result], value: Callable[[Result], float]) -> float | None:
-    """Over the routes that have every repetition, so that a missing drive is not taken for noise."""
-    drives: dict[str, dict[int, float]] = defaultdict(dict)
-    for result in results:
-        drives[result.route][result.repetition] = value(result)
+    """Only the routes that have every repetition count, so that a missing drive is not taken for noise."""
     repetitions = {result.repetition for result in results}
-    whole = [each for each in drives.values() if each.keys() == repetitions]
+    whole = [result for own in by_route(results).values() if len(own) == len(repetitions) for result in own]
     if len(repetitions) < 2 or not whole:
         return None
-    return statistics.stdev(statistics.fmean(each[n] for each in whole) for n in repetitions)
+    return statistics.stdev(statistics.fmean(value(r) for r in whole if r.repetition == n) for n in repetitions)
 
 
-def _versus(best: Evaluation, other: Evaluation, rules: str, confidence: float) -> Literal["tied", "worse"] | None:
-    pairs, _ = pair_up(best, other, rules)
-    found = interval([pair.difference(lambda result: result.score.score_composed) for pair in pairs], confidence)
-    return None if found is None else "worse" if found[1] < 0 else "tied"
+def _versus(best: Evaluation, other: Evaluation, confidence: float) -> Rank | None:
+    """Returns None if the rank depends on what the lost routes would have scored."""
+    bounds = difference_bounds(best, other, best.main_rules.name)
+    for route in route_differences(best, other, Use.RANK).keys() & bounds.keys():
+        bounds[route] = UNKNOWN.minus(UNKNOWN)
+    at_worst = interval([each.low for each in bounds.values()], confidence)
+    at_best = interval([each.high for each in bounds.values()], confidence)
+    if at_worst is None or at_best is None:
+        return None
+    if at_best[1] < 0:
+        return "worse"
+    return "tied" if at_worst[1] >= 0 and at_best[0] <= 0 else None

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from scoring.noise import Noise, rerun_noise
 
@@ -22,6 +21,8 @@ Scores = Mapping[str, Sequence[float]]
 
 def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tuple[float, float] | None:
     """The confidence interval of the mean difference, by resampling the routes with a fixed seed."""
+    from scipy import stats  # slow to import
+
     count = len(differences)
     if count < 2:
         return None
@@ -58,6 +59,8 @@ class Rerun:
 
 
 def rerun(a: Scores, b: Scores, difference: float, sizes: Sequence[float]) -> Rerun:
+    from scipy import stats  # slow to import
+
     first, second = rerun_noise(a), rerun_noise(b)
     if first is None or second is None:
         return Rerun(first, second)

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recorder import InputError, read_attempt
-from recorder.run import parse_route_name, route_name
+from recorder.attempt import RouteInfo
+from recorder.run import route_name
 from scoring.bench2drive.comfort import FEWEST_SAMPLES, Motion
 from scoring.evaluation import Evaluation
-from scoring.records import METRIC_FILE, Record
+from scoring.marks import Mark, marks_of
+from scoring.records import METRIC_FILE, ExportedDrive, Record
 from scoring.results import Result
 from scoring.score import COMPLETED, DECIMALS, FAILED, PERFECT
 from scoring.summary import infractions_per_km
@@ -42,24 +44,22 @@ _INFRACTION_LABELS = {
 def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
     """Writes the files, and returns notices. The official tools add repetitions up, so each gets its own folder."""
     (rules,), (results,) = evaluation.rule_sets, evaluation.results.values()
+    marks = marks_of(evaluation, rules)
     absent = evaluation.without_result()
     repetitions = sorted({result.repetition for result in results} | {n for _, n in absent}) or [0]
     for repetition in repetitions:
         chosen = [result for result in results if result.repetition == repetition]
         target = folder / f"rep{repetition}" if len(repetitions) > 1 else folder
         target.mkdir(exist_ok=True)
-        content = _result_file(evaluation, chosen, len(evaluation.route_ids()), finished=bool(chosen) and not absent)
-        if evaluation.unsupported:
-            content["tachograph_unsupported"] = evaluation.unsupported
-        if gaps := {route_name(*key): gap.value for key, gap in evaluation.gaps.items() if key[1] == repetition}:
-            content["tachograph_gaps"] = gaps
-        if redriven := [name for name in evaluation.redriven if parse_route_name(name)[1] == repetition]:
-            content["tachograph_redriven"] = redriven
+        content = _result_file(
+            evaluation, marks, chosen, len(evaluation.route_ids()), finished=bool(chosen) and not absent
+        )
+        content |= _plan_labels(evaluation, repetition)
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
             if result.motion_source and rules.metrics == "bench2drive":
                 _write_metrics(result.motion_source, target / str(result.record.save_name) / METRIC_FILE)
-    notices = _missing(evaluation)
+    notices = _notices(evaluation, marks)
     short = [result.record.route_id for result in results if result.comfort is None]
     if short and rules.metrics == "bench2drive":
         problem = f"The official efficiency tool fails on routes with under {FEWEST_SAMPLES} samples of motion"
@@ -70,26 +70,72 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
 def write_fail2drive(evaluation: Evaluation, folder: Path) -> list[str]:
     """One file for each drive, in a folder for each seed, as Fail2Drive's parser wants them."""
     (results,) = evaluation.results.values()
+    marks = marks_of(evaluation, evaluation.main_rules)
     for result in results:
         if not result.route.isdecimal():
             raise InputError(
                 f"{result.source}: Fail2Drive's files are named by a route's number, and {result.route} is none"
             )
         (target := folder / str(result.repetition + 1) / "res").mkdir(parents=True, exist_ok=True)
-        content = _result_file(evaluation, [result], 1, finished=True)
+        content = _result_file(evaluation, marks, [result], 1, finished=True)
+        if result is results[0]:
+            # The route list is long, so one file holds it for all.
+            content |= _plan_labels(evaluation, None)
         (target / f"{int(result.route):04d}_res.json").write_text(json.dumps(content, indent=4), encoding="utf-8")
-    return _missing(evaluation)
+    return _notices(evaluation, marks)
 
 
-def _missing(evaluation: Evaluation) -> list[str]:
-    absent = evaluation.without_result()
-    return [
-        f"{len(absent)} results are missing, such as {route_name(*key)}, so the run is not Finished."
-        for key in absent[:1]
-    ]
+def _notices(evaluation: Evaluation, marks: Sequence[Mark]) -> list[str]:
+    """Says why the files are not Finished or not eligible, if they are not."""
+    notices = []
+    if absent := evaluation.without_result():
+        notices.append(
+            f"{len(absent)} results are missing, such as {route_name(*absent[0])}, so the run is not Finished."
+        )
+    if reasons := [mark.label for mark in marks if not mark.is_eligible]:
+        notices.append(f"The files are not eligible: {', '.join(reasons)}.")
+    return notices
 
 
-def _result_file(evaluation: Evaluation, results: Sequence[Result], expected: int, finished: bool) -> dict[str, object]:
+def _plan_labels(evaluation: Evaluation, repetition: int | None) -> dict[str, object]:
+    """Returns the keys that tell of the drives without a record, in one repetition or with None in all."""
+    gaps = {drive: gap for drive, gap in evaluation.gaps.items() if repetition in (None, drive[1])}
+    labels = {
+        "tachograph_routes": [
+            r.model_dump(include=set(RouteInfo.model_fields)) for r in (evaluation.routes or {}).values()
+        ],
+        "tachograph_planned": [route_name(*d) for d in sorted(evaluation.planned) if repetition in (None, d[1])],
+        "tachograph_unsupported": evaluation.unsupported,
+        "tachograph_gaps": {route_name(*drive): gap.value for drive, gap in gaps.items()},
+    }
+    return {key: value for key, value in labels.items() if value}
+
+
+def _record_labels(evaluation: Evaluation, results: Sequence[Result]) -> dict[str, object]:
+    """Returns the keys that keep the conditions of those results, for which the leaderboard's shape has no place."""
+    drives = {
+        result.record.route_id: ExportedDrive(
+            details=result.details,
+            cut_short=result.score.cut_short,
+            interventions=result.interventions,
+            tests_ability=result.tests_ability,
+        ).model_dump(exclude_defaults=True)
+        for result in results
+    }
+    labels = {
+        "tachograph": evaluation.setup and evaluation.setup.model_dump(),
+        "tachograph_rules": evaluation.main_rules.name,
+        "tachograph_versions": sorted(evaluation.versions),
+        "tachograph_same_seed": evaluation.repeats_a_seed,
+        "tachograph_redriven": [name for name in evaluation.redriven if name in drives],
+        "tachograph_drives": {name: label for name, label in drives.items() if label},
+    }
+    return {key: value for key, value in labels.items() if value}
+
+
+def _result_file(
+    evaluation: Evaluation, marks: Sequence[Mark], results: Sequence[Result], expected: int, finished: bool
+) -> dict[str, object]:
     (rules,), records = evaluation.rule_sets, [result.record for result in results]
     left_out = set() if rules.metrics == "bench2drive" else _BENCH2DRIVE_LABELS
     per_km = infractions_per_km(results) or {}
@@ -105,12 +151,12 @@ def _result_file(evaluation: Evaluation, results: Sequence[Result], expected: in
             ],
         },
         "entry_status": status,
-        "eligible": status == "Finished",
+        "eligible": status == "Finished" and all(mark.is_eligible for mark in marks),
         "sensors": [],
         "values": [*map(str, means.values()), *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS if finished)],
         "labels": [*_SCORE_LABELS.values(), *_INFRACTION_LABELS.values()] if finished else [],
-        "tachograph_rules": rules.name,
-        **({"tachograph": evaluation.setup.model_dump()} if evaluation.setup else {}),
+        "tachograph_marks": [mark.label for mark in marks],
+        **_record_labels(evaluation, results),
     }
 
 

@@ -12,7 +12,7 @@ from recorder.attempt import TICKS_FILE
 from recorder.reader import read_actors
 from recorder.ticks import Timings
 from scoring.evaluation import Evaluation
-from scoring.export.rows import drive_key, route_row
+from scoring.export.rows import drive_key, route_rows
 from scoring.score import COEFFICIENT_OF
 
 _REAL, _WHOLE, _TEXT, _FLAG = pa.float64(), pa.int64(), pa.string(), pa.bool_()
@@ -45,7 +45,7 @@ ROUTES = pa.schema(
     | dict.fromkeys(("route_length", "duration_game", "duration_system"), _REAL)
     | dict.fromkeys(("efficiency", "comfort", "comfort_corrected"), _REAL)
     | dict.fromkeys(COEFFICIENT_OF, _WHOLE)
-    | {"source": _TEXT}
+    | {"source": _TEXT, "marks": _TEXT}
 )
 
 
@@ -62,7 +62,8 @@ ACTORS = pa.schema(
 def write_parquet(evaluation: Evaluation, folder: Path) -> list[str]:
     """Writes the tables into `folder`, and returns notices for the user."""
     scored = [result for results in evaluation.results.values() for result in results]
-    pq.write_table(pa.Table.from_pylist([*map(route_row, scored)], ROUTES), folder / "routes.parquet")
+    routes = [row for rules in evaluation.rule_sets for row in route_rows(evaluation, rules)]
+    pq.write_table(pa.Table.from_pylist(routes, ROUTES), folder / "routes.parquet")
     infractions = [
         drive_key(result) | {"rule_set": result.score.rule_set} | vars(each)
         for result in scored

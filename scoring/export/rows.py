@@ -4,17 +4,37 @@ import os
 from pathlib import Path
 from typing import Any
 
+from recorder.attempt import Setup
 from recorder.base import encodable
 from scoring.bench2drive.speed import efficiency
-from scoring.results import Result
+from scoring.evaluation import Drive, Evaluation
+from scoring.marks import marks_of
+from scoring.results import Result, scenario_type_among
+from scoring.rule_sets import RuleSet
+
+
+def route_rows(evaluation: Evaluation, rules: RuleSet) -> list[dict[str, Any]]:
+    """Returns a row for each drive that counts, and one that scores 0 for each route without a result."""
+    results = evaluation.results[rules.name]
+    rows = [_row_of_result(result) for result in results]
+    present = {result.route for result in results}
+    blank = dict.fromkeys(rows[0]) if rows else {}
+    for route in (route for route in evaluation.route_ids() if route not in present):
+        rows.append(blank | _row_of_missing_route(evaluation, route, rules))
+    marks = "; ".join(mark.label for mark in marks_of(evaluation, rules))
+    return [row | {"marks": marks} for row in rows]
 
 
 def drive_key(result: Result) -> dict[str, Any]:
-    """What says whose drive of which route it was, so that the rows of several runs can stand in one table."""
-    setup, source = result.setup, Path(os.path.abspath(result.source))  # noqa: PTH100 - a link's name is the user's
+    """Returns what says whose drive of which route it was, so that the rows of several runs can share a table."""
+    source = Path(os.path.abspath(result.source))  # noqa: PTH100 - a link's name is the user's
+    return _key(source if source.is_file() else source.parent.parent, result.setup, result.drive)
+
+
+def _key(run: Path | None, setup: Setup | None, drive: Drive) -> dict[str, Any]:
     file = setup.agent_file if setup else None
     return {
-        "run": encodable(str(source if source.is_file() else source.parent.parent)),
+        "run": run and encodable(str(run)),
         "agent": setup and setup.agent,
         "agent_config": file and file.config,
         "agent_fingerprint": file and file.fingerprint,
@@ -23,12 +43,28 @@ def drive_key(result: Result) -> dict[str, Any]:
         "scenario_source": setup and setup.scenario_source,
         "engine": setup and setup.server.engine,
         "server_version": setup and setup.server.server_version,
-        "route_id": result.route,
-        "repetition": result.repetition,
+        "route_id": drive[0],
+        "repetition": drive[1],
     }
 
 
-def route_row(result: Result) -> dict[str, Any]:
+def _row_of_missing_route(evaluation: Evaluation, route: str, rules: RuleSet) -> dict[str, Any]:
+    """The row goes by the first result's run, so that a mean by run is that run's driving score."""
+    results = evaluation.results[rules.name]
+    run = Path(drive_key(results[0])["run"]) if results else None
+    listed, gap = (evaluation.routes or {}).get(route), evaluation.gaps.get((route, 0))
+    return {
+        **_key(run, evaluation.setup, (route, 0)),
+        "rule_set": rules.name,
+        "town": listed and listed.town,
+        "scenario_type": listed and scenario_type_among(listed.scenario_types),
+        "status": f"Missing: {gap.value}" if gap else "Missing",
+        "success": False,
+        **dict.fromkeys(("score_route", "score_penalty", "score_composed"), 0.0),
+    }
+
+
+def _row_of_result(result: Result) -> dict[str, Any]:
     record = result.record
     return {
         **drive_key(result),

@@ -6,11 +6,13 @@ import tachograph.commands  # noqa: F401
 # isort: split
 from executor.config import ConfigError
 from executor.errors import ServerError
+from executor.runner.collection_folder import Clip
 from recorder import InputError
-from tachograph.api.runs import RouteDone, RunResult, run
+from tachograph.api.runs import RouteDone, RunResult, collect, run
 from tachograph.api.scores import Comparisons, Scored, Scores, compare, score
 
 __all__ = [
+    "Clip",
     "Comparisons",
     "ConfigError",
     "InputError",
@@ -19,6 +21,7 @@ __all__ = [
     "Scored",
     "Scores",
     "ServerError",
+    "collect",
     "compare",
     "run",
     "score",

@@ -1,24 +1,31 @@
-"""Driving from Python."""
+"""Starting a run. The command line and Python both come through `start`."""
 
+import dataclasses
 import functools
 import logging
 import os
 import queue
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from executor.config import RunConfig
+from executor.config import CollectConfig, ConfigError, RunConfig
+from executor.runner.collection_folder import Clip, CollectionFolder
 from executor.runner.listener import Listener
+from executor.runner.progress import RunProgress
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from recorder import End
 from recorder.files import AnyPath
-from scoring.estimate import Decision
+from scoring.estimate import Decision, Estimate
+from tachograph.api.errors import CallbackFailed, with_promised_errors
 from tachograph.api.scores import Scores, score
-from tachograph.driving import drive, gaps_of
+from tachograph.launch.local import drive_here
 
+C = TypeVar("C", bound=RunConfig)
+
+NOT_BEGUN = "not begun"
 _LOG = logging.getLogger("tachograph")
 
 
@@ -32,7 +39,7 @@ class RouteDone:
     ending: str | None
     """The `reason` in its `end.json`. It is None if another command drove it."""
     score: float | None
-    """Under the run's benchmark, or the rules of `stop_on`. It is None without a result."""
+    """Its score under the run's benchmark, or the rules of `stop_on`. It is None without a result."""
     success: bool
     done: int
     total: int
@@ -40,7 +47,7 @@ class RouteDone:
 
 @dataclass(frozen=True)
 class RunResult:
-    """It stands for its folder wherever a path is wanted."""
+    """What `run` and `collect` return. It stands for its folder wherever a path is wanted."""
 
     folder: Path
     without_result: dict[str, str]
@@ -49,22 +56,27 @@ class RunResult:
     """With `slurm=True`, the job that now drives them."""
     decision: Decision | None = None
     """With `against`, by how much this run is better or worse, if that became clear."""
+    estimate: Estimate | None = None
+    """The estimate of the full run, if it is unfinished."""
+    clips: list[Clip] = field(default_factory=list)
+    """After `collect`, what each route has given."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
 
     @functools.cached_property
     def scores(self) -> Scores:
-        """Of the whole run, as it stands when they are first asked for."""
+        """The scores of the whole run, as it stands when they are first asked for."""
         return score(self.folder)
 
     def flat(self) -> dict[str, float]:
         return self.scores.flat()
 
-    def rows(self) -> list[dict[str, Any]]:
-        return self.scores.rows()
+    def rows(self, rules: str | None = None) -> list[dict[str, Any]]:
+        return self.scores.rows(rules)
 
 
+@with_promised_errors
 def run(
     routes: AnyPath,
     *,
@@ -82,34 +94,86 @@ def run(
     it raises, the processes that it started are gone by then. A wrong option raises `ConfigError`, bad input
     `InputError`, and a server that cannot be had `ServerError`.
     """
-    options = {"bench2drive" if name == "checkout" else name: value for name, value in options.items()}
-    config = RunConfig(routes=Path(routes), agent=os.fspath(agent), out=Path(out), **options)
-    folder, job = RunFolder(config), None
-    if config.redrive:
-        folder.set_crashes_aside()
-    if config.slurm:
-        from tachograph.commands.slurm import submit_folder
+    return start(_config(RunConfig, options | {"routes": routes, "agent": agent, "out": out}), _Reporter(on_route))
 
-        job = submit_folder(folder)
+
+@with_promised_errors
+def collect(
+    routes: AnyPath, *, out: AnyPath, on_route: Callable[[RouteDone], object] | None = None, **options: Any
+) -> RunResult:
+    """Drives routes and writes training data into `out`, as `tachograph collect` does. It is called like `run`."""
+    return start(_config(CollectConfig, options | {"routes": routes, "out": out}), _Reporter(on_route))
+
+
+def start(config: RunConfig, listener: Listener) -> RunResult:
+    """Drives what the configuration asks for, or submits it to Slurm. What can be refused at once changes nothing."""
+    if config.slurm:
+        from tachograph.launch import slurm  # submitit is slow to import
+
+        slurm.check(config)
+    folder = CollectionFolder(config) if isinstance(config, CollectConfig) else RunFolder(config)
+    progress = RunProgress(folder)
+    if config.redrive:
+        listener.inform(f"Routes on which the agent crashed, to be driven again: {folder.set_crashes_aside()}")
+    if isinstance(folder, CollectionFolder):
+        folder.tell_of_disk_space(listener)
+    job = None
+    if config.slurm:
+        job = slurm.submit(folder, progress)
     else:
-        drive(folder, _Reporter(config.stop_on or config.benchmark, on_route))
-    gaps = {name: gap.value if gap else "not begun" for name, gap in gaps_of(folder).items()}
-    return RunResult(folder.path.absolute(), gaps, job, folder.outlook.decision)
+        drive_here(folder, progress, listener)
+    progress.update()
+    clips = folder.clips() if isinstance(folder, CollectionFolder) else []
+    without_result = _without_result(folder, has_stopped_early=progress.decision is not None)
+    return RunResult(folder.path.absolute(), without_result, job, progress.decision, progress.estimate, clips)
+
+
+def _config(kind: type[C], given: Mapping[str, Any]) -> C:
+    options = {"bench2drive" if name == "checkout" else name: value for name, value in given.items()}
+    known = {each.name for each in dataclasses.fields(kind) if each.init}
+    if unknown := sorted(options.keys() - known):
+        raise ConfigError(f"{unknown[0]}: no such option; the options are {', '.join(sorted(known))}")
+    if isinstance(options.get("agent"), os.PathLike):
+        options["agent"] = os.fspath(options["agent"])
+    return kind(**options)
+
+
+def _without_result(folder: RunFolder, has_stopped_early: bool) -> dict[str, str]:
+    """After an early stop, the drives that were never begun are no longer wanted."""
+    reasons = {}
+    for job in folder.jobs():
+        history = job.history()
+        if history.gap:
+            reasons[job.name] = history.gap.value
+        elif not history.final and not has_stopped_early:
+            reasons[job.name] = NOT_BEGUN
+    return reasons
 
 
 class _Reporter(Listener):
     """Carries what the workers' threads report over to the caller's."""
 
-    def __init__(self, rules: str, on_route: Callable[[RouteDone], object] | None) -> None:
-        self._rules, self._on_route = rules, on_route
+    def __init__(self, on_route: Callable[[RouteDone], object] | None) -> None:
+        if not (on_route is None or callable(on_route)):
+            raise ConfigError(f"on_route {on_route!r}: expected a function")
+        self._on_route = on_route
         self._settled: queue.SimpleQueue[tuple[RouteJob, End | None]] = queue.SimpleQueue()
-        self._done = self._total = 0
+        self._done = 0
+        self._total = 0
+
+    def inform(self, message: str) -> None:
+        _LOG.info("%s", message)
 
     def warn(self, message: str) -> None:
         _LOG.warning("%s", message)
 
-    def starting(self, settled: list[RouteJob], total: int) -> None:
-        self._done, self._total = len(settled), total
+    def starting(self, progress: RunProgress, done: int, total: int) -> None:
+        self._progress = progress
+        self._done = done
+        self._total = total
+
+    def one_more(self) -> None:
+        self._total += 1
 
     def settled(self, job: RouteJob, end: End | None) -> None:
         self._settled.put((job, end))
@@ -117,10 +181,19 @@ class _Reporter(Listener):
     def poll(self) -> None:
         while self._on_route and not self._settled.empty():
             job, end = self._settled.get()
-            self._done, standing = self._done + 1, job.standing(self._rules)
-            outcome = (
-                end.reason.value if end else None,
-                standing.score if standing else None,
-                bool(standing and standing.success),
+            self._done += 1
+            result = self._progress.result_of(job)
+            done = RouteDone(
+                job.route.id,
+                job.repetition,
+                job.folder,
+                ending=end.reason.value if end else None,
+                score=result.score.score_composed if result else None,
+                success=bool(result and result.success),
+                done=self._done,
+                total=self._total,
             )
-            self._on_route(RouteDone(job.route.id, job.repetition, job.folder, *outcome, self._done, self._total))
+            try:
+                self._on_route(done)
+            except Exception as error:
+                raise CallbackFailed(error) from None

@@ -2,21 +2,25 @@
 
 import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field, TypeAdapter, ValidationError
+
+from executor.config import ConfigError
 from recorder.base import LogModel
 from recorder.files import AnyPath
 from scoring.comparison import figures
 from scoring.comparison.divergence import Divergence, find_divergence
 from scoring.diagnostics import ClosestCall, CollisionClass
 from scoring.evaluation import Evaluation
-from scoring.export.rows import route_row
+from scoring.export.rows import route_rows
 from scoring.records import Record
 from scoring.results import Result
 from scoring.summary import Summary, summarise
+from tachograph.api.errors import with_promised_errors
 from tachograph.loading import Selection, load, load_sides
 
 
@@ -68,9 +72,13 @@ class Scores(dict[str, Scored]):
         """Every figure under a name such as `bench2drive/driving_score`, for W&B or TensorBoard."""
         return dict(_numbers({name: scored.summary.as_dict() for name, scored in self.items()}))
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One for each drive and rule set, for a data frame. Their keys are the columns of `routes.parquet`."""
-        return [route_row(result) for results in self.evaluation.results.values() for result in results]
+    def rows(self, rules: str | None = None) -> list[dict[str, Any]]:
+        """Returns one for each drive, for a data frame, under the run's benchmark unless `rules` names another.
+
+        A route without a result gets a row that scores 0. The keys are the columns of `routes.parquet`.
+        """
+        by_name = {each.name: each for each in self.evaluation.rule_sets}
+        return route_rows(self.evaluation, by_name[_chosen(rules, self.evaluation, self)])
 
 
 class Comparisons(dict[str, figures.Comparison]):
@@ -87,16 +95,26 @@ class Comparisons(dict[str, figures.Comparison]):
         """Figures under names such as `bench2drive/difference` and `bench2drive/interval/0`."""
         return dict(_numbers({name: asdict(comparison) for name, comparison in self.items()}))
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One for each paired route and rule set, for a data frame."""
+    def rows(self, rules: str | None = None) -> list[dict[str, Any]]:
+        """Returns one for each paired route, for a data frame, under A's benchmark unless `rules` names another."""
+        name = _chosen(rules, self.sides[0], self)
+        comparison = self[name]
         return [
-            {"rule_set": name, "route_id": route.route, "scenario_type": route.scenario_type}
-            | {"a": route.driving_score[0], "b": route.driving_score[1], "flipped": route.flipped}
-            for name, comparison in self.items()
+            {
+                "rule_set": name,
+                "route_id": route.route,
+                "scenario_type": route.scenario_type,
+                "a": route.driving_score[0],
+                "b": route.driving_score[1],
+                "flipped": route.flipped,
+                "marks_a": "; ".join(comparison.marks[0]),
+                "marks_b": "; ".join(comparison.marks[1]),
+            }
             for route in comparison.routes
         ]
 
 
+@with_promised_errors
 def score(
     *paths: AnyPath,
     rules: AnyPath | Sequence[AnyPath] = (),
@@ -110,10 +128,11 @@ def score(
     The keyword arguments are that command's options. Input that cannot be scored raises `InputError`.
     """
     if not paths:
-        raise TypeError("score() needs a path")
-    return Scores(load(paths, Selection(_several(rules), routes, maps, only, as_repetitions)))
+        raise ConfigError("score() needs a path")
+    return Scores(load([_absolute(path) for path in paths], _selection(rules, routes, maps, only, as_repetitions)))
 
 
+@with_promised_errors
 def compare(
     a: AnyPath,
     b: AnyPath,
@@ -130,14 +149,46 @@ def compare(
 
     The keyword arguments are that command's options. Sides that cannot be compared raise `InputError`.
     """
-    first, second = load_sides([[a], [b]], Selection(_several(rules), routes, maps, only, as_repetitions))
+    sizes = _checked("detect", list[Annotated[float, Field(ge=0.01, le=100)]], _several(detect))
+    first, second = load_sides([[_absolute(a)], [_absolute(b)]], _selection(rules, routes, maps, only, as_repetitions))
     if route is not None:
         first, second = first.only(str(route)), second.only(str(route))
-    return Comparisons(first, second, detect)
+    return Comparisons(first, second, sizes)
 
 
-def _several(given: AnyPath | Sequence[AnyPath]) -> Sequence[AnyPath]:
-    return [given] if isinstance(given, str | os.PathLike) else given
+def _chosen(rules: str | None, evaluation: Evaluation, names: Collection[str]) -> str:
+    """Returns the name of the rule set that `rows` is to use."""
+    if rules is None:
+        return evaluation.main_rules.name if evaluation.main_rules.name in names else next(iter(names))
+    if rules not in names:
+        raise ConfigError(f"rules {rules!r}: these scores are under {' and '.join(names)}; score them with it first")
+    return rules
+
+
+def _selection(rules: object, routes: object, maps: object, only: object, as_repetitions: object) -> Selection:
+    return Selection(
+        _checked("rules", list[Path], _several(rules)),
+        _checked("routes", Path | None, routes),
+        _checked("maps", Path | None, maps),
+        _checked("only", Path | None, only),
+        _checked("as_repetitions", bool, as_repetitions),
+    )
+
+
+def _absolute(path: object) -> Path:
+    """Some figures are read only when they are asked for, and by then the caller may be in another directory."""
+    return Path(_checked("path", Path, path)).absolute()
+
+
+def _checked(name: str, kind: Any, value: object) -> Any:
+    try:
+        return TypeAdapter(kind).validate_python(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    except ValidationError as error:
+        raise ConfigError(f"{name} {value!r}: {error.errors()[0]['msg']}") from None
+
+
+def _several(given: object) -> object:
+    return [given] if isinstance(given, str | os.PathLike | int | float) else given
 
 
 def _scored(result: Result) -> ScoredRoute:

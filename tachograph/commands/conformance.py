@@ -10,7 +10,7 @@ from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from recorder import InputError
 from scenarios.carla_api import require_carla
-from tachograph.commands.servers import server_sources
+from tachograph.launch.servers import server_sources
 from tachograph.terminal import show, table, tell
 
 

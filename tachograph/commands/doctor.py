@@ -12,7 +12,7 @@ from recorder import InputError
 from recorder.errors import some
 from scenarios.engines import Unsupported, caveat
 from scenarios.route_file import Route, read_route_file
-from tachograph.commands.servers import server_sources
+from tachograph.launch.servers import server_sources
 from tachograph.terminal import show, table, tell
 
 

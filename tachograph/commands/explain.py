@@ -6,18 +6,19 @@ from typing import Any
 from rich.table import Table
 
 from recorder import End, InputError, Log, read_attempt, read_tick_file
-from recorder.attempt import META_FILE, Gap
-from recorder.history import Attempt, glance_at, read_history
+from recorder.attempt import META_FILE, OWN_SCENARIOS, Gap
+from recorder.history import Attempt, History, read_ending, read_history
 from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
 from scoring.diagnostics import Diagnostics, diagnose
 from scoring.evaluation import Evaluation
+from scoring.marks import intervention_note, marks_of_setup
 from scoring.rule_files import find_rule_set
 from scoring.rule_sets import default_rule_sets, judge_log
 from scoring.sources import find_sources
 from scoring.summary import summarise
 from tachograph.loading import Selection, load
-from tachograph.score_tables import DATA_NOTE, EMBEDDED_NOTE, notes, scenario_note
+from tachograph.score_tables import notes
 from tachograph.score_text import arithmetic, blame, closest_call, ending, price, scenario_lives, triggers
 from tachograph.terminal import show, table, tell
 from tachograph.triage_tables import triage_tables
@@ -29,12 +30,15 @@ def explain(path: Path, **given: Any) -> None:
     if len(found) != 1 or len(sources.routes) > 1 or selection != Selection(selection.rules):
         _explain_run(load([path], selection), bool(selection.rules))
         return
-    gap = None
+    gap, remarks = None, []
     if sources.tick_files:
         log = read_tick_file(found[0])
     else:
-        attempt = glance_at(found[0]) if sources.attempts else _attempt_to_explain(found[0])
-        gap = attempt.gap
+        history = History((read_ending(found[0]),)) if sources.attempts else read_history(found[0])
+        attempt = _attempt_to_explain(history)
+        gap = None if attempt is history.counted else attempt.gap
+        if history.was_redriven:
+            remarks.append("The agent crashed on this route before, and --redrive set that attempt aside.")
         if gap and not (attempt.folder / META_FILE).exists():
             show(
                 f"{attempt.folder} {'ended before' if attempt.end else 'has not come to'} its first tick.",
@@ -50,7 +54,7 @@ def explain(path: Path, **given: Any) -> None:
     )
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
     diagnostics = diagnose(log.tick_file.parent) if log.meta else Diagnostics()
-    show(*_heading(log), *[closest_call(diagnostics)] * bool(log.meta))
+    show(*_heading(log), *remarks, *[closest_call(diagnostics)] * bool(log.meta))
     show(*(part for score in scores for part in _explanation(log, score, gap, diagnostics)), *_no_result(gap))
 
 
@@ -64,9 +68,8 @@ def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
     show(*notes(evaluation, {rules.name: replace(summarise(evaluation, rules), unavailable={}) for rules in chosen}))
 
 
-def _attempt_to_explain(route: Path) -> Attempt:
+def _attempt_to_explain(history: History) -> Attempt:
     """The attempt that counts; failing that, the latest that has a log; failing that, the latest."""
-    history = read_history(route)
     logged = [attempt for attempt in history.attempts if (attempt.folder / META_FILE).exists()]
     return history.counted or (logged or history.attempts)[-1]
 
@@ -85,11 +88,11 @@ def _heading(log: Log) -> Iterator[str]:
     if meta := log.meta:
         yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.agent}"
         yield from scenario_lives(log)
-        yield scenario_note(meta.setup.scenario_source)
-        if meta.setup.collects_data:
-            yield DATA_NOTE
-        if meta.setup.server.engine == "embedded":
-            yield EMBEDDED_NOTE
+        if meta.setup.scenario_source != OWN_SCENARIOS:
+            yield f"Scenarios and traffic: those of the checkout {meta.setup.scenario_source}."
+        yield from (mark.note for mark in marks_of_setup(meta.setup))
+    if log.end:
+        yield from (f"{intervention_note(deed)}." for deed in log.end.interventions)
     yield f"Log: {log.tick_file}, {len(log.ticks)} ticks"
     yield from _failure(log.end)
 

@@ -1,13 +1,15 @@
 import json
 
 from executor.config import RouteChoice
-from executor.runner.selection import in_driving_order, selected
+from executor.runner.selection import selected
+from recorder.order import driving_order
 from scenarios.route_file import read_route_file
 from tachograph.terminal import show, table
 
 
 def list_routes(choice: RouteChoice, seed: int, as_json: bool) -> None:
-    routes = [route.info() for route, _ in in_driving_order(selected(read_route_file(choice.routes), choice), seed)]
+    chosen = {route.id: route.info() for route in selected(read_route_file(choice.routes), choice)}
+    routes = [chosen[name] for name, _ in driving_order(list(chosen.values()), seed)]
     if as_json:
         print(json.dumps([route.model_dump(exclude={"fingerprint"}) for route in routes], indent=2))
     else:

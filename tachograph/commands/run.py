@@ -1,55 +1,62 @@
-import shlex
+"""What `run` and `collect` print."""
 
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from executor.collect.layout import CLIPS
 from executor.config import CollectConfig, RunConfig
-from executor.runner.collection_folder import CollectionFolder
-from executor.runner.run_folder import RunFolder
+from executor.runner.collection_folder import Clip
 from recorder.attempt import Gap
 from recorder.errors import some
-from tachograph import driving
-from tachograph.commands import collect
+from tachograph.api.runs import start
 from tachograph.estimate_text import decision_note, estimate_note
 from tachograph.progress import Display
-from tachograph.terminal import tell
+from tachograph.terminal import show, table, tell
 
 _INCOMPLETE = 3
+"""The exit status of a run in which some routes have no result."""
 
 
 def run(config: RunConfig) -> int:
     """Returns the exit status."""
-    folder = open_folder(config)
-    drive(folder)
-    return conclude(folder)
-
-
-def open_folder(config: RunConfig) -> RunFolder:
-    """Once for each command that the user gives, and not again for each of its Slurm tasks."""
-    folder = CollectionFolder(config) if isinstance(config, CollectConfig) else RunFolder(config)
-    if config.redrive:
-        tell(f"Routes on which the agent crashed, to be driven again: {folder.set_crashes_aside()}")
-    if isinstance(folder, CollectionFolder):
-        collect.prepare(folder)
-    return folder
-
-
-def drive(folder: RunFolder) -> None:
-    with Display(folder.config.stop_on or folder.config.benchmark, folder.outlook) as display:
-        driving.drive(folder, display)
-
-
-def conclude(folder: RunFolder) -> int:
-    """Names the routes without a result, and returns the exit status."""
-    gaps = driving.gaps_of(folder)
-    if isinstance(folder, CollectionFolder):
-        collect.summarise(folder)
+    with Display() as display:
+        result = start(config, display)
+    folder = shlex.quote(str(config.run_folder))
+    if result.slurm_job:
+        print(result.slurm_job)
+        output = config.run_folder / "slurm"
+        tell(f"Submitted job {result.slurm_job} for {len(result.without_result)} routes. Its output goes to {output}.")
+        tell(f"At any time: tachograph status {folder}")
+        return 0
+    if isinstance(config, CollectConfig):
+        _show_clips(result.clips, config.out)
     for gap in Gap:
-        if names := [name for name in gaps if gaps[name] is gap]:
+        if names := [name for name, reason in result.without_result.items() if reason == gap.value]:
             remedy = "A higher --retries" if gap is Gap.LOST else "The same command"
             tell(f"No result: {gap.value} ({len(names)}): {some(names)}. {remedy} tries them again.")
-    config, outlook = folder.config, folder.outlook
-    if outlook.estimate:
-        tell(estimate_note(config.stop_on or config.benchmark, outlook.estimate))
+    if result.estimate:
+        tell(estimate_note(config.stop_on or config.benchmark, result.estimate))
     if config.against:
-        rest = " The same command without --against completes the run." * bool(outlook.decision and outlook.estimate)
-        tell(decision_note(config.against, outlook.decision) + rest)
-    tell(f"Recorded. To score it: tachograph score {shlex.quote(str(folder.path))}")
-    return _INCOMPLETE if gaps else 0
+        tell(decision_note(config.against, result.decision))
+    if result.decision and result.estimate:
+        tell("The same command without --against completes the run.")
+    tell(f"Recorded. To score it: tachograph score {folder}")
+    return _INCOMPLETE if result.without_result else 0
+
+
+def _show_clips(clips: Sequence[Clip], out: Path) -> None:
+    kept = [clip for clip in clips if clip.folder]
+    if kept:
+        for heading, attribute in ("Scenario type", "scenario_type"), ("Town", "town"), ("Weather", "weather"):
+            groups = defaultdict(list)
+            for clip in kept:
+                groups[getattr(clip, attribute)].append(clip.frames)
+            rows = [(name, len(frames), sum(frames)) for name, frames in sorted(groups.items())]
+            show(table([heading, "Clips", "Frames"], rows, numeric=(1, 2)), "")
+    show(f"Clips in {out / CLIPS}: {len(kept)}, with {sum(clip.frames for clip in kept)} frames")
+    if without := [clip.route for clip in clips if clip.folder is None]:
+        tell(
+            f"Routes without a clip ({len(without)}): {some(without)}. A higher --tries drives those that failed again."
+        )

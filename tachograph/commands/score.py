@@ -3,13 +3,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tachograph.api import scores
+from tachograph.api.scores import Scores
+from tachograph.loading import Selection, load
 from tachograph.score_tables import show_scores
 from tachograph.terminal import tell
 
 
 def score(paths: Sequence[Path], as_json: bool = False, **options: Any) -> None:
-    found = scores.score(*paths, **options)
+    found = Scores(load(paths, Selection(**options)))
     for notice in found.notices:
         tell(notice)
     if as_json:

@@ -9,9 +9,9 @@ from rich.console import Group
 from rich.live import Live
 from rich.table import Table
 
-from executor.runner.status import Status, read_status
 from recorder.errors import some
 from recorder.live import REFRESH_S
+from scoring.status import Status, read_status
 from tachograph.estimate_text import estimate_note
 from tachograph.terminal import plain, show, table
 
@@ -26,7 +26,7 @@ def status(run: Path, watch: bool, as_json: bool) -> None:
         with Live(auto_refresh=False) as screen:
             while True:
                 screen.update(Group(*(plain(p) if isinstance(p, str) else p for p in _parts(found))), refresh=True)
-                if found.done + len(found.lost) == found.total:
+                if not found.is_running:
                     return
                 time.sleep(REFRESH_S)
                 found = read_status(run)
@@ -42,9 +42,10 @@ def _parts(found: Status) -> Iterator[Table | str]:
     others = "".join(f", {count} {name}" for name, count in counts.items() if count)
     yield f"{found.agent}: {found.done} of {found.total} done{others}"
     if found.driving_score is not None:
-        where = " on the embedded server" * (found.engine == "embedded")
         figures = f"{found.rules} score {found.driving_score:.2f}, success rate {found.success_rate:.1f} %"
-        yield f"Over the routes done{where}: {figures}"
+        yield f"Over the routes done or lost: {figures}"
+    if found.marks:
+        yield f"Marks: {', '.join(found.marks)}"
     if found.estimate:
         yield estimate_note(found.rules, found.estimate)
     if whole := sum(found.wall_seconds.values()):

@@ -1,15 +1,16 @@
 import os
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from recorder import InputError
-from recorder.inputs import read_inputs
 from scoring.comparison.ranking import Row, rank
+from scoring.conditions import SEED, Use, differences
+from scoring.evaluation import Evaluation
 from scoring.sources import find_sources, repetition_folders
 from tachograph import table_formats, terminal
-from tachograph.loading import Selection, load_sides
+from tachograph.loading import Selection, load, load_sides
 from tachograph.naming import telling_names
 
 _WRITERS = {"csv": table_formats.as_csv, "markdown": table_formats.as_markdown, "latex": table_formats.as_latex}
@@ -20,7 +21,7 @@ def table(paths: Sequence[Path], format_name: str, **given: Any) -> None:
     if len(selection.rules) > 1:
         raise InputError("a table is under one rule set, so give --rules once")
     names = dict(zip(paths, telling_names(paths), strict=True))
-    groups = _by_seed(paths) if selection.as_repetitions else [[path] for path in paths]
+    groups = _by_seed(paths, selection) if selection.as_repetitions else [[path] for path in paths]
     named = list(
         zip(
             (_joint_name([names[path] for path in each]) for each in groups), load_sides(groups, selection), strict=True
@@ -29,11 +30,12 @@ def table(paths: Sequence[Path], format_name: str, **given: Any) -> None:
     for name, evaluation in named:
         for notice in evaluation.notices:
             terminal.tell(f"{name}: {notice}")
-    rows = rank(named)
+    ranking = rank(named)
+    rows = ranking.rows
     if format_name in _WRITERS:
-        print(_WRITERS[format_name](rows), end="")
+        print(_WRITERS[format_name](ranking), end="")
     else:
-        terminal.show(terminal.table(*table_formats.section(rows)), "", *table_formats.legend(rows))
+        terminal.show(terminal.table(*table_formats.section(rows)), "", *table_formats.legend(ranking))
     for row in rows:
         if gaps := {figure: why for figure, why in row.summary.unavailable.items() if _is_shown(figure, rows)}:
             terminal.tell(
@@ -46,19 +48,26 @@ def _is_shown(figure: str, rows: Sequence[Row]) -> bool:
     return any(row.summary.abilities is not None and figure not in row.summary.unavailable for row in rows)
 
 
-def _by_seed(paths: Sequence[Path]) -> list[list[Path]]:
+def _by_seed(paths: Sequence[Path], selection: Selection) -> list[list[Path]]:
     """Groups the runs that differ only in their seed. Result files do not say, and group only among themselves."""
-    groups: dict[str, list[Path]] = defaultdict(list)
     runs = {path: find_sources([path]).runs for path in paths}
-    are_files = not any(runs.values()) and all(repetition_folders(path) == [path] for path in paths)
+    if not any(runs.values()) and all(repetition_folders(path) == [path] for path in paths):
+        return [list(paths)]
+    alone = {path: load([path], replace(selection, as_repetitions=False)) for path in paths if len(runs[path]) == 1}
+    groups: list[list[Path]] = []
     for path in paths:
-        key = "" if are_files else str(path)
-        if len(runs[path]) == 1:
-            ((folder, run),) = runs[path].items()
-            weights = {name: used.digest for name, used in read_inputs(folder).items() if used.kind == "file"}
-            key = repr([run.setup.traits() | {"seed": None}, run.setup.route_set, sorted(run.planned()), weights])
-        groups[key].append(path)
-    return list(groups.values())
+        alike = (each for each in groups if {path, each[0]} <= alone.keys() and _are_seeds(alone[each[0]], alone[path]))
+        if group := next(alike, None):
+            group.append(path)
+        else:
+            groups.append([path])
+    return groups
+
+
+def _are_seeds(first: Evaluation, second: Evaluation) -> bool:
+    """Whether one run could have continued the other, but for its seed."""
+    found = differences(first.conditions, second.conditions, Use.RESUME)
+    return all(each.aspect is SEED for each in found) and set(first.route_ids()) == set(second.route_ids())
 
 
 def _joint_name(names: Sequence[str]) -> str:

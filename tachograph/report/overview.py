@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from executor.runner.standing import phases_of
 from recorder.attempt import Gap
+from recorder.wall_time import read_wall_time
 from scoring.bench2drive.abilities import ABILITIES
 from scoring.evaluation import Evaluation
+from scoring.marks import EMBEDDED
 from scoring.results import Result
 from scoring.summary import Summary, summarise
-from tachograph.score_tables import EMBEDDED_NOTE, fail2drive_sections, notes, summary_section
+from tachograph.score_tables import fail2drive_sections, notes, summary_section
 from tachograph.terminal import Section
 
 _PHASES = {"Server": ["server"], "Sensors": ["sensors"], "Agent": ["agent"], "Tachograph": ["observe", "record"]}
@@ -55,7 +56,7 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
         charts["Hazards that never ran"] = _counts(idle, len(results))
     phases = Counter[str]()
     for result in (each for each in results if each.source.is_dir()):
-        phases.update(phases_of(result.source))
+        phases.update(read_wall_time(result.source))
     if whole := phases.total():
         charts["Wall time of the routes"] = [
             Bar(name.capitalize(), 100 * s / whole, f"{s:,.1f} s") for name, s in phases.items()
@@ -63,8 +64,8 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
     if timings_us:
         charts["Wall time of the ticks"] = _times(timings_us)
     is_embedded = summary.engine == "embedded"
-    remarks = [note for note in notes(evaluation, summaries) if note != EMBEDDED_NOTE]
-    warning = EMBEDDED_NOTE if is_embedded else None
+    remarks = [note for note in notes(evaluation, summaries) if note != EMBEDDED.note]
+    warning = EMBEDDED.note if is_embedded else None
     tables = summary_section(summaries), list(fail2drive_sections(summaries))
     return Overview(_provenance(evaluation), warning, summaries, charts, *tables, remarks)
 

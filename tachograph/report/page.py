@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 import jinja2
 
 from scoring.comparison.divergence import APART_M
-from scoring.comparison.figures import SIDES, compare, pair_up, shared_rule_sets
+from scoring.comparison.figures import compare, shared_rule_sets
+from scoring.comparison.pairing import SIDES, pair_up
 from scoring.evaluation import Evaluation
 from tachograph import compare_tables
 from tachograph.report.excerpts import choose_excerpts

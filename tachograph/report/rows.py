@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from scoring.comparison.figures import SIDES
+from scoring.comparison.pairing import SIDES
 from scoring.evaluation import Evaluation
 from scoring.results import Result
 from tachograph.report.replay import Replay, replay

@@ -9,6 +9,7 @@ import pytest
 
 import tachograph
 from recorder import read_records
+from scenarios.route_file import read_route_file
 from scoring.comparison.ranking import rank
 from scoring.triage import triage
 from tachograph import table_formats
@@ -20,25 +21,37 @@ from tests.support.runs import SHORT, route_file
 HOSTILE = "=[a_b] & 50% \\input{x} #$^~|<i>*é* 模型\x1b"
 
 
-def published(path, *scores):
-    return tachograph.score(write_results(path, *(record(n, score) for n, score in enumerate(scores)))).evaluation
+def published(path, *scores, length=500):
+    meta = {"meta": {"route_length": length, "duration_game": 20.0, "duration_system": 30.0}}
+    records = (record(n, score) | meta for n, score in enumerate(scores))
+    return tachograph.score(write_results(path, *records)).evaluation
 
 
 @pytest.fixture
 def rows(tmp_path):
-    return rank([(HOSTILE, published(tmp_path / "a.json", 50, 60)), ("b", published(tmp_path / "b.json", 50))])
+    return rank(
+        [(HOSTILE, published(tmp_path / "a.json", 50, 60)), ("b", published(tmp_path / "b.json", 50, length=700))]
+    )
 
 
 def test_more_comparisons_make_it_harder_to_be_called_worse(tmp_path):
     best, close = published(tmp_path / "a.json", *[90] * 6), published(tmp_path / "b.json", 80, 85, 90, 80, 85, 88)
     far = published(tmp_path / "c.json", 10, 11, 12, 13, 14, 15)
-    assert [row.rank for row in rank([("", close), ("", best)])] == ["worse", "best"]
-    assert [row.rank for row in rank([("", close), ("", best), *[("", far)] * 3])] == ["tied", "best", *["worse"] * 3]
+    assert [row.rank for row in rank([("", close), ("", best)]).rows] == ["worse", "best"]
+    assert [row.rank for row in rank([("", close), ("", best), *[("", far)] * 3]).rows] == [
+        "tied",
+        "best",
+        *["worse"] * 3,
+    ]
 
 
 def test_every_format_marks_an_unlike_row_and_keeps_names_as_text(rows):
     first, second = csv.DictReader(table_formats.as_csv(rows).splitlines())
-    assert (first["name"], first["driving_score"], second["notes"]) == (f"'{HOSTILE[:-1]}\\x1b", "55.0", "other routes")
+    assert (first["name"], first["driving_score"], second["notes"]) == (
+        f"'{HOSTILE[:-1]}\\x1b",
+        "55.0",
+        "other routes; over the routes present",
+    )
     markdown = table_formats.as_markdown(rows).splitlines()
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in markdown[:4]}) == 1
     assert r"\<i\>\*é\*" in markdown[2] and "other routes" in markdown[3]
@@ -98,7 +111,8 @@ def test_the_parts_of_a_triage_add_up_to_what_was_lost(tmp_path, rules):
 
 def test_only_makes_a_subset_the_denominator(tmp_path):
     subset = route_file(tmp_path, (1, SHORT), (9, SHORT))
-    run = write_run(tmp_path / "run", [{"meta": make_meta(name)} for name in "123"])
+    first = make_meta(route=read_route_file(subset).routes[0].info(), length=30)
+    run = write_run(tmp_path / "run", [{"meta": first}, {"meta": make_meta("2")}, {"meta": make_meta("3")}])
     summary = tachograph.score(run, only=subset)["bench2drive"].summary
     assert (summary.driving_score, summary.routes_expected, summary.routes_missing) == (50, 2, ["9"])
 

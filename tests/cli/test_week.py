@@ -59,7 +59,7 @@ def test_the_week_on_the_command_line(routes, monkeypatch):
     best, published = table("runs/epoch4", "published/merged.json").values()
     assert (best["routes"], best["repetitions"], published["name"], published["rank"]) == ("10", "3", "published", "")
     assert float(best["driving_score"]) > float(rows["epoch4"]["driving_score"]) and best["driving_score_spread"]
-    assert published["notes"] == "other scenarios; other server; other routes"
+    assert published["notes"] == "other scenarios; other server; other tick cap; other routes; over the routes present"
 
 
 def test_the_week_from_python(routes, monkeypatch):
@@ -82,9 +82,7 @@ def test_the_week_from_python(routes, monkeypatch):
     summary = tachograph.score(topped_up)["bench2drive"].summary
     assert summary.as_dict() == scores(f"runs/{best}")["bench2drive"]["summary"]
     assert (summary.repetitions, summary.routes_redriven, topped_up.without_result) == (3, ["RouteScenario_3_rep0"], {})
-    assert {(row["rule_set"], row["agent_config"]) for row in topped_up.rows()} == {
-        (rules, f"{best}.json") for rules in ("core", "bench2drive")
-    }
+    assert {(row["rule_set"], row["agent_config"]) for row in topped_up.rows()} == {("bench2drive", f"{best}.json")}
     assert tachograph.score("published/merged.json").flat()["bench2drive/driving_score"] == 50
 
 

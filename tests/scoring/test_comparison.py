@@ -84,7 +84,7 @@ def test_result_files_are_paired_by_route_and_what_cannot_be_is_listed(tmp_path)
         "lost to a simulator crash in B": ["4"],
         "lengths differ by more than 1 m": ["5"],
     }
-    assert found["unequal"][-1] == {"aspect": "weather id", "a": "1", "b": "9", "routes": ["1"]}
+    assert found["unequal"][-1] == {"aspect": "weather id", "a": "1", "b": "9", "routes": ["1"], "may_decide": False}
     assert "All paired routes 2 85.00 65.00 -20.00 -100.00 to +100.00" in " ".join(succeeds("compare", a, b).split())
     assert "no route can be paired: 5 missing from B" in refusal(
         "compare", a, write_results(tmp_path / "c.json", record(9))

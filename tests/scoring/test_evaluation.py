@@ -140,7 +140,7 @@ def test_a_route_outside_the_route_file_is_an_error(tmp_path):
 @pytest.mark.parametrize(
     ("change", "aspect"),
     [
-        ({"route_set": "other"}, "route set"),
+        ({"route_set": "other"}, "route file"),
         ({"agent": "other"}, "agent"),
         ({"server": SETUP.server.model_copy(update={"engine": "ue4"})}, "server"),
     ],

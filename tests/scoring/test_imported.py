@@ -127,9 +127,9 @@ def test_folders_of_seeds_are_repetitions_when_told_and_a_folder_of_route_files_
 @pytest.mark.parametrize(
     ("other", "problem"),
     [
-        ({"town": "Town12"}, "in Tachoville"),
-        ({"kind": "ControlLoss"}, "has Accident_1"),
-        ({"length": 2000}, "500 m long"),
+        ({"town": "Town12"}, "town .Tachoville against Town12"),
+        ({"kind": "ControlLoss"}, "scenario .Accident_1 against ControlLoss_1"),
+        ({"length": 2000}, "length .500.0 m against about 2000 m"),
     ],
 )
 @pytest.mark.parametrize("option", ["routes", "only"])

@@ -1,25 +1,20 @@
 """Scores that were remembered are those that the logs give."""
 
 import os
-import time
 
 import pytest
 
-from scoring import judging, remembering
+from recorder import cache
+from scoring import judging
 from scoring.evaluate import evaluate
 from scoring.rule_files import read_rule_file
 from tests.support.logs import hit, make_meta, straight_drive, write_run
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setattr(remembering, "SETTLED_S", 0)
+def run(tmp_path):
     changes = {123: {"collisions": [hit(123)]}} | {tick: {"y": 3, "background_speed": 9} for tick in range(200, 260)}
-    folder = write_run(
-        tmp_path / "run", [{"meta": make_meta("1", "Accident"), "ticks": straight_drive(changes=changes)}]
-    )
-    time.sleep(0.05)  # a file's clock goes in steps
-    return folder
+    return write_run(tmp_path / "run", [{"meta": make_meta("1", "Accident"), "ticks": straight_drive(changes=changes)}])
 
 
 def test_the_second_time_no_log_is_read_also_by_another_path(run, monkeypatch):
@@ -30,12 +25,14 @@ def test_the_second_time_no_log_is_read_also_by_another_path(run, monkeypatch):
     assert evaluate([moved]).results["bench2drive"][0].motion_source.is_relative_to(moved)
 
 
-def test_an_edit_that_keeps_the_size_and_the_time_of_modification_is_noticed(run):
+def test_an_edit_that_keeps_the_size_and_the_time_of_modification_is_noticed(run, monkeypatch):
+    monkeypatch.setattr(cache, "SETTLED_S", -60)
     assert evaluate([run]).results["bench2drive"][0].score.infractions["collisions_vehicle"]
     (file,) = run.glob("*/*/ticks.jsonl")
     before = file.stat()
-    file.write_bytes(file.read_bytes().replace(b"vehicle.audi.tt", b"walker.child.01"))
-    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    while file.stat().st_ctime_ns == before.st_ctime_ns:  # a file's clock goes in steps
+        file.write_bytes(file.read_bytes().replace(b"vehicle.audi.tt", b"walker.child.01"))
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert evaluate([run]).results["bench2drive"][0].score.infractions["collisions_pedestrian"]
 
 

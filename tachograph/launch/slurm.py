@@ -5,7 +5,6 @@ import copy
 import dataclasses
 import io
 import re
-import shlex
 import shutil
 import signal
 from typing import Any
@@ -13,13 +12,14 @@ from typing import Any
 import submitit
 
 from executor.config import ConfigError, RunConfig
+from executor.runner.progress import RunProgress
 from executor.runner.run_folder import RunFolder
 from executor.servers.tools import output_of
 from recorder import InputError
-from tachograph.commands.run import conclude, drive, open_folder
-from tachograph.commands.servers import server_sources
 from tachograph.errors import reporting_errors
-from tachograph.terminal import tell
+from tachograph.launch.local import drive_here
+from tachograph.launch.servers import server_sources
+from tachograph.progress import Display
 
 _LOGS = "slurm"
 _REQUEUES = 1000
@@ -37,7 +37,8 @@ class _ArrayTask:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with reporting_errors():
             try:
-                drive(self.folder)
+                with Display() as display:
+                    drive_here(self.folder, RunProgress(self.folder), display)
             except KeyboardInterrupt:
                 signal.signal(signal.SIGTERM, signal.SIG_IGN)
                 _requeue_if_pre_empted()
@@ -55,24 +56,18 @@ def _requeue_if_pre_empted() -> None:
         output_of("scontrol", "requeue", job)  # it fails if Slurm has requeued the task already
 
 
-def submit(config: RunConfig) -> int:
-    """Returns the exit status."""
-    _parameters(_for_tasks(config))  # refuses before a crash is set aside
-    folder = open_folder(config)
-    if (job := submit_folder(folder)) is None:
-        return conclude(folder)
-    print(job)
-    tell(f"Submitted job {job} for {len(folder.open_jobs())} routes. Its output goes to {folder.path / _LOGS}.")
-    tell(f"At any time: tachograph status {shlex.quote(str(folder.path))}")
-    return 0
+def check(config: RunConfig) -> None:
+    """Refuses a host without Slurm, and options that Slurm cannot take."""
+    _parameters(_for_tasks(config))
 
 
-def submit_folder(folder: RunFolder) -> str | None:
+def submit(folder: RunFolder, progress: RunProgress) -> str | None:
     """Returns the job's id, or None if there is nothing to drive."""
+    progress.update()
     config = _for_tasks(folder.config)
     parameters, folder = _parameters(config), copy.copy(folder)
     folder.config, folder.path = config, config.run_folder
-    if not (waiting := folder.open_jobs()) or folder.outlook.decision:
+    if not (waiting := folder.open_jobs()) or progress.decision:
         return None
     logs, count = folder.path / _LOGS, min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):

@@ -1,0 +1,89 @@
+"""The scores of a run while it is driven, and its decision against a baseline."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from executor.runner.queue import RouteJob
+from executor.runner.run_folder import RunFolder
+from executor.runner.selection import listed
+from recorder import InputError
+from recorder.attempt import ServerInfo
+from recorder.run import RUN_FILE
+from scoring import conditions
+from scoring.add_logs import Outcome
+from scoring.comparison.baseline import Baseline
+from scoring.estimate import Decision, Estimate, estimate_of
+from scoring.evaluate import evaluate
+from scoring.judging import judge_route
+from scoring.results import Result
+from scoring.rule_sets import CORE, RULE_SETS, RuleSet
+from scoring.status import scores_so_far
+
+_UNKNOWN_SERVER = ServerInfo(engine="", server_version="", client_version="")
+
+
+class RunProgress:
+    """Evaluates the run as `score` does, but reads each final result only once."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        """Refuses a baseline that does not suit the run, as far as that shows without a server."""
+        self._folder = folder
+        self.rules = folder.config.stop_on or folder.config.benchmark
+        self.estimate: Estimate | None = None
+        self.score_so_far: float | None = None
+        self.decision: Decision | None = None
+        """Which side is better, once that is clear. The run then begins no further route."""
+        self._final: dict[Path, Outcome] = {}
+        self._lock = threading.Lock()
+        self._baseline = self._read_baseline(folder.config.against) if folder.config.against else None
+        self.check_baseline(None)
+
+    def check_baseline(self, server: ServerInfo | None) -> None:
+        """Refuses a baseline that was driven under other conditions. Without `server`, that one is not checked."""
+        if self._baseline is None:
+            return
+        ours = self._folder.conditions(server or _UNKNOWN_SERVER)
+        if server is None:
+            del ours[conditions.SERVER]
+        self._baseline.check(ours)
+
+    def update(self) -> None:
+        """Reads the folder, where other commands may have added results too."""
+        with self._lock:
+            if not (self._folder.path / RUN_FILE).exists():
+                return
+            evaluation = evaluate([self._folder.path], judge=self._judge)
+            if self.rules not in evaluation.results:
+                return
+            self.estimate = estimate_of(evaluation, self.rules)
+            so_far = scores_so_far(evaluation, self.rules)
+            self.score_so_far = so_far.driving_score if so_far else None
+            if self._baseline and not self.decision and evaluation.main_results:
+                self.decision = self._baseline.decision(evaluation, self._route_ids(), self.rules)
+
+    def result_of(self, job: RouteJob) -> Result | None:
+        """Returns the result of one drive, also if its repetition does not count yet."""
+        history, judged = self._judge(job.folder, [CORE, self._folder.config.rules])
+        if not (history.final and judged):
+            return None
+        return next(result for result in judged.results if result.score.rule_set == self.rules)
+
+    def _judge(self, route: Path, rule_sets: Sequence[RuleSet]) -> Outcome:
+        outcome = self._final.get(route) or judge_route(route, rule_sets)
+        if outcome[0].final:
+            self._final[route] = outcome
+        return outcome
+
+    def _route_ids(self) -> set[str]:
+        return {route.id for route in self._folder.routes}
+
+    def _read_baseline(self, path: Path) -> Baseline:
+        failed_in = self._folder.config.failed_in
+        if failed_in and failed_in.resolve() in (path.resolve(), self._folder.path.resolve()):
+            raise InputError(
+                f"--against {path}: routes that were chosen because one side failed on them favour the other side, "
+                "even if both drive alike; leave out --failed-in or --against"
+            )
+        evaluation = evaluate([path], [RULE_SETS[self.rules]], only=[listed(route) for route in self._folder.routes])
+        return Baseline.of(path, evaluation, self.rules)

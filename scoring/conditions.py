@@ -1,0 +1,257 @@
+"""The conditions under which a result was driven, and the one function that says how two results differ.
+
+Resuming, pooling, ranking and choosing routes all ask `differences`. The table of aspects below says which of them
+refuses which difference. `compare` refuses none, and shows them all.
+"""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+from typing import NamedTuple
+
+from recorder.attempt import OWN_SCENARIOS, Meta, RouteInfo, Setup
+from recorder.inputs import Input
+from scoring.records import Record
+
+LENGTH_TOLERANCE_M = 1.0
+"""Two drives of one route record lengths that are at most this far apart."""
+_KEYPOINT_SLACK_M = 20.0
+"""A route's ends are moved onto a lane, so it can be this much shorter than its keypoints suggest."""
+_MANY_LEGS = 5
+"""A route with fewer legs between its keypoints can take any detour, so they set no upper limit to its length."""
+
+
+class Use(Flag):
+    """What two results are to be used for."""
+
+    RESUME = auto()
+    """One continues the other, in the same folder."""
+    POOL = auto()
+    """They go into one score."""
+    RANK = auto()
+    """One is to be called better, by `table` or by `--against`."""
+    PAIR = auto()
+    """They are taken for the same route, by `--routes`, `--only` or `--failed-in`."""
+
+
+_NO_USE = Use(0)
+_ONE_AGENT = Use.RESUME | Use.POOL
+_ONE_TASK = Use.RESUME | Use.POOL | Use.RANK
+_ONE_ROUTE = _ONE_TASK | Use.PAIR
+
+
+class Aspect(NamedTuple):
+    """Something in which two results can differ."""
+
+    name: str
+    refused_for: Use
+    """The uses for which both results must agree in it."""
+    mark: str = ""
+    """What `table` notes of a row that differs in it from the others."""
+
+
+EVALUATOR = Aspect("evaluator", Use.POOL)
+RULES = Aspect("benchmark", _ONE_TASK, "other rules")
+SCENARIO_SOURCE = Aspect("scenario source", _ONE_TASK, "other scenarios")
+SCENARIO_VERSION = Aspect("version of Tachograph and its scenarios", _ONE_TASK, "other version")
+"""Our own scenarios and traffic change from one version to the next."""
+VERSION = Aspect("version of Tachograph", _ONE_AGENT)
+"""This takes the place of `SCENARIO_VERSION` where the scenarios are a checkout's."""
+SERVER = Aspect("server", _ONE_TASK, "other server")
+CARLA_RELEASE = Aspect("--carla-release", _ONE_TASK, "other server")
+SERVER_ARGUMENTS = Aspect("--server-arg", _ONE_TASK, "other server")
+TICK_CAP = Aspect("tick cap", _ONE_TASK, "other tick cap")
+STOP_ON = Aspect("--stop-on", Use.RESUME | Use.RANK, "other --stop-on")
+COLLECTION = Aspect("collection", _ONE_AGENT)
+OFFICIAL_CRITERIA = Aspect("--official-criteria", Use.RESUME)
+SEED = Aspect("seed", Use.RESUME)
+ROUTE_FILE = Aspect("route file", _ONE_AGENT)
+REPETITIONS = Aspect("repetitions", _NO_USE)
+
+TOWN = Aspect("town", _ONE_ROUTE)
+SCENARIO = Aspect("scenario", _ONE_ROUTE)
+LENGTH = Aspect("length", _ONE_ROUTE)
+ROUTE_CONTENT = Aspect("route's content", _ONE_ROUTE)
+MAP = Aspect("map", Use.RANK)
+WEATHER = Aspect("weather", _NO_USE)
+WEATHER_ID = Aspect("weather id", _NO_USE)
+EGO_SIZE = Aspect("ego size", _NO_USE)
+
+_POOLABLE_AGENT_TRAITS = ("use of SAVE_PATH",)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What is known of one aspect of a result."""
+
+    text: str
+    """The value as users see it."""
+    value: tuple[str, ...] | frozenset[str] | tuple[float, float]
+    """Either names from the general to the particular, or the names of which one is true, or a range of numbers."""
+
+    def agrees_with(self, other: "Condition") -> bool:
+        """Whether both can be true of one drive. `ue4` agrees with `ue4 0.9.15`, since it only says less."""
+        match self.value, other.value:
+            case frozenset() as ours, frozenset() as theirs:
+                return not ours.isdisjoint(theirs)
+            case (float(low), float(high)), (float(other_low), float(other_high)):
+                return low <= other_high and other_low <= high
+            case ours, theirs:
+                return all(a == b for a, b in zip(ours, theirs, strict=False))
+
+
+Conditions = dict[Aspect, Condition]
+"""An aspect that is not recorded has no entry, and differs from nothing."""
+
+
+class Difference(NamedTuple):
+    aspect: Aspect
+    first: str
+    second: str
+
+    def __str__(self) -> str:
+        return f"{self.aspect.name} ({self.first} against {self.second})"
+
+
+def differences(first: Conditions, second: Conditions, use: Use | None = None) -> list[Difference]:
+    """Returns how two results differ. With `use`, it returns only the differences that rule that use out."""
+    return [
+        Difference(aspect, ours.text, second[aspect].text)
+        for aspect, ours in first.items()
+        if (use is None or use in aspect.refused_for) and aspect in second and not ours.agrees_with(second[aspect])
+    ]
+
+
+def exactly(*names: object) -> Condition:
+    """Takes a value, or several from the general to the particular."""
+    texts = tuple("none" if name is None else str(name) for name in names)
+    return Condition(" ".join(texts), texts)
+
+
+def one_of(names: Collection[str]) -> Condition:
+    return Condition(" or ".join(names), frozenset(names))
+
+
+def without(conditions: Conditions, names: Collection[str]) -> Conditions:
+    """Returns the conditions less the aspects of those names."""
+    return {aspect: condition for aspect, condition in conditions.items() if aspect.name not in names}
+
+
+def of_setup(setup: Setup, versions: Iterable[str] = ()) -> Conditions:
+    """Returns what holds for a whole run. `versions` are those of Tachograph that have driven it."""
+    server, collection = setup.server, setup.collection
+    conditions = {
+        EVALUATOR: exactly("Tachograph"),
+        RULES: one_of([setup.benchmark]),
+        SCENARIO_SOURCE: _scenario_source(setup.scenario_source),
+        SERVER: exactly(server.engine, server.server_version),
+        **of_agent(setup),
+        TICK_CAP: exactly(setup.tick_cap),
+        SEED: exactly(setup.seed),
+        STOP_ON: exactly(setup.stop_on),
+        COLLECTION: exactly(collection and f"{','.join(collection.sensors) or 'none'} of {collection.keep}"),
+        ROUTE_FILE: Condition(f"{setup.route_file}, {setup.route_set[:8]}", (setup.route_set,)),
+    }
+    if server.stated_release is not None:
+        conditions[CARLA_RELEASE] = exactly(server.stated_release)
+    if setup.server_arguments is not None:
+        conditions[SERVER_ARGUMENTS] = exactly(list(setup.server_arguments))
+    if setup.official_criteria is not None:
+        conditions[OFFICIAL_CRITERIA] = exactly(setup.official_criteria)
+    if listed := " and ".join(sorted(set(versions))):
+        conditions[SCENARIO_VERSION if setup.scenario_source == OWN_SCENARIOS else VERSION] = exactly(listed)
+    return conditions
+
+
+def of_agent(setup: Setup) -> Conditions:
+    """Returns those of a run's conditions that say which agent drove."""
+    return {
+        Aspect(name, Use.RESUME if name in _POOLABLE_AGENT_TRAITS else _ONE_AGENT): exactly(value)
+        for name, value in setup.agent_traits().items()
+    }
+
+
+def of_inputs(inputs: Mapping[str, Input]) -> Conditions:
+    """Takes the code, weights and maps to which a run is bound, by name."""
+    return {Aspect(name, _ONE_AGENT): exactly(used.digest) for name, used in inputs.items() if used.kind != "library"}
+
+
+def assumed_of_published(tick_cap: int | None) -> Conditions:
+    """Returns what a result file of the official evaluator is taken for, unless it proves otherwise."""
+    assumed = {
+        SCENARIO_SOURCE: exactly("official"),
+        SERVER: exactly("ue4"),
+        TICK_CAP: exactly(tick_cap),
+        STOP_ON: exactly(None),
+    }
+    return {aspect: replace(each, text=f"{each.text} (assumed)") for aspect, each in assumed.items()}
+
+
+def _scenario_source(source: str) -> Condition:
+    return exactly(source) if source == OWN_SCENARIOS else Condition(source, ("official", source))
+
+
+class ListedRoute(RouteInfo):
+    """A route as its route file gives it, with what a result file's record can be held against."""
+
+    scenario_names: tuple[str, ...]
+    keypoint_legs_m: tuple[float, ...]
+    """The straight distances from each keypoint to the next."""
+
+
+def of_route(route: RouteInfo) -> Conditions:
+    """Returns what says which route it is. Its id says little, since many files number their routes from 1."""
+    conditions = {TOWN: _town(route.town)}
+    if isinstance(route, ListedRoute):
+        kinds = {scenario_type_of(name).casefold() for name in (*route.scenario_names, *route.scenario_types)}
+        conditions[SCENARIO] = Condition(next(iter(route.scenario_names), "none"), frozenset(kinds))
+        straight_m = sum(route.keypoint_legs_m)
+        longest_m = 3 * straight_m + 10 * _KEYPOINT_SLACK_M if len(route.keypoint_legs_m) >= _MANY_LEGS else math.inf
+        conditions[LENGTH] = Condition(f"about {straight_m:.0f} m", (straight_m / 2 - _KEYPOINT_SLACK_M, longest_m))
+    conditions[ROUTE_CONTENT] = exactly(route.fingerprint)
+    return conditions
+
+
+def of_record(record: Record) -> Conditions:
+    """Returns what a record in the leaderboard's shape says of its route."""
+    conditions = {}
+    if record.town_name:
+        conditions[TOWN] = _town(record.town_name)
+    if record.scenario_name:
+        kind = scenario_type_of(record.scenario_name).casefold()
+        conditions[SCENARIO] = Condition(record.scenario_name, frozenset([kind]))
+    if length_m := record.meta.route_length:
+        reach_m = LENGTH_TOLERANCE_M / 2
+        conditions[LENGTH] = Condition(f"{length_m:.1f} m", (length_m - reach_m, length_m + reach_m))
+    if record.weather_id:
+        conditions[WEATHER_ID] = exactly(record.weather_id)
+    return conditions
+
+
+def drive_details(meta: Meta) -> dict[str, str]:
+    """Returns what only a log says of a drive, as text by the name of its aspect, so that an export can hold it."""
+    weather = ", ".join(f"{name} {value:g}" for name, value in meta.weather.items() if value)
+    return {
+        ROUTE_CONTENT.name: meta.route.fingerprint,
+        WEATHER.name: "fixed daylight" if meta.requested_weather else weather,
+        EGO_SIZE.name: " x ".join(f"{2 * half:.2f}" for half in meta.ego.extent) + " m",
+        MAP.name: meta.map_sha256[:12],
+    }
+
+
+def of_details(details: Mapping[str, str]) -> Conditions:
+    """Takes what `drive_details` has returned."""
+    aspects = ROUTE_CONTENT, WEATHER, EGO_SIZE, MAP
+    return {aspect: exactly(details[aspect.name]) for aspect in aspects if aspect.name in details}
+
+
+def scenario_type_of(scenario_name: str) -> str:
+    """Returns `Accident` for `Accident_1`."""
+    return re.sub(r"_\d+$", "", scenario_name)
+
+
+def _town(name: str) -> Condition:
+    """`Town10HD` and `Town10HD_Opt` have the same roads."""
+    return Condition(name, (name.casefold().removesuffix("_opt"),))

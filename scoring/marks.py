@@ -1,0 +1,124 @@
+"""What a reader must know of a score before quoting it. Every output shows these same marks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from recorder.attempt import OWN_SCENARIOS, Setup
+from recorder.errors import some
+from recorder.run import route_name
+from scoring.conditions import TICK_CAP, exactly
+from scoring.evaluation import Evaluation
+from scoring.results import Result
+from scoring.rule_sets import RULE_SETS, STORED, RuleSet
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: str
+    """A few words, for a table's cell."""
+    note: str
+    """The same in a whole sentence, with the routes concerned."""
+    is_rankable: bool = True
+    """Whether a score with this mark can be ranked against another that was driven alike."""
+    is_eligible: bool = True
+    """Whether an export with this mark may call itself eligible for the benchmark."""
+
+
+EMBEDDED = Mark(
+    "embedded server", "Driven on the embedded server, which is not Unreal: these are not benchmark results."
+)
+
+
+def marks_of(evaluation: Evaluation, rules: RuleSet) -> list[Mark]:
+    """Returns the marks of the evaluation's score under those rules."""
+    results = evaluation.results[rules.name]
+    marks = [*_of_absent_drives(evaluation), *_of_drives(evaluation, results, rules.name)]
+    if evaluation.is_converted(rules):
+        marks.append(Mark("converted", f"The {rules.name} scores are converted from other rules."))
+    if rules is STORED:
+        marks.append(Mark("unknown rules", "No known rules give these scores.", is_rankable=False))
+    if evaluation.repeats_a_seed:
+        note = "Some repetitions have the same seed, and so the same traffic: they understate the noise."
+        marks.append(Mark("same seed", note))
+    if len(evaluation.versions) > 1:
+        versions = " and ".join(sorted(evaluation.versions))
+        marks.append(Mark("several versions", f"Driven by several versions of Tachograph: {versions}."))
+    if evaluation.setup:
+        marks += marks_of_setup(evaluation.setup)
+    else:
+        marks += _of_published_tick_cap(evaluation)
+    return marks
+
+
+def marks_of_setup(setup: Setup) -> Iterator[Mark]:
+    """Yields the marks that hold for every drive of a run."""
+    for change in setup.accepted_changes:
+        note = f"The run went on after a change of its {some(change.changed)}, accepted since: {change.reason}"
+        yield Mark(f"accepted change: {change.reason}", note)
+    official = RULE_SETS[setup.benchmark].tick_cap if setup.benchmark in RULE_SETS else None
+    if setup.tick_cap != official:
+        label = f"tick cap {setup.tick_cap}" if setup.tick_cap else "no tick cap"
+        yield Mark(label, _tick_cap_note(label, official), is_eligible=False)
+    if setup.collects_data:
+        note = "Driven to collect data, outside the benchmark's rules: this is no benchmark result."
+        yield Mark("collects data", note, is_rankable=False, is_eligible=False)
+    if setup.scenario_source == OWN_SCENARIOS:
+        note = "Scenarios and traffic: Tachograph's own, so scores are not comparable with published ones."
+        yield Mark("own scenarios", note)
+    if setup.server.engine == "embedded":
+        yield EMBEDDED
+
+
+def intervention_note(deed: str) -> str:
+    return f"The agent {deed}, which a published agent also does under the official evaluator"
+
+
+def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
+    present = {result.route for result in evaluation.main_results}
+    if to_come := evaluation.still_to_come():
+        note = f"The run is unfinished: {len(to_come)} of its {len(evaluation.planned)} drives do not count yet."
+        has_every_route = all(route in present for route, _ in to_come)
+        yield Mark("unfinished", note, is_rankable=has_every_route, is_eligible=False)
+    if missing := [route for route in evaluation.route_ids() if route not in present]:
+        yield _counted("routes missing", "Missing, and scored 0", missing, is_eligible=False)
+    if missing := [route_name(route, n) for route, n in evaluation.without_result() if route in present]:
+        note = "Repetitions missing, and left out of their route's mean"
+        yield _counted("repetitions missing", note, missing, is_eligible=False)
+    if evaluation.unsupported:
+        reasons = "; ".join(dict.fromkeys(evaluation.unsupported.values()))
+        yield _counted("routes unsupported", f"Unsupported, and left out, since {reasons}", [*evaluation.unsupported])
+    if evaluation.routes is None:
+        note = "The full route list is unknown, so missing routes are not counted; --routes gives it."
+        yield Mark("over the routes present", note)
+
+
+def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) -> Iterator[Mark]:
+    if lost := [result.record.route_id for result in results if result.is_lost]:
+        note = "Lost to a simulator crash, and kept with their stored scores"
+        yield _counted("simulator crashes", note, lost, is_eligible=False)
+    if short := [result.record.route_id for result in results if result.score.cut_short]:
+        note = f"Cut short by stricter limits, so their {rules} scores are not official"
+        yield _counted("routes cut short", note, short, is_eligible=False)
+    if evaluation.redriven:
+        note = "The agent crashed, and --redrive set that attempt aside"
+        yield _counted("crashes driven again", note, evaluation.redriven)
+    for deed in dict.fromkeys(deed for result in results for deed in result.interventions):
+        names = [result.record.route_id for result in results if deed in result.interventions]
+        yield _counted(f"the agent {deed}", intervention_note(deed), names)
+
+
+def _of_published_tick_cap(evaluation: Evaluation) -> Iterator[Mark]:
+    """A fork that changed the cap may have changed other rules too, so its files are never ranked."""
+    cap = evaluation.conditions.get(TICK_CAP)
+    own_rules = RULE_SETS.get(evaluation.native[0])
+    if cap and own_rules and not cap.agrees_with(exactly(own_rules.tick_cap)):
+        label = f"tick cap {cap.text}"
+        yield Mark(label, _tick_cap_note(label, own_rules.tick_cap), is_rankable=False, is_eligible=False)
+
+
+def _tick_cap_note(label: str, official: int | None) -> str:
+    return f"Driven with {label}, where the benchmark has {official or 'none'}: not comparable with official scores."
+
+
+def _counted(label: str, note: str, names: Sequence[str], is_eligible: bool = True) -> Mark:
+    return Mark(f"{label}: {len(names)}", f"{note} ({len(names)}): {', '.join(names)}", is_eligible=is_eligible)

@@ -1,0 +1,1 @@
+"""Starts the driving of a run: on the servers that its options name, here or under Slurm."""
