@@ -89,6 +89,11 @@ class Contact(NamedTuple):
     actor_type: str | None
     impulse: float
 
+    @property
+    def row_before(self) -> int:
+        """The ego's speed before the impact is in this row. A contact on the first tick has only its own."""
+        return max(self.row - 1, 0)
+
 
 @dataclass
 class Events:

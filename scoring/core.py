@@ -1,7 +1,6 @@
 """The `core` rule set. It needs only the core fields of a tick."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +10,7 @@ from pydantic import Field, NonNegativeFloat
 from recorder import EndReason, Log, TickRecord
 from recorder.attempt import Plan, StopSign
 from recorder.table import TickTable, tabulate
+from scoring.bench2drive.collisions import collision_infraction
 from scoring.bench2drive.scenarios import failures_to_yield, scenario_timeouts
 from scoring.bench2drive.stop_signs import stop_signs_run
 from scoring.score import Findings, Infraction, Percent, StrictModel
@@ -75,7 +75,8 @@ def collisions(ticks: TickTable, limits: CoreThresholds) -> Iterator[Infraction]
     """One infraction per physical contact, however many frames report it."""
     time = ticks["sim_time"]
     last_row: dict[tuple[int | None, str | None], int] = {}
-    for row, line, actor_id, actor_type, impulse in ticks.events.contacts:
+    for contact in ticks.events.contacts:
+        row, actor_id, actor_type = contact.row, contact.actor_id, contact.actor_type
         previous = last_row.get((actor_id, actor_type))
         last_row[actor_id, actor_type] = row
         if previous is not None and (
@@ -85,8 +86,7 @@ def collisions(ticks: TickTable, limits: CoreThresholds) -> Iterator[Infraction]
         ):
             continue
         message = f"Collided with {actor_type or 'an unknown object'}"
-        infraction = Infraction.at(ticks, row, collision_kind(actor_type), message, actor_id=actor_id, impulse=impulse)
-        yield replace(infraction, line=line, actor_id=actor_id)
+        yield collision_infraction(ticks, contact, collision_kind(actor_type), message, actor_id=actor_id)
 
 
 def red_lights(ticks: TickTable, limits: CoreThresholds) -> Iterator[Infraction]:

@@ -14,7 +14,7 @@ from recorder import InputError, Log, read_attempt
 from recorder.attempt import ACTORS_FILE, META_FILE, TICKS_FILE
 from recorder.base import LogModel
 from recorder.reader import read_actors
-from recorder.table import Floats
+from recorder.table import Contact, Floats
 from recorder.ticks import NearbyActor
 from scoring.remembering import remembered
 from scoring.score import Infraction
@@ -92,30 +92,31 @@ def diagnose(attempt: Path, known: Mapping[int, tuple[NearbyActor, ...]] | None 
 
 
 def _touches(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Iterator[Touch]:
-    runs: dict[int | None, list[list[int]]] = {}
+    runs: dict[int | None, list[list[Contact]]] = {}
     for contact in log.ticks.events.contacts:
         own = runs.setdefault(contact.actor_id, [])
-        if not own or contact.row - own[-1][-1] > _SAME_TOUCH_TICKS:
+        if not own or contact.row - own[-1][-1].row > _SAME_TOUCH_TICKS:
             own.append([])
-        own[-1].append(contact.row)
-    for actor_id, rows in ((actor_id, rows) for actor_id, own in runs.items() for rows in own):
+        own[-1].append(contact)
+    for actor_id, run in ((actor_id, run) for actor_id, own in runs.items() for run in own):
+        first_tick, last_tick = run[0].row + 1, run[-1].row + 1
         before, now = (
-            next((a for a in around.get(tick, ()) if a.id == actor_id), None) for tick in (rows[0], rows[0] + 1)
+            next((a for a in around.get(tick, ()) if a.id == actor_id), None) for tick in (first_tick - 1, first_tick)
         )
         # Scenery, lights and signs are not among the actors, and stand still.
         is_fixed = any(
             c.actor_id == actor_id and (c.actor_type or "").startswith(("static", "traffic"))
             for c in log.ticks.events.contacts
         )
-        found = _class(log, rows[0], before or now, now or before, is_fixed)
-        yield Touch(actor_id=actor_id, first_tick=rows[0] + 1, last_tick=rows[-1] + 1, collision_class=found)
+        found = _class(log, run[0], before or now, now or before, is_fixed)
+        yield Touch(actor_id=actor_id, first_tick=first_tick, last_tick=last_tick, collision_class=found)
 
 
 def _class(
-    log: Log, row: int, before: NearbyActor | None, now: NearbyActor | None, is_fixed: bool
+    log: Log, contact: Contact, before: NearbyActor | None, now: NearbyActor | None, is_fixed: bool
 ) -> CollisionClass | None:
     """The impact changes both speeds, so they are taken from the tick before it."""
-    earlier = max(row - 1, 0)
+    row, earlier = contact.row, contact.row_before
     if log.ticks["speed"][earlier] <= _STANDING_MPS:
         return "ego_stood_still"
     if before is None or now is None:

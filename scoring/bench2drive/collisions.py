@@ -4,39 +4,50 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recorder.table import TickTable
+from recorder.table import Contact, TickTable
 from scoring.bench2drive.route import distances
 from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.score import Infraction, place
 
 
 def collisions(ticks: TickTable, limits: Bench2DriveThresholds) -> Iterator[Infraction]:
-    """After a contact, others are ignored until the ego has moved on, and that actor is ignored for a while."""
+    """After a contact, others are ignored until the ego has moved on, and that actor is ignored for a while.
+
+    The server sends an event ahead of its frame's snapshot, so the official criterion judges it by the ego's place,
+    speed and time of the tick before. That criterion has no sensor until the first tick is over.
+    """
     location, time, speed = ticks["location"], ticks["sim_time"], ticks["speed"]
-    same_spot_until = same_actor_until = -1
+    moved_on_row = actor_forgotten_row = 0
     last_actor = None
-    for row, line, actor_id, actor_type, impulse in ticks.events.contacts:
-        if row > same_actor_until:
+    for contact in ticks.events.contacts:
+        seen = contact.row_before
+        if seen >= actor_forgotten_row:
             last_actor = None
-        if (actor_id and actor_id == last_actor) or speed[row] < limits.collision_speed_mps:
+        is_same_actor = last_actor is not None and contact.actor_id == last_actor
+        if contact.row == 0 or is_same_actor or seen < moved_on_row or speed[seen] < limits.collision_speed_mps:
             continue
-        if row < same_spot_until:
-            continue
-        moved_on = np.flatnonzero(distances(location[row:], location[row]) > limits.collision_distance_m)
-        same_spot_until = row + int(moved_on[0]) if moved_on.size else len(ticks)
-        # An event arrives before its tick's criteria run, so the id still holds on the tick that clears it.
-        same_actor_until = row + int(np.searchsorted(time[row:] - time[row], limits.collision_s, side="right"))
-        last_actor = actor_id or last_actor
-        if kind := _kind(actor_type or ""):
-            message = (
-                f"Agent collided against object with type={actor_type} and id={actor_id} at {place(location[row])}"
-            )
-            yield replace(
-                Infraction.at(ticks, row, kind, message, ego_speed=float(speed[row]), impulse=impulse),
-                line=line,
-                actor_id=actor_id,
-            )
+        moved_on_row = seen + _count_until(distances(location[seen:], location[seen]) > limits.collision_distance_m)
+        actor_forgotten_row = seen + _count_until(time[seen:] - time[seen] > limits.collision_s)
+        # Scenery has the id 0, which the criterion does not keep. The actor before it is then ignored for longer.
+        last_actor = contact.actor_id or last_actor
+        if kind := _kind(contact.actor_type or ""):
+            other = f"type={contact.actor_type} and id={contact.actor_id}"
+            message = f"Agent collided against object with {other} at {place(location[seen])}"
+            yield collision_infraction(ticks, contact, kind, message)
+
+
+def collision_infraction(ticks: TickTable, contact: Contact, kind: str, message: str, **values: object) -> Infraction:
+    """Every rule set puts a collision on the tick of its contact, and gives the ego's speed before the impact."""
+    speed = float(ticks["speed"][contact.row_before])
+    infraction = Infraction.at(ticks, contact.row, kind, message, **values, ego_speed=speed, impulse=contact.impulse)
+    return replace(infraction, line=contact.line, actor_id=contact.actor_id)
+
+
+def _count_until(is_reached: NDArray[np.bool_]) -> int:
+    """Counts the rows before the first that is true, or all of them if none is."""
+    return int(is_reached.argmax()) if is_reached.any() else len(is_reached)
 
 
 def _kind(actor_type: str) -> str | None:

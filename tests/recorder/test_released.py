@@ -1,4 +1,7 @@
-"""Runs recorded by released versions, each with what `score --json` then printed. These files never change."""
+"""Runs recorded by released versions, each with what `score --json` prints for it.
+
+The runs never change. What is printed changes only when a rule is corrected, and the changelog then says so.
+"""
 
 import json
 import shutil

@@ -42,6 +42,12 @@ def meta(header):
     )
 
 
+def with_collisions_one_tick_later(ticks):
+    """A vector lists an event on the tick whose state the criterion saw. A server sends it with the next frame."""
+    events = [[], *(given["collisions"] for given in ticks[:-1])]
+    return [given | {"collisions": own} for given, own in zip(ticks, events, strict=True)]
+
+
 def tick(number, given):
     events = [{"start": "triggered", "end": "finished"}[given["scenario"]]] if "scenario" in given else []
     events += ["timed_out"] * given.get("scenario_timed_out", False)
@@ -90,7 +96,7 @@ def test_the_official_record(path, tmp_path):
     ticks, official, capped = vector["ticks"], vector["official"], vector["end"]["reason"] == "TickRuntime"
     later = [] if capped else [ticks[-1] | {"t": ticks[-1]["t"] + 0.05 * n} for n in range(1, LINGER + 1)]
     with AttemptWriter(tmp_path / "attempt", meta(vector["header"])) as writer:
-        for number, given in enumerate(ticks + later, start=1):
+        for number, given in enumerate(with_collisions_one_tick_later(ticks + later), start=1):
             writer.write_tick(tick(number, given))
         if capped:
             writer.finish(EndReason.TICK_CAP, vector["end"]["t"], 0)

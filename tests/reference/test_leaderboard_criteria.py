@@ -6,21 +6,18 @@ with `scenario_runner`'s branch `leaderboard-2.0`.
 
 import json
 import os
-from collections import Counter
 from pathlib import Path
 
 import carla
 import pytest
 
-from recorder.history import read_history
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
 from scenarios.route_file import Route, read_route_file
 from scenarios.stage.lanes import follow
 from scoring.score import COEFFICIENT_OF
-from scoring.sources import find_sources
 from simulator.maps import MapLibrary, read_map
-from tests.reference.both_ways import EQUAL, RACED_COUNTS, RACED_PLACES, verdict
+from tests.reference.both_ways import counted_attempts, unequal_records
 from tests.reference.data import need
 from tests.support.commands import TACHOGRAPH
 from tests.support.hosts import on_loopback_only
@@ -55,10 +52,8 @@ def test_thirty_drives_with_every_infraction_get_the_official_records(tmp_path, 
         *TACHOGRAPH, "run", routes, "--embedded", "--maps", need("maps"), "--out", run, *agent, *official, timeout=3000
     )
 
-    attempts = [read_history(route).counted.folder for route in find_sources([run]).routes]
-    records = [json.loads((attempt / "official.json").read_text()) for attempt in attempts]
-    verdicts = Counter(map(verdict, attempts))
-    print(verdicts)
-    assert set(verdicts) <= {EQUAL, RACED_PLACES, RACED_COUNTS} and len(records) == 30
+    records = [json.loads((attempt / "official.json").read_text()) for attempt in counted_attempts(run).values()]
+    assert len(records) == 30
+    assert unequal_records(run) == {}
     assert {kind for record in records for kind, found in record["infractions"].items() if found} == set(COEFFICIENT_OF)
     assert max(record["meta"]["route_length"] * record["scores"]["score_route"] / 100 for record in records) > 1000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.reference.both_ways import EQUAL, RACED_COUNTS, RACED_PLACES, verdict
+from tests.reference.both_ways import unequal_records
 from tests.reference.data import need
 from tests.support.agents import SAMPLES
 from tests.support.commands import TACHOGRAPH, scores
@@ -27,9 +27,10 @@ def drive(out, agent, subset, *options):
 
 @pytest.mark.parametrize("agent", ["expert", "blind"])
 def test_one_drive_scored_both_ways(tmp_path, agent):
-    found = drive(tmp_path, agent, "24211,25378,26950", "--official-criteria")
+    found = drive(tmp_path, agent, "24211,25378,25381,26950", "--official-criteria")
     assert found["summary"]["scenario_source"].startswith("bench2drive ")
-    assert {verdict(Path(route["source"])) for route in found["routes"]} <= {EQUAL, RACED_PLACES, RACED_COUNTS}
+    assert len(found["routes"]) == 4
+    assert unequal_records(tmp_path) == {}
 
 
 def test_a_scenario_that_the_official_code_cannot_build_is_recorded_as_skipped(tmp_path):

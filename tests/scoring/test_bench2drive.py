@@ -8,7 +8,7 @@ from recorder.attempt import Light, StopSign
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.speed import efficiency
 from scoring.records import Record, parse_record
-from scoring.rule_sets import BENCH2DRIVE, CORE, judge_log
+from scoring.rule_sets import BENCH2DRIVE, CORE, RULE_SETS, judge_log
 from tests.support.logs import hit, lane_at, make_meta, record, straight_drive, write_attempt
 
 
@@ -51,9 +51,10 @@ def test_passing_the_end_from_afar_completes_the_route_and_deviates_too(judge):
     [
         ([hit(10), hit(30, actor_id=8)], [10]),
         ([hit(10), hit(31, actor_id=8)], [10, 31]),
-        ([hit(10), hit(100)], [10]),
-        ([hit(10), hit(120)], [10, 120]),
+        ([hit(11), hit(111)], [11]),
+        ([hit(11), hit(112)], [11, 112]),
         ([hit(10, "static.sidewalk", 0), hit(20)], []),
+        ([hit(10), hit(60, "static.sidewalk", 0), hit(120)], [10]),
     ],
 )
 def test_collisions_nearby_or_with_the_same_actor_are_hidden(judge, hits, penalised):
@@ -62,15 +63,37 @@ def test_collisions_nearby_or_with_the_same_actor_are_hidden(judge, hits, penali
     assert score.score_penalty == round(0.6 ** len(penalised), 6)
 
 
-def test_a_collision_while_standing_is_free(judge):
-    assert judge([0.0] * 20, {10: {"collisions": [hit(10)]}}).score_penalty == 1
+@pytest.mark.parametrize(("before", "after", "penalty"), [(0.0, 0.0, 1), (0.0, 3.0, 1), (7.0, 0.0, 0.6)])
+def test_a_collision_is_free_if_the_ego_stood_before_it(judge, before, after, penalty):
+    assert judge([before] * 9 + [after] * 11, {10: {"collisions": [hit(10)]}}).score_penalty == penalty
 
 
-def test_a_late_collision_is_judged_on_its_own_tick_and_traced_to_its_line(judge):
+def test_the_five_metres_between_collisions_are_measured_before_each_impact(judge):
+    """The first impact stops the ego. The second is 5.25 m on, but 5 m before the step that brings it."""
+    speeds = [5.0] * 9 + [0.0] + [5.0] * 30
+    for second, penalised in (31, [10]), (32, [10, 32]):
+        score = judge(speeds, {10: {"collisions": [hit(10)]}, second: {"collisions": [hit(second, actor_id=8)]}})
+        assert ticks_of(score, "collisions_vehicle") == penalised
+
+
+@pytest.mark.parametrize(("tick", "penalised"), [(1, []), (2, [2])])
+def test_collisions_count_from_the_second_tick(judge, tick, penalised):
+    assert ticks_of(judge(changes={tick: {"collisions": [hit(tick)]}}), "collisions_vehicle") == penalised
+
+
+@pytest.mark.parametrize("name", ["core", "bench2drive", "leaderboard-2.0", "leaderboard-2.1"])
+def test_a_collision_has_its_own_tick_and_the_speed_before_it(judge, name):
+    changes = {10: {"collisions": [hit(10, "walker.pedestrian.0001")]}}
+    score = judge([7.03] * 9 + [1.05] * 11, changes, rules=RULE_SETS[name])
+    (infraction,) = score.infractions["collisions_pedestrian"]
+    assert (infraction.tick, infraction.values["ego_speed"]) == (10, 7.03)
+
+
+def test_a_late_collision_is_judged_as_if_it_had_come_in_time_and_traced_to_its_line(judge):
     score = judge([5.0] * 10 + [0.0] * 20, {15: {"collisions": [hit(10)]}})
     (infraction,) = score.infractions["collisions_vehicle"]
     assert (infraction.tick, infraction.line) == (10, 15)
-    assert infraction.message.endswith("type=vehicle.audi.tt and id=7 at (x=2.5, y=0.0, z=0.0)")
+    assert infraction.message.endswith("type=vehicle.audi.tt and id=7 at (x=2.25, y=0.0, z=0.0)")
 
 
 @pytest.mark.parametrize(("red_from", "expected"), [(1, [168]), (172, [172]), (175, [])])
