@@ -74,7 +74,7 @@ _SCALARS, _VECTORS = _detail_columns(TickDetail(frame=0, ego=_EGO, lane=_LANE, t
 ROW = np.dtype([(name, "f8") for name in _CORE | _SCALARS] + [(name, "f8", len(v)) for name, v in _VECTORS.items()])
 """Every value is a double. NaN stands for what the tick does not have."""
 
-LAYOUT = f"1 {ROW.descr}".encode()
+LAYOUT = f"2 {ROW.descr}".encode()
 """Keys the cache. Change the number whenever the same lines would give another table, or be refused."""
 
 _NO_DETAIL = (math.nan,) * (ROW.itemsize // 8 - len(_CORE))
@@ -100,13 +100,17 @@ class Events:
     """What happens on too few ticks to be a column. Each event begins with its row, and each list is in order."""
 
     contacts: list[Contact] = field(default_factory=list)
+    next_contacts: list[Contact] = field(default_factory=list)
+    """The contacts of the step after the last tick. Their row is one beyond the table's end."""
     light_changes: list[tuple[int, int, LightState]] = field(default_factory=list)
     switches: list[tuple[int, Switch]] = field(default_factory=list)
     scenario_events: list[tuple[int, ScenarioEvent]] = field(default_factory=list)
     emergency_vehicles: list[tuple[int, EmergencyVehicle]] = field(default_factory=list)
 
     def before(self, row: int) -> "Events":
-        return Events(**{name: [e for e in items if e[0] < row] for name, items in vars(self).items()})
+        kept = {name: [e for e in items if e[0] < row] for name, items in vars(self).items()}
+        kept["next_contacts"] = [contact for contact in self.contacts if contact.row == row]
+        return Events(**kept)
 
 
 _EVENTS = TypeAdapter(Events)
@@ -157,7 +161,7 @@ def tabulate(lines: Iterable[tuple[int, TickRecord]]) -> TickTable:
             continue
         row_of_frame[detail.frame] = row
         for hit in detail.collisions:
-            own_row = row_of_frame.get(hit.frame, row)
+            own_row = row + 1 if hit.frame == detail.frame + 1 else row_of_frame.get(hit.frame, row)
             events.contacts.append(Contact(own_row, line, hit.actor_id, hit.actor_type, hit.impulse))
         if detail.light_changes or detail.switches or detail.scenario_events or detail.emergency_vehicles:
             events.light_changes += [(row, *change) for change in detail.light_changes]
@@ -165,4 +169,5 @@ def tabulate(lines: Iterable[tuple[int, TickRecord]]) -> TickTable:
             events.scenario_events += [(row, event) for event in detail.scenario_events]
             events.emergency_vehicles += [(row, vehicle) for vehicle in detail.emergency_vehicles]
     events.contacts.sort(key=lambda contact: contact.row)
-    return TickTable(np.frombuffer(numbers.tobytes(), dtype=ROW), events)
+    rows = np.frombuffer(numbers.tobytes(), dtype=ROW)
+    return TickTable(rows, events.before(len(rows)))

@@ -30,7 +30,11 @@ class PendingTicks:
         self._open.append((frame, tick, []))
 
     def take_all_but(self, keep: int) -> list[TickRecord]:
-        """Each collision event that has arrived first goes to the oldest pending tick that is not before it."""
+        """Each collision event that has arrived first goes to the oldest pending tick that is not before it.
+
+        Keeping none ends the log. Its last line then also gets the events of the next frame, because the official
+        criteria count those if the tick cap or the agent's failure has ended the route.
+        """
         events, self._early = self._early, []
         while not self._arrivals.empty():
             events.append(self._arrivals.get())
@@ -40,20 +44,28 @@ class PendingTicks:
                 self._early.append(event)
             elif event.frame >= self._first_frame:
                 line.append(event)
+        if self._open and not keep:
+            last_frame, _, last_line = self._open[-1]
+            last_line.extend(event for event in self._early if event.frame == last_frame + 1)
         taken = [self._open.popleft() for _ in range(len(self._open) - keep)]
         return [_with_collisions(tick, found) if found else tick for _, tick, found in taken]
 
 
 def _with_collisions(tick: TickRecord, found: list[Collision]) -> TickRecord:
+    """The core fields tell of the gravest event up to the tick's own frame."""
     assert tick.detail is not None
-    gravest = min(
-        found,
+    update: dict[str, object] = {"detail": tick.detail.model_copy(update={"collisions": tuple(found)})}
+    if so_far := [event for event in found if event.frame <= tick.detail.frame]:
+        gravest = _gravest(so_far)
+        update |= {"collision_impulse": gravest.impulse, "collision_actor": gravest.actor_type}
+    return tick.model_copy(update=update)
+
+
+def _gravest(events: list[Collision]) -> Collision:
+    return min(
+        events,
         key=lambda event: (
             CORE.coefficients()[str(CORE.coefficient_of[collision_kind(event.actor_type)])],
             -event.impulse,
         ),
-    )
-    detail = tick.detail.model_copy(update={"collisions": tuple(found)})
-    return tick.model_copy(
-        update={"collision_impulse": gravest.impulse, "collision_actor": gravest.actor_type, "detail": detail}
     )

@@ -12,16 +12,17 @@ from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.score import Infraction, place
 
 
-def collisions(ticks: TickTable, limits: Bench2DriveThresholds) -> Iterator[Infraction]:
+def collisions(ticks: TickTable, limits: Bench2DriveThresholds, stepped_again: bool) -> Iterator[Infraction]:
     """After a contact, others are ignored until the ego has moved on, and that actor is ignored for a while.
 
     The server sends an event ahead of its frame's snapshot, so the official criterion judges it by the ego's place,
-    speed and time of the tick before. That criterion has no sensor until the first tick is over.
+    speed and time of the tick before. That criterion has no sensor until the first tick is over. If the world
+    `stepped_again` after the last tick, before the route was ended, the contacts of that step count too.
     """
     location, time, speed = ticks["location"], ticks["sim_time"], ticks["speed"]
     moved_on_row = actor_forgotten_row = 0
     last_actor = None
-    for contact in ticks.events.contacts:
+    for contact in ticks.events.contacts + (ticks.events.next_contacts if stepped_again else []):
         seen = contact.row_before
         if seen >= actor_forgotten_row:
             last_actor = None
@@ -39,9 +40,10 @@ def collisions(ticks: TickTable, limits: Bench2DriveThresholds) -> Iterator[Infr
 
 
 def collision_infraction(ticks: TickTable, contact: Contact, kind: str, message: str, **values: object) -> Infraction:
-    """Every rule set puts a collision on the tick of its contact, and gives the ego's speed before the impact."""
+    """Every rule set gives a collision the ego's speed before the impact, and the last recorded tick up to it."""
+    row = min(contact.row, len(ticks) - 1)
     speed = float(ticks["speed"][contact.row_before])
-    infraction = Infraction.at(ticks, contact.row, kind, message, **values, ego_speed=speed, impulse=contact.impulse)
+    infraction = Infraction.at(ticks, row, kind, message, **values, ego_speed=speed, impulse=contact.impulse)
     return replace(infraction, line=contact.line, actor_id=contact.actor_id)
 
 

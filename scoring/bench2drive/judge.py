@@ -18,6 +18,8 @@ from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.score import Findings, Infraction, place
 
 _BY_A_LIMIT = EndReason.BLOCKED, EndReason.DEVIATED, EndReason.ROUTE_TIMEOUT, EndReason.CUT_SHORT
+_AFTER_A_FURTHER_STEP = EndReason.TICK_CAP, EndReason.AGENT_CRASHED
+"""These end a route when the world has already taken its next step, which is not a tick of the log."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,10 @@ def judge(benchmark: Benchmark, log: Log, limits: Bench2DriveThresholds) -> Find
     checks = speed_checkpoints(
         ticks, line, progress.completion_indices, bool(progress.reasons), benchmark.speed_intervals
     )
+    reason = progress.reasons[0] if progress.reasons else recorded_end
     found = [
         *outside_route_lanes(ticks, line, progress.budget_indices, meta.ego.spawn_lane, limits.lane_margin_m),
-        *collisions(ticks, limits),
+        *collisions(ticks, limits, stepped_again=reason in _AFTER_A_FURTHER_STEP),
         *red_lights_run(ticks, meta.lights, meta.ego.extent[0], limits.red_light_distance_m),
         *stop_signs_run(ticks, meta.stop_signs, limits.stop_speed_mps),
         *(check for check in checks if check.percent or not benchmark.reports_only_slowness),
@@ -64,7 +67,6 @@ def judge(benchmark: Benchmark, log: Log, limits: Bench2DriveThresholds) -> Find
         *scenario_timeouts(ticks),
     ]
     percent = endings.completion.percent
-    reason = progress.reasons[0] if progress.reasons else recorded_end
     is_capped_early = reason is EndReason.TICK_CAP and len(ticks) < (limits.tick_cap or benchmark.tick_cap or math.inf)
     cut_short = percent < 100 and not progress.reasons and (reason in _BY_A_LIMIT or is_capped_early)
     if cut_short and benchmark.tick_cap is None:

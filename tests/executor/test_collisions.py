@@ -85,7 +85,7 @@ def test_a_late_event_keeps_its_own_frame(tmp_path, delay):
 
 
 @pytest.mark.parametrize("delay", [0, 6])
-def test_a_collision_on_the_last_tick_is_kept_and_later_ones_are_not(tmp_path, delay):
+def test_a_collision_on_the_last_tick_is_kept(tmp_path, delay):
     def script(context):
         prop = spawn(context.stage.world, "static.prop.foodcart", 0, 0)
 
@@ -99,3 +99,13 @@ def test_a_collision_on_the_last_tick_is_kept_and_later_ones_are_not(tmp_path, d
         result = drive(server.port, tmp_path, MID_BLOCK, script, tick_cap=30)
     assert result.end.reason is EndReason.TICK_CAP
     assert [(tick.tick, event.frame - tick.detail.frame) for tick, event in contacts(result)] == [(30, 0)]
+
+
+def test_the_step_on_which_the_cap_strikes_counts_only_under_bench2drive_and_no_later_one_is_kept(port, tmp_path):
+    car = obstacle("vehicle.dodge.charger_2020")
+    impact = impact_tick(drive(port, tmp_path / "whole", MID_BLOCK, car)).tick
+    struck, spared = (drive(port, tmp_path / str(early), MID_BLOCK, car, tick_cap=impact - early) for early in (1, 2))
+    ((tick, event),) = contacts(struck)
+    assert (tick.tick, event.frame, tick.collision_impulse) == (impact - 1, tick.detail.frame + 1, None)
+    assert (counts(struck.core), counts(struck.bench2drive)) == ({"route_timeout": 1}, {"collisions_vehicle": 1})
+    assert contacts(spared) == []

@@ -44,8 +44,13 @@ def meta(header):
 
 def with_collisions_one_tick_later(ticks):
     """A vector lists an event on the tick whose state the criterion saw. A server sends it with the next frame."""
-    events = [[], *(given["collisions"] for given in ticks[:-1])]
-    return [given | {"collisions": own} for given, own in zip(ticks, events, strict=True)]
+    lines = [given | {"collisions": []} for given in ticks]
+    for number, given in enumerate(ticks, start=1):
+        line = lines[min(number, len(lines) - 1)]  # the last line also holds the events of the frame after it
+        line["collisions"] += [
+            {"frame": number + 1, "actor_id": n, "actor_type": kind, "impulse": 0} for n, kind in given["collisions"]
+        ]
+    return lines
 
 
 def tick(number, given):
@@ -67,9 +72,7 @@ def tick(number, given):
         probes=given["ahead"],
         tail_lane=given["tail"],
         light_changes=given["lights"].items(),
-        collisions=[
-            {"frame": number, "actor_id": n, "actor_type": kind, "impulse": 0} for n, kind in given["collisions"]
-        ],
+        collisions=given["collisions"],
         background_count=len(speeds),
         background_speed=statistics.fmean(speeds) if speeds else None,
         switches=[

@@ -1,5 +1,7 @@
 """One small drive per rule. `tests/reference` checks the same code against the official criteria."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from recorder import EndReason, read_attempt
 from recorder.attempt import Light, StopSign
 from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
 from scoring.bench2drive.speed import efficiency
+from scoring.bench2drive.thresholds import Bench2DriveThresholds
 from scoring.records import Record, parse_record
 from scoring.rule_sets import BENCH2DRIVE, CORE, RULE_SETS, judge_log
 from tests.support.logs import hit, lane_at, make_meta, record, straight_drive, write_attempt
@@ -79,6 +82,27 @@ def test_the_five_metres_between_collisions_are_measured_before_each_impact(judg
 @pytest.mark.parametrize(("tick", "penalised"), [(1, []), (2, [2])])
 def test_collisions_count_from_the_second_tick(judge, tick, penalised):
     assert ticks_of(judge(changes={tick: {"collisions": [hit(tick)]}}), "collisions_vehicle") == penalised
+
+
+@pytest.mark.parametrize(
+    ("reason", "penalised"), [(EndReason.TICK_CAP, [20]), (EndReason.AGENT_CRASHED, [20]), (EndReason.CUT_SHORT, [])]
+)
+def test_a_collision_after_the_last_tick_counts_if_the_route_was_ended_after_that_step(judge, reason, penalised):
+    score = judge([5.0] * 20, {20: {"collisions": [hit(21)]}}, reason)
+    assert ticks_of(score, "collisions_vehicle") == penalised
+
+
+@pytest.mark.parametrize(("tick", "penalised"), [(402, [402]), (403, [])])
+def test_a_collision_after_the_goal_is_free(judge, tick, penalised):
+    score = judge([5.0] * 410, {tick: {"collisions": [hit(tick)]}}, EndReason.TICK_CAP)
+    assert ticks_of(score, "collisions_vehicle") == penalised
+
+
+@pytest.mark.parametrize(("tick", "places"), [(21, ["(x=5.0, y=0.0, z=0.0)"]), (22, [])])
+def test_rescoring_with_a_lower_cap_counts_the_step_on_which_that_cap_strikes(judge, tick, places):
+    rules = replace(BENCH2DRIVE, thresholds=Bench2DriveThresholds(tick_cap=20))
+    score = judge(changes={tick: {"collisions": [hit(tick)]}}, rules=rules)
+    assert [each.message.partition(" at ")[2] for each in score.infractions["collisions_vehicle"]] == places
 
 
 @pytest.mark.parametrize("name", ["core", "bench2drive", "leaderboard-2.0", "leaderboard-2.1"])
