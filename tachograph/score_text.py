@@ -1,4 +1,4 @@
-"""A score's story in words, for `explain` and the report."""
+"""A score's story in words, for `explain`, the report and films."""
 
 from collections.abc import Iterator
 
@@ -52,6 +52,19 @@ def blame(diagnostics: Diagnostics, infraction: Infraction) -> str:
     """Whose fault a collision was. It is empty for any other infraction."""
     found = diagnostics.class_of(infraction)
     return _BLAME[found] if found else ""
+
+
+def caption(diagnostics: Diagnostics, infraction: Infraction) -> str:
+    """A film gives each infraction one line. The line of a collision has the speed before the impact."""
+    what = infraction.kind.replace("_", " ")
+    if isinstance(speed_mps := infraction.values.get("ego_speed"), float):
+        what += f" at {kilometres_an_hour(speed_mps)}"
+    sentences = f"Tick {infraction.tick}: {what}, {price(infraction)}", blame(diagnostics, infraction)
+    return ". ".join(filter(None, sentences))
+
+
+def kilometres_an_hour(speed_mps: float) -> str:
+    return f"{3.6 * speed_mps:.0f} km/h"
 
 
 def closest_call(diagnostics: Diagnostics) -> str:

@@ -13,7 +13,7 @@ from scoring.diagnostics import diagnose
 from tachograph.film.views import EGO, RED, Views
 from tachograph.playback import Playback
 from tachograph.report.privacy import without_folders
-from tachograph.score_text import blame, price
+from tachograph.score_text import caption, kilometres_an_hour
 from tachograph.terminal import plain
 
 _WIDTH, _HEIGHT, _VIEWS_HIGH, _CAMERA_WIDE = 1280, 720, 540, 760
@@ -25,7 +25,7 @@ _STALE_TICKS = 2
 
 def frames(drive: Playback, score: RouteScore, camera: Camera | None, ticks: range) -> Iterator[Image.Image]:
     views, diagnostics = Views(drive, score.faults), diagnose(drive.log.tick_file.parent, drive.actors)
-    font, large = ImageFont.load_default(20), ImageFont.load_default(44)
+    small, font, large = (ImageFont.load_default(size) for size in (17, 20, 44))
     left, route = _CAMERA_WIDE if camera else 0, drive.meta.route
     pictures = _pictures(drive.log.tick_file.with_name(camera.file), ticks) if camera else [None] * len(ticks)
     for tick, picture in zip(ticks, pictures, strict=True):
@@ -37,7 +37,7 @@ def frames(drive: Playback, score: RouteScore, camera: Camera | None, ticks: ran
         draw, row, top = ImageDraw.Draw(image), tick - 1, _VIEWS_HIGH + 16
         title = f"Route {route.id}, {route.town}, tick {tick}, {tick * drive.meta.step:.2f} s"
         draw.text((24, top), plain(title).plain[:56], _QUIET, font)
-        draw.text((24, top + 48), f"{3.6 * drive.log.ticks['speed'][row]:.0f} km/h", "white", large)
+        draw.text((24, top + 48), kilometres_an_hour(drive.log.ticks["speed"][row]), "white", large)
         controls = (
             ("Throttle", 0.0, drive.throttle[row]),
             ("Brake", 0.0, drive.brake[row]),
@@ -55,8 +55,7 @@ def frames(drive: Playback, score: RouteScore, camera: Camera | None, ticks: ran
             (620, top), plain(f"{score.rule_set}: {score.score_composed:.2f}, {score.status}").plain, _QUIET, font
         )
         for line, each in enumerate([each for each in score.faults if (each.tick or 0) <= tick][1 - _LINES :], start=1):
-            parts = f"Tick {each.tick}: {each.kind.replace('_', ' ')}, {price(each)}", blame(diagnostics, each)
-            draw.text((620, top + 10 + 30 * line), ". ".join(filter(None, parts)), "#ff8a8a", font)
+            draw.text((620, top + 10 + 30 * line), caption(diagnostics, each), "#ff8a8a", small)
         yield image
 
 

@@ -1,10 +1,14 @@
 """Constructed collisions. The ego goes along the x axis, and the contact is on tick 100."""
 
 import math
+import re
 
 import pytest
 
+from recorder import read_attempt
 from scoring.diagnostics import diagnose
+from scoring.rule_sets import BENCH2DRIVE, judge_log
+from tachograph.score_text import caption
 from tests.support.commands import scores, succeeds
 from tests.support.logs import hit, straight_drive, write_attempt
 from tests.support.scenes import car, write_actors
@@ -66,3 +70,11 @@ def test_explain_and_the_json_tell_both(tmp_path):
         {"kind": "collisions_vehicle", "tick": 100, "actor_id": 7, "collision_class": "drove_into"}
     ]
     assert (route["closest_call"]["seconds"], route["scores"]["score_penalty"]) == (0.05, 0.6)
+
+
+def test_explain_and_a_films_caption_give_the_speed_before_the_impact(tmp_path):
+    ticks = straight_drive([7.03] * 99 + [1.05] * 21, {100: {"collisions": [hit(100, "static.wall")]}})
+    attempt = write_attempt(tmp_path / "attempt", ticks)
+    assert re.findall(r"ego_speed=([\d.]+)", succeeds("explain", attempt)) == ["7.03", "7.03"]
+    (fault,) = judge_log(read_attempt(attempt), BENCH2DRIVE).faults
+    assert caption(diagnose(attempt), fault) == "Tick 100: collisions layout at 25 km/h, 0.65. The ego drove into it"
