@@ -42,6 +42,17 @@ def meta(header):
     )
 
 
+def with_collisions_one_tick_later(ticks):
+    """A vector lists an event on the tick whose state the criterion saw. A server sends it with the next frame."""
+    lines = [given | {"collisions": []} for given in ticks]
+    for number, given in enumerate(ticks, start=1):
+        line = lines[min(number, len(lines) - 1)]  # the last line also holds the events of the frame after it
+        line["collisions"] += [
+            {"frame": number + 1, "actor_id": n, "actor_type": kind, "impulse": 0} for n, kind in given["collisions"]
+        ]
+    return lines
+
+
 def tick(number, given):
     events = [{"start": "triggered", "end": "finished"}[given["scenario"]]] if "scenario" in given else []
     events += ["timed_out"] * given.get("scenario_timed_out", False)
@@ -61,9 +72,7 @@ def tick(number, given):
         probes=given["ahead"],
         tail_lane=given["tail"],
         light_changes=given["lights"].items(),
-        collisions=[
-            {"frame": number, "actor_id": n, "actor_type": kind, "impulse": 0} for n, kind in given["collisions"]
-        ],
+        collisions=given["collisions"],
         background_count=len(speeds),
         background_speed=statistics.fmean(speeds) if speeds else None,
         switches=[
@@ -90,7 +99,7 @@ def test_the_official_record(path, tmp_path):
     ticks, official, capped = vector["ticks"], vector["official"], vector["end"]["reason"] == "TickRuntime"
     later = [] if capped else [ticks[-1] | {"t": ticks[-1]["t"] + 0.05 * n} for n in range(1, LINGER + 1)]
     with AttemptWriter(tmp_path / "attempt", meta(vector["header"])) as writer:
-        for number, given in enumerate(ticks + later, start=1):
+        for number, given in enumerate(with_collisions_one_tick_later(ticks + later), start=1):
             writer.write_tick(tick(number, given))
         if capped:
             writer.finish(EndReason.TICK_CAP, vector["end"]["t"], 0)
