@@ -2,8 +2,9 @@
 
 import contextlib
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from executor.agents.host.error_chain import messages_of
 from recorder import EndReason, InputError
 from recorder.attempt import Failure
 
@@ -31,8 +32,10 @@ class CodeError(Exception):
 
     reason = EndReason.EXECUTOR_FAILED
 
-    def __init__(self, cause: str, details: str = "", place: str | None = None) -> None:
+    def __init__(self, cause: str, details: str = "", place: str | None = None, messages: Sequence[str] = ()) -> None:
+        """`messages` are the lines that may tell why: those of its exceptions, or its fate and its last output."""
         super().__init__(cause, details, place)
+        self.messages = messages
         self.failure = Failure(cause=" ".join(cause.split())[:_LONGEST_CAUSE], details=details, place=place)
 
     def __str__(self) -> str:
@@ -42,7 +45,9 @@ class CodeError(Exception):
     def of(cls, error: BaseException) -> "CodeError":
         last = traceback.extract_tb(error.__traceback__)[-1]
         details = "".join(traceback.format_exception(error))
-        return cls(f"{type(error).__name__}: {error}", details, f"{last.filename}, line {last.lineno}")
+        return cls(
+            f"{type(error).__name__}: {error}", details, f"{last.filename}, line {last.lineno}", messages_of(error)
+        )
 
 
 class ScenarioError(CodeError):

@@ -1,6 +1,7 @@
 """Writes one attempt."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,11 +37,19 @@ class AttemptWriter:
     def write_actors(self, actors: ActorsRecord) -> None:
         _append(self._actors, actors)
 
-    def finish(self, reason: EndReason, sim_time: float, wall_time: float, failure: Failure | None = None) -> End:
+    def finish(
+        self,
+        reason: EndReason,
+        sim_time: float,
+        wall_time: float,
+        failure: Failure | None = None,
+        interventions: Sequence[str] = (),
+    ) -> End:
         # After a power cut, `end.json` must not promise lines that never reached the disk.
         os.fsync(self._ticks.fileno())
         os.fsync(self._actors.fileno())
-        return _write_end(self._folder, End.of(reason, failure, self._count, sim_time, wall_time))
+        end = End.of(reason, failure, self._count, sim_time, wall_time)
+        return _write_end(self._folder, end.model_copy(update={"interventions": tuple(interventions)}))
 
 
 def seal(folder: Path, reason: EndReason, failure: Failure | None = None) -> End:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from recorder import Control, InputError
 from recorder.ticks import ScenarioEvent
 from scenarios.catalogue import find_type
-from scenarios.route_file import Route, ScenarioSpec
+from scenarios.route_file import OFF_THE_ROUTE, Route, ScenarioSpec
 from scenarios.script.play import Cues, Play
 from scenarios.script.types import Script, Skip
 from scenarios.stage.models import TRAFFIC_CAR, Models
@@ -50,7 +50,7 @@ class ScenarioManager:
         for index, spec in enumerate(self._specs):
             start = stage.route.trigger_distance(spec.trigger, spec.trigger_yaw)
             if start is None:
-                self._log(index, "skipped", "its trigger point is not on the route")
+                self._log(index, "skipped", OFF_THE_ROUTE)
             else:
                 self._unbuilt[index] = start
 

@@ -13,6 +13,9 @@ from scenarios.suites import find_routes
 from scenarios.weather import Keyframe, read_keyframes, read_presets, weather_id
 from scenarios.xml import Node, read_xml
 
+OFF_THE_ROUTE = "its trigger point is not on the route"
+"""Why a scenario is skipped before any of its code has run."""
+
 _FARTHEST_M = 1e6
 
 
@@ -77,6 +80,9 @@ def read_route_file(path: Path) -> RouteFile:
     path, routes = find_routes(path), dict[str, Route]()
     for file in _route_files(path) if path.is_dir() else [path]:
         root, presets = read_xml(file), read_presets(file)
+        if root.tag == "route":
+            _refuse_leaderboard_1(root)
+            raise root.error("this <route> has no <routes> around it; put it between <routes> and </routes>")
         if not (nodes := root.children("route")) and file == path:
             raise InputError(f"{path}: holds no <route> under its <{root.tag}>, so it is not a route file")
         earlier = dict(routes) if nodes else {}
@@ -96,11 +102,15 @@ def _route_files(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), str(path)))
 
 
-def _route(node: Node, presets: dict[str, dict[str, float]]) -> Route:
+def _refuse_leaderboard_1(node: Node) -> None:
     if node.children("waypoint"):
         raise node.error(
             "this is a Leaderboard 1.0 route; Tachograph reads the format of Leaderboard 2 and Bench2Drive"
         )
+
+
+def _route(node: Node, presets: dict[str, dict[str, float]]) -> Route:
+    _refuse_leaderboard_1(node)
     keypoints = tuple(_point(position) for position in node.within("waypoints", "position"))
     if len(keypoints) < 2:
         raise node.error(f"route {node.text('id')} needs at least two <position>s in its <waypoints>")

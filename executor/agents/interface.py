@@ -32,6 +32,9 @@ class Agent(abc.ABC):
     cameras: Sequence[dict[str, Any]] = ()
     """Those of its own that are to be filmed, as it describes them."""
 
+    interventions: Sequence[str] = ()
+    """What it has done to the world so far and was allowed to, in a few words each."""
+
     def thumbnails(self) -> Mapping[Any, NDArray[np.uint8]]:
         """By id, a small copy of each of `cameras`' frames of this tick. They hold until the world steps again."""
         return {}

@@ -91,7 +91,7 @@ class LeaderboardAgent(Agent):
 
     def step(self, observation: Observation) -> Control:
         try:
-            control, self._logged = self._control(self._config.deadline_s("agent"))
+            control, self._logged, self.interventions = self._control(self._config.deadline_s("agent"))
             self._inputs.catch_up()
             self._has_driven = True
             return Control.model_validate(control)

@@ -33,11 +33,15 @@ _SUSPENDED_ALONE_S = 600.0
 """An agent that stays suspended for this long, while the run is not, is taken for killed."""
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGXCPU}
 _OUT_OF_MEMORY = re.compile(
-    r"^(?! ).*(out[ _]?of[ _]?memory|MemoryError|STATUS_ALLOC_FAILED|resource_?exhausted|cudaErrorMemoryAllocation"
-    r"|(can't|cannot|failed to) allocate memory)",
+    r"out[ _]?of[ _]?memory|MemoryError|STATUS_ALLOC_FAILED|resource_?exhausted|cudaErrorMemoryAllocation"
+    r"|(can't|cannot|failed to) allocate memory",
     re.IGNORECASE,
 )
-"""As PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries say it. A traceback's source lines are indented."""
+"""As PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries say it."""
+_STACK_DUMP = re.compile(r"^(Fatal Python error|(Current thread|Thread) 0x)", re.MULTILINE)
+"""Python prints its stacks from here on when it aborts, or when a hanging agent is told to end."""
+_LAST_LINES = 3
+"""An agent that aborts says why in so many last lines of its own output."""
 
 
 class Raised(AgentError):
@@ -46,15 +50,13 @@ class Raised(AgentError):
     def __init__(self, details: dict[str, Any]) -> None:
         self.type, self.text, self.missing_module = details["type"], details["text"], details["module"]
         cause = f"{self.type}: {self.text}" if self.text else self.type
-        super().__init__(cause, details["traceback"], details["place"])
+        if self.type == "ForbiddenCall":
+            cause = f"the agent {self.text}"
+        super().__init__(cause, details["traceback"], details["place"], details["messages"])
 
 
 def is_out_of_memory(error: AgentError) -> bool:
-    """An agent that aborts says why in its last lines of output."""
-    lines = error.failure.details.splitlines()
-    if not isinstance(error, Raised):
-        lines = [line.strip() for line in error.failure.details.partition("Fatal Python error")[0].splitlines()[-3:]]
-    return any(map(_OUT_OF_MEMORY.match, lines))
+    return any(map(_OUT_OF_MEMORY.search, error.messages))
 
 
 class AgentProcess:
@@ -117,7 +119,7 @@ class AgentProcess:
             # A shell that wraps the interpreter reports a signal as 128 plus its number.
             is_killed = bool(_FROM_OUTSIDE & {-code, code - 128}) or self._was_signalled()
             cause = f"the agent's process {self._child.fate()}"
-            raise (AgentKilled if is_killed else AgentError)(cause, self._last_output()) from None
+            raise self._with_last_output(AgentKilled if is_killed else AgentError, cause) from None
         self.replies_due -= 1
         if error is None:
             return result
@@ -136,7 +138,7 @@ class AgentProcess:
                 self._child.stop()
                 if running is suspended or was_signalled:
                     raise AgentKilled("the agent's process was suspended or told to end, and did not answer again")
-                raise AgentError(f"the agent did not answer within {within_s:g} s", self._last_output())
+                raise self._with_last_output(AgentError, f"the agent did not answer within {within_s:g} s")
 
     def _is_suspended(self) -> bool:
         """Looks at the process that was started, and at what that had started when it was first found."""
@@ -153,6 +155,8 @@ class AgentProcess:
         except BlockingIOError:
             return False
 
-    def _last_output(self) -> str:
+    def _with_last_output(self, kind: type[AgentError], cause: str) -> AgentError:
         self._output.drain()
-        return self._output.tail()
+        output = self._output.tail()
+        own_output = _STACK_DUMP.split(output, maxsplit=1)[0]
+        return kind(cause, output, messages=[cause, *own_output.splitlines()[-_LAST_LINES:]])

@@ -13,6 +13,7 @@ from executor.agents.interface import Agent, AgentContext, AgentFactory
 from executor.config import Phase
 from executor.drive.episode import Episode
 from executor.drive.observer import Observation
+from executor.drive.outside_causes import outside_failure
 from executor.drive.session import Session
 from executor.drive.side_files import SideFiles
 from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
@@ -65,6 +66,7 @@ def drive_attempt(
         context = AgentContext(stage, meta, at_end)
         outputs = [make(context) for make in make_outputs]
         started, failure = time.monotonic(), None
+        agent: Agent | None = None
         try:
             heartbeat("load")
             with blaming(AgentError):
@@ -90,7 +92,8 @@ def drive_attempt(
             inputs.enter(crashed=reason is EndReason.AGENT_CRASHED)
         if not end.gap and _is_stopping(heartbeat):
             reason, failure = EndReason.INTERRUPTED, None
-        return writer.finish(reason, end.sim_time, end.wall_time, failure)
+        interventions = agent.interventions if agent else ()
+        return writer.finish(reason, end.sim_time, end.wall_time, failure, interventions)
 
 
 def _drive(
@@ -148,6 +151,8 @@ def _cause(error: Exception, session: Session, task: Task, heartbeat: Heartbeat)
         if isinstance(error, CodeError):
             session.ping()
             require_space(task.folder)
+            if outside := outside_failure(error, task.config.working_directory):
+                return EndReason.EXECUTOR_FAILED, outside
             return error.reason, error.failure
     except Interrupted:
         return EndReason.INTERRUPTED, None

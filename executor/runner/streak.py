@@ -3,11 +3,19 @@
 import threading
 from pathlib import Path
 
+from executor.drive.outside_causes import OutsideCause, outside_cause_of
 from recorder import End, EndReason, InputError
 from recorder.attempt import END_FILE, Gap
 
 SET_UP_FAILURES = 3
 SAME_CRASHES = 5
+OUTSIDE_FAILURES = 3
+"""A network file system may fail once and recover, so one failure does not stop a night's run."""
+
+_REMEDIES = {
+    OutsideCause.DISK: "once the disk has room and works",
+    OutsideCause.BREAKPOINT: "once the breakpoint is removed",
+}
 
 
 class Streak:
@@ -17,17 +25,23 @@ class Streak:
         self._lock = threading.Lock()
 
     def add(self, end: End, attempt: Path) -> None:
-        """Takes how a route's last attempt ended. What was not the agent's doing neither adds nor interrupts."""
-        if end.gap not in (None, Gap.NOT_SET_UP):
+        """Takes how a route's last attempt ended. What the server or a scenario did neither adds nor interrupts."""
+        outside_cause = outside_cause_of(end)
+        if end.gap not in (None, Gap.NOT_SET_UP) and outside_cause is None:
             return
-        kind = end.gap or end.error_kind
+        kind = outside_cause or end.gap or end.error_kind
         with self._lock:
             self._length = length = self._length + 1 if kind == self._kind else 1
             self._kind = kind
         problem = f"{end.cause} (see {attempt / END_FILE})"
         if end.reason is EndReason.SENSORS_INVALID:
             raise InputError(f"the agent's sensors are not allowed: {end.cause}")
-        if end.gap and length >= SET_UP_FAILURES:
+        if outside_cause and length >= OUTSIDE_FAILURES:
+            raise InputError(
+                f"{length} routes in a row have no result, the last because {problem}; "
+                f"{_REMEDIES[outside_cause]}, the same command drives them"
+            )
+        if end.gap is Gap.NOT_SET_UP and length >= SET_UP_FAILURES:
             raise InputError(
                 f"the agent failed before its first control on {length} routes in a row, last with {problem}; "
                 "once it is repaired, the command drives them in the same folder"

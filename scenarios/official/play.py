@@ -13,7 +13,7 @@ from recorder import Control
 from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
 from scenarios.official.lock_step import LockStepWorld
 from scenarios.official.route import OfficialRoute
-from scenarios.route_file import Route
+from scenarios.route_file import OFF_THE_ROUTE, Route
 from scenarios.script.play import Cues
 from scenarios.stage.convert import vector
 from scenarios.stage.stage import Stage
@@ -53,6 +53,8 @@ class OfficialPlay:
         if self._ticks % _BUILD_EVERY_TICKS == 0 and not self._world.is_busy:
             self._world.begin(self._build)
         self._world.take_turn()
+        if self._route.outside_error:
+            raise self._route.outside_error
         self._ticks += 1
 
         applied = carla.VehicleControl(**dict(control.clamped()))
@@ -101,7 +103,7 @@ class OfficialPlay:
                     self._blackboard.set(key, None, overwrite=True)
         for index, spec in enumerate(route.specs):
             if spec not in route.scenario_configurations:
-                self._log(index, "skipped", "its trigger point is not on the route")
+                self._log(index, "skipped", OFF_THE_ROUTE)
         for index, reason in route.failures.items():
             self._log(index, "skipped", reason)
         for scenario in route.list_scenarios:

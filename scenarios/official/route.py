@@ -1,6 +1,8 @@
 """The official route scenario, on our plan and with our ego. Import the checkout before this module."""
 
+import bdb
 import functools
+import traceback
 from typing import Any
 
 import carla
@@ -21,6 +23,8 @@ class OfficialRoute(RouteScenario):  # type: ignore[misc]
         self.specs = [_scenario_config(spec) for spec in route.scenarios]
         self.failures: dict[int, str] = {}
         """Why a scenario could not be built, by its index. The official code only prints that."""
+        self.outside_error: Exception | None = None
+        """A breakpoint or a failing disk must end the attempt, since a skipped scenario would raise its score."""
         config = RouteScenarioConfiguration()
         config.name, config.town, config.scenario_configs = f"RouteScenario_{route.id}", route.town, self.specs
         config.keypoints = [carla.Location(*point) for point in route.keypoints]
@@ -36,8 +40,13 @@ class OfficialRoute(RouteScenario):  # type: ignore[misc]
             if scenario_class is None:
                 raise ValueError(f"the checkout has no scenario type {config.type}")
             return scenario_class(world, egos, config, **options)
+        except (bdb.BdbQuit, OSError) as error:
+            self.outside_error = error
+            raise
         except Exception as error:
-            self.failures[self.specs.index(config)] = str(error) or repr(error)
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            reason = f"{type(error).__name__} at {last.filename}, line {last.lineno}: {error}"
+            self.failures[self.specs.index(config)] = reason
             raise
 
     def _get_route(self, config: Any) -> list[tuple[carla.Transform, Any]]:

@@ -1,6 +1,18 @@
-"""A report is made to be shared, so it names files without the folders that they lie in."""
+"""A report is made to be shared, so it holds no folders, and no text of other people's errors.
 
+Such a text may hold a key or an address in any form, and no scrubbing finds them all. So the functions for errors do
+not remove what looks secret: they keep only what is known to be harmless, which is the type and the place.
+"""
+
+import json
 import re
+from pathlib import PurePath
+
+from executor.drive.outside_causes import outside_cause_of
+from recorder import End, Meta
+from recorder.attempt import END_FILE, OWN_SCENARIOS
+from recorder.ticks import ScenarioEvent
+from scenarios.route_file import OFF_THE_ROUTE
 
 _QUOTED_FOLDERS = re.compile(r"""(?<=(['"]))(?:~\w*|\.\.)?/(?:(?:(?!\1).)*/)?(?=(?:(?!\1)[^/])*\1)""")
 _FOLDERS = re.compile(
@@ -8,6 +20,8 @@ _FOLDERS = re.compile(
     (?:[^\s/'"]*[^\s/'",:;](?:\ [^\s/'"]+){0,2}/+)*  # folders, whose names may have a few words""",
     re.VERBOSE,
 )
+_OFFICIAL_FAILURE = re.compile(r"(?P<type>\w+) at (?P<place>.+?, line \d+): ")
+"""A log says in this form why a scenario of the user's checkout could not be built."""
 
 
 def without_folders(text: str) -> str:
@@ -15,3 +29,49 @@ def without_folders(text: str) -> str:
     for pattern in _QUOTED_FOLDERS, _FOLDERS:
         text = pattern.sub("…\0", text)
     return text.replace("\0", "/")
+
+
+def shareable_error(end: End) -> str | None:
+    """Returns an exception's type and place, or our own words on what the agent did. None stands for no error."""
+    if end.cause is None:
+        return None
+    # A cause begins with an exception's type or with our own words. What others said follows a colon.
+    beginning = end.cause.partition(":")[0]
+    is_exception = beginning.isidentifier() and end.place is not None
+    is_ours = beginning.startswith(("the agent ", "the agent's ")) or outside_cause_of(end) is not None
+    if not (is_exception or is_ours):
+        return f"The error is left out of this report. It is in the attempt's {END_FILE}."
+    return _with_place(beginning, end.place)
+
+
+def shareable_event(event: ScenarioEvent, meta: Meta) -> ScenarioEvent:
+    """Keeps the event's reason if we wrote it. Of a checkout's error it keeps the type and the place."""
+    if event.reason in (None, OFF_THE_ROUTE) or _is_our_scenario(event.scenario, meta):
+        return event
+    failure = _OFFICIAL_FAILURE.match(event.reason or "")
+    reason = _with_place(failure["type"], failure["place"]) if failure else None
+    return event.model_copy(update={"reason": reason})
+
+
+def shareable_line(line: str, meta: Meta) -> str:
+    """Returns a line of `ticks.jsonl`, whose only free text is the reasons of its scenario events."""
+    tick = json.loads(line)
+    events = [event for event in tick["detail"].get("scenario_events", ()) if event.get("reason")]
+    if not events:
+        return line
+    for event in events:
+        event["reason"] = shareable_event(ScenarioEvent.model_validate(event), meta).reason
+    return json.dumps(tick, separators=(",", ":"))
+
+
+def _is_our_scenario(index: int, meta: Meta) -> bool:
+    """A plug-in cannot take the name of one of our types."""
+    from scenarios.catalogue import TYPES  # it imports carla, which most reports do not need
+
+    if meta.setup.scenario_source != OWN_SCENARIOS or index not in range(len(meta.scenarios)):
+        return False
+    return meta.scenarios[index].type.casefold() in map(str.casefold, TYPES)
+
+
+def _with_place(what: str, place: str | None) -> str:
+    return f"{what} at {PurePath(place).name}" if place else what

@@ -5,7 +5,7 @@ import gzip
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from scoring import RouteScore
 from scoring.diagnostics import Diagnostics, diagnose
 from scoring.rule_sets import RuleSet, judge_log
 from tachograph.playback import Playback
-from tachograph.report.privacy import without_folders
+from tachograph.report.privacy import shareable_error, shareable_event, shareable_line, without_folders
 from tachograph.score_text import arithmetic, blame, closest_call, ending, scenario_lives, triggers
 
 
@@ -42,7 +42,6 @@ def packed(data: object) -> str:
 def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
     drive = Playback(attempt)
     log, meta, ticks, camera = drive.log, drive.meta, drive.log.ticks, next(iter(drive.cameras), None)
-    notes = [*scenario_lives(log), *([log.end.cause] if log.end and log.end.cause else []), *drive.notes]
     scores, diagnostics = {rules.name: judge_log(log, rules) for rules in rule_sets}, diagnose(attempt, drive.actors)
     data = {
         "step": meta.step,
@@ -61,7 +60,7 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
         "camera": camera and {"id": camera.id, "size": camera.size, "projection": camera.projection().tolist()},
         "planHolds": PLAN_HOLDS_TICKS,
         "closestCall": {"text": closest_call(diagnostics), "tick": (call := diagnostics.closest_call) and call.tick},
-        "notes": list(map(without_folders, notes)),
+        "notes": _notes(drive),
         "log": f"{attempt.parent.name}/{attempt.name}/{log.tick_file.name}",
         "verdicts": {name: _verdict(drive, score, diagnostics) for name, score in scores.items()},
     }
@@ -70,6 +69,17 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
     return Replay(
         attempt, packed(data), drive.timings_us, len(ticks), moments, attempt / camera.file if camera else None
     )
+
+
+def _notes(drive: Playback) -> list[str]:
+    """Tells how each scenario went, which error ended the drive, and which files are damaged."""
+    log = drive.log
+    shareable = [(row, shareable_event(event, drive.meta)) for row, event in log.ticks.events.scenario_events]
+    events = replace(log.ticks.events, scenario_events=shareable)
+    notes = list(scenario_lives(replace(log, ticks=replace(log.ticks, events=events))))
+    if log.end and (error := shareable_error(log.end)):
+        notes.append(error)
+    return [without_folders(note) for note in (*notes, *drive.notes)]
 
 
 def _series(**columns: ArrayLike) -> dict[str, list[int]]:
@@ -106,7 +116,7 @@ def _verdict(drive: Playback, score: RouteScore, diagnostics: Diagnostics) -> di
             "values": triggers(each),
             "blame": blame(diagnostics, each),
             "rings": drive.rings(each),
-            "raw": without_folders(lines[each.line - 1].decode("utf-8-sig").strip()) if each.line else "",
+            "raw": shareable_line(lines[each.line - 1].decode("utf-8-sig").strip(), drive.meta) if each.line else "",
         }
         for each in score.faults
     ]

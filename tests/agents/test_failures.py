@@ -1,22 +1,23 @@
 """A score counts driving only."""
 
-import base64
 import contextlib
-import gzip
 import os
-import re
 import signal
+import subprocess
 import time
 
 import psutil
 import pytest
 
+from tests.report.unpacking import unpacked
 from tests.support.agents import before
-from tests.support.commands import scores, started, succeeds, tachograph, wait_until
+from tests.support.commands import TACHOGRAPH, scores, started, succeeds, tachograph, wait_until
+from tests.support.hosts import unshared
 from tests.support.runs import LONG, ends, reasons, wait_for_ticks
 
 BRIEFLY = "--tick-cap", 8
 NEEDS_WEIGHTS = before("setup", 'open("weights.bin").close()')
+FULL_DISK = 'open("/dev/full", "wb", 0).write(b"x")'
 OUT_OF_MEMORY = 'raise RuntimeError("CUDA out of memory. Tried to allocate 20.00 MiB")'
 
 
@@ -95,6 +96,58 @@ def test_an_agent_that_is_always_out_of_memory_is_lost_and_earns_nothing(tmp_pat
     assert (summary(tmp_path)["driving_score"], summary(tmp_path)["routes_lost"]) == (0, ["RouteScenario_1_rep0"])
 
 
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        (FULL_DISK, "a disk is full or failed: OSError: [Errno 28] No space left on device"),
+        (
+            "print('what():  Disk quota exceeded'); os.abort()",
+            "a disk is full or failed: the agent's process died of SIGABRT",
+        ),
+        ("os.kill(os.getpid(), 7)", "a disk is full or failed: the agent's process died of SIGBUS"),
+        ("breakpoint()", "the agent stopped at a breakpoint: BdbQuit"),
+        (
+            "\n try:\n  import pdb; pdb.set_trace()\n  print()\n except BaseException: pass",
+            "the agent stopped at a breakpoint: BdbQuit",
+        ),
+        (f"\n try: {FULL_DISK}\n except OSError: raise KeyError(1) from None", "a disk is full or failed: KeyError: 1"),
+    ],
+    ids=["full disk", "aborts over quota", "mapped file", "breakpoint", "swallowed breakpoint", "wrapped"],
+)
+def test_a_disk_or_a_breakpoint_gives_no_result_and_spends_no_retry(tmp_path, drive, code, cause):
+    command = drive(*BRIEFLY, "--retries", 0, added=once(code))
+    assert tachograph(*command).returncode == 3
+    assert [(end.reason, end.cause) for end in ends(tmp_path / "run")] == [("executor_failed", cause)]
+    assert summary(tmp_path)["routes_scored"] == 0
+    succeeds(*command)
+    assert reasons(tmp_path / "run") == ["executor_failed", "tick_cap"]
+
+
+@pytest.mark.parametrize(
+    ("added", "remedy"),
+    [
+        (before("run_step", f"if tick == 5: {FULL_DISK}"), "once the disk has room and works"),
+        (before("setup", "breakpoint()"), "once the breakpoint is removed"),
+    ],
+    ids=["disk while driving", "breakpoint in setup"],
+)
+def test_three_such_failures_in_a_row_stop_the_run(tmp_path, drive, added, remedy):
+    result = tachograph(*drive(*BRIEFLY, routes=4, added=added))
+    assert result.returncode == 1
+    assert result.stderr.endswith(f"{remedy}, the same command drives them\n")
+    assert sorted(reasons(tmp_path / "run", n) for n in (1, 2, 3, 4)) == [[], *[["executor_failed"]] * 3]
+
+
+def test_a_crash_that_names_no_cause_is_no_result_while_the_temporary_folder_is_full(tmp_path, drive):
+    (scratch := tmp_path / "scratch").mkdir()
+    command = drive(*BRIEFLY, added=once("assert False"))
+    script = 'mount -t tmpfs -o size=1m none "$0"; TMPDIR="$0" "$@"'
+    wrapped = [*unshared("--mount"), "bash", "-c", script, scratch, *TACHOGRAPH, *command]
+    assert subprocess.run(list(map(str, wrapped)), capture_output=True).returncode == 3
+    (end,) = ends(tmp_path / "run")
+    assert end.cause == f"a disk is full or failed: {scratch} had no room left when this happened: AssertionError"
+
+
 @pytest.mark.parametrize("whom", ["", "host/__main__.py"], ids=["whole job", "agent alone"])
 def test_time_spent_suspended_counts_against_no_deadline(tmp_path, drive, whom):
     added = before("run_step", 'if tick == 5: Path("waiting").touch(); [time.sleep(0.1) for _ in range(15)]')
@@ -142,8 +195,9 @@ def test_redrive_takes_a_mended_agent_only_if_no_other_result_would_be_mixed_in(
             "s = world.get_settings(); s.fixed_delta_seconds = 0.1; world.apply_settings(s)",
             "the agent changed the world's step from 0.05 s to 0.1 s",
         ),
+        ("self.hero_actor.set_location(carla.Location(69, 5.25, 0.1))", "the agent teleported the ego"),
     ],
-    ids=["sensor", "ego", "tick", "step"],
+    ids=["sensor", "ego", "tick", "step", "teleport"],
 )
 def test_an_agent_that_meddles_with_the_world_fails_there_and_then(tmp_path, drive, code, cause):
     succeeds(*drive(added=once(f"world = CarlaDataProvider.get_world(); {code}")))
@@ -175,17 +229,19 @@ def test_the_agents_output_is_capped_and_keeps_both_ends(tmp_path, drive):
     ("code", "shown"),
     [
         ("os._exit(3)", "exited with status 3"),
-        ("open(__file__ + '.npy')", "FileNotFoundError: [Errno 2] No such file or directory: '…/my_agent.py.npy'"),
+        ("open(__file__ + '.npy')", "FileNotFoundError at my_agent.py, line "),
+        (
+            "raise RuntimeError('429 for url: https://llm.example/m?key=hf_secret')",
+            "RuntimeError at my_agent.py, line ",
+        ),
     ],
 )
-def test_a_report_holds_the_cause_but_neither_the_agents_output_nor_the_hosts_paths(tmp_path, drive, code, shown):
+def test_a_report_holds_an_errors_type_but_no_message_output_or_folder(tmp_path, drive, code, shown):
     succeeds(*drive("--agent-config", tmp_path, added=once(f"print('hf_secret'); {code}")))
     (tmp_path / "run").rename(tmp_path / "first")
     succeeds(*drive(*BRIEFLY))
     succeeds("report", tmp_path / "first", tmp_path / "run", "--out", tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text()
-    replays = [gzip.decompress(base64.b64decode(each)) for each in re.findall(r'id="replay-[^>]*>([^<]*)', page)]
-    everything = page + b"".join(replays).decode("unicode_escape")
+    everything = unpacked(tmp_path / "report.html")
     assert shown in everything
     assert [text for text in ("hf_secret", str(tmp_path.parent), "team code", "Traceback") if text in everything] == []
 

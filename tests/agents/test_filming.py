@@ -87,6 +87,23 @@ def test_the_data_ends_at_its_limit_and_the_drive_goes_on(tmp_path, port, monkey
     assert ([entry.tick for entry in read_agent_data(driven.folder)], len(driven.ticks)) == ([1, 2, 3], 9)
 
 
+def holding_itself():
+    rows = []
+    rows.append(rows)
+    return rows
+
+
+@pytest.mark.parametrize("name", ["trajectory", "boxes"])
+@pytest.mark.parametrize(
+    "value", ["-", ["-"], [[["-"]]], ["12", "34"], np.array(["-"]), np.ones((1, 1)).view(np.matrix), holding_itself()]
+)
+def test_the_logbook_leaves_out_what_has_no_rows_of_numbers_and_keeps_the_rest(capsys, name, value):
+    book = Logbook()
+    book.log(**{name: value}, speed=3)
+    assert book.take() == {"numbers": {"speed": 3}}
+    assert f"left out {name}" in capsys.readouterr().out
+
+
 def test_the_logbook_takes_arrays_cuts_long_ones_and_starts_each_tick_empty():
     (book := Logbook()).log(trajectory=np.zeros((1000, 2)), boxes=[(1, 2, 90, 4, 2)], p=np.array([0.25]), on=True)
     entry = json.loads(json.dumps(book.take()))

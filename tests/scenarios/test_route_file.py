@@ -65,6 +65,8 @@ def test_the_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         ("", "not well-formed XML"),
         ("<weathers/>", "not a route file"),
         ('<routes><route id="0" town="T"><waypoint x="0" y="0" z="0"/></route></routes>', "Leaderboard 1.0"),
+        ('<route id="0" town="T"><waypoint x="0" y="0" z="0"/></route>', "line 1: this is a Leaderboard 1.0 route"),
+        (ROUTE.format(1), "line 2: this <route> has no <routes> around it"),
         (TEXT.replace('y="1.5"', 'y="1,5"'), "line 3: y='1,5' in <position> is not a number"),
         (TEXT.replace('x="50"', 'x="nan"'), "line 3: x='nan'"),
         (TEXT.replace('id="10"', 'id="30"'), "line 13: a second route has the id 30"),
@@ -73,7 +75,7 @@ def test_the_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         (TEXT.replace("trigger_point", "trigger"), "no <trigger_point>"),
         ('<!DOCTYPE r [<!ENTITY a "b">]>' + TEXT, "entities"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, content, problem):
     with pytest.raises(InputError, match=f"my routes.xml.*{problem}"):

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import signatures
+from .breakpoints import watch_for_breakpoints
 from .logbook import Logbook
+from .pending_error import PendingError
 from .waiting import wait_for
 
 if TYPE_CHECKING:  # Python 3.7 has no TypedDict
@@ -33,11 +35,13 @@ class Host:
         self._agent: Any = None
         self._rig: Any = None
         self._logbook = Logbook()
+        self._pending = PendingError()
         self._new_frame = threading.Condition()
 
     def load(self, file: str, first: list[str], last: list[str]) -> Loaded:
         from .imports import import_agent
 
+        watch_for_breakpoints(self._pending)
         module = import_agent(Path(file), first, last)
         self._class = getattr(module, module.get_entry_point())
         if getattr(self._class, "get_ros_version", lambda: -1)() != -1:
@@ -77,16 +81,20 @@ class Host:
     ) -> dict[str, Any]:
         from .plans import plans
         from .rig import Rig
-        from .sensor_rules import checked
+        from .sensor_rules import DATA_TRACK, checked
+        from .world_guard import WorldGuard
 
         hero = self._world.get_actor(hero_id)
         self._provide(hero)
-        self._agent = signatures.construct(self._class, self._address, config, route_name)
-        if not hasattr(self._agent, "tachograph"):
-            self._agent.tachograph = self._logbook
-        self._agent.set_global_plan(*plans(points, geo_origin))
-        signatures.set_up(self._agent, config, route_name)
-        specs = checked(self._agent.sensors(), self._agent.track, track)
+        self._guard = WorldGuard(self._world, hero_id, track == DATA_TRACK, self._pending)
+        self._guard.install()
+        with self._pending.guarding():
+            self._agent = signatures.construct(self._class, self._address, config, route_name)
+            if not hasattr(self._agent, "tachograph"):
+                self._agent.tachograph = self._logbook
+            self._agent.set_global_plan(*plans(points, geo_origin))
+            signatures.set_up(self._agent, config, route_name)
+            specs = checked(self._agent.sensors(), self._agent.track, track)
         self._rig = Rig(hero, specs, geo_origin, seed)
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
 
@@ -101,16 +109,17 @@ class Host:
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], self._rig.actors.get(spec["id"]))
         self._step = signatures.stepper(self._agent, [list(pair) for pair in self._rig.actors.items()])
 
-    def step(self) -> tuple[dict[str, object], dict[str, Any]]:
-        """The control, and what the agent logged. Asked for with `sense`, it is worked out while we observe."""
+    def step(self) -> tuple[dict[str, object], dict[str, Any], list[str]]:
+        """Returns the control, what the agent logged, and its interventions so far.
+
+        The executor asks for it together with `sense`, so the agent works while the executor observes.
+        """
         assert self._has_sensed, "the sensors' data did not arrive"
-        control = self._step()
+        with self._pending.guarding():
+            control = self._step()
         pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
-        return {
-            **pedals,
-            "hand_brake": bool(control.hand_brake),
-            "reverse": bool(control.reverse),
-        }, self._logbook.take()
+        switches = {name: bool(getattr(control, name)) for name in ("hand_brake", "reverse")}
+        return {**pedals, **switches}, self._logbook.take(), self._guard.interventions
 
     def destroy(self) -> None:
         try:

@@ -8,6 +8,8 @@ from typing import Any
 MOST_POINTS, MOST_BOXES, MOST_VALUES, LONGEST_TEXT = 200, 100, 32, 500
 _LONGEST_NAME = 60
 _LARGEST = 1e12
+_MOST_BATCH_AXES = 4
+"""More than any model adds. Without a limit, text or a list that holds itself would be unwrapped for ever."""
 
 
 class Logbook:
@@ -44,12 +46,21 @@ class Logbook:
 
 def _rows(value: Any, widths: tuple[int, ...], most: int) -> list[list[float]]:
     """Takes lists, arrays and tensors, also as a batch of one."""
-    while len(value) == 1 and len(value[0]) and hasattr(value[0][0], "__len__") and getattr(value[0][0], "ndim", 1):
-        value = value[0]
+    for _ in range(_MOST_BATCH_AXES):
+        if _is_batch_of_one(value):
+            value = value[0]
     rows = value[:most].tolist() if hasattr(value, "tolist") else value[:most]
-    if any(len(row) not in widths for row in rows):
+    if any(isinstance(row, (str, bytes)) or len(row) not in widths for row in rows):
         raise ValueError(f"each row must have {' or '.join(map(str, widths))} numbers")
     return [[round(_number(number), 2) for number in row] for row in rows]
+
+
+def _is_batch_of_one(value: Any) -> bool:
+    """A tensor of no dimensions has `__len__`, but is a number and not a row."""
+    if len(value) != 1 or len(value[0]) == 0:
+        return False
+    first = value[0][0]
+    return hasattr(first, "__len__") and getattr(first, "ndim", 1) > 0
 
 
 def _number(value: Any) -> float:

@@ -11,6 +11,7 @@ import traceback
 from multiprocessing.connection import Connection
 from typing import Any
 
+from .error_chain import messages_of
 from .journal import keep_journal
 from .life_cycle import Host
 
@@ -50,6 +51,7 @@ def _details(error: BaseException) -> dict[str, Any]:
     return {
         "type": type(error).__name__,
         "text": str(error),
+        "messages": messages_of(error),
         "module": error.name if isinstance(error, ModuleNotFoundError) else None,
         "place": f"{frames[-1].filename}, line {frames[-1].lineno}",
         "traceback": traceback.format_exc(),
