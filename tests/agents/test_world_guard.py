@@ -93,13 +93,14 @@ FREE = (
     "world.debug.draw_point(carla.Location())",
 )
 
-# A real server gives some two-wheelers no size. This one does so for all cars but the ego's model.
+# No vehicle of the embedded server lacks a size. In this one, all but the ego's make have no width.
 SERVE_SIZELESS_CARS = """
 import dataclasses
-from simulator.world.catalogue import BLUEPRINTS
-for name, blueprint in BLUEPRINTS.items():
-    if name.startswith("vehicle.") and "lincoln" not in name:
-        BLUEPRINTS[name] = dataclasses.replace(blueprint, extent=(blueprint.extent[0], 0.0, blueprint.extent[2]))
+from simulator.world.editions import UE4, UE5
+for blueprints in UE4.blueprints, UE5.blueprints:
+    for name, blueprint in blueprints.items():
+        if name.startswith("vehicle.") and "lincoln" not in name:
+            blueprints[name] = dataclasses.replace(blueprint, extent=(blueprint.extent[0], 0.0, blueprint.extent[2]))
 from tachograph.cli import cli
 cli(["serve", "--port", "0"])
 """

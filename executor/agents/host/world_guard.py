@@ -26,7 +26,7 @@ from .world_calls import (
 )
 
 _NO_SIZE_M = 0.001
-"""CARLA gives some two-wheelers no size. PDM-Lite and LEAD's expert remove a vehicle with a half-extent below this."""
+"""PDM-Lite and LEAD's expert remove a vehicle with a half-extent below this, as CARLA's two-wheelers once had."""
 _REMOVED_SIZELESS = "removed vehicles that have no size"
 _ANOTHER_VEHICLE = "another vehicle"
 _PUBLISHED_DEEDS = {_REMOVED_SIZELESS, CHANGED_THE_WEATHER, LAMPS.deed.format(_ANOTHER_VEHICLE)}
