@@ -3,6 +3,7 @@
 This module imports nothing slow, since `--help` needs it.
 """
 
+import contextlib
 import functools
 import os
 import re
@@ -52,6 +53,13 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def readable(path: Path) -> str:
+    """Spells one of a configuration's absolute paths for a message: from the working directory, if it lies there."""
+    with contextlib.suppress(OSError, ValueError):
+        return str(path.relative_to(Path.cwd()))
+    return str(path)
+
+
 _route_option = functools.partial(option, group="Routes")
 _server_option = functools.partial(option, group="Servers")
 _failure_option = functools.partial(option, group="Failures")
@@ -70,7 +78,16 @@ class Options:
     def __post_init__(self) -> None:
         for each in fields(self):
             value = _validated(each.name, each.type, getattr(self, each.name), each.metadata.get("within"))
-            object.__setattr__(self, each.name, value)
+            self._set(each.name, value)
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _make_absolute(self, *names: str) -> None:
+        """The caller may change its working directory while a run goes on."""
+        for name in names:
+            if path := getattr(self, name):
+                self._set(name, path.absolute())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +102,8 @@ class RouteChoice(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "routes", find_routes(self.routes))
+        self._set("routes", find_routes(self.routes))
+        self._make_absolute("routes", "failed_in")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +148,7 @@ class ServerConfig(Options):
         if image := self.apptainer_image:
             if not image.exists():
                 raise ConfigError(f"--image {self.image}: no such Apptainer image")
-            object.__setattr__(self, "image", str(image))
+            self._set("image", str(image))
         for each in fields(self):
             needs = each.metadata.get("needs")
             if needs and getattr(self, each.name) != each.default and not getattr(self, needs):
@@ -202,6 +220,12 @@ class RunConfig(ServerConfig, RouteChoice):
     agent_path: tuple[Folder, ...] = _agent_option((), "For the agent's import path.")
     track: Track = _agent_option("SENSORS", "SENSORS or MAP, either with _QUALIFIER, or DATA for a collector.", "NAME")
     no_save_path: bool = _agent_option(False, "Leave SAVE_PATH unset, which stops many agents' image dumps.")
+    bind: tuple[str, ...] = option(
+        (), "Also bind the run to this file or folder, or to the variable '$NAME'.", "PATH", group="Agent"
+    )
+    accept_change: str | None = option(
+        None, "Go on after a harmless change of the agent. Every output then shows why.", "REASON", group="Agent"
+    )
 
     slurm: bool = option(False, "Submit a job array, and return.", group="Slurm")
     slurm_jobs: int = _slurm_option(8, "Tasks in the array.", within=(1, 1000))
@@ -225,6 +249,13 @@ class RunConfig(ServerConfig, RouteChoice):
                 raise ConfigError(f"{self.agent}: no such agent file")
             if not shutil.which(self.interpreter):
                 raise ConfigError(f"--agent-python {self.agent_python}: not a program that can be run")
+            self._set("agent", file)
+            self._set("agent_python", self.agent_python and self.interpreter)
+            self._set("agent_dir", self.agent_dir or Path.cwd())
+        if self.accept_change is not None and not self.accept_change.strip():
+            raise ConfigError("--accept-change needs a reason, which every output of the run will show")
+        self._set("bind", tuple(map(_binding, self.bind)))
+        self._make_absolute("out", "against")
 
     @property
     def is_local(self) -> bool:
@@ -256,8 +287,8 @@ class RunConfig(ServerConfig, RouteChoice):
 
     @property
     def working_directory(self) -> Path:
-        """The agent runs there, and the paths in `inputs.json` are relative to it."""
-        return Path(os.path.normpath((self.agent_dir or Path.cwd()) if self.agent_file else "/"))
+        """The agent runs there. A built-in agent has none, and gets the root."""
+        return Path(os.path.normpath(self.agent_dir or "/"))
 
     @functools.cached_property
     def interpreter(self) -> str:
@@ -265,10 +296,13 @@ class RunConfig(ServerConfig, RouteChoice):
         name = os.path.expanduser(self.agent_python or sys.executable)  # noqa: PTH111 - keeps a leading "./"
         return str(Path(shutil.which(name) or name).absolute())
 
-    def named_files(self) -> list[Path]:
-        """The agent's file, and those that its configuration names, which hold its weights."""
-        named = (self.working_directory / part for part in self.agent_config.split("+"))
-        return [self.agent_file, *filter(os.path.isfile, named)] if self.agent_file else []
+    @property
+    def bound_variables(self) -> list[str]:
+        return [text.removeprefix("$") for text in self.bind if text.startswith("$")]
+
+    @property
+    def bound_paths(self) -> list[Path]:
+        return [Path(text) for text in self.bind if not text.startswith("$")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -313,6 +347,8 @@ def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | N
         value = os.fspath(value)
     if get_origin(kind) is tuple and isinstance(value, str | os.PathLike):
         value = (value,)
+    if kind == tuple[str, ...] and isinstance(value, list | tuple):
+        value = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
     try:
         value = TypeAdapter(kind).validate_python(value)
     except ValidationError as error:
@@ -323,6 +359,16 @@ def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | N
     if kind == Folder | None and value is not None:
         return _folder(name, value)
     return tuple(_folder(name, each) for each in value) if kind == tuple[Folder, ...] else value
+
+
+def _binding(text: str) -> str:
+    """Returns `$NAME` for a variable, and otherwise an absolute path."""
+    if match := re.fullmatch(r"\$(\w+)|\$\{(\w+)}", text):
+        return f"${match[1] or match[2]}"
+    path = os.path.expanduser(text)  # noqa: PTH111 - leaves an unknown user's ~ as it is
+    if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 - these never raise
+        raise ConfigError(f"--bind {text}: no such file or folder; to bind a variable, quote it as '$NAME'")
+    return os.path.abspath(path)  # noqa: PTH100 - links are not to be followed
 
 
 def _folder(name: str, path: Path) -> Path:

@@ -21,6 +21,7 @@ OFFICIAL_FILE = "official.json"
 SET_ASIDE_FILE = "set-aside"
 
 OWN_SCENARIOS = "tachograph"
+AGENT_CONFIG = "agent configuration"
 AGENT_VERSION = "version of the agent's files"
 
 
@@ -118,11 +119,13 @@ class AgentFileInfo(LogModel):
     """How a leaderboard agent was run. None stands for what the log's release did not record."""
 
     config: Text
+    portable_config: Text | None = None
+    """`config` with a placeholder for each path, so that it stays the same when the files move."""
     track: str
     fingerprint: str
-    """Hash of the agent's file, and of the files that `config` names."""
-    switches: dict[str, Text]
-    """The environment variables that were set, of those known to change how agents drive."""
+    """Hash of the agent's file, and of the files and folders that `config` names."""
+    switches: dict[str, Text] | None = None
+    """Some environment variables, which only release 0.2.0 recorded here."""
     save_path: bool | None = None
     """Whether `SAVE_PATH` was set."""
     plan_spacing_m: float | None = None
@@ -180,11 +183,11 @@ class Setup(LogModel):
         return bool(self.collection or (self.agent_file and self.agent_file.track == "DATA"))
 
     def agent_traits(self) -> dict[str, object]:
-        """What says which agent drove, by the names that users see."""
+        """Says which agent drove, by the names that users see. Moving the agent or its weights changes nothing."""
         traits: dict[str, object] = {"agent": self.agent}
         if file := self.agent_file:
             traits |= {
-                "agent configuration": file.config,
+                AGENT_CONFIG: file.config if file.portable_config is None else file.portable_config,
                 AGENT_VERSION: file.fingerprint,
                 "track": file.track,
                 "agent environment": file.switches,

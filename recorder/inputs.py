@@ -1,4 +1,4 @@
-"""`inputs.json`: the code, weights and maps from which a run's results came."""
+"""`inputs.json`: the code, weights, variables and maps from which a run's results came."""
 
 from pathlib import Path
 from typing import Literal
@@ -10,25 +10,33 @@ from recorder.files import read_model
 
 INPUTS_FILE = "inputs.json"
 
+InputKind = Literal["file", "module", "listing", "variable", "bound path", "map", "library"]
+
 
 class Input(LogModel):
-    kind: Literal["file", "module", "library", "listing", "map"]
-    """A `library` lies in `site-packages`. A `listing` is the names in a folder that the agent looked through."""
-    path: str = ""
-    """Percent-encoded, and relative to the agent's working directory if it lies in it.
+    kind: InputKind
+    """A `listing` is the names of one kind of file in a folder. A `bound path` is one that `--bind` names.
 
-    `${NAME}` stands for an environment variable's value. A listing's path is a pattern, such as `weights/*.pth`.
+    Only release 0.2.0 recorded a `library`.
     """
+    path: str = ""
+    """Where it lies, in terms that survive a move, such as `<agent-config>/model.pth` or `$WEIGHTS`."""
+    last_seen: str = ""
+    """The absolute path of a file that may stay behind when the agent's folder moves."""
     digest: str
-    only_in_crashes: bool = False
-    """Whether the agent crashed in every attempt that used it."""
 
 
 class Inputs(LogModel):
     inputs: dict[str, Input] = Field(default_factory=dict)
     """Each input, by a name for users, such as `module team_code.planner`."""
+    refused: dict[str, Input] = Field(default_factory=dict)
+    """What an attempt loaded in their place, and was stopped for. `--accept-change` takes these over."""
+
+
+def read_inputs_file(run: Path) -> Inputs:
+    return read_model(run / INPUTS_FILE, Inputs) if (run / INPUTS_FILE).exists() else Inputs()
 
 
 def read_inputs(run: Path) -> dict[str, Input]:
-    """What a run's results came from, by name. It is empty until the run has a result."""
-    return read_model(run / INPUTS_FILE, Inputs).inputs if (run / INPUTS_FILE).exists() else {}
+    """Returns what a run's results came from, by name. Runs whose entries of one name differ had different agents."""
+    return {name: entry for name, entry in read_inputs_file(run).inputs.items() if entry.kind != "library"}

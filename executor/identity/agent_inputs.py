@@ -1,44 +1,27 @@
-"""Turns the journal of an agent's process into the inputs of its attempt."""
+"""Follows the journal of an agent's process, and finds the code, files and variables that are part of the agent."""
 
 import contextlib
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from executor.config import RunConfig
+from executor.identity import files
 from executor.identity.digests import file_digest, listing_digest
-from executor.identity.places import absolute, place_of
+from executor.identity.locations import Locations
+from executor.identity.variables import is_of_the_host, variable_entry
 from recorder.attempt import AGENT_JOURNAL
 from recorder.files import write_atomically
 from recorder.inputs import Input
 
-SWITCHES = (
-    "PLANNER_TYPE",
-    "LEAD_CLOSED_LOOP_CONFIG",
-    "LEAD_OPEN_LOOP_CONFIG",
-    "LEAD_TRAINING_CONFIG",
-    "LEAD_EXPERT_CONFIG",
-    "SAMPLE_TYPE",
-    "HIGH_FREQ_INFERENCE",
-    "DIRECT",
-    "UNCERTAINTY_WEIGHT",
-    "UNCERTAINTY_THRESHOLD",
-    "STOP_CONTROL",
-    "SLOWER",
-    "TUNED_AIM_DISTANCE",
-    "STOP_AFTER_METER",
-    "DATAGEN",
-)
-"""Environment variables that change how published agents drive."""
-
-_WEIGHTS = {".pth", ".pt", ".ckpt", ".bin", ".safetensors", ".onnx", ".engine", ".plan", ".trt", ".h5", ".pb", ".gguf"}
-_OF_THE_HOST = re.compile(r"^/(etc|usr/share)/|/(\.git|\.config|\.netrc|__pycache__|[^/]*\.(dist|egg)-info)(/|$)")
-_LIBRARY = re.compile(r"/(site|dist)-packages/")
-_LONGEST_SOURCE_BYTES = 2**20
-_NOT_THE_AGENTS = {"PATH", "PYTHONPATH", "PWD", "OLDPWD", "CARLA_ROOT", "CUDA_VISIBLE_DEVICES"}
+_OF_THE_HOST = re.compile(r"^/(etc|proc|sys|dev(?!/shm)|usr/share)/|/(\.git|\.config|\.netrc|__pycache__)(/|$)")
+_OPENED_FOR_THE_AGENT = files.WEIGHTS | {".yaml", ".yml"}
+"""A library opens these on the agent's behalf. Other files, such as a cache or a token, it opens for itself."""
+_MOST_NATIVE_WEIGHTS = 200
+"""A folder with more such files holds a data set. The largest models come in fewer shards."""
 
 
 class AgentInputs:
@@ -46,18 +29,28 @@ class AgentInputs:
         self, config: RunConfig, folder: Path, ours: dict[str, str], while_reading: Callable[[], None]
     ) -> None:
         """`ours` holds the environment variables that Tachograph sets for the attempt in that folder."""
-        self._config, self._ours, self._while_reading = config, ours, while_reading
-        self._directory = config.working_directory
-        self._journal, self._read_to = folder / AGENT_JOURNAL, 0
+        self._config = config
+        self._ours = ours
+        self.while_reading = while_reading
+        self._locations = Locations(config)
+        self._folder = self._absolute(folder)
+        self._journal = folder / AGENT_JOURNAL
+        self._read_to = 0
         self._began_ns = time.time_ns()
+        self._spellings: dict[Path, Path] = {}
+        """By its absolute path, each file that counts, as the agent or its configuration first spelt it."""
         self._digests: dict[Path, str] = {}
         self._modules: dict[Path, str] = {}
+        self._sources: list[str] = []
+        self._variables: set[str] = set()
+        self._pointed_at: set[Path] = set()
+        """The files and folders that a configuration file or a variable names, or that the agent has listed."""
         self._listed: set[Path] = set()
-        self._listings: dict[Path, str] = {}
         self._written: set[Path] = set()
         self._doubtful: set[Path] = set()
-        self._sources = [config.agent_config]
-        self.is_driving = False
+        for path in self._locations.named.values():
+            if path != config.agent_file:
+                self._add_file(path)
 
     def catch_up(self) -> None:
         """Hashes what the agent has opened since the last call, before anybody can overwrite it."""
@@ -65,116 +58,157 @@ class AgentInputs:
             return
         with self._journal.open("rb") as file:
             file.seek(self._read_to)
-            lines = file.read().rpartition(b"\n")[0]
-        self._read_to += len(lines) + bool(lines)
-        for event, path, module in _events(lines):
-            if event == "wrote":
-                self._written.add(path)
-            elif event == "listed":
-                self._listed |= set() if _LIBRARY.search(f"{path}/") else {path}
-            elif self._add(path) and module:
-                self._modules[path] = module
+            lines, line_break, _ = file.read().rpartition(b"\n")
+        self._read_to += len(lines + line_break)
+        for event, subject, module in _events(lines):
+            if event == "variable":
+                self._add_variable(subject)
+            elif self._can_count(Path(subject)):
+                self._add_event(event, Path(subject), module)
 
     def inputs(self) -> tuple[dict[str, Input], dict[str, Input]]:
-        """What the agent loaded, by name; and apart, what it read while driving and may have made itself."""
+        """Returns what counts, by name. The second part holds the files that the agent may have made itself."""
         self.catch_up()
-        words = set(re.findall(r"\w+", " ".join(self._sources))) - _NOT_THE_AGENTS - self._ours.keys()
-        variables = [name for name in words if os.environ.get(name)]
-        if not self.is_driving:
-            self._add_named([os.environ[name] for name in variables])
-        sure: dict[str, Input] = {}
-        doubtful: dict[str, Input] = {}
-        for path in self._digests.keys() - self._written:
-            name, found = self._input(path, variables)
-            (doubtful if path in self._doubtful else sure)[name] = found
+        sure = dict(variable_entry(name, self._locations) for name in self._variables)
+        doubtful = {}
+        for path in self._spellings.keys() - self._written:
+            if not (digest := self._digest(path)):
+                continue
+            name, entry = self._locations.entry("file", self._spellings[path], digest, self._variables)
+            if path in self._modules and path != self._config.agent_file:
+                name = f"module {self._modules[path]}"
+                entry = entry.model_copy(update={"kind": "module"})
+            if path in self._doubtful:
+                doubtful[name] = entry
+            else:
+                sure[name] = entry
         for pattern in self._patterns():
-            place = place_of(pattern, self._directory, variables)
-            with contextlib.suppress(OSError):
-                digest = self._listings.setdefault(pattern, listing_digest(pattern))
-                sure[f"files {place}"] = Input(kind="listing", path=place, digest=digest)
+            digest = self._digests.setdefault(pattern, listing_digest(self._absolute(pattern)))
+            name, entry = self._locations.entry("listing", pattern, digest, self._variables)
+            sure[name] = entry
         return sure, doubtful
 
     def mentions(self, word: str) -> bool:
-        """Whether the agent's own code does."""
+        """Returns whether the agent's own code holds that word."""
         return any(word in source for source in self._sources)
 
     def close(self) -> None:
-        """Leaves only the writes in the journal, which is all that later attempts need of it."""
+        """Leaves only the locations of written files in the journal, which is all that later attempts need of it."""
         with contextlib.suppress(OSError):
-            writes = [
-                [event, str(path), ""] for event, path, _ in _events(self._journal.read_bytes()) if event == "wrote"
-            ]
-            write_atomically(self._journal, "".join(f"{json.dumps(each)}\n" for each in writes).encode(), durable=False)
+            lines = []
+            for event, subject, _ in _events(self._journal.read_bytes()):
+                if event == "wrote" and self._can_count(Path(subject)):
+                    _, entry = self._locations.entry("file", Path(subject), "", self._variables)
+                    lines.append(f"{json.dumps([event, entry.path, ''])}\n")
+            write_atomically(self._journal, "".join(lines).encode(), durable=False)
 
-    def _add(self, path: Path) -> bool:
-        """Whether it is a file that can be part of an agent."""
-        if path in self._digests:
-            return True
-        if path in self._written or str(path) == self._ours["ROUTES"] or _OF_THE_HOST.search(str(path)):
-            return False
-        with contextlib.suppress(OSError):
-            if path.is_file():
-                self._digests[path], state = file_digest([path], self._while_reading), path.stat()
-                # Native code and child processes write unseen, as when OpenCV saves a frame for a model to read.
-                if self.is_driving and state.st_ctime_ns > self._began_ns:
-                    self._doubtful.add(path)
-                is_own = not (_LIBRARY.search(str(path)) or {"srunner", "scenario_runner"} & set(path.parts))
-                if is_own and state.st_size < _LONGEST_SOURCE_BYTES and path.suffix not in _WEIGHTS:
-                    self._sources.append(path.read_text(errors="replace"))
-        return path in self._digests
+    def _add_event(self, event: str, spelling: Path, module: str) -> None:
+        path = self._absolute(spelling)
+        if event == "wrote":
+            self._written.add(path)
+        elif event == "listed":
+            self._listed.add(spelling)
+            self._point_at(spelling)
+        elif event == "imported":
+            self._add_module(spelling, module)
+        elif event == "read" or self._is_opened_for_the_agent(path):
+            self._add_file(spelling)
+            self._digest(path)
 
-    def _add_named(self, values: Iterable[str]) -> None:
-        """Native code reads unseen too, so weights count where the configuration or a variable points to them."""
-        for path in self._config.named_files():
-            self._add(absolute(self._directory, path))
-        for value in filter(None, (*self._config.agent_config.split("+"), *values)):
-            path = absolute(self._directory, value)
-            if path.suffix in _WEIGHTS:
-                self._add(path)
-            elif not any(seen.suffix in _WEIGHTS and seen.is_relative_to(path) for seen in self._digests):
-                with contextlib.suppress(OSError):
-                    if [file for file in path.iterdir() if file.suffix in _WEIGHTS and self._add(file)]:
-                        self._listed.add(path)
+    def _is_opened_for_the_agent(self, path: Path) -> bool:
+        is_named = any(path.is_relative_to(named) for named in self._locations.named.values())
+        is_pointed_at = path in self._pointed_at or path.parent in self._pointed_at
+        return is_named or is_pointed_at or path.suffix in _OPENED_FOR_THE_AGENT
 
-    def _input(self, path: Path, variables: list[str]) -> tuple[str, Input]:
-        digest, is_library = self._digests[path], bool(_LIBRARY.search(str(path)))
-        place = place_of(path, self._directory, () if is_library else variables)
-        if path in self._modules and not self._is_for_this_route(path):
-            kind = "library" if is_library else "module"
-            return f"module {self._modules[path]}", Input.model_validate(
-                {"kind": kind, "path": place, "digest": digest}
-            )
-        return f"file {place}", Input(kind="library" if is_library else "file", path=place, digest=digest)
+    def _add_variable(self, name: str) -> None:
+        if name in self._ours or is_of_the_host(name):
+            return
+        self._variables.add(name)
+        if os.environ.get(name):
+            self._add_file(self._locations.path_in(name))
+            self._point_at(self._locations.path_in(name))
+
+    def _add_module(self, spelling: Path, module: str) -> None:
+        path = self._absolute(spelling)
+        self._spellings.setdefault(path, path)
+        self._digest(path)
+        # A module that is loaded by its path may have any name, and the same name for each town's file.
+        if module.rpartition(".")[2] in (path.name.partition(".")[0], path.parent.name):
+            self._modules[path] = module
+        if path.suffix == ".py" and "srunner" not in path.parts:
+            source = files.text_of(path)
+            self._sources.append(source)
+            self._follow(files.native_weights_in(source), path)
+
+    def _add_file(self, spelling: Path) -> None:
+        path = self._absolute(spelling)
+        if path in self._spellings or path in self._written or not (files.is_file(path) and self._can_count(path)):
+            return
+        self._spellings[path] = spelling
+        # Native code and child processes write unseen, as when OpenCV saves a frame for a model to read.
+        if path.suffix not in files.WEIGHTS and files.has_changed_since(path, self._began_ns):
+            self._doubtful.add(path)
+        elif path.suffix in files.CONFIGURATIONS:
+            self._follow(files.words_in(files.text_of(path)), path)
+
+    def _follow(self, words: set[str], source: Path) -> None:
+        """A path in a file may be meant from the working directory, or from that file's folder."""
+        for word in sorted(words):
+            self._point_at(Path(word))
+            self._point_at(files.absolute(source.parent, word))
+
+    def _point_at(self, spelling: Path) -> None:
+        """Such a folder may be one of data or of a training job, so only what the journal would miss is taken."""
+        path = self._absolute(spelling)
+        if path in self._pointed_at or not os.path.lexists(path):
+            return
+        self._pointed_at.add(path)
+        if not files.is_note(path):
+            self._add_file(spelling)
+        weights = files.files_in(path, files.NATIVE_WEIGHTS)
+        if len(weights) <= _MOST_NATIVE_WEIGHTS:
+            for file in weights:
+                self._add_file(spelling / file.name)
 
     def _patterns(self) -> Iterator[Path]:
-        """For each folder in which the agent chose what to load, the names among which it chose."""
-        loaded = self._digests.keys() - self._modules.keys() - self._doubtful
-        for folder in self._listed:
-            inside = [path for path in loaded | self._written if path.is_relative_to(folder) and path != folder]
-            kinds: dict[str, list[Path]] = {}
-            for path in inside:
-                kinds.setdefault(path.suffix if path.parent == folder else "", []).append(path)
-            for suffix, paths in kinds.items():
-                if not any(path in self._written or self._is_for_this_route(path) for path in paths):
-                    yield folder / f"*{suffix}"
+        """Yields, for each folder that the agent has listed, patterns for the kinds of file that it took from there."""
+        taken = self._spellings.keys() - self._modules.keys() - self._doubtful - self._written
+        for spelling in self._listed:
+            folder = self._absolute(spelling)
+            inside = [path.relative_to(folder) for path in taken if folder in path.parents and path.suffix]
+            chosen = [path for path in inside if not files.is_note(path)]
+            if not chosen and not files.files_in(folder, files.WEIGHTS):
+                chosen = inside
+            kinds = {(len(path.parts) - 1, path.suffix) for path in chosen}
+            for depth, suffix in kinds:
+                if depth == 0 or suffix in files.WEIGHTS:
+                    yield spelling / f"{'*/' * depth}*{suffix}"
 
-    def _is_for_this_route(self, path: Path) -> bool:
-        """Another town's file, or another route's, may be added to its folder later."""
-        has_the_routes_name = path.stem == self._ours["BENCHMARK_ROUTE_ID"] and path.suffix not in _WEIGHTS
-        return has_the_routes_name or self._ours["TOWN"].casefold() in "/".join(path.parts[-2:]).casefold()
+    def _can_count(self, spelling: Path) -> bool:
+        path = self._absolute(spelling)
+        is_ours = path.is_relative_to(self._folder) or path == self._absolute(self._config.routes)
+        return not (is_ours or _OF_THE_HOST.search(str(path)))
+
+    def _digest(self, path: Path) -> str:
+        if path not in self._digests:
+            self._digests[path] = file_digest(path, self.while_reading)
+        return self._digests[path]
+
+    def _absolute(self, spelling: Path) -> Path:
+        return files.absolute(self._locations.directory, spelling)
 
 
-def written_by_agents(run: Path) -> set[Path]:
-    """Every file outside its attempt's folder that the agent has written in any attempt of the run."""
-    written: set[Path] = set()
+def written_by_agents(run: Path) -> set[str]:
+    """Returns the location of every file that the agent has written in any attempt of the run."""
+    written: set[str] = set()
     for journal in run.glob(f"*/*/{AGENT_JOURNAL}"):
         with contextlib.suppress(OSError):
-            written |= {path for event, path, _ in _events(journal.read_bytes()) if event == "wrote"}
+            written |= {subject for event, subject, _ in _events(journal.read_bytes()) if event == "wrote"}
     return written
 
 
-def _events(lines: bytes) -> Iterator[tuple[str, Path, str]]:
+def _events(lines: bytes) -> Iterator[tuple[str, str, str]]:
     for line in lines.splitlines():
         with contextlib.suppress(ValueError, TypeError):  # torn by a kill or a full disk
-            event, path, module = json.loads(line)
-            yield event, Path(path), module
+            event, subject, module = json.loads(line)
+            yield event, subject, module

@@ -1,55 +1,76 @@
-"""Everything that one attempt has loaded: its town, its plug-in scenarios, and its agent's code and weights."""
+"""Holds what one attempt has loaded against its run: its town, its plug-in scenarios, and its agent."""
 
 import functools
 import sys
 from pathlib import Path
 
+import filelock
+
+from executor.config import readable
+from executor.errors import RunChanged
 from executor.identity.agent_inputs import AgentInputs
 from executor.identity.digests import file_digest
-from executor.identity.ledger import Ledger
-from executor.identity.places import place_of
+from executor.identity.locations import Locations
+from executor.identity.named_inputs import named_inputs
+from executor.identity.run_inputs import SCENARIO_MODULE, RunInputs, refusal
 from executor.messages import Task
+from recorder.attempt import differences
+from recorder.files import read_model
 from recorder.inputs import Input
+from recorder.run import LOCK_FILE, RUN_FILE, Run
 from scenarios.catalogue import PLUG_IN_MODULES
 from scenarios.route_file import Route
 
 
 def plug_in_files(route: Route) -> dict[str, tuple[Path, str]]:
-    """By module, its file and what that held when first asked. A worker imports each once, however it changes."""
+    """Returns each module's file and what that held when first asked, since a worker imports it only once."""
     modules = (name for scenario in route.scenarios for name in PLUG_IN_MODULES.get(scenario.type, ()))
     return {name: found for name in modules if (found := _module_file(name))}
 
 
 @functools.cache
 def _module_file(name: str) -> tuple[Path, str] | None:
-    package, file = name.partition(".")[0], getattr(sys.modules.get(name), "__file__", None)
+    package = name.partition(".")[0]
+    file = getattr(sys.modules.get(name), "__file__", None)
     if file is None or package in sys.stdlib_module_names or package in ("scenarios", "recorder"):
         return None
-    return Path(file).absolute(), file_digest([Path(file)])
+    return Path(file).absolute(), file_digest(Path(file))
 
 
 class AttemptInputs:
     def __init__(self, task: Task, agent: AgentInputs | None = None) -> None:
-        self._task, self._agent = task, agent
-        self._ledger = Ledger(task.config)
-        self._inputs: dict[str, Input] = {}
+        self._task = task
+        self._agent = agent
+        self._run = task.config.run_folder
+        self._recorded = RunInputs(task.config)
+        self._world: dict[str, Input] = {}
+        self._named: dict[str, Input] = {}
 
     def check(self, map_sha256: str) -> None:
-        """Call it once the agent is set up. It raises if the run's results came from something else."""
-        self._inputs[f"map of {self._task.route.town}"] = Input(kind="map", digest=map_sha256)
-        self._update()
-        if self._agent:
-            self._agent.is_driving = True
-
-    def enter(self, crashed: bool) -> None:
-        """Call it just before the attempt becomes a result."""
-        self._update()
-        self._ledger.enter(self._task.setup, self._inputs, crashed)
-
-    def _update(self) -> None:
-        sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
-        self._inputs = {name: used for name, used in self._inputs.items() if used.kind == "map"} | sure
+        """Raises if the run's results came from something else. The agent has been set up by now."""
+        self._world[f"map of {self._task.route.town}"] = Input(kind="map", digest=map_sha256)
         for module, (path, digest) in plug_in_files(self._task.route).items():
-            place = place_of(path, self._task.config.working_directory)
-            self._inputs[f"scenario module {module}"] = Input(kind="module", path=place, digest=digest)
-        self._ledger.check(self._inputs | doubtful)
+            _, self._world[f"{SCENARIO_MODULE} {module}"] = Locations(self._task.config).entry("module", path, digest)
+        if self._agent:
+            self._named = named_inputs(self._task.config, self._agent.while_reading)
+        self._compare(is_result=False)
+
+    def enter(self, crashed: bool = False) -> None:
+        """Adds the attempt's inputs to the run's, just before it becomes a result. It raises as `check` does.
+
+        A crash binds the run like any other result, so `crashed` makes no difference.
+        """
+        self._compare(is_result=True)
+
+    def _compare(self, is_result: bool) -> None:
+        sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
+        inputs = self._named | sure | self._world
+        with filelock.FileLock(self._run / LOCK_FILE):
+            setup = read_model(self._run / RUN_FILE, Run).setup
+            if changed := differences(setup.traits(), self._task.setup.traits()):
+                raise RunChanged(f"{readable(self._run)}: another command has given this run another {min(changed)}")
+            if changes := self._recorded.changes_in(doubtful | inputs, self._named):
+                self._recorded.note_refused(changes)
+                raise refusal(self._run, changes)
+            if is_result:
+                self._recorded.add(inputs)

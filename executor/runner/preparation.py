@@ -5,6 +5,7 @@ import threading
 from collections import Counter, deque
 from concurrent.futures import Future
 
+from executor.config import readable
 from executor.errors import Interrupted, ServerError
 from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
 from executor.runner.listener import Listener
@@ -43,7 +44,7 @@ class Preparation:
         known = {route.id for route in recorded.routes if route.id not in recorded.unsupported} if recorded else set()
         for name, problem in problems.items():
             if not (isinstance(problem, Unsupported) and routes and name not in known):
-                raise InputError(f"{config.routes}: route {name}: {problem}")
+                raise InputError(f"{readable(config.routes)}: route {name}: {problem}")
         unsupported = (recorded.unsupported if recorded else {}) | {name: str(why) for name, why in problems.items()}
         for reason, count in Counter(map(str, problems.values())).items():
             listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
@@ -101,7 +102,7 @@ class Preparation:
         try:
             worker.ask(PlanRoutes(town))
         except InputError as error:
-            raise InputError(f"{self._folder.config.routes}: {error}") from None
+            raise InputError(f"{readable(self._folder.config.routes)}: {error}") from None
 
 
 def _by_town(routes: list[Route]) -> list[list[Route]]:

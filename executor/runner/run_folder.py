@@ -2,22 +2,31 @@
 
 import contextlib
 import functools
-import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 import filelock
 
-from executor.config import RunConfig
-from executor.errors import RunChanged
-from executor.identity.agent_inputs import SWITCHES, written_by_agents
-from executor.identity.digests import file_digest
-from executor.identity.ledger import Ledger
-from executor.identity.places import absolute
+from executor.config import RunConfig, readable
+from executor.identity.digests import joint_digest
+from executor.identity.locations import Locations
+from executor.identity.named_inputs import bound_inputs, named_inputs
+from executor.identity.run_inputs import Change, RunInputs, refusal
 from executor.runner.outlook import Outlook
 from executor.runner.queue import RouteJob
 from executor.runner.selection import in_driving_order, selected
 from recorder import EndReason, InputError
-from recorder.attempt import AGENT_VERSION, OWN_SCENARIOS, SET_ASIDE_FILE, AgentFileInfo, ServerInfo, Setup, differences
+from recorder.attempt import (
+    AGENT_CONFIG,
+    AGENT_VERSION,
+    OWN_SCENARIOS,
+    SET_ASIDE_FILE,
+    AcceptedChange,
+    AgentFileInfo,
+    ServerInfo,
+    Setup,
+    differences,
+)
 from recorder.files import read_model, write_atomically
 from recorder.history import Attempt, glance_at
 from recorder.inputs import INPUTS_FILE
@@ -25,6 +34,8 @@ from recorder.live import LIVE_FILE
 from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts, route_folder
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
+
+_ROUTE_FILE = "route file"
 
 
 class RunFolder:
@@ -35,6 +46,8 @@ class RunFolder:
         self._route_file = read_route_file(config.routes)
         self._routes, self._route_set = selected(self._route_file, config), self._route_file.fingerprint()
         self._order = in_driving_order(self._routes, config.seed, config.repetitions)
+        self._accept_reason = config.accept_change
+        """It lapses once the command has begun the run or has submitted it, so that later changes are refused."""
 
     def __getstate__(self) -> dict[str, object]:
         """A Slurm task that is requeued reads its outlook anew."""
@@ -51,9 +64,9 @@ class RunFolder:
         if config.agent_file:
             agent_file = AgentFileInfo(
                 config=config.agent_config,
+                portable_config=Locations(config).portable_config,
                 track=config.track,
-                fingerprint=file_digest(config.named_files()),
-                switches={name: os.environ[name] for name in SWITCHES if name in os.environ},
+                fingerprint=joint_digest((name, entry.digest) for name, entry in named_inputs(config).items()),
                 save_path=not config.no_save_path,
                 plan_spacing_m=plan_spacing_m,
             )
@@ -80,7 +93,7 @@ class RunFolder:
         if (self.path / RUN_FILE).exists():
             return read_model(self.path / RUN_FILE, Run)
         if has_routes:
-            raise InputError(f"{self.path}: holds routes but no {RUN_FILE}; choose another --out")
+            raise InputError(f"{readable(self.path)}: holds routes but no {RUN_FILE}; choose another --out")
         return None
 
     def jobs(self) -> list[RouteJob]:
@@ -97,8 +110,15 @@ class RunFolder:
 
         Refuses a folder that holds another run, as far as that shows without a server.
         """
+        named_inputs(self.config)  # Both refuse a folder that is too large, before any server starts.
+        bound_inputs(self.config)
         if recorded := self.recorded():
-            self.check_resumable(self.describe(recorded.setup.server))
+            run = self.describe(recorded.setup.server)
+            if self.check_resumable(run) and any(self._results()):
+                with filelock.FileLock(self.path / LOCK_FILE):
+                    self._accept_changes(run)
+        if self.config.slurm:
+            self._accept_reason = None
         for job in filter(self.has_leftovers, jobs := self.jobs()):
             with contextlib.suppress(filelock.Timeout), filelock.FileLock(job.folder / LOCK_FILE, blocking=False):
                 job.list_attempts()
@@ -117,30 +137,48 @@ class RunFolder:
         """A further job that this one's result calls for."""
         return None
 
-    def check_resumable(self, run: Run, without_crashes: bool = False) -> None:
-        """Until the folder holds a result, its agent may be repaired or replaced."""
-        if recorded := self.recorded():
-            if any(not (without_crashes and _crashed(attempt)) for attempt in self._results()):
-                self._check_same(recorded, run, without_crashes)
-            else:
-                self._check_choices(recorded, run, excused={*recorded.setup.agent_traits()})
+    def check_resumable(self, run: Run, set_aside: Collection[Path] = ()) -> list[Change]:
+        """Returns the changes that the folder allows, and refuses any other.
+
+        Its agent may be repaired or replaced until it holds a result, besides the attempts that are to be `set_aside`.
+        """
+        if (recorded := self.recorded()) is None:
+            return []
+        changes = self._changes(recorded, run)
+        has_results = any(attempt.folder not in set_aside for attempt in self._results())
+        if self._accept_reason or not has_results:
+            found = {change.name for change in changes}
+            changes += [change for change in RunInputs(self.config).refused_changes() if change.name not in found]
+            refused = [change for change in changes if not change.is_of_the_agent]
+        else:
+            refused = changes
+        if refused:
+            raise refusal(self.path, refused)
+        return changes
 
     def check_unchanged(self, run: Run) -> None:
-        """Before each attempt: the agent's files and the checkout may have been overwritten since the last."""
-        self._check_same(run, self.describe(run.setup.server))
+        """Refuses the next attempt if the agent's files or the checkout have been overwritten since the last."""
+        if changes := self._changes(run, self.describe(run.setup.server)):
+            raise refusal(self.path, changes)
 
     def begin(self, run: Run) -> Run:
         """Returns the run that the folder then holds, which may have grown by this one's routes and repetitions."""
         self.path.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self.path / LOCK_FILE):
-            self.check_resumable(run)
+            is_replaced = False
+            if any(self._results()):
+                self._accept_changes(run)
+            else:
+                is_replaced = bool(self.check_resumable(run))
+            self._accept_reason = None
             recorded = self.recorded()
-            if recorded and (any(self._results()) or not self._is_another_agent(recorded.setup, run.setup)):
+            if recorded and not is_replaced:
                 run = recorded.grown_by(run)
             else:
                 (self.path / INPUTS_FILE).unlink(missing_ok=True)
             if run != recorded:
-                write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
+                self._write(run)
+            RunInputs(self.config).add(named_inputs(self.config) | bound_inputs(self.config))
             return run
 
     def set_crashes_aside(self) -> int:
@@ -148,38 +186,52 @@ class RunFolder:
         if (recorded := self.recorded()) is None:
             return 0
         with filelock.FileLock(self.path / LOCK_FILE):
-            self.check_resumable(self.describe(recorded.setup.server), without_crashes=True)
             chosen = {job.folder for job in self.jobs()}
-            crashes = [each for each in self._results() if _crashed(each) and each.folder.parent in chosen]
+            crashes = [each.folder for each in self._results() if _crashed(each) and each.folder.parent in chosen]
+            self.check_resumable(self.describe(recorded.setup.server), set_aside=crashes)
             for attempt in crashes:
-                write_atomically(attempt.folder / SET_ASIDE_FILE, b"--redrive crashed\n")
-            if not any(map(_crashed, self._results())):
-                Ledger(self.config).forget_crashes()
+                write_atomically(attempt / SET_ASIDE_FILE, b"--redrive crashed\n")
         return len(crashes)
+
+    def _changes(self, recorded: Run, run: Run) -> list[Change]:
+        """Finds every way in which that run, with the files and variables as they are now, is not the recorded one."""
+        inputs = RunInputs(self.config)
+        changed = differences(_choices(recorded), _choices(run))
+        earlier_file, file = recorded.setup.agent_file, run.setup.agent_file
+        if earlier_file and file and earlier_file.config == file.config:
+            changed.pop(AGENT_CONFIG, None)  # The text is the same, but names an output folder that exists by now.
+        if AGENT_VERSION in changed and inputs.agent_writes_named_files():
+            del changed[AGENT_VERSION]  # `inputs.json` then tells the agent's own writes from changes.
+        changes = inputs.changes_on_disk()
+        for name, (earlier, value) in changed.items():
+            detail = "" if name in (AGENT_VERSION, _ROUTE_FILE) else f"{earlier}, not {value}"
+            changes.append(Change(name, detail, is_of_the_agent=name in recorded.setup.agent_traits()))
+        return changes
+
+    def _accept_changes(self, run: Run) -> None:
+        """Makes the changed agent that of the run, which has results and whose lock is held."""
+        changes = self.check_resumable(run)
+        recorded = self.recorded()
+        if not (changes and recorded and self._accept_reason):
+            return
+        file, earlier_file = run.setup.agent_file, recorded.setup.agent_file
+        if file and earlier_file and file.plan_spacing_m is None:  # It is unknown until the agent has been imported.
+            file = file.model_copy(update={"plan_spacing_m": earlier_file.plan_spacing_m})
+        accepted = AcceptedChange(reason=self._accept_reason, changed=tuple(change.name for change in changes))
+        history = (*recorded.setup.accepted_changes, accepted)
+        setup = recorded.setup.model_copy(
+            update={"agent": run.setup.agent, "agent_file": file, "accepted_changes": history}
+        )
+        # The mark comes first, so that a kill in between cannot leave a change accepted without it.
+        self._write(recorded.model_copy(update={"setup": setup}))
+        RunInputs(self.config).accept(changes)
 
     def _results(self) -> Iterator[Attempt]:
         found = (glance_at(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
         return (attempt for attempt in found if attempt.gap is None)
 
-    def _check_same(self, recorded: Run, run: Run, without_crashes: bool = False) -> None:
-        self._check_choices(recorded, run, excused={AGENT_VERSION})
-        Ledger(self.config, without_crashes).check_disk()
-        if self._is_another_agent(recorded.setup, run.setup):
-            raise RunChanged(f"{self.path}: holds a run with a different {AGENT_VERSION}; choose another --out")
-
-    def _is_another_agent(self, recorded: Setup, setup: Setup) -> bool:
-        changed = set(differences(recorded.agent_traits(), setup.agent_traits()))
-        if changed == {AGENT_VERSION}:
-            # Where the configuration names a file that the agent writes, `inputs.json` alone can tell.
-            named = {absolute(self.config.working_directory, path) for path in self.config.named_files()}
-            return named.isdisjoint(written_by_agents(self.path))
-        return bool(changed)
-
-    def _check_choices(self, recorded: Run, run: Run, excused: set[str]) -> None:
-        for name, (earlier, value) in differences(_choices(recorded), _choices(run)).items():
-            if name not in excused:
-                detail = "" if isinstance(value, tuple) else f" ({earlier}, not {value})"
-                raise RunChanged(f"{self.path}: holds a run with a different {name}{detail}; choose another --out")
+    def _write(self, run: Run) -> None:
+        write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
 
 
 def _crashed(attempt: Attempt) -> bool:
@@ -187,4 +239,4 @@ def _crashed(attempt: Attempt) -> bool:
 
 
 def _choices(run: Run) -> dict[str, object]:
-    return {**run.setup.traits(), "route file": (run.setup.route_set,)}
+    return {**run.setup.traits(), _ROUTE_FILE: run.setup.route_set}

@@ -31,7 +31,7 @@ def routes(tmp_path, monkeypatch):
     return route_file(tmp_path, *((n, ends.format(50 + n)) for n in range(1, 13)))
 
 
-def test_the_week_on_the_command_line(routes, monkeypatch):
+def test_the_week_on_the_command_line(routes):
     def drive(name, *options):
         common = "--agent-config", f"{name}.json", "--tick-cap", TICK_CAP, "--routes-subset", "1-10", "--workers", 2
         succeeds(*run(routes, f"runs/{name}", *common, *options, agent=AGENT))
@@ -39,7 +39,7 @@ def test_the_week_on_the_command_line(routes, monkeypatch):
     def table(*paths):
         return {row["name"]: row for row in csv.DictReader(succeeds("table", *paths, "--format", "csv").splitlines())}
 
-    monkeypatch.setenv("BROKEN_ROUTE", "3")
+    Path("broken-3").touch()
     for name in SPEEDS:
         drive(name)
     rows = table(*(f"runs/{name}" for name in SPEEDS))
@@ -52,7 +52,7 @@ def test_the_week_on_the_command_line(routes, monkeypatch):
     assert error.startswith("ValueError: the planner returned no path") and crashed == ["RouteScenario_3_rep0"]
     assert "not completed: Agent crashed" in succeeds("explain", "runs/epoch4")
 
-    monkeypatch.delenv("BROKEN_ROUTE")
+    Path("broken-3").unlink()
     recorded = contents(Path("runs/epoch4/RouteScenario_1_rep0/attempt_001"))
     drive("epoch4", "--redrive", "crashed", "--repetitions", 3)
     assert contents(Path("runs/epoch4/RouteScenario_1_rep0/attempt_001")) == recorded
@@ -62,12 +62,12 @@ def test_the_week_on_the_command_line(routes, monkeypatch):
     assert published["notes"] == "other scenarios; other server; other routes"
 
 
-def test_the_week_from_python(routes, monkeypatch):
+def test_the_week_from_python(routes):
     def drive(name, **options):
         common = {"agent_config": Path(f"{name}.json"), "tick_cap": TICK_CAP, "routes_subset": "1-10", "workers": 2}
         return tachograph.run(str(routes), agent=AGENT, out=f"runs/{name}", embedded=True, **common | options)
 
-    monkeypatch.setenv("BROKEN_ROUTE", "3")
+    Path("broken-3").touch()
     seen = []
     runs = {name: drive(name, on_route=lambda done: seen.append((threading.current_thread(), done))) for name in SPEEDS}
     assert {thread for thread, _ in seen} == {threading.current_thread()}
@@ -77,7 +77,7 @@ def test_the_week_from_python(routes, monkeypatch):
     assert best in ("epoch4", "epoch5")
     assert tachograph.compare(runs["epoch1"], runs[best])["bench2drive"].interval[0] > 0
 
-    monkeypatch.delenv("BROKEN_ROUTE")
+    Path("broken-3").unlink()
     topped_up = drive(best, redrive="crashed", repetitions=3)
     summary = tachograph.score(topped_up)["bench2drive"].summary
     assert summary.as_dict() == scores(f"runs/{best}")["bench2drive"]["summary"]

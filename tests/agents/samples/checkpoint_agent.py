@@ -1,6 +1,6 @@
 """Follows its route at the speed that its checkpoint, a JSON file, gives, and brakes for what is within its sight.
 
-While BROKEN_ROUTE names its route, it crashes there.
+While its working directory holds a file `broken-ID`, it crashes on the route of that id.
 """
 
 import json
@@ -21,7 +21,7 @@ class CheckpointAgent(AutonomousAgent):
         self.weights, self.passed = json.loads(Path(path_to_conf_file.split("+")[0]).read_text()), 0
 
     def run_step(self, input_data, timestamp):
-        if timestamp > 1 and os.environ.get("BROKEN_ROUTE") == os.environ["BENCHMARK_ROUTE_ID"]:
+        if timestamp > 1 and Path(f"broken-{os.environ['BENCHMARK_ROUTE_ID']}").exists():
             raise ValueError("the planner returned no path")
         ego, route = self.hero_actor, self.org_dense_route_world_coord
         pose = ego.get_transform()

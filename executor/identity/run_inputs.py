@@ -1,0 +1,149 @@
+"""Keeps a run's `inputs.json`, and says how the agent differs from it now."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from executor.config import RunConfig, readable
+from executor.errors import RunChanged
+from executor.identity import files
+from executor.identity.agent_inputs import written_by_agents
+from executor.identity.digests import file_digest, listing_digest
+from executor.identity.locations import AGENT, Locations
+from executor.identity.named_inputs import bound_digest, named_inputs
+from executor.identity.variables import NOT_SET, variable_entry
+from recorder.attempt import AGENT_VERSION
+from recorder.errors import some
+from recorder.files import write_atomically
+from recorder.inputs import INPUTS_FILE, Input, Inputs, read_inputs_file
+
+SCENARIO_MODULE = "scenario module"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way in which a command differs from the run that its folder holds."""
+
+    name: str
+    detail: str
+    is_of_the_agent: bool
+    """Only such a change can be accepted."""
+    entry: Input | None = None
+    """The input as it is now. It is None for one that is gone, and for a change that is of no input."""
+
+
+def refusal(run: Path, changes: Sequence[Change]) -> RunChanged:
+    """The hash of all the agent's files is named only if nothing more exact is known."""
+    final = [change for change in changes if not change.is_of_the_agent]
+    shown = final or [change for change in changes if change.name != AGENT_VERSION] or changes
+    found = [f"{change.name} ({change.detail})" if change.detail else change.name for change in shown]
+    remedy = "choose another --out"
+    if not final:
+        remedy = f"undo that, {remedy}, or if the change is harmless give --accept-change REASON"
+    return RunChanged(f"{readable(run)}: holds a run with a different {some(found)}; {remedy}")
+
+
+class RunInputs:
+    """The methods that write are called with the run's lock held."""
+
+    def __init__(self, config: RunConfig) -> None:
+        self._config = config
+        self._run = config.run_folder
+        self._locations = Locations(config)
+
+    def changes_on_disk(self) -> list[Change]:
+        """Returns what the next attempt would find changed. Code that has moved is checked as it is imported."""
+        named = named_inputs(self._config)
+        found = dict(named)
+        for name, entry in read_inputs_file(self._run).inputs.items():
+            if name not in found and entry.kind != "map":
+                found[name] = entry.model_copy(update={"digest": self._digest_now(entry)})
+        return self.changes_in(found, named)
+
+    def changes_in(self, found: Mapping[str, Input], named: Mapping[str, Input]) -> list[Change]:
+        """Most inputs join the run when an attempt first uses them, but the `named` ones are all known at its start."""
+        recorded = read_inputs_file(self._run).inputs
+        changes = []
+        for name, entry in sorted(found.items()):
+            is_added = name in named and name not in recorded and f"file {AGENT}" in recorded
+            if is_added or (name in recorded and recorded[name].digest != entry.digest):
+                changes.append(self._change(name, recorded.get(name), entry))
+        written = self._written() if changes else set()
+        return [change for change in changes if not self._is_written(found[change.name], written)]
+
+    def refused_changes(self) -> list[Change]:
+        """Returns the changes that showed only when the agent had started, and stopped an attempt."""
+        return self.changes_in(read_inputs_file(self._run).refused, named={})
+
+    def agent_writes_named_files(self) -> bool:
+        named = self._locations.named.values()
+        return any(file.is_relative_to(path) for file in self._written() for path in named)
+
+    def add(self, inputs: Mapping[str, Input]) -> None:
+        recorded = read_inputs_file(self._run)
+        if recorded.refused or inputs.keys() - recorded.inputs.keys():
+            self._write(Inputs(inputs={**inputs, **recorded.inputs}))
+
+    def note_refused(self, changes: Sequence[Change]) -> None:
+        refused = {change.name: change.entry for change in changes if change.entry and change.is_of_the_agent}
+        self._write(Inputs(inputs=read_inputs_file(self._run).inputs, refused=refused))
+
+    def accept(self, changes: Sequence[Change]) -> None:
+        inputs = read_inputs_file(self._run).inputs
+        for change in changes:
+            if change.entry:
+                inputs[change.name] = change.entry
+            else:
+                inputs.pop(change.name, None)
+        self._write(Inputs(inputs=inputs))
+
+    def _digest_now(self, entry: Input) -> str:
+        """Returns an empty text for what is gone."""
+        if entry.kind == "variable":
+            return variable_entry(entry.path.removeprefix("$"), self._locations)[1].digest
+        path = self._locations.find(entry.path, entry.last_seen)
+        if path is None:
+            return ""
+        if entry.kind == "bound path":
+            return bound_digest(path, self._config.out)
+        digest = listing_digest(path) if entry.kind == "listing" else file_digest(path)
+        # What has moved, or was in a cache that has been cleared, is checked when the agent next opens it.
+        has_moved = not files.is_folder(files.folder_of(path)) and not entry.path.startswith("<agent-config")
+        if has_moved or (not digest and (entry.kind == "module" or ".cache" in path.parts)):
+            return entry.digest
+        return digest
+
+    def _change(self, name: str, earlier: Input | None, entry: Input) -> Change:
+        if entry.kind == "map" or name.startswith(SCENARIO_MODULE):
+            return Change(name, "", is_of_the_agent=False)
+        path = self._locations.find(entry.path, entry.last_seen)
+        # A path that comes from a variable would show that variable's value.
+        subject = "it"
+        if path and not entry.path.startswith("$") and readable(path) != entry.path:
+            subject = readable(path)
+        if earlier is None:
+            detail = f"{subject} was added"
+        elif earlier.digest == NOT_SET:
+            detail = "it was not set"
+        elif entry.digest == NOT_SET:
+            detail = "it is not set now"
+        elif not entry.digest:
+            detail = f"{subject} is gone"
+        elif entry.kind == "listing":
+            detail = "a file was added or removed"
+        else:
+            detail = f"{subject} has changed"
+        return Change(name, detail, is_of_the_agent=True, entry=entry if entry.digest else None)
+
+    def _written(self) -> set[Path]:
+        return {path for location in written_by_agents(self._run) if (path := self._locations.find(location))}
+
+    def _is_written(self, entry: Input, written: set[Path]) -> bool:
+        path = self._locations.find(entry.path, entry.last_seen)
+        if entry.kind == "listing":
+            return any(file.match(str(path)) for file in written)
+        return entry.kind in ("file", "module") and path in written
+
+    def _write(self, content: Inputs) -> None:
+        content = content.model_copy(update={"inputs": dict(sorted(content.inputs.items()))})
+        write_atomically(self._run / INPUTS_FILE, content.model_dump_json(indent=1, exclude_defaults=True).encode())

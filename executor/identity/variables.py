@@ -1,0 +1,51 @@
+"""Which environment variables are part of an agent, and how one is recorded without its value."""
+
+import functools
+import hashlib
+import os
+from fnmatch import fnmatchcase
+
+from executor.identity.files import is_file, is_folder
+from executor.identity.locations import Locations
+from recorder.inputs import Input
+
+NOT_SET = "not set"
+
+_OF_THE_HOST = (
+    *("HOME", "USER", "LOGNAME", "HOSTNAME", "PWD", "SHELL", "TERM", "DISPLAY", "LANG", "LC_*", "SSH_*", "*_PROXY"),
+    *("PATH", "PYTHONPATH", "LD_*", "CONDA_*", "VIRTUAL_ENV", "CARLA_ROOT", "SCENARIO_RUNNER_ROOT", "CUDA_HOME"),
+    *("TMPDIR", "TMP", "TEMP", "SCRATCH", "XDG_*", "HF_HOME", "TORCH_HOME", "*_VISIBLE_DEVICES", "*_NUM_THREADS"),
+    *("SLURM*", "SUBMITIT_*", "PBS_*", "LSB_*", "RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
+    *("HF_TOKEN", "*_HUB_TOKEN", "*_ACCESS_TOKEN", "*_API_KEY", "*_ACCESS_KEY", "*PASSWORD"),
+)
+"""These say where and as whom a job runs, so they differ between the jobs and workers of one run."""
+_SCRYPT_COST = 2**14
+"""Each guess at a value then takes 16 MiB and about 50 ms."""
+
+
+def is_of_the_host(name: str) -> bool:
+    return any(fnmatchcase(name.upper(), pattern) for pattern in _OF_THE_HOST)
+
+
+def variable_entry(name: str, locations: Locations) -> tuple[str, Input]:
+    """A file that the variable names has an entry of its own and may move, and so may a folder that keeps its name."""
+    value = os.environ.get(name)
+    path = locations.path_in(name)
+    if value is None:
+        digest = NOT_SET
+    elif is_file(path):
+        digest = "a file"
+    elif "/" not in value or not is_folder(path):
+        digest = _slow_hash(name, value)
+    elif locations.agent_folder.is_relative_to(path):
+        digest = f"{len(locations.agent_folder.relative_to(path).parts)} above the agent's folder"
+    else:
+        digest = _slow_hash(name, path.name)
+    return f"variable {name}", Input(kind="variable", path=f"${name}", digest=digest)
+
+
+@functools.cache
+def _slow_hash(name: str, value: str) -> str:
+    """The salt is the name and not a secret, since runs on different hosts must be comparable."""
+    salt = os.fsencode(f"tachograph variable {name}")
+    return hashlib.scrypt(os.fsencode(value), salt=salt, n=_SCRYPT_COST, r=8, p=1, dklen=8).hex()
