@@ -1,6 +1,5 @@
 """`meta.json` and `end.json`: what is known before an attempt's first tick and after its last."""
 
-from collections.abc import Mapping
 from enum import Enum
 from typing import Annotated
 
@@ -21,6 +20,7 @@ OFFICIAL_FILE = "official.json"
 SET_ASIDE_FILE = "set-aside"
 
 OWN_SCENARIOS = "tachograph"
+AGENT_CONFIG = "agent configuration"
 AGENT_VERSION = "version of the agent's files"
 
 
@@ -118,11 +118,13 @@ class AgentFileInfo(LogModel):
     """How a leaderboard agent was run. None stands for what the log's release did not record."""
 
     config: Text
+    portable_config: Text | None = None
+    """`config` with a placeholder for each path, so that it stays the same when the files move."""
     track: str
     fingerprint: str
-    """Hash of the agent's file, and of the files that `config` names."""
-    switches: dict[str, Text]
-    """The environment variables that were set, of those known to change how agents drive."""
+    """Hash of the agent's file, and of the files and folders that `config` names."""
+    switches: dict[str, Text] | None = None
+    """Some environment variables, which only release 0.2.0 recorded here."""
     save_path: bool | None = None
     """Whether `SAVE_PATH` was set."""
     plan_spacing_m: float | None = None
@@ -180,11 +182,11 @@ class Setup(LogModel):
         return bool(self.collection or (self.agent_file and self.agent_file.track == "DATA"))
 
     def agent_traits(self) -> dict[str, object]:
-        """What says which agent drove, by the names that users see."""
+        """Says which agent drove, by the names that users see. Moving the agent or its weights changes nothing."""
         traits: dict[str, object] = {"agent": self.agent}
         if file := self.agent_file:
             traits |= {
-                "agent configuration": file.config,
+                AGENT_CONFIG: file.config if file.portable_config is None else file.portable_config,
                 AGENT_VERSION: file.fingerprint,
                 "track": file.track,
                 "agent environment": file.switches,
@@ -192,32 +194,6 @@ class Setup(LogModel):
                 "use of SAVE_PATH": file.save_path,
             }
         return {name: value for name, value in traits.items() if value is not None}
-
-    def traits(self) -> dict[str, object]:
-        """The recorded choices on which scores depend, by the names that users see."""
-        flags = None if self.server_arguments is None else list(self.server_arguments)
-        recorded = {
-            "--carla-release": self.server.stated_release,
-            "--server-arg": flags,
-            "--official-criteria": self.official_criteria,
-        }
-        return {
-            "server": f"{self.server.engine} {self.server.server_version}",
-            **self.agent_traits(),
-            "scenario source": self.scenario_source,
-            "benchmark": self.benchmark,
-            "tick cap": self.tick_cap,
-            "seed": self.seed,
-            "--stop-on": self.stop_on,
-            "collection": self.collection
-            and f"{','.join(self.collection.sensors) or 'none'} of {self.collection.keep}",
-            **{name: value for name, value in recorded.items() if value is not None},
-        }
-
-
-def differences(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dict[str, tuple[object, object]]:
-    """Both values of each trait that both sides have recorded, and in which they differ."""
-    return {name: (value, theirs[name]) for name, value in ours.items() if theirs.get(name, value) != value}
 
 
 class Meta(LogModel):

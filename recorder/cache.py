@@ -16,7 +16,12 @@ KEEP_UNUSED_DAYS = 14
 SETTLED_S = 2.0
 """File times are coarse, so a file that changed more lately than this could change again and keep them."""
 _CHECKSUM_BYTES = 16
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**22
+_WORTH_CACHING_BYTES = 2**18
+"""A smaller file is read about as fast as its entry in the cache."""
+
+_known_digests: dict[str, str] = {}
+"""This process remembers its hashes too, in case the cache cannot be written."""
 
 
 class CacheEntry:
@@ -47,21 +52,29 @@ class CacheEntry:
 def content_digest(paths: Sequence[Path], while_reading: Callable[[], None] = lambda: None) -> str:
     """Returns a hash of the files' content. They are read again only when the file system says that they changed."""
     states = [path.stat() for path in paths]
+    if sum(state.st_size for state in states) < _WORTH_CACHING_BYTES:
+        return _hash(paths, while_reading)
     # Unlike the time of modification, that of change cannot be set back.
-    stamps = [(each.st_dev, each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
-    entry = CacheEntry("digests", repr(stamps).encode())
-    if kept := entry.load():
-        return kept.decode()
+    stamps = [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
+    key = ascii([*map(os.path.realpath, paths), stamps])
+    entry = CacheEntry("digests", key.encode())
+    if digest := _known_digests.get(key) or (entry.load() or b"").decode():
+        return digest
     is_settled = all(each.st_ctime < time.time() - SETTLED_S for each in states)
+    digest = _hash(paths, while_reading)
+    if is_settled:
+        _known_digests[key] = digest
+        entry.store(digest.encode())
+    return digest
+
+
+def _hash(paths: Sequence[Path], while_reading: Callable[[], None]) -> str:
     digest = xxhash.xxh3_128()
-    for path, state in zip(paths, states, strict=True):
-        digest.update(state.st_size.to_bytes(8, "little"))
+    for path in paths:
         with path.open("rb") as file:
-            while chunk := file.read(min(state.st_size + 1, _CHUNK_BYTES)):
+            while chunk := file.read(_CHUNK_BYTES):
                 digest.update(chunk)
                 while_reading()
-    if is_settled:
-        entry.store(digest.hexdigest().encode())
     return digest.hexdigest()
 
 

@@ -175,7 +175,7 @@ def of_agent(setup: Setup) -> Conditions:
 
 def of_inputs(inputs: Mapping[str, Input]) -> Conditions:
     """Takes the code, weights and maps to which a run is bound, by name."""
-    return {Aspect(name, _ONE_AGENT): exactly(used.digest) for name, used in inputs.items() if used.kind != "library"}
+    return {Aspect(name, _ONE_AGENT): exactly(used.digest) for name, used in inputs.items()}
 
 
 def assumed_of_published(tick_cap: int | None) -> Conditions:

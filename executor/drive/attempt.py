@@ -89,7 +89,7 @@ def drive_attempt(
         for output in () if end.gap else outputs:
             output.finish()
         if inputs and not end.gap:
-            inputs.enter(crashed=reason is EndReason.AGENT_CRASHED)
+            inputs.enter()
         if not end.gap and _is_stopping(heartbeat):
             reason, failure = EndReason.INTERRUPTED, None
         interventions = agent.interventions if agent else ()
