@@ -158,7 +158,7 @@ class RunFolder:
         return changes
 
     def check_unchanged(self, run: Run) -> None:
-        """Refuses the next attempt if the agent's files, the checkout or Tachograph have been overwritten since the last."""
+        """Refuses the next attempt if the agent, the checkout or Tachograph has changed since the last."""
         if changes := self._changes(run, [self._version], self.describe(run.setup.server)):
             raise refusal(self.path, changes)
 

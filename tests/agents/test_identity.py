@@ -15,6 +15,7 @@ import pytest
 import tachograph as api
 from executor.config import ConfigError, RunConfig
 from executor.identity import digests, files
+from recorder import cache
 from executor.runner.run_folder import RunFolder
 from recorder.files import read_model
 from recorder.inputs import read_inputs
@@ -435,10 +436,10 @@ def test_the_libraries_that_an_earlier_release_recorded_are_left_out(tmp_path):
 
 
 def test_large_weights_are_read_again_only_when_they_have_changed(monkeypatch):
-    monkeypatch.setattr(digests, "_SETTLED_NS", -(10**9))
+    monkeypatch.setattr(cache, "SETTLED_S", -1)
     weights, reads = write("model.pth", "a" * 2**20), []
     first = digests.file_digest(weights, lambda: reads.append(1))
-    digests._known.clear()
+    cache._known_digests.clear()
     assert (digests.file_digest(weights, lambda: reads.append(1)), len(reads)) == (first, 1)
     state = weights.stat()
     while weights.stat().st_ctime_ns == state.st_ctime_ns:
