@@ -10,18 +10,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
 import psutil
 
 from executor.agents.expert import Expert
+from executor.agents.interface import AgentStarter
+from executor.attempt.drive import drive_attempt
 from executor.collect import rig
 from executor.collect.collector import Frames
 from executor.config import SENSOR_KINDS, RunConfig
-from executor.drive.attempt import drive_attempt
-from executor.drive.episode import Episode
-from executor.drive.session import Session
+from executor.episode.episode import Episode
+from executor.episode.session import Session
 from executor.messages import Task
 from executor.processes.output_log import OutputLog
 from executor.servers.source import Boot
@@ -56,9 +58,11 @@ def plain(out, ticks):
         session = held.enter_context(Session(server.host, server.port))
         setup = Setup(route_file="", route_set="", agent="expert", seed=0, tick_cap=ticks, server=session.info)
         sensors = rig.sensors_for(SENSOR_KINDS)
-        episode = Episode(session, config, route, sensors=sensors, sensor_period=rig.TICKS_PER_FRAME)
         task, outputs = Task(config, route, 0, setup, out / "attempt"), [lambda seen: PlainLoop(out / "clip", seen)]
-        drive_attempt(episode, task, Expert, lambda *_: None, make_outputs=outputs)
+        episode = partial(
+            Episode, session, task.episode_spec(), None, sensors=sensors, sensor_period=rig.TICKS_PER_FRAME
+        )
+        drive_attempt(episode, task, AgentStarter(Expert), lambda *_: None, make_outputs=outputs)
 
 
 def measured(command, out):

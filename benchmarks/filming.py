@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from executor.agents.host.thumbnails import Thumbnails
-from executor.drive.filming import CHASE, Filming
+from executor.attempt.filming import CHASE, Filming
+from executor.sensors.thumbnails import Thumbnails
 from tests.support.commands import succeeds
 from tests.support.logs import hit, make_meta, straight_drive, write_attempt
 

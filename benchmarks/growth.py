@@ -16,18 +16,18 @@ import carla
 import numpy as np
 import psutil
 
+from recorder.episode_spec import Route
 from recorder.history import read_history
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
-from scenarios.route_file import Route
 from scenarios.stage.lanes import follow
-from scoring.sources import find_sources
+from scoring.reading.sources import find_sources
 from simulator.maps import MapLibrary, read_map
 
 TOWN, LONG_M = "Town10HD", 16_500
 PROCESSES = {
     "worker": "executor.worker",
-    "server": "commands.serve",
+    "server": "launch.serve",
     "agent": "host/__main__",
     "supervisor": "-m tachograph",
 }

@@ -12,13 +12,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from executor.agents.blind import Blind
+from executor.agents.interface import AgentStarter
+from executor.attempt.drive import drive_attempt
 from executor.config import RunConfig
-from executor.drive.attempt import drive_attempt
-from executor.drive.episode import Episode
-from executor.drive.session import Session
+from executor.episode.episode import Episode
+from executor.episode.session import Session
 from executor.messages import Task
 from executor.processes.output_log import OutputLog
 from executor.servers.source import Boot
@@ -53,7 +55,8 @@ def record_one(folder: Path) -> Path:
         )
         config = RunConfig(routes=folder / "route.xml", agent="blind", out=folder, embedded=True)
         task = Task(config, route, 0, setup, folder / "original")
-        end = drive_attempt(Episode(session, config, route, background=False), task, Crawler, lambda *_: None)
+        spec = task.episode_spec().model_copy(update={"background_traffic": False})
+        end = drive_attempt(partial(Episode, session, spec, None), task, AgentStarter(Crawler), lambda *_: None)
     assert end.ticks == 4000, end
     return folder / "original"
 

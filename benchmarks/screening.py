@@ -15,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from recorder.attempt import Gap
-from recorder.order import driving_order
+from recorder.attempt import NoResultReason
 from scenarios.route_file import read_route_file
 from scoring.comparison.baseline import Baseline
-from scoring.estimate import estimate_of
-from scoring.evaluate import evaluate
-from scoring.summary import summarise
+from scoring.reading.load import evaluate
+from scoring.statistics.estimate import estimate_of
+from scoring.statistics.order import driving_order
+from scoring.statistics.summary import summarise
 
 AGENTS = "pdm-lite", "tfpp", "tcp-traj", "uniad-base", "vad"
 RERUN = "pdm-lite-rerun"
@@ -44,10 +44,19 @@ def as_run(evaluation, routes, lost=()):
     """The results as a complete run of those routes. One that they lack was lost, as in the published scores."""
     listed = {route.id: route for route in routes}
     results = [each for each in evaluation.results[RULES] if each.route in listed and each.route not in lost]
-    gaps = dict.fromkeys({(route, 0) for route in listed} - {each.drive for each in results}, Gap.LOST)
+    no_result_reasons = dict.fromkeys(
+        {(route, 0) for route in listed} - {each.drive for each in results}, NoResultReason.LOST
+    )
     planned = {(route, 0) for route in listed}
     rule_sets = [evaluation.main_rules]
-    return replace(evaluation, rule_sets=rule_sets, results={RULES: results}, routes=listed, gaps=gaps, planned=planned)
+    return replace(
+        evaluation,
+        rule_sets=rule_sets,
+        results={RULES: results},
+        routes=listed,
+        no_result_reasons=no_result_reasons,
+        planned=planned,
+    )
 
 
 def after(run, seed, count):
@@ -55,8 +64,8 @@ def after(run, seed, count):
     order = driving_order(list(run.routes.values()), seed)
     done = set(order[:count])
     results = [each for each in run.results[RULES] if each.drive in done]
-    gaps = {drive: gap for drive, gap in run.gaps.items() if drive in done}
-    return replace(run, results={RULES: results}, gaps=gaps, order=order)
+    no_result_reasons = {drive: reason for drive, reason in run.no_result_reasons.items() if drive in done}
+    return replace(run, results={RULES: results}, no_result_reasons=no_result_reasons, order=order)
 
 
 def lost_where_it_fails(run):

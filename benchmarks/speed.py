@@ -19,15 +19,15 @@ from pathlib import Path
 
 import carla
 
-from executor.drive.session import Session
+from executor.episode.session import Session
 from executor.processes.output_log import OutputLog
 from executor.servers.source import Boot
 from recorder import read_attempt, read_records
+from recorder.episode_spec import STEP_S
 from recorder.history import read_history
 from recorder.reader import read_actors
-from scenarios.controllers import STEP_S
 from scenarios.stage.models import EGO, Models
-from scoring.sources import find_sources
+from scoring.reading.sources import find_sources
 from tachograph.launch.servers import Embedded
 
 AGENT = Path(__file__).with_name("ghost_agent.py").absolute()

@@ -24,10 +24,10 @@ import numpy as np
 
 from benchmarks.screening import AGENTS, results_in
 from executor.runner.queue import Queue, RouteJob
-from recorder.order import driving_order
 from scenarios.generator.writing import route_xml
 from scenarios.route_file import read_route_file
-from scoring.status import read_status
+from scoring.statistics.order import driving_order
+from scoring.statistics.status import read_status
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 
 WORKERS, BOOT_S, LOAD_S, IMPORT_S = 8, 30, 20, 15
@@ -126,7 +126,7 @@ if __name__ == "__main__":
     for name in [given.real] if given.real else AGENTS:
         results = results_in(given.results / name)
         routes = [route for route in listed if route.id in results]
-        driving = {route.id: results[route.id].record.meta.duration_system for route in routes}
+        driving = {route.id: results[route.id].wall_s for route in routes}
         simulate(name, routes, driving)
         if given.real:
             run_for_real(routes, driving)

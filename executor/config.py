@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
 from scenarios.suites import find_routes
 
 if TYPE_CHECKING:
-    from scoring.rule_sets import RuleSet
+    from scoring.rules.rule_sets import RuleSet
 
 BUILT_IN_AGENTS = "blind", "expert"
 SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
@@ -267,7 +267,7 @@ class RunConfig(ServerConfig, RouteChoice):
 
     @property
     def rules(self) -> "RuleSet":
-        from scoring.rule_sets import RULE_SETS
+        from scoring.rules.rule_sets import RULE_SETS
 
         return RULE_SETS[self.benchmark]
 

@@ -4,7 +4,7 @@ import contextlib
 import traceback
 from collections.abc import Iterator, Sequence
 
-from executor.agents.host.error_chain import messages_of
+from executor.error_chain import messages_of
 from recorder import EndReason, InputError
 from recorder.attempt import Failure
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from executor.config import Phase, RunConfig
 from recorder import End, InputError
 from recorder.attempt import ServerInfo, Setup
-from scenarios.route_file import Route
+from recorder.episode_spec import EpisodeSpec, Route
 
 SIGNAL_LAG_S = 0.3
 """A scheduler signals all of a job's processes, and ours need not be the first."""
@@ -73,6 +73,18 @@ class Task(Request[End]):
     setup: Setup
     folder: Path
     traffic_manager_port: int = 0
+
+    def episode_spec(self) -> EpisodeSpec:
+        setup = self.setup
+        return EpisodeSpec(
+            route=self.route,
+            seed=setup.seed,
+            repetition=self.repetition,
+            benchmark=setup.benchmark,
+            tick_cap=setup.tick_cap,
+            stop_on=setup.stop_on,
+            scenario_source=setup.scenario_source,
+        )
 
 
 @dataclass(frozen=True)

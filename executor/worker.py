@@ -11,16 +11,17 @@ from multiprocessing.connection import Connection
 
 from executor.agents.blind import Blind
 from executor.agents.expert import Expert
-from executor.agents.interface import AgentFactory
-from executor.agents.leaderboard import check_agent, importing, leaderboard_agent
+from executor.agents.interface import AgentFactory, AgentStarter
+from executor.agents.leaderboard import LeaderboardStarter, check_agent, importing
 from executor.agents.process import AgentProcess
+from executor.attempt.drive import OutputFactory, drive_attempt
+from executor.attempt.filming import CHASE
 from executor.config import CollectConfig, Phase
 from executor.conformance import assumptions
 from executor.conformance.ground import ProvingGround
-from executor.drive.attempt import OutputFactory, drive_attempt
-from executor.drive.episode import Episode
-from executor.drive.filming import CHASE
-from executor.drive.session import Session
+from executor.episode.episode import Episode
+from executor.episode.session import Session
+from executor.episode.traffic_manager import start_traffic_manager
 from executor.errors import CodeError, Interrupted, ServerError
 from executor.identity.agent_inputs import AgentInputs
 from executor.identity.attempt_inputs import AttemptInputs, plug_in_files
@@ -37,8 +38,10 @@ from executor.messages import (
 )
 from recorder import End, InputError
 from scenarios.engines import light_manager
-from scenarios.manager import check_scenarios
+from scenarios.manager import OwnScenarios, check_scenarios
 from scenarios.official.checkout import import_checkout
+from scenarios.official.manager import OfficialScenarios
+from scenarios.source import ScenarioSource
 from scenarios.stage.models import EGO, Models
 
 _BUILT_IN: dict[str, AgentFactory] = {"blind": Blind, "expert": Expert}
@@ -62,6 +65,13 @@ def main(fd: int) -> None:
                 pipe.send(worker.answer(request))
     # An interpreter that has listened to a sensor sometimes aborts while shutting down.
     os._exit(0)
+
+
+def _scenario_source(task: Task) -> ScenarioSource:
+    if task.config.bench2drive is None:
+        return OwnScenarios()
+    start = functools.partial(start_traffic_manager, port=task.traffic_manager_port)
+    return OfficialScenarios(task.config.bench2drive, start, task.config.official_criteria)
 
 
 class _Worker:
@@ -141,26 +151,35 @@ class _Worker:
         return problems
 
     def _drive(self, task: Task) -> End:
-        session, config = self._session, task.config
-        make_episode = functools.partial(
-            Episode, session, config, task.route, task.repetition, traffic_manager_port=task.traffic_manager_port
-        )
+        config = task.config
+        sensors = [CHASE] if "chase" in config.videos else []
+        sensor_period = 1
         outputs: list[OutputFactory] = []
-        chase = [CHASE] * ("chase" in config.videos)
         if isinstance(config, CollectConfig):
             from executor.collect import collector, rig  # they need the collect extra
 
-            sensors = [*rig.sensors_for(config.sensor_kinds), *chase]
-            episode = make_episode(sensors=sensors, sensor_period=rig.TICKS_PER_FRAME)
+            sensors = [*rig.sensors_for(config.sensor_kinds), *sensors]
+            sensor_period = rig.TICKS_PER_FRAME
             outputs.append(functools.partial(collector.Collector, config, task.route, task.folder, self._heartbeat))
-        else:
-            episode = make_episode(sensors=chase)
-        drive = functools.partial(drive_attempt, episode, task, heartbeat=self._heartbeat, make_outputs=outputs)
-        if config.agent_file is None:
-            return drive(_BUILT_IN[task.setup.agent], inputs=AttemptInputs(task))
+        make_episode = functools.partial(
+            Episode,
+            self._session,
+            task.episode_spec(),
+            _scenario_source(task),
+            sensors=sensors,
+            sensor_period=sensor_period,
+            sensor_timeout_s=config.deadline_s("tick"),
+        )
         with self.agent_held:
-            (process, inputs), self._agent = self._agent or self._start_agent(task), None
-            return drive(leaderboard_agent(process, inputs, session, task), inputs=AttemptInputs(task, inputs))
+            if config.agent_file:
+                process, agent_inputs = self._agent or self._start_agent(task)
+                self._agent = None
+                starter: AgentStarter = LeaderboardStarter(process, agent_inputs, self._session, task)
+            else:
+                agent_inputs = None
+                starter = AgentStarter(_BUILT_IN[task.setup.agent])
+            inputs = AttemptInputs(task, agent_inputs)
+            return drive_attempt(make_episode, task, starter, self._heartbeat, inputs, outputs)
 
     def _start_agent(self, task: Task) -> tuple[AgentProcess, AgentInputs]:
         return self.agent_held.enter_context(importing(task, task.folder, self._while_waiting))

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from recorder.base import FORMAT_VERSION, FormatVersion, LogModel, Text, Vector
+from recorder.episode_spec import OWN_SCENARIOS, EpisodeSpec, RouteInfo
 from recorder.ticks import LanePoint
 
 META_FILE = "meta.json"
@@ -19,19 +20,8 @@ AGENT_LOG, CLIENT_LOG, SERVER_LOG = "agent.log", "client.log", "server.log"
 OFFICIAL_FILE = "official.json"
 SET_ASIDE_FILE = "set-aside"
 
-OWN_SCENARIOS = "tachograph"
 AGENT_CONFIG = "agent configuration"
 AGENT_VERSION = "version of the agent's files"
-
-
-class RouteInfo(LogModel):
-    """What identifies a route, in a run's list and in each attempt."""
-
-    id: str
-    town: str
-    fingerprint: str
-    """Hash of the route's content in the route file, however that file is formatted."""
-    scenario_types: tuple[str, ...]
 
 
 _Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -202,6 +192,8 @@ class Meta(LogModel):
     started: float
     """Wall-clock seconds since the epoch."""
     setup: Setup
+    episode: EpisodeSpec | None = None
+    """What it takes to drive the attempt again. Releases before 0.3.0 did not record it."""
     route: RouteInfo
     repetition: int
     map_sha256: str
@@ -242,7 +234,7 @@ class EndReason(str, Enum):
     INTERRUPTED = "interrupted"
 
 
-class Gap(str, Enum):
+class NoResultReason(str, Enum):
     """Why an attempt gives its route no result. The value is the reason in users' words."""
 
     DRIVING = "being driven"
@@ -254,14 +246,14 @@ class Gap(str, Enum):
     DAMAGED = "the log is damaged"
 
 
-_GAPS = {
-    EndReason.SENSORS_INVALID: Gap.NOT_SET_UP,
-    EndReason.AGENT_SETUP_FAILED: Gap.NOT_SET_UP,
-    EndReason.AGENT_KILLED: Gap.LOST,
-    EndReason.SIMULATION_CRASHED: Gap.LOST,
-    EndReason.SCENARIO_FAILED: Gap.FAULT,
-    EndReason.EXECUTOR_FAILED: Gap.FAULT,
-    EndReason.INTERRUPTED: Gap.UNFINISHED,
+_NO_RESULT_REASONS = {
+    EndReason.SENSORS_INVALID: NoResultReason.NOT_SET_UP,
+    EndReason.AGENT_SETUP_FAILED: NoResultReason.NOT_SET_UP,
+    EndReason.AGENT_KILLED: NoResultReason.LOST,
+    EndReason.SIMULATION_CRASHED: NoResultReason.LOST,
+    EndReason.SCENARIO_FAILED: NoResultReason.FAULT,
+    EndReason.EXECUTOR_FAILED: NoResultReason.FAULT,
+    EndReason.INTERRUPTED: NoResultReason.UNFINISHED,
 }
 
 
@@ -305,8 +297,8 @@ class End(LogModel):
         return (self.cause.partition(":")[0], self.place) if self.cause else None
 
     @property
-    def gap(self) -> Gap | None:
+    def no_result_reason(self) -> NoResultReason | None:
         """Why the attempt is no result. None if the agent has had its chance, so that the attempt counts."""
         if self.reason is EndReason.AGENT_CRASHED and not self.ticks:
-            return Gap.NOT_SET_UP
-        return _GAPS.get(self.reason)
+            return NoResultReason.NOT_SET_UP
+        return _NO_RESULT_REASONS.get(self.reason)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recorder.attempt import SET_ASIDE_FILE, End, Gap
+from recorder.attempt import SET_ASIDE_FILE, End, NoResultReason
 from recorder.errors import InputError
 from recorder.live import read_live
 from recorder.reader import read_attempt, read_end
@@ -14,7 +14,7 @@ from recorder.run import attempts
 class Attempt:
     folder: Path
     end: End | None
-    gap: Gap | None
+    no_result_reason: NoResultReason | None
     """Why the attempt gives its route no result. None if it gives one."""
     damage: str | None = None
     """Which file of the attempt is damaged, and how."""
@@ -29,38 +29,41 @@ class History:
     @property
     def final(self) -> Attempt | None:
         """The first attempt that is a result. Once there is one, the route is not driven again."""
-        return next((attempt for attempt in self.attempts if attempt.gap is None), None)
+        return next((attempt for attempt in self.attempts if attempt.no_result_reason is None), None)
 
     @property
     def counted(self) -> Attempt | None:
         """The attempt that is scored. A crash that was set aside goes on counting until it has been replaced."""
-        set_aside = [attempt for attempt in self.attempts if attempt.gap is Gap.SET_ASIDE]
+        set_aside = [attempt for attempt in self.attempts if attempt.no_result_reason is NoResultReason.SET_ASIDE]
         return self.final or (set_aside[-1] if set_aside else None)
 
     @property
     def was_redriven(self) -> bool:
         """Whether the attempt that counts has replaced a crash of the agent."""
-        return any(attempt.gap is Gap.SET_ASIDE and attempt is not self.counted for attempt in self.attempts)
+        return any(
+            attempt.no_result_reason is NoResultReason.SET_ASIDE and attempt is not self.counted
+            for attempt in self.attempts
+        )
 
     @property
-    def gap(self) -> Gap | None:
+    def no_result_reason(self) -> NoResultReason | None:
         """Why no attempt is final. It is None if one is, and also if the route was never begun."""
-        return None if self.final or not self.attempts else self.attempts[-1].gap
+        return None if self.final or not self.attempts else self.attempts[-1].no_result_reason
 
     @property
     def losses(self) -> int:
         """How many retries have been spent. They begin anew when a result is set aside."""
         count = 0
         for attempt in self.attempts:
-            if attempt.gap is Gap.SET_ASIDE:
+            if attempt.no_result_reason is NoResultReason.SET_ASIDE:
                 count = 0
-            elif attempt.gap is Gap.LOST:
+            elif attempt.no_result_reason is NoResultReason.LOST:
                 count += 1
         return count
 
     def with_damage(self, damaged: Attempt, error: InputError) -> "History":
         """Returns this history after one of its attempts has turned out to be unreadable."""
-        marked = replace(damaged, gap=Gap.DAMAGED, damage=str(error))
+        marked = replace(damaged, no_result_reason=NoResultReason.DAMAGED, damage=str(error))
         return History(tuple(marked if attempt is damaged else attempt for attempt in self.attempts))
 
 
@@ -86,8 +89,12 @@ def read_ending(folder: Path) -> Attempt:
     try:
         end = read_end(folder)
     except InputError as error:
-        return Attempt(folder, None, Gap.DAMAGED, str(error))
+        return Attempt(folder, None, NoResultReason.DAMAGED, str(error))
     if end is None:
         live = read_live(folder.parent)
-        return Attempt(folder, None, Gap.DRIVING if live and live.attempt == folder.name else Gap.UNFINISHED)
-    return Attempt(folder, end, Gap.SET_ASIDE if (folder / SET_ASIDE_FILE).exists() else end.gap)
+        return Attempt(
+            folder, None, NoResultReason.DRIVING if live and live.attempt == folder.name else NoResultReason.UNFINISHED
+        )
+    return Attempt(
+        folder, end, NoResultReason.SET_ASIDE if (folder / SET_ASIDE_FILE).exists() else end.no_result_reason
+    )

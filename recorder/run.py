@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from recorder.attempt import Meta, RouteInfo, Setup
+from recorder.attempt import Meta, Setup
 from recorder.base import FORMAT_VERSION, FormatVersion, LogModel
-from recorder.order import driving_order
+from recorder.episode_spec import RouteInfo
 
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
@@ -40,12 +40,6 @@ class Run(LogModel):
         """By id, the number of repetitions of each route that is to be driven."""
         supported = (route.id for route in self.routes if route.id not in self.unsupported)
         return {route: self.topped_up.get(route, self.repetitions) for route in supported}
-
-    def order(self) -> list[tuple[str, int]]:
-        """Returns the route id and repetition of each planned drive, in the order of driving."""
-        planned = self.planned()
-        order = driving_order(self.routes, self.setup.seed, max(planned.values(), default=0))
-        return [(route, repetition) for route, repetition in order if repetition < planned.get(route, 0)]
 
     def drives(self, folder: Path) -> list[tuple[str, int]]:
         """The route id and repetition of each, with the further tries that a collection in that folder has begun."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from recorder.base import LogModel, Text, Vector
 from recorder.errors import InputError
 from recorder.files import read_model
+from recorder.rotation import rotation_matrix
 
 VIDEOS_FILE = "videos.json"
 FRAME_RATE = 20
@@ -41,10 +42,8 @@ class Camera(LogModel):
 
     def projection(self) -> NDArray[np.float64]:
         """The 3 x 4 matrix from a place in the ego's frame to its pixel, times its depth, and that depth."""
-        (cp, cy, cr), (sp, sy, sr) = np.cos(np.radians(self.rotation)), np.sin(np.radians(self.rotation))
-        ahead = np.array([cp * cy, cp * sy, sp])
-        right = np.array([cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, -cp * sr])
-        down = np.cross(right, ahead)
+        ahead, right, up = rotation_matrix(self.rotation).T
+        down = -up
         rows = np.array(
             [self.focal * right + self.centre[0] * ahead, self.focal * down + self.centre[1] * ahead, ahead]
         )

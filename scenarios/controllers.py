@@ -3,8 +3,7 @@
 import math
 
 from recorder.base import Vector
-
-STEP_S = 0.05
+from recorder.episode_spec import STEP_S
 
 _WHEELBASE_SHARE = 1.2
 """The wheelbase as a multiple of half the vehicle's length."""

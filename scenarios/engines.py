@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recorder import InputError
-from scenarios.weather import Keyframe, is_night
+from recorder.episode_spec import Keyframe
+from scenarios.weather import is_night
 
 WAKING_MPS = 0.02
 """The speed given to a sleeping car whose throttle is pressed. Both rule sets count it as standing still."""

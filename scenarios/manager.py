@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recorder import Control, InputError
+from recorder.episode_spec import OWN_SCENARIOS, EpisodeSpec, Route, ScenarioSpec
 from recorder.ticks import ScenarioEvent
 from scenarios.catalogue import find_type
-from scenarios.route_file import OFF_THE_ROUTE, Route, ScenarioSpec
+from scenarios.route_file import OFF_THE_ROUTE
 from scenarios.script.play import Cues, Play
 from scenarios.script.types import Script, Skip
 from scenarios.stage.models import TRAFFIC_CAR, Models
@@ -38,6 +39,15 @@ class _Running:
     """The time of its trigger."""
 
 
+class OwnScenarios:
+    """The `ScenarioSource` that plays Tachograph's own scenarios and traffic."""
+
+    name = OWN_SCENARIOS
+
+    def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> "ScenarioManager":
+        return ScenarioManager(stage, spec.route, spec.background_traffic)
+
+
 class ScenarioManager:
     def __init__(self, stage: Stage, route: Route, background: bool = True) -> None:
         self._stage = stage
@@ -55,13 +65,11 @@ class ScenarioManager:
                 self._unbuilt[index] = start
 
     def set_up(self) -> None:
-        """Before the warm-up ticks. What happens here is logged with the first tick."""
         self._build_near()
         self._weather_and_lights.step()
         self._stage.actor_manager.flush()
 
     def step(self, control: Control) -> Cues:
-        """Plays one tick. The cues hold the ego's control, which a scenario may have disturbed."""
         cues = self._cues
         cues.control = control
         self._build_near()
@@ -71,6 +79,9 @@ class ScenarioManager:
         self._weather_and_lights.step()
         self._cues = Cues()
         return cues
+
+    def official_record(self, failure: str) -> None:
+        """The official criteria run only with a checkout's scenarios."""
 
     def close(self) -> None:
         self._stage.actor_manager.dismiss()

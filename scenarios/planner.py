@@ -14,8 +14,8 @@ from recorder import InputError
 from recorder.attempt import Plan, RoutePoint
 from recorder.base import Vector
 from recorder.cache import CacheEntry
+from recorder.episode_spec import Route
 from scenarios.lane_graph import PLAN_STEP_M, Edge, LaneGraph, Node, RoadOption, Segment, lane_key, position
-from scenarios.route_file import Route
 
 SPAWN_RAISE_M = 0.5
 FARTHEST_KEYPOINT_M = 10.0

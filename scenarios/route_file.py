@@ -1,16 +1,14 @@
 """Bench2Drive and Leaderboard 2 route files."""
 
-import hashlib
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from recorder import InputError
-from recorder.attempt import RouteInfo
 from recorder.base import Vector
+from recorder.episode_spec import Route, ScenarioSpec, fingerprint_of
 from scenarios.suites import find_routes
-from scenarios.weather import Keyframe, read_keyframes, read_presets, weather_id
+from scenarios.weather import read_keyframes, read_presets, weather_id
 from scenarios.xml import Node, read_xml
 
 OFF_THE_ROUTE = "its trigger point is not on the route"
@@ -20,41 +18,12 @@ _FARTHEST_M = 1e6
 
 
 @dataclass(frozen=True)
-class ScenarioSpec:
-    name: str
-    type: str
-    trigger: Vector
-    trigger_yaw: float
-    parameters: dict[str, dict[str, str]]
-    """The attributes of each further child element, by its tag."""
-
-
-@dataclass(frozen=True)
-class Route:
-    id: str
-    town: str
-    keypoints: tuple[Vector, ...]
-    scenarios: tuple[ScenarioSpec, ...]
-    weathers: tuple[Keyframe, ...]
-    weather_id: str | None
-
-    def info(self) -> RouteInfo:
-        scenarios = [(s.name, s.type, s.trigger, s.trigger_yaw, s.parameters) for s in self.scenarios]
-        return RouteInfo(
-            id=self.id,
-            town=self.town,
-            fingerprint=_fingerprint([self.id, self.town.casefold(), self.keypoints, scenarios, self.weathers]),
-            scenario_types=tuple(scenario.type for scenario in self.scenarios),
-        )
-
-
-@dataclass(frozen=True)
 class RouteFile:
     path: Path
     routes: tuple[Route, ...]
 
     def fingerprint(self) -> str:
-        return _fingerprint(sorted(route.info().fingerprint for route in self.routes))
+        return fingerprint_of(sorted(route.info().fingerprint for route in self.routes))
 
     def subset(self, selection: str | None) -> tuple[Route, ...]:
         """Takes ids and `a-b` ranges, separated by commas. A range follows the order of the file."""
@@ -137,7 +106,3 @@ def _point(node: Node) -> Vector:
     if max(map(abs, point)) > _FARTHEST_M:
         raise node.error(f"<{node.tag}> lies beyond the limit of {_FARTHEST_M / 1000:.0f} km from the origin")
     return point
-
-
-def _fingerprint(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -3,8 +3,8 @@
 import bisect
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from recorder.episode_spec import Keyframe
 from scenarios.xml import Node, read_xml
 
 PRESET_FILE = "weather.xml"
@@ -35,11 +35,6 @@ _SKIES = (
     ("cloudiness", 50, "cloudy"),
 )
 """The first of these fields that reaches its value gives the weather its name."""
-
-
-class Keyframe(NamedTuple):
-    percentage: float
-    weather: dict[str, float]
 
 
 def read_keyframes(route: Node) -> tuple[Keyframe, ...]:

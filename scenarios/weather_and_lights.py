@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import carla
 
+from recorder.episode_spec import Keyframe
 from scenarios.engines import light_manager
 from scenarios.stage.actor_manager import NIGHT_LAMPS
 from scenarios.stage.stage import Stage
-from scenarios.weather import Keyframe, is_night, weather_at
+from scenarios.weather import is_night, weather_at
 
 _EVERY_TICKS = 10
 _LIT_WITHIN_M = 100.0

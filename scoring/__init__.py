@@ -1,7 +1,9 @@
 """Rule sets, metrics and aggregates: pure functions of logs. Nothing here needs `carla`."""
 
-from scoring.rule_sets import compute_route_score
-from scoring.score import (
+import pkgutil
+
+from scoring.rules.rule_sets import compute_route_score
+from scoring.rules.score import (
     PENALTY_PERC_DICT,
     PENALTY_VALUE_DICT,
     GlobalScores,
@@ -9,6 +11,9 @@ from scoring.score import (
     RouteScore,
     compute_global_scores,
 )
+
+# The modules in a user's plain folder of this name stay importable beside ours.
+__path__ = pkgutil.extend_path(__path__, __name__)
 
 __all__ = [
     "PENALTY_PERC_DICT",

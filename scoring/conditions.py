@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import NamedTuple
 
-from recorder.attempt import OWN_SCENARIOS, Meta, RouteInfo, Setup
+from recorder.attempt import Meta, Setup
+from recorder.episode_spec import OWN_SCENARIOS, RouteInfo
 from recorder.inputs import Input
-from scoring.records import Record
 
 LENGTH_TOLERANCE_M = 1.0
 """Two drives of one route record lengths that are at most this far apart."""
@@ -214,19 +214,18 @@ def of_route(route: RouteInfo) -> Conditions:
     return conditions
 
 
-def of_record(record: Record) -> Conditions:
-    """Returns what a record in the leaderboard's shape says of its route."""
+def of_drive(town: str | None, scenario_name: str | None, length_m: float | None, weather_id: str | None) -> Conditions:
+    """Takes what both a log and an official record may say of a drive's route."""
     conditions = {}
-    if record.town_name:
-        conditions[TOWN] = _town(record.town_name)
-    if record.scenario_name:
-        kind = scenario_type_of(record.scenario_name).casefold()
-        conditions[SCENARIO] = Condition(record.scenario_name, frozenset([kind]))
-    if length_m := record.meta.route_length:
+    if town:
+        conditions[TOWN] = _town(town)
+    if scenario_name:
+        conditions[SCENARIO] = Condition(scenario_name, frozenset([scenario_type_of(scenario_name).casefold()]))
+    if length_m:
         reach_m = LENGTH_TOLERANCE_M / 2
         conditions[LENGTH] = Condition(f"{length_m:.1f} m", (length_m - reach_m, length_m + reach_m))
-    if record.weather_id:
-        conditions[WEATHER_ID] = exactly(record.weather_id)
+    if weather_id:
+        conditions[WEATHER_ID] = exactly(weather_id)
     return conditions
 
 

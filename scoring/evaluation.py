@@ -5,17 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from recorder.attempt import Gap, RouteInfo, Setup
+from recorder.attempt import NoResultReason, Setup
+from recorder.episode_spec import RouteInfo
 from recorder.history import History
 from scoring import conditions
 from scoring.conditions import Conditions
 from scoring.results import Result
-from scoring.rule_sets import RuleSet
+from scoring.rules.rule_sets import RuleSet
 
 Drive = tuple[str, int]
 """A route's id, and the number of one of its repetitions."""
 
-STILL_TO_COME = None, Gap.DRIVING, Gap.UNFINISHED
+STILL_TO_COME = None, NoResultReason.DRIVING, NoResultReason.UNFINISHED
 """A planned drive with one of these reasons for having no result is unfinished. With any other, it is lost."""
 
 
@@ -39,7 +40,7 @@ class Evaluation:
     """The drives that a run set out to make of all its routes. The official evaluator's files do not say."""
     order: list[Drive] = field(default_factory=list)
     """The planned drives in the order of driving, if these are the results of one run."""
-    gaps: dict[Drive, Gap] = field(default_factory=dict)
+    no_result_reasons: dict[Drive, NoResultReason] = field(default_factory=dict)
     """Why a drive that was begun has no result."""
     histories: dict[Drive, History] = field(default_factory=dict)
     """The attempts of each drive of a run, also of one that does not count yet."""
@@ -77,12 +78,12 @@ class Evaluation:
         if self.routes is not None:
             return list(self.routes)
         found = (result.route for result in self.main_results)
-        return list(dict.fromkeys([*found, *(route for route, _ in self.gaps), *self.routes_of_others]))
+        return list(dict.fromkeys([*found, *(route for route, _ in self.no_result_reasons), *self.routes_of_others]))
 
     def without_result(self) -> list[Drive]:
         """Returns every drive that should have a result that counts, and has none."""
         found = {result.drive for result in self.main_results}
-        repetitions = sorted({repetition for _, repetition in (*self.planned, *found, *self.gaps)}) or [0]
+        repetitions = sorted({repetition for _, repetition in (*self.planned, *found, *self.no_result_reasons)}) or [0]
         if self.setup and self.setup.collection:
             repetitions = [0]
         return [(route, n) for route in self.route_ids() for n in repetitions if (route, n) not in found]
@@ -90,7 +91,9 @@ class Evaluation:
     def still_to_come(self) -> list[Drive]:
         """Returns the drives without a result that the run has yet to make or to finish."""
         absent = self.without_result()
-        return [drive for drive in absent if drive in self.planned and self.gaps.get(drive) in STILL_TO_COME]
+        return [
+            drive for drive in absent if drive in self.planned and self.no_result_reasons.get(drive) in STILL_TO_COME
+        ]
 
     def lost(self) -> list[Drive]:
         """Returns the drives that were tried in vain, or are absent for no known reason.
@@ -118,12 +121,10 @@ class Evaluation:
             results={name: [r for r in found if r.route == route] for name, found in self.results.items()},
             routes=None,
             unsupported={name: why for name, why in self.unsupported.items() if name == route},
-            gaps={drive: gap for drive, gap in self.gaps.items() if drive[0] == route},
+            no_result_reasons={drive: reason for drive, reason in self.no_result_reasons.items() if drive[0] == route},
             planned={drive for drive in self.planned if drive[0] == route},
             order=[],
-            redriven=[
-                r.record.route_id for r in by_route(self.main_results)[route] if r.record.route_id in self.redriven
-            ],
+            redriven=[r.name for r in by_route(self.main_results)[route] if r.name in self.redriven],
         )
 
 

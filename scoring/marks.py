@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from recorder.attempt import OWN_SCENARIOS, Setup
+from recorder.attempt import Setup
+from recorder.episode_spec import OWN_SCENARIOS
 from recorder.errors import some
 from recorder.run import route_name
 from scoring.conditions import TICK_CAP, exactly
 from scoring.evaluation import Evaluation
 from scoring.results import Result
-from scoring.rule_sets import RULE_SETS, STORED, RuleSet
+from scoring.rules.rule_sets import RULE_SETS, STORED, RuleSet
 
 
 @dataclass(frozen=True)
@@ -93,17 +94,17 @@ def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
 
 
 def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) -> Iterator[Mark]:
-    if lost := [result.record.route_id for result in results if result.is_lost]:
+    if lost := [result.name for result in results if result.is_lost]:
         note = "Lost to a simulator crash, and kept with their stored scores"
         yield _counted("simulator crashes", note, lost, is_eligible=False)
-    if short := [result.record.route_id for result in results if result.score.cut_short]:
+    if short := [result.name for result in results if result.score.cut_short]:
         note = f"Cut short by stricter limits, so their {rules} scores are not official"
         yield _counted("routes cut short", note, short, is_eligible=False)
     if evaluation.redriven:
         note = "The agent crashed, and --redrive set that attempt aside"
         yield _counted("crashes driven again", note, evaluation.redriven)
     for deed in dict.fromkeys(deed for result in results for deed in result.interventions):
-        names = [result.record.route_id for result in results if deed in result.interventions]
+        names = [result.name for result in results if deed in result.interventions]
         yield _counted(f"the agent {deed}", intervention_note(deed), names)
 
 

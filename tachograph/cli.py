@@ -15,7 +15,7 @@ from tachograph.commands.options import PATH
 
 # isort: split
 from executor.config import CollectConfig, RouteChoice, RunConfig, ServerConfig
-from tachograph.errors import reporting_errors
+from tachograph.display.errors import reporting_errors
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -250,7 +250,7 @@ def export(**given: Any) -> None:
 )
 def serve(**given: Any) -> None:
     """Run the embedded server alone. It also listens on the next port."""
-    from tachograph.commands.serve import serve
+    from tachograph.launch.serve import serve
 
     serve(**given)
 

@@ -14,9 +14,9 @@ from recorder.run import Run
 from recorder.ticks import ActorsRecord
 from recorder.video import Videos
 from scenarios.catalogue import TYPES
-from scoring.bench2drive.thresholds import Bench2DriveThresholds
-from scoring.core import CoreThresholds
-from scoring.rule_files import read_rule_file
+from scoring.rules.bench2drive.thresholds import Bench2DriveThresholds
+from scoring.rules.core import CoreThresholds
+from scoring.rules.rule_files import read_rule_file
 from tachograph.cli import cli
 from tests.support.commands import refusal, scores, succeeds
 

@@ -15,8 +15,8 @@ import tachograph
 from recorder import InputError
 from scenarios.catalogue import find_type
 from scenarios.route_file import read_route_file
-from scoring.evaluate import evaluate
-from scoring.summary import summarise
+from scoring.reading.load import evaluate
+from scoring.statistics.summary import summarise
 from simulator.protocol.actor_calls import ActorCalls
 from simulator.protocol.episode_calls import EpisodeCalls
 from tests.support.commands import embedded_server

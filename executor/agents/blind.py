@@ -1,7 +1,7 @@
 """Follows the route and ignores everything on it."""
 
 from executor.agents.interface import Agent, AgentContext
-from executor.drive.observer import Observation
+from executor.episode.observer import Observation
 from recorder import Control
 from scenarios.controllers import SpeedController, SteeringController, lookahead
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from executor.drive.observer import Observation
+from executor.episode.observer import Observation
 from recorder import Control, Meta
 from scenarios.stage.stage import Stage
 
@@ -54,3 +54,18 @@ class Agent(abc.ABC):
 
 
 AgentFactory = Callable[[AgentContext], Agent]
+
+
+class AgentStarter:
+    """Starts an agent for one attempt. An agent that has a connection of its own to the server has a subclass."""
+
+    def __init__(self, make_agent: AgentFactory) -> None:
+        self.start = make_agent
+        """Sets the agent up, once the ego and the scenarios are there."""
+
+    def connect(self) -> None:
+        """Connects the agent to the server, whose town has just been loaded."""
+
+    def has_seen(self, frame: int) -> bool:
+        """Says whether that frame has reached the agent. A new client knows of no actor until one has."""
+        return True

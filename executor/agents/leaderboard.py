@@ -2,26 +2,26 @@
 
 import contextlib
 import json
+import math
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from executor.agents.host import benchmarks
 from executor.agents.host.life_cycle import Host
-from executor.agents.host.sensor_rules import DATA_TRACK
-from executor.agents.host.thumbnails import Thumbnails
-from executor.agents.interface import Agent, AgentContext, AgentFactory
+from executor.agents.interface import Agent, AgentContext, AgentStarter
 from executor.agents.process import AgentProcess, Raised, is_out_of_memory
 from executor.config import RunConfig
-from executor.drive.filming import chosen_cameras
-from executor.drive.observer import Observation
-from executor.drive.session import CLIENT_TIMEOUT_S, Session
+from executor.episode.observer import Observation
+from executor.episode.session import CLIENT_TIMEOUT_S, Session
 from executor.errors import AgentError, AgentKilled, Interrupted, InvalidSensors, RunChanged, ServerError
 from executor.identity.agent_inputs import AgentInputs
 from executor.messages import AgentFacts, Task
+from executor.sensors import benchmarks
+from executor.sensors.sensor_rules import CAMERA, DATA_TRACK
+from executor.sensors.thumbnails import Thumbnails, stride_and_size
 from recorder import Control, InputError
 from recorder.attempt import AGENT_FILE, AGENT_FOLDER
 from recorder.errors import first_problem
@@ -29,50 +29,92 @@ from recorder.files import write_atomically
 from recorder.run import save_name
 from scenarios.carla_api import MISSING_AGENTS
 from scenarios.planner import SPAWN_RAISE_M
+from scenarios.stage.stage import Stage
 
 _FIRST_FRAME_S = 2.0
-_FIRST_FRAME_TRIES = 30
+"""A client that has only just connected may miss a frame, so it is sent another after this long."""
 _MARGIN_S = 5.0
+"""The agent's process gets this much beyond its own time limits, so that it can report them itself."""
+_LEVEL_DEGREES = 45.0
+"""A camera that is pitched by more looks at the sky or the ground, and is not taken for the front one."""
+
+
+class LeaderboardStarter(AgentStarter):
+    """Connects an agent's process to the server, and has the agent set up in it."""
+
+    def __init__(self, process: AgentProcess, inputs: AgentInputs, session: Session, task: Task) -> None:
+        super().__init__(self._set_up)
+        self._process = process
+        self._inputs = inputs
+        self._session = session
+        self._task = task
+        self._agent_s = task.config.deadline_s("agent")
+        self._load_s = task.config.deadline_s("load")
+
+    def connect(self) -> None:
+        spacing = self._process.loaded(self._agent_s)["plan_spacing_m"]
+        file = self._task.setup.agent_file
+        if file and file.plan_spacing_m not in (None, spacing):
+            raise RunChanged(
+                f"the agent's plan now has a spacing of {spacing} m, and the run's has {file.plan_spacing_m} m"
+            )
+        with _blaming_the_server():
+            self._versions = _connect(self._process, self._session, self._load_s)
+            self._process.call(Host.enter)(self._load_s)
+
+    def has_seen(self, frame: int, wait_s: float = _FIRST_FRAME_S) -> bool:
+        with _blaming_the_server():
+            answer = self._process.call(Host.sees, frame, wait_s)
+            return answer(self._load_s + _MARGIN_S)
+
+    def _set_up(self, context: AgentContext) -> Agent:
+        process, task, stage = self._process, self._task, context.stage
+        context.at_end.callback(self._destroy)
+        if not self.has_seen(stage.ticked_to, self._load_s):
+            raise ServerError("the frame with the ego did not reach the agent's client")
+        points = [point.model_dump() for point in context.meta.plan.points]
+        points[0]["raised"] = SPAWN_RAISE_M
+        name = save_name(context.meta)
+        config = f"{task.config.agent_config}+{name}" if _is_bench2drive(task) else task.config.agent_config
+        origin = list(stage.planner.geo_origin)
+        seed = stage.random("gnss").getrandbits(32)
+        answer = process.call(Host.set_up, stage.ego.id, points, origin, config, name, task.config.track, seed)
+        try:
+            rig = answer(self._agent_s)
+        except Raised as error:
+            if error.type == "InvalidSensors":
+                raise InvalidSensors(error.text) from None
+            raise
+        described = {"config": config, **self._versions, **rig}
+        write_atomically(task.folder / AGENT_FILE, json.dumps(described, indent=2).encode())
+        filmed = _chosen_cameras(rig["sensors"], task.config.videos)
+        agent = LeaderboardAgent(process, self._inputs, task.config, stage, filmed)
+        with _blaming_the_server():
+            process.call(Host.attach, process.shared_memory, filmed)(self._load_s)
+        return agent
+
+    def _destroy(self) -> None:
+        """As officially, a failure here costs nothing. Its traceback is in the agent's log."""
+        with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
+            if not self._process.replies_due:
+                self._process.call(Host.destroy)(self._agent_s)
 
 
 class LeaderboardAgent(Agent):
+    """An agent that has been set up in its own process, and is asked for a control on each tick."""
+
     is_a_client = True
 
     def __init__(
-        self, process: AgentProcess, inputs: AgentInputs, session: Session, task: Task, context: AgentContext
+        self, process: AgentProcess, inputs: AgentInputs, config: RunConfig, stage: Stage, filmed: list[dict[str, Any]]
     ) -> None:
-        self._process, self._inputs, self._config = process, inputs, task.config
+        self._process = process
+        self._inputs = inputs
+        self._config = config
+        self._stage = stage
         self._has_driven = False
-        self._stage = stage = context.stage
-        agent_s, load_s = task.config.deadline_s("agent"), task.config.deadline_s("load")
-        spacing = process.loaded(agent_s)["plan_spacing_m"]
-        if task.setup.agent_file and (planned := task.setup.agent_file.plan_spacing_m) not in (None, spacing):
-            raise RunChanged(f"the agent's plan now has a spacing of {spacing} m, and the run's has {planned} m")
-        with _blaming_the_server():
-            versions = _connect(process, session, load_s)
-            process.call(Host.enter)(load_s)
-            # A new client of a real server knows of no actor until a frame has reached it.
-            for _ in range(_FIRST_FRAME_TRIES):
-                if process.call(Host.sees, stage.tick(), _FIRST_FRAME_S)(load_s):
-                    break
-            else:
-                raise ServerError("no frame reached the agent's client")
-        points = [point.model_dump() for point in context.meta.plan.points]
-        points[0]["raised"] = SPAWN_RAISE_M
-        name, seed = save_name(context.meta), stage.random("gnss").getrandbits(32)
-        config = task.config.agent_config + f"+{name}" * _is_bench2drive(task)
-        origin = list(stage.planner.geo_origin)
-        try:
-            rig = process.call(Host.set_up, stage.ego.id, points, origin, config, name, task.config.track, seed)(
-                agent_s
-            )
-        except Raised as error:
-            raise InvalidSensors(error.text) if error.type == "InvalidSensors" else error from None
-        write_atomically(task.folder / AGENT_FILE, json.dumps({"config": config, **versions, **rig}, indent=2).encode())
-        self.cameras = filmed = chosen_cameras(rig["sensors"], task.config.videos)
         self._thumbnails = Thumbnails(process.shared_memory, filmed)
-        with _blaming_the_server():
-            process.call(Host.attach, process.shared_memory, filmed)(load_s)
+        self.cameras = filmed
 
     def thumbnails(self) -> Mapping[Any, Any]:
         return self._thumbnails.images
@@ -101,20 +143,6 @@ class LeaderboardAgent(Agent):
             raise
         except ValidationError as error:
             raise AgentError(f"the agent returned an unusable control: {first_problem(error)}") from None
-
-
-def leaderboard_agent(process: AgentProcess, inputs: AgentInputs, session: Session, task: Task) -> AgentFactory:
-    def destroy() -> None:
-        # As officially, a failure here costs nothing. Its traceback is in the agent's log.
-        with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
-            if not process.replies_due:
-                process.call(Host.destroy)(task.config.deadline_s("agent"))
-
-    def make_agent(context: AgentContext) -> Agent:
-        context.at_end.callback(destroy)
-        return LeaderboardAgent(process, inputs, session, task, context)
-
-    return make_agent
 
 
 def check_agent(session: Session, task: Task, while_waiting: Callable[[], None]) -> AgentFacts:
@@ -179,7 +207,7 @@ def _environment(task: Task, folder: Path) -> dict[str, str]:
         (folder / AGENT_FOLDER).mkdir(exist_ok=True)
     return {
         benchmarks.VARIABLE: task.config.benchmark,
-        "IS_BENCH2DRIVE": "True" * _is_bench2drive(task),
+        "IS_BENCH2DRIVE": "True" if _is_bench2drive(task) else "",
         "SAVE_PATH": "" if task.config.no_save_path else f"{(folder / AGENT_FOLDER).absolute()}/",
         "ROUTES": str(task.config.routes.absolute()),
         "BENCHMARK_ROUTE_ID": task.route.id,
@@ -196,3 +224,19 @@ def _blaming_the_server() -> Iterator[None]:
         yield
     except Raised as error:
         raise ServerError(error.failure.cause) from None
+
+
+def _chosen_cameras(sensors: Sequence[dict[str, Any]], wanted: Sequence[str]) -> list[dict[str, Any]]:
+    """Returns those of an agent's cameras that `--video` names, in its order. `all` begins with the front one."""
+    cameras = [each for each in sensors if each["type"] == CAMERA and min(stride_and_size(each)[1])]
+    cameras.sort(
+        key=lambda each: (abs(each["pitch"]) > _LEVEL_DEGREES, abs(math.remainder(each["yaw"], 360)), abs(each["y"]))
+    )
+    by_name = {str(each["id"]): [each] for each in cameras}
+    known = by_name | {"front": cameras[:1], "all": cameras, "chase": []}
+    for name in wanted:
+        if name not in known:
+            raise InvalidSensors(
+                f"--video {name}: the agent has no such colour camera; it has {', '.join(by_name) or 'none'}"
+            )
+    return list({each["id"]: each for name in wanted for each in known[name]}.values())

@@ -15,9 +15,9 @@ import psutil
 
 from executor.agents.host.life_cycle import Host
 from executor.config import RunConfig
-from executor.countdown import Countdown
 from executor.errors import AgentError, AgentKilled
 from executor.processes.child import Child
+from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
 from recorder.attempt import AGENT_JOURNAL, AGENT_LOG

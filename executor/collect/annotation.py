@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from executor.agents.host.plans import downsample_route, plans, world_position
+from executor.agents.host.plans import downsample_route, plans
 from executor.collect import rig
 from executor.collect.actions import is_braking
 from executor.collect.boxes import actor_boxes
 from executor.collect.poses import Floats, Pose
 from executor.collect.route_points import PointQueue, RoutePoint
 from executor.collect.signal_boxes import SignalBoxes
-from executor.drive.session import weather_of
+from executor.episode.session import weather_of
+from executor.sensors.gnss import world_position
 from recorder import Control
 from scenarios.stage.stage import Stage
 

@@ -8,9 +8,9 @@ from typing import Any
 import carla
 import numpy as np
 
-from executor.agents.host.rig import forward_speed
 from executor.collect.poses import Floats, Pose, inverse, moved
 from executor.collect.zoo_types import zoo_type
+from executor.sensors.rig import forward_speed
 from scenarios.stage.actors import ActorState
 from scenarios.stage.convert import vector
 from scenarios.stage.props import MESH

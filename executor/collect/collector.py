@@ -11,10 +11,10 @@ from executor.collect.annotation import Annotator
 from executor.collect.clip_writer import ClipWriter, Files
 from executor.collect.hd_map import provide_map
 from executor.config import CollectConfig
-from executor.drive.observer import Observation
+from executor.episode.observer import Observation
 from recorder import Control
+from recorder.episode_spec import Route
 from recorder.files import write_atomically
-from scenarios.route_file import Route
 from scenarios.stage.stage import Stage
 
 

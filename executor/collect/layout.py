@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recorder.base import LogModel
+from recorder.episode_spec import Route
 from recorder.run import file_name
-from scenarios.route_file import Route
 
 CLIPS = "v1"
 SPLIT_FILE = "splits/bench2drive_base_train_val_split.json"

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from executor.agents.host import sensor_rules
 from executor.collect.poses import Floats, Pose, inverse
+from executor.sensors import sensor_rules
 
 TICKS_PER_FRAME = 2
 WIDTH, HEIGHT = 1600, 900

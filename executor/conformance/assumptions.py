@@ -9,13 +9,13 @@ from typing import Any
 
 import carla
 
-from executor.agents.host.plans import geolocation
 from executor.conformance.ground import ProvingGround
-from executor.drive.session import weather_of
+from executor.episode.session import weather_of
+from executor.sensors.gnss import geolocation
 from recorder import InputError
+from recorder.episode_spec import STEP_S
 from scenarios.catalogue import TYPES
 from scenarios.catalogue.crossings import CYCLIST
-from scenarios.controllers import STEP_S
 from scenarios.lane_graph import position
 from scenarios.script.lights import hold
 from scenarios.script.play import SIDEWALK_LIFT_M

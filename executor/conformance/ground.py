@@ -8,7 +8,7 @@ from typing import Any
 
 import carla
 
-from executor.drive.session import Session
+from executor.episode.session import Session
 from recorder import InputError
 from scenarios.lane_graph import lane_key, position
 from scenarios.stage.actors import ActorState

@@ -14,11 +14,11 @@ from executor.identity.locations import Locations
 from executor.identity.named_inputs import named_inputs
 from executor.identity.run_inputs import SCENARIO_MODULE, RunInputs, refusal
 from executor.messages import Task
+from recorder.episode_spec import Route
 from recorder.files import read_model
 from recorder.inputs import Input
 from recorder.run import LOCK_FILE, RUN_FILE, Run
 from scenarios.catalogue import PLUG_IN_MODULES
-from scenarios.route_file import Route
 from scoring.conditions import Use, differences, of_setup
 
 

@@ -18,9 +18,16 @@ _REAPER_S = 70.0
 
 def python_command(module: str, statement: str) -> list[str]:
     """Runs the statement among that module's names, with our own import path, and our packages before the user's."""
-    root = str(Path(__file__).parents[2])
-    paths = f"import sys; sys.path[:] = {[root, *sys.path]!a}; import executor.own_packages; del sys.path[0]"
-    return [sys.executable, "-c", f"{paths}; from {module} import *; {statement}"]
+    our_root = str(Path(__file__).parents[2])
+    paths = [our_root, *(str(Path(entry).absolute()) for entry in sys.path)]
+    statements = (
+        f"import sys; sys.path[:] = {paths!a}",
+        "from tachograph.name_clashes import prefer_our_packages; prefer_our_packages()",
+        "del sys.path[0]",
+        f"from {module} import *",
+        statement,
+    )
+    return [sys.executable, "-c", "; ".join(statements)]
 
 
 class Child:

@@ -17,7 +17,7 @@ import struct
 import sys
 import threading
 
-from scenarios.loopback import JUMP_IF_AT_LEAST, JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program, admit_only_loopback
+from executor.processes.loopback import JUMP_IF_AT_LEAST, JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program, admit_only_loopback
 
 _PR_SET_NO_NEW_PRIVS = 38
 _SET_MODE_FILTER = 1

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import filelock
 
-from executor.checks import ROUTE_MIB, free_mib
 from executor.collect import layout
 from executor.config import CollectConfig
+from executor.runner.host_checks import ROUTE_MIB, free_mib
 from executor.runner.listener import Listener
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
@@ -22,7 +22,7 @@ from recorder.files import read_model, write_atomically
 from recorder.history import History
 from recorder.run import LOCK_FILE, Run, route_folder
 from scenarios.weather import weather_kind
-from scoring.judging import judge_attempt
+from scoring.reading.attempts import judge_attempt
 
 _NEEDED_PACKAGES = "cv2", "h5py", "laspy", "lazrs"
 _FRAMES_PER_METRE = 2.0
@@ -137,7 +137,7 @@ class CollectionFolder(RunFolder):
     def _is_kept(self, history: History) -> bool:
         if history.final is None:
             return False
-        return self.config.keep == "all" or judge_attempt(history.final.folder, [self.config.rules]).results[0].success
+        return self.config.keep == "all" or judge_attempt(history.final.folder, self.rule_sets)[-1].success
 
     def _write_split(self) -> None:
         out, held_out = self.config.out, {*map(layout.clip_name, layout.validation_routes(self._route_file.routes))}

@@ -14,10 +14,10 @@ from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from executor.runner.worker_handle import WorkerHandle
 from recorder import InputError
+from recorder.episode_spec import Route
 from recorder.run import Run
 from scenarios.engines import Unsupported, caveat
 from scenarios.official.checkout import fills_active_scenarios
-from scenarios.route_file import Route
 
 _POLL_S = 0.05
 

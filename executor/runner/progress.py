@@ -11,14 +11,14 @@ from recorder import InputError
 from recorder.attempt import ServerInfo
 from recorder.run import RUN_FILE
 from scoring import conditions
-from scoring.add_logs import Outcome
 from scoring.comparison.baseline import Baseline
-from scoring.estimate import Decision, Estimate, estimate_of
-from scoring.evaluate import evaluate
-from scoring.judging import judge_route
+from scoring.reading.attempts import judge_route
+from scoring.reading.load import evaluate
+from scoring.reading.runs import AttemptsAndResults
 from scoring.results import Result
-from scoring.rule_sets import CORE, RULE_SETS, RuleSet
-from scoring.status import scores_so_far
+from scoring.rules.rule_sets import RULE_SETS, RuleSet
+from scoring.statistics.estimate import Decision, Estimate, estimate_of
+from scoring.statistics.status import scores_so_far
 
 _UNKNOWN_SERVER = ServerInfo(engine="", server_version="", client_version="")
 
@@ -34,7 +34,7 @@ class RunProgress:
         self.score_so_far: float | None = None
         self.decision: Decision | None = None
         """Which side is better, once that is clear. The run then begins no further route."""
-        self._final: dict[Path, Outcome] = {}
+        self._final: dict[Path, AttemptsAndResults] = {}
         self._lock = threading.Lock()
         self._baseline = self._read_baseline(folder.config.against) if folder.config.against else None
         self.check_baseline(None)
@@ -64,16 +64,16 @@ class RunProgress:
 
     def result_of(self, job: RouteJob) -> Result | None:
         """Returns the result of one drive, also if its repetition does not count yet."""
-        history, judged = self._judge(job.folder, [CORE, self._folder.config.rules])
-        if not (history.final and judged):
+        history, results = self._judge(job.folder, job.rule_sets)
+        if not (history.final and results):
             return None
-        return next(result for result in judged.results if result.score.rule_set == self.rules)
+        return next(result for result in results if result.score.rule_set == self.rules)
 
-    def _judge(self, route: Path, rule_sets: Sequence[RuleSet]) -> Outcome:
-        outcome = self._final.get(route) or judge_route(route, rule_sets)
-        if outcome[0].final:
-            self._final[route] = outcome
-        return outcome
+    def _judge(self, route: Path, rule_sets: Sequence[RuleSet]) -> AttemptsAndResults:
+        history, results = self._final.get(route) or judge_route(route, rule_sets)
+        if history.final:
+            self._final[route] = history, results
+        return history, results
 
     def _route_ids(self) -> set[str]:
         return {route.id for route in self._folder.routes}

@@ -11,12 +11,14 @@ from pathlib import Path
 
 import filelock
 
-from recorder.attempt import Gap
+from recorder.attempt import NoResultReason
 from recorder.base import encodable
+from recorder.episode_spec import Route
 from recorder.files import write_atomically
-from recorder.history import History, read_history
+from recorder.history import History
 from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_name
-from scenarios.route_file import Route
+from scoring.reading.attempts import judge_route
+from scoring.rules.rule_sets import CORE, RuleSet
 
 _LAST_JOBS_PER_WORKER = 5
 
@@ -29,13 +31,16 @@ class RouteJob:
     repetition: int
     folder: Path
     retries: int
+    rule_sets: tuple[RuleSet, ...] = (CORE,)
+    """The rule sets under which `score` will judge it, so that its result is worked out only once."""
 
     @property
     def name(self) -> str:
         return route_name(self.route.id, self.repetition)
 
     def history(self) -> History:
-        return read_history(self.folder)
+        """Returns what became of its attempts. The one that counts is judged, so that a damaged log is found."""
+        return judge_route(self.folder, self.rule_sets)[0]
 
     def is_open(self) -> bool:
         """Whether it has no result, and retries left. Only a loss to the server or the host spends one."""
@@ -49,7 +54,13 @@ class RouteJob:
             end = attempt.end
             cause = f": {end.cause[:200]}" if end and end.cause else ""
             outcome = attempt.damage or (f"{end.reason.value} after {end.ticks} ticks{cause}" if end else "cut off")
-            mark = "COUNTS" if attempt is history.counted else "ASIDE" if attempt.gap is Gap.SET_ASIDE else ""
+            mark = (
+                "COUNTS"
+                if attempt is history.counted
+                else "ASIDE"
+                if attempt.no_result_reason is NoResultReason.SET_ASIDE
+                else ""
+            )
             lines.append(f"{attempt.folder.name}  {mark:6}  {outcome}\n")
         write_atomically(self.folder / ATTEMPTS_FILE, encodable("".join(lines)).encode(), durable=False)
 

@@ -11,15 +11,14 @@ from executor.identity.digests import joint_digest
 from executor.identity.locations import Locations
 from executor.identity.named_inputs import bound_inputs, named_inputs
 from executor.identity.run_inputs import Change, RunInputs, refusal
+from executor.identity.version import tachograph_version
 from executor.runner.queue import RouteJob
 from executor.runner.selection import selected
-from executor.version import tachograph_version
 from recorder import EndReason, InputError
 from recorder.attempt import (
     AGENT_CONFIG,
     AGENT_VERSION,
     META_FILE,
-    OWN_SCENARIOS,
     SET_ASIDE_FILE,
     AcceptedChange,
     AgentFileInfo,
@@ -27,15 +26,17 @@ from recorder.attempt import (
     ServerInfo,
     Setup,
 )
+from recorder.episode_spec import OWN_SCENARIOS
 from recorder.files import read_model, write_atomically
 from recorder.history import Attempt, read_ending
 from recorder.inputs import INPUTS_FILE
 from recorder.live import LIVE_FILE
-from recorder.order import driving_order
 from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts, route_folder
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
 from scoring.conditions import SCENARIO_VERSION, VERSION, Conditions, Use, differences, of_agent, of_setup
+from scoring.rules.rule_sets import CORE, RuleSet
+from scoring.statistics.order import driving_order
 
 
 class RunFolder:
@@ -51,6 +52,11 @@ class RunFolder:
         self._version = tachograph_version()
         self._accept_reason = config.accept_change
         """It lapses once the command has begun the run or has submitted it, so that later changes are refused."""
+
+    @property
+    def rule_sets(self) -> tuple[RuleSet, ...]:
+        """Those under which `score` judges the run by default."""
+        return CORE, self.config.rules
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         """The run that the configuration asks for, with the files as they are now."""
@@ -101,7 +107,7 @@ class RunFolder:
         everything = {route.id: route for route in (run.routes if run else ())}
         everything |= {name: route.info() for name, route in asked.items() if name not in everything}
         return [
-            RouteJob(asked[name], n, route_folder(self.path, name, n), self.config.retries)
+            RouteJob(asked[name], n, route_folder(self.path, name, n), self.config.retries, self.rule_sets)
             for name, n in driving_order(list(everything.values()), self.config.seed, self.config.repetitions)
             if name in asked and not (run and name in run.unsupported)
         ]
@@ -245,7 +251,7 @@ class RunFolder:
 
     def _results(self) -> Iterator[Attempt]:
         found = (read_ending(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
-        return (attempt for attempt in found if attempt.gap is None)
+        return (attempt for attempt in found if attempt.no_result_reason is None)
 
     def _write(self, run: Run) -> None:
         write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())

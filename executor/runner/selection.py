@@ -7,9 +7,10 @@ from pathlib import Path
 
 from executor.config import RouteChoice
 from recorder import InputError
-from scenarios.route_file import Route, RouteFile
+from recorder.episode_spec import Route
+from scenarios.route_file import RouteFile
 from scoring.conditions import ListedRoute
-from scoring.evaluate import evaluate
+from scoring.reading.load import evaluate
 
 
 def selected(file: RouteFile, choice: RouteChoice) -> list[Route]:

@@ -16,13 +16,13 @@ from executor.runner.live_files import LiveFiles
 from executor.runner.preparation import Preparation
 from executor.runner.progress import RunProgress
 from executor.runner.queue import Queue, RouteJob
+from executor.runner.repeated_failures import RepeatedFailures
 from executor.runner.run_folder import RunFolder
-from executor.runner.streak import Streak
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from executor.servers.source import ServerSource
 from recorder import InputError
-from recorder.attempt import END_FILE, Gap
+from recorder.attempt import END_FILE, NoResultReason
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
 from recorder.wall_time import write_wall_time
@@ -95,7 +95,7 @@ class _WorkerThreads:
     ) -> None:
         self._folder, self._preparation, self._progress = folder, preparation, progress
         self._listener, self._stop, self._several = listener, stop, several
-        self._streak, self._live_files = Streak(), live_files
+        self._repeated_failures, self._live_files = RepeatedFailures(), live_files
         self._failures: list[ServerError] = []
 
     def begin(self, run: Run, queue: Queue) -> None:
@@ -137,7 +137,9 @@ class _WorkerThreads:
         """Drives until there is a result, the retries are spent, or something fails that would fail again."""
         end, setup, taken, lost_s = None, self._run.setup, time.monotonic(), 0.0
         self._folder.tidy(job)
-        while (end is None or end.gap not in (Gap.NOT_SET_UP, Gap.FAULT)) and job.is_open():
+        while (
+            end is None or end.no_result_reason not in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT)
+        ) and job.is_open():
             require_space(job.folder)
             task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
             self._live_files.begin(task.folder)
@@ -154,7 +156,7 @@ class _WorkerThreads:
                 with contextlib.suppress(OSError):
                     job.list_attempts()
             self._folder.tidy(job)
-            if end.gap is None:
+            if end.no_result_reason is None:
                 phases = {
                     "booting": booted - began,
                     "loading and closing": max(time.monotonic() - booted - end.wall_time, 0.0),
@@ -163,7 +165,7 @@ class _WorkerThreads:
                 }
                 write_wall_time(task.folder, phases)
             lost_s += time.monotonic() - began
-            if end.cause or end.gap:
+            if end.cause or end.no_result_reason:
                 cause = end.cause or "the worker was stopped"
                 self._listener.warn(f"{job.name}: {cause} (see {task.folder / END_FILE})")
         if another := self._folder.follow_up(job):
@@ -173,4 +175,4 @@ class _WorkerThreads:
         self._queue.note(job, time.monotonic() - taken)
         self._listener.settled(job, end)
         if end:
-            self._streak.add(end, task.folder)
+            self._repeated_failures.add(end, task.folder)

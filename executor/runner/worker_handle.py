@@ -13,17 +13,17 @@ from pathlib import Path
 from typing import Any, cast
 
 from executor.config import Phase, ServerConfig
-from executor.countdown import Countdown
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
 from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, Request, SavedSettings, T, Task
 from executor.processes.child import Child, python_command
+from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
 from executor.servers.gpus import GpuShare
 from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, RunningServer, ServerSource
 from recorder import End, EndReason, InputError
-from recorder.attempt import CLIENT_LOG, SERVER_LOG, Failure, Gap, ServerInfo
+from recorder.attempt import CLIENT_LOG, SERVER_LOG, Failure, NoResultReason, ServerInfo
 from recorder.writer import seal
 
 _POLL_S = 0.2
@@ -115,7 +115,7 @@ class WorkerHandle:
         reason, failure, is_sound = EndReason.INTERRUPTED, None, False
         try:
             task = dataclasses.replace(task, traffic_manager_port=self._traffic_manager_port)
-            is_sound = self._call(task, on_progress).gap in (None, Gap.NOT_SET_UP)
+            is_sound = self._call(task, on_progress).no_result_reason in (None, NoResultReason.NOT_SET_UP)
         except ServerError as error:
             self._check_stop(SIGNAL_LAG_S)
             reason, failure = EndReason.SIMULATION_CRASHED, Failure(cause=str(error))

@@ -4,8 +4,8 @@ import socket
 import time
 from dataclasses import dataclass
 
-from executor.countdown import Countdown
 from executor.errors import ServerError
+from executor.processes.countdown import Countdown
 from executor.servers.leases import lease
 from executor.servers.probe import greet
 from executor.servers.source import Boot, RunningServer, ServerSource

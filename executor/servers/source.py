@@ -6,9 +6,9 @@ import socket
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from executor.countdown import Countdown
 from executor.errors import ServerError
 from executor.processes.child import Child
+from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.servers.gpus import Gpu
 

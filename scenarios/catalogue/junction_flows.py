@@ -11,7 +11,7 @@ from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import lead_up
 from scenarios.stage.models import TRAFFIC_CAR
 
-_GAPS = Range(25, 50)
+_NO_RESULT_REASONS = Range(25, 50)
 _EGO_RED_S = 5.0
 
 
@@ -21,7 +21,7 @@ def junction_flow(
     right_turn: bool,
     signalized: bool,
     flow_speed: Speed = 20,
-    source_dist_interval: Gaps = _GAPS,
+    source_dist_interval: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     junction = play.junction()
     link = choose(play, junction)

@@ -19,7 +19,7 @@ WARNING_TRAILER = Model("static.prop.trafficwarning")
 DEBRIS = Model("static.prop.dirtdebris02")
 CONE = Model("static.prop.constructioncone")
 
-_GAPS = Range(20, 100)
+_NO_RESULT_REASONS = Range(20, 100)
 _REACTION_S = 5.0
 _END_M = 50.0
 _SIGN_HALF_WIDTH_M = 0.7
@@ -33,7 +33,7 @@ def accident(
     distance: Metres = 120,
     direction: Direction = Side.RIGHT,
     speed: Speed = 60,
-    frequency: Gaps = _GAPS,
+    frequency: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     distance = play.short_of_junction(distance, length=19)
     play.hazard_at(distance)
@@ -55,7 +55,7 @@ def construction(
     distance: Metres = 100,
     direction: Direction = Side.RIGHT,
     speed: Speed = 60,
-    frequency: Gaps = _GAPS,
+    frequency: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     play.hazard_at(distance - 5)
     _roadside_sign(play, CONSTRUCTION_SIGN, direction)
@@ -79,7 +79,7 @@ def parked_obstacle(
     distance: Metres = 120,
     direction: Direction = Side.RIGHT,
     speed: Speed = 60,
-    frequency: Gaps = _GAPS,
+    frequency: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     distance = play.short_of_junction(distance, length=3)
     play.hazard_at(distance)
@@ -133,7 +133,7 @@ def hazard_at_side_lane(
 
 
 def vehicle_opens_door(
-    play: Play, distance: Metres = 50, direction: Direction = Side.RIGHT, frequency: Gaps = _GAPS
+    play: Play, distance: Metres = 50, direction: Direction = Side.RIGHT, frequency: Gaps = _NO_RESULT_REASONS
 ) -> Script:
     play.hazard_at(distance)
     lane = play.next_lane(distance, direction)

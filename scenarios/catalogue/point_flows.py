@@ -16,7 +16,7 @@ from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import follow, oncoming_lanes, parallel_lanes
 from scenarios.stage.models import BICYCLE, TRAFFIC_CAR
 
-_GAPS = Range(20, 50)
+_NO_RESULT_REASONS = Range(20, 50)
 
 
 def merge_into_flow(
@@ -26,7 +26,7 @@ def merge_into_flow(
     start_actor_flow: Point,
     end_actor_flow: Point,
     flow_speed: Speed = 10,
-    source_dist_interval: Gaps = _GAPS,
+    source_dist_interval: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     sources, sinks = [_lane_at(play, start_actor_flow)], [_lane_at(play, end_actor_flow)]
     if every_lane:
@@ -50,7 +50,7 @@ def highway_exit(
     start_actor_flow: Point,
     end_actor_flow: Point,
     flow_speed: Speed = 10,
-    source_dist_interval: Gaps = _GAPS,
+    source_dist_interval: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     path = _between(play, _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow))
     junction = play.junction()
@@ -67,7 +67,7 @@ def interurban_flow(
     start_actor_flow: Point,
     end_actor_flow: Point,
     flow_speed: Speed = 10,
-    source_dist_interval: Gaps = _GAPS,
+    source_dist_interval: Gaps = _NO_RESULT_REASONS,
 ) -> Script:
     """The ego crosses one fast stream and, if there are two, joins the other."""
     junction, source, sink = play.junction(), _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow)
@@ -91,7 +91,7 @@ def interurban_flow(
 
 
 def crossing_bicycle_flow(
-    play: Play, start_actor_flow: Point, flow_speed: Speed = 10, source_dist_interval: Gaps = _GAPS
+    play: Play, start_actor_flow: Point, flow_speed: Speed = 10, source_dist_interval: Gaps = _NO_RESULT_REASONS
 ) -> Script:
     junction = play.junction()
     source = play.stage.road_map.get_waypoint(carla.Location(*start_actor_flow), lane_type=carla.LaneType.Biking)

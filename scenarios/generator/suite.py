@@ -11,16 +11,16 @@ import carla
 from scipy.spatial import KDTree
 
 from recorder import InputError
+from recorder.episode_spec import Keyframe, Route, ScenarioSpec
 from scenarios.catalogue import find_type
 from scenarios.engines import Engine
 from scenarios.generator.recipes import RECIPES, Fit, Parameters
 from scenarios.generator.site import TRIGGER_M, Site
 from scenarios.lane_graph import position
 from scenarios.planner import Planner
-from scenarios.route_file import Route, ScenarioSpec
 from scenarios.stage.ego_route import EgoRoute
 from scenarios.stage.lanes import STEP_M, follow, is_drivable
-from scenarios.weather import DEFAULT_WEATHER, Keyframe
+from scenarios.weather import DEFAULT_WEATHER
 
 _LONGEST_M = 190.0
 _KEYPOINT_EVERY = 5

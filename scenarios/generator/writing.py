@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from lxml import etree
 
-from scenarios.route_file import Route
+from recorder.episode_spec import Route
 
 
 def route_xml(routes: Sequence[Route], origin: str) -> bytes:

@@ -1,27 +1,52 @@
-"""Takes the place of `ScenarioManager`. The official code keeps state in its modules, so a process plays one route."""
+"""The scenarios of a user's checkout. The official code keeps state in its modules, so a process plays one route."""
 
 import contextlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import carla
 import numpy as np
 
-from recorder import Control
-from scenarios.official.checkout import import_checkout
-from scenarios.official.traffic_manager import PAUSE_S, start_traffic_manager
-from scenarios.route_file import Route
+from recorder import Control, InputError
+from recorder.episode_spec import EpisodeSpec
+from scenarios.official.checkout import import_checkout, source_name
 from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
 
+_PAUSE_S = 0.001
+"""The least time between two ticks. Without it the Traffic Manager can miss its wake-up call, and `tick()` hangs."""
+
+TrafficManagerStarter = Callable[[carla.Client, int], carla.TrafficManager]
+"""Starts CARLA's Traffic Manager for a client, with a seed."""
+
+
+class OfficialScenarios:
+    """The `ScenarioSource` that plays the scenarios and traffic of a checkout of Bench2Drive or the Leaderboard."""
+
+    def __init__(self, checkout: Path, start_traffic_manager: TrafficManagerStarter, criteria: bool = False) -> None:
+        """With `criteria`, the checkout's criteria run too, and give a record of their own."""
+        self.name = source_name(checkout)
+        self._checkout = checkout
+        self._start_traffic_manager = start_traffic_manager
+        self._criteria = criteria
+
+    def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> "OfficialScenarioManager":
+        if not spec.background_traffic:
+            raise InputError("a checkout's scenarios cannot be played without their background traffic")
+        import_checkout(self._checkout)
+        return OfficialScenarioManager(stage, spec, self._start_traffic_manager, self._criteria)
+
 
 class OfficialScenarioManager:
-    def __init__(self, stage: Stage, route: Route, checkout: Path, port: int, seed: int, criteria: bool) -> None:
-        """`port` and `seed` are the Traffic Manager's. With `criteria`, the official ones run too."""
-        import_checkout(checkout)
-        self._stage, self._route = stage, route
-        self._port, self._seed, self._criteria = port, seed, criteria
+    def __init__(
+        self, stage: Stage, spec: EpisodeSpec, start_traffic_manager: TrafficManagerStarter, criteria: bool
+    ) -> None:
+        self._stage = stage
+        self._spec = spec
+        self._start_traffic_manager = start_traffic_manager
+        self._criteria = criteria
         self._undo = contextlib.ExitStack()
 
     def set_up(self) -> None:
@@ -32,10 +57,11 @@ class OfficialScenarioManager:
         seed = stage.random("official").getrandbits(32)
         random.seed(seed)
         np.random.seed(seed)
-        stage.pause_s = PAUSE_S
-        self._undo.callback(start_traffic_manager(stage.client, self._port, self._seed).shut_down)
+        stage.pause_s = _PAUSE_S
+        traffic_manager = self._start_traffic_manager(stage.client, self._spec.seed)
+        self._undo.callback(traffic_manager.shut_down)
         with self._ticking_unseen():
-            self._play = OfficialPlay(stage, self._route, self._port, self._criteria)
+            self._play = OfficialPlay(stage, self._spec.route, traffic_manager.get_port(), self._criteria)
         self._undo.callback(self._play.close)
         stage.actor_manager.flush()
 
@@ -43,8 +69,8 @@ class OfficialScenarioManager:
         with self._ticking_unseen():
             return self._play.step(control)
 
-    def record(self, failure: str) -> dict[str, Any]:
-        return self._play.record(failure)
+    def official_record(self, failure: str) -> dict[str, Any] | None:
+        return self._play.record(failure) if self._criteria else None
 
     def close(self) -> None:
         self._undo.close()

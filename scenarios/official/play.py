@@ -10,10 +10,11 @@ from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 from srunner.scenariomanager.timer import GameTime
 
 from recorder import Control
+from recorder.episode_spec import Route
 from recorder.ticks import EmergencyVehicle, ScenarioEvent, Switch
 from scenarios.official.lock_step import LockStepWorld
 from scenarios.official.route import OfficialRoute
-from scenarios.route_file import OFF_THE_ROUTE, Route
+from scenarios.route_file import OFF_THE_ROUTE
 from scenarios.script.play import Cues
 from scenarios.stage.convert import vector
 from scenarios.stage.stage import Stage

@@ -12,8 +12,8 @@ from srunner.scenarioconfigs.route_scenario_configuration import RouteScenarioCo
 from srunner.scenarioconfigs.scenario_configuration import ScenarioConfiguration
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 
+from recorder.episode_spec import Route, ScenarioSpec
 from scenarios.official.lock_step import LockStepWorld
-from scenarios.route_file import Route, ScenarioSpec
 from scenarios.stage.stage import Stage
 
 

@@ -10,8 +10,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from recorder import InputError
+from recorder.episode_spec import ScenarioSpec
 from recorder.errors import first_problem
-from scenarios.route_file import ScenarioSpec
 from scenarios.stage.lanes import Side
 from scenarios.stage.models import Model
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from recorder import InputError
 from scoring.comparison.pairing import route_differences, score_bounds
 from scoring.conditions import Conditions, Use, differences
-from scoring.estimate import FEWEST_DRIVES, UNKNOWN, Bounds, Decision, decide
 from scoring.evaluation import Evaluation
 from scoring.marks import marks_of
+from scoring.statistics.estimate import FEWEST_DRIVES, UNKNOWN, Bounds, Decision, decide
 
 
 @dataclass(frozen=True)

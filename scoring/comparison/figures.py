@@ -8,14 +8,14 @@ from typing import Literal
 
 from recorder import InputError
 from scoring import conditions
-from scoring.bench2drive.abilities import ABILITIES
 from scoring.comparison.pairing import Pair, difference_bounds, pair_up, route_differences, routes_elsewhere
-from scoring.comparison.uncertainty import Rerun, interval, rerun
-from scoring.estimate import Bounds
 from scoring.evaluation import Evaluation
 from scoring.marks import marks_of
+from scoring.metrics.abilities import ABILITIES
 from scoring.results import Result
-from scoring.score import COEFFICIENT_OF
+from scoring.rules.score import COEFFICIENT_OF
+from scoring.statistics.estimate import Bounds
+from scoring.statistics.uncertainty import Rerun, interval, rerun
 
 SIZES = (1.0, 2.0, 5.0)
 """The differences, in points, for which `compare` says by default how many repetitions they need."""

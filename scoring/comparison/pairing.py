@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from recorder.attempt import Gap
+from recorder.attempt import NoResultReason
 from scoring import conditions
 from scoring.conditions import Difference, Use, differences
-from scoring.estimate import UNKNOWN, Bounds
 from scoring.evaluation import Evaluation, by_route
 from scoring.results import Result
+from scoring.statistics.estimate import UNKNOWN, Bounds
 
 SIDES = "A", "B"
-_GAP_WORDS = {Gap.LOST: "lost to a simulator crash"}
+_REASON_WORDS = {NoResultReason.LOST: "lost to a simulator crash"}
 _OTHER_PLACE = {
     conditions.TOWN: "towns differ",
     conditions.LENGTH: f"lengths differ by more than {conditions.LENGTH_TOLERANCE_M:g} m",
@@ -59,14 +59,16 @@ def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[
         usable = []
         for name, evaluation, results in zip(SIDES, (a, b), (side[route] for side in sides), strict=True):
             usable.append([result for result in results if not result.is_lost])
-            gaps = {n: gap for (other, n), gap in evaluation.gaps.items() if other == route}
+            reasons = {n: reason for (other, n), reason in evaluation.no_result_reasons.items() if other == route}
             if route in evaluation.unsupported:
                 left_out[f"unsupported in {name}: {evaluation.unsupported[route]}"].append(route)
-            elif not results and not gaps:
+            elif not results and not reasons:
                 left_out[f"missing from {name}"].append(route)
-            count = len(results) + len(gaps)
-            for n, gap in (gaps | {result.repetition: Gap.LOST for result in results if result.is_lost}).items():
-                left_out[f"{_GAP_WORDS.get(gap, gap.value)} in {name}"].append(
+            count = len(results) + len(reasons)
+            for n, reason in (
+                reasons | {result.repetition: NoResultReason.LOST for result in results if result.is_lost}
+            ).items():
+                left_out[f"{_REASON_WORDS.get(reason, reason.value)} in {name}"].append(
                     f"{route} rep{n}" if count > 1 else route
                 )
         if all(usable) and route in elsewhere:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from recorder.attempt import RouteInfo
+from recorder.episode_spec import RouteInfo
 from scoring.comparison.pairing import difference_bounds, route_differences
-from scoring.comparison.uncertainty import CONFIDENCE, interval
 from scoring.conditions import RULES, TICK_CAP, Use, differences, exactly
-from scoring.estimate import UNKNOWN
 from scoring.evaluation import Evaluation, by_route
 from scoring.marks import marks_of
 from scoring.results import Result
-from scoring.summary import Summary, summarise
+from scoring.statistics.estimate import UNKNOWN
+from scoring.statistics.summary import Summary, summarise
+from scoring.statistics.uncertainty import CONFIDENCE, interval
 
 OTHER_ROUTES = "other routes"
 _MOST_UNLIKE_SHARE = 0.01

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recorder import InputError, read_attempt
-from recorder.attempt import RouteInfo
+from recorder.episode_spec import RouteInfo
 from recorder.run import route_name
-from scoring.bench2drive.comfort import FEWEST_SAMPLES, Motion
 from scoring.evaluation import Evaluation
 from scoring.marks import Mark, marks_of
-from scoring.records import METRIC_FILE, ExportedDrive, Record
+from scoring.metrics.comfort import FEWEST_SAMPLES, Motion
+from scoring.reading.records import METRIC_FILE, ExportedDrive, Record, record_of
 from scoring.results import Result
-from scoring.score import COMPLETED, DECIMALS, FAILED, PERFECT
-from scoring.summary import infractions_per_km
+from scoring.rules.score import COMPLETED, DECIMALS, FAILED, PERFECT
+from scoring.statistics.summary import infractions_per_km
 
 RESULT_FILE = "results.json"
 
@@ -58,9 +58,9 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
             if result.motion_source and rules.metrics == "bench2drive":
-                _write_metrics(result.motion_source, target / str(result.record.save_name) / METRIC_FILE)
+                _write_metrics(result.motion_source, target / str(result.save_name) / METRIC_FILE)
     notices = _notices(evaluation, marks)
-    short = [result.record.route_id for result in results if result.comfort is None]
+    short = [result.name for result in results if result.comfort is None]
     if short and rules.metrics == "bench2drive":
         problem = f"The official efficiency tool fails on routes with under {FEWEST_SAMPLES} samples of motion"
         notices.append(f"{problem}, of which there are {len(short)}, such as {short[0]}.")
@@ -99,14 +99,16 @@ def _notices(evaluation: Evaluation, marks: Sequence[Mark]) -> list[str]:
 
 def _plan_labels(evaluation: Evaluation, repetition: int | None) -> dict[str, object]:
     """Returns the keys that tell of the drives without a record, in one repetition or with None in all."""
-    gaps = {drive: gap for drive, gap in evaluation.gaps.items() if repetition in (None, drive[1])}
+    reasons = {
+        drive: reason for drive, reason in evaluation.no_result_reasons.items() if repetition in (None, drive[1])
+    }
     labels = {
         "tachograph_routes": [
             r.model_dump(include=set(RouteInfo.model_fields)) for r in (evaluation.routes or {}).values()
         ],
         "tachograph_planned": [route_name(*d) for d in sorted(evaluation.planned) if repetition in (None, d[1])],
         "tachograph_unsupported": evaluation.unsupported,
-        "tachograph_gaps": {route_name(*drive): gap.value for drive, gap in gaps.items()},
+        "tachograph_gaps": {route_name(*drive): reason.value for drive, reason in reasons.items()},
     }
     return {key: value for key, value in labels.items() if value}
 
@@ -114,7 +116,7 @@ def _plan_labels(evaluation: Evaluation, repetition: int | None) -> dict[str, ob
 def _record_labels(evaluation: Evaluation, results: Sequence[Result]) -> dict[str, object]:
     """Returns the keys that keep the conditions of those results, for which the leaderboard's shape has no place."""
     drives = {
-        result.record.route_id: ExportedDrive(
+        result.name: ExportedDrive(
             details=result.details,
             cut_short=result.score.cut_short,
             interventions=result.interventions,
@@ -136,7 +138,7 @@ def _record_labels(evaluation: Evaluation, results: Sequence[Result]) -> dict[st
 def _result_file(
     evaluation: Evaluation, marks: Sequence[Mark], results: Sequence[Result], expected: int, finished: bool
 ) -> dict[str, object]:
-    (rules,), records = evaluation.rule_sets, [result.record for result in results]
+    (rules,), records = evaluation.rule_sets, [record_of(result) for result in results]
     left_out = set() if rules.metrics == "bench2drive" else _BENCH2DRIVE_LABELS
     per_km = infractions_per_km(results) or {}
     means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS if finished}

@@ -13,7 +13,7 @@ from recorder.reader import read_actors
 from recorder.ticks import Timings
 from scoring.evaluation import Evaluation
 from scoring.export.rows import drive_key, route_rows
-from scoring.score import COEFFICIENT_OF
+from scoring.rules.score import COEFFICIENT_OF
 
 _REAL, _WHOLE, _TEXT, _FLAG = pa.float64(), pa.int64(), pa.string(), pa.bool_()
 _KEY = (

@@ -6,11 +6,11 @@ from typing import Any
 
 from recorder.attempt import Setup
 from recorder.base import encodable
-from scoring.bench2drive.speed import efficiency
 from scoring.evaluation import Drive, Evaluation
 from scoring.marks import marks_of
 from scoring.results import Result, scenario_type_among
-from scoring.rule_sets import RuleSet
+from scoring.rules.bench2drive.speed import efficiency
+from scoring.rules.rule_sets import RuleSet
 
 
 def route_rows(evaluation: Evaluation, rules: RuleSet) -> list[dict[str, Any]]:
@@ -52,33 +52,37 @@ def _row_of_missing_route(evaluation: Evaluation, route: str, rules: RuleSet) ->
     """The row goes by the first result's run, so that a mean by run is that run's driving score."""
     results = evaluation.results[rules.name]
     run = Path(drive_key(results[0])["run"]) if results else None
-    listed, gap = (evaluation.routes or {}).get(route), evaluation.gaps.get((route, 0))
+    listed, reason = (evaluation.routes or {}).get(route), evaluation.no_result_reasons.get((route, 0))
     return {
         **_key(run, evaluation.setup, (route, 0)),
         "rule_set": rules.name,
         "town": listed and listed.town,
         "scenario_type": listed and scenario_type_among(listed.scenario_types),
-        "status": f"Missing: {gap.value}" if gap else "Missing",
+        "status": f"Missing: {reason.value}" if reason else "Missing",
         "success": False,
         **dict.fromkeys(("score_route", "score_penalty", "score_composed"), 0.0),
     }
 
 
 def _row_of_result(result: Result) -> dict[str, Any]:
-    record = result.record
+    score = result.score
     return {
         **drive_key(result),
-        "rule_set": result.score.rule_set,
-        "town": record.town_name,
+        "rule_set": score.rule_set,
+        "town": result.town,
         "scenario_type": result.scenario_type,
-        "weather_id": record.weather_id,
-        "status": record.status,
+        "weather_id": result.weather_id,
+        "status": score.status,
         "success": result.success,
-        **record.scores.model_dump(),
-        **record.meta.model_dump(),
+        "score_route": score.score_route,
+        "score_penalty": score.score_penalty,
+        "score_composed": score.score_composed,
+        "route_length": result.route_length_m,
+        "duration_game": result.simulated_s,
+        "duration_system": result.wall_s,
         "efficiency": efficiency(result.score),
         "comfort": result.comfort and 100 * result.comfort,
         "comfort_corrected": result.corrected_comfort and 100 * result.corrected_comfort,
-        **{kind: len(messages) for kind, messages in record.infractions.items()},
+        **{kind: len(found) for kind, found in score.infractions.items()},
         "source": encodable(str(result.source)),
     }

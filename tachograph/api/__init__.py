@@ -1,15 +1,16 @@
 """What `import tachograph` offers."""
 
-# This comes first, so that our other packages are found before any of the user's that have their names.
-import tachograph.commands  # noqa: F401
+from tachograph.name_clashes import refuse_clashes
 
-# isort: split
+# This comes first, since the imports below could otherwise find the caller's modules, or hide them.
+refuse_clashes()
+
 from executor.config import ConfigError
 from executor.errors import ServerError
 from executor.runner.collection_folder import Clip
 from recorder import InputError
 from tachograph.api.runs import RouteDone, RunResult, collect, run
-from tachograph.api.scores import Comparisons, Scored, Scores, compare, score
+from tachograph.api.scores import Comparisons, RuleSetScores, Scores, compare, score
 
 __all__ = [
     "Clip",
@@ -17,8 +18,8 @@ __all__ = [
     "ConfigError",
     "InputError",
     "RouteDone",
+    "RuleSetScores",
     "RunResult",
-    "Scored",
     "Scores",
     "ServerError",
     "collect",

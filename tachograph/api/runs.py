@@ -18,7 +18,7 @@ from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from recorder import End
 from recorder.files import AnyPath
-from scoring.estimate import Decision, Estimate
+from scoring.statistics.estimate import Decision, Estimate
 from tachograph.api.errors import CallbackFailed, with_promised_errors
 from tachograph.api.scores import Scores, score
 from tachograph.launch.local import drive_here
@@ -143,8 +143,8 @@ def _without_result(folder: RunFolder, has_stopped_early: bool) -> dict[str, str
     reasons = {}
     for job in folder.jobs():
         history = job.history()
-        if history.gap:
-            reasons[job.name] = history.gap.value
+        if history.no_result_reason:
+            reasons[job.name] = history.no_result_reason.value
         elif not history.final and not has_stopped_early:
             reasons[job.name] = NOT_BEGUN
     return reasons

@@ -14,14 +14,14 @@ from recorder.base import LogModel
 from recorder.files import AnyPath
 from scoring.comparison import figures
 from scoring.comparison.divergence import Divergence, find_divergence
-from scoring.diagnostics import ClosestCall, CollisionClass
 from scoring.evaluation import Evaluation
 from scoring.export.rows import route_rows
-from scoring.records import Record
+from scoring.metrics.diagnostics import ClosestCall, CollisionClass
+from scoring.reading.records import Record, record_of
 from scoring.results import Result
-from scoring.summary import Summary, summarise
+from scoring.statistics.summary import Summary, summarise
 from tachograph.api.errors import with_promised_errors
-from tachograph.loading import Selection, load, load_sides
+from tachograph.api.loading import Selection, load, load_sides
 
 
 class ScenarioOutcome(LogModel):
@@ -36,7 +36,7 @@ class Collision(LogModel):
     collision_class: CollisionClass | None
 
 
-class ScoredRoute(Record):
+class DetailedRecord(Record):
     """One drive, in the leaderboard's shape."""
 
     scenarios: list[ScenarioOutcome]
@@ -47,23 +47,23 @@ class ScoredRoute(Record):
 
 
 @dataclass(frozen=True)
-class Scored:
+class RuleSetScores:
     """The scores under one rule set, with the keys of `score --json`."""
 
     summary: Summary
     _results: list[Result] = field(repr=False)
 
     @functools.cached_property
-    def routes(self) -> list[ScoredRoute]:
-        return [*map(_scored, self._results)]
+    def routes(self) -> list[DetailedRecord]:
+        return [*map(_detailed_record, self._results)]
 
 
-class Scores(dict[str, Scored]):
+class Scores(dict[str, RuleSetScores]):
     """By the name of the rule set."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         for rules in evaluation.rule_sets:
-            self[rules.name] = Scored(summarise(evaluation, rules), evaluation.results[rules.name])
+            self[rules.name] = RuleSetScores(summarise(evaluation, rules), evaluation.results[rules.name])
         self.evaluation = evaluation
         self.notices = evaluation.notices
         """What the command prints on standard error, such as the files that were passed over."""
@@ -88,7 +88,7 @@ class Comparisons(dict[str, figures.Comparison]):
         names = figures.shared_rule_sets(a, b)
         super().__init__({name: figures.compare(a, b, name, detect or figures.SIZES) for name in names})
         self.sides, self.notices = (a, b), [*a.notices, *b.notices]
-        self.parting = _divergence(a, b, names[0])
+        self.divergence = _divergence(a, b, names[0])
         """Where the two drives part, if each side holds one route."""
 
     def flat(self) -> dict[str, float]:
@@ -191,7 +191,7 @@ def _several(given: object) -> object:
     return [given] if isinstance(given, str | os.PathLike | int | float) else given
 
 
-def _scored(result: Result) -> ScoredRoute:
+def _detailed_record(result: Result) -> DetailedRecord:
     scenarios = [ScenarioOutcome(type=kind, outcome=outcome) for kind, outcome in result.scenarios]
     found = result.diagnose()
     collisions = [
@@ -200,7 +200,7 @@ def _scored(result: Result) -> ScoredRoute:
         if each.kind.startswith("collisions_")
     ]
     further: dict[str, Any] = {"scenarios": scenarios, "collisions": collisions, "closest_call": found.closest_call}
-    return ScoredRoute.model_construct(**dict(result.record), **further, source=str(result.source))
+    return DetailedRecord.model_construct(**dict(record_of(result)), **further, source=str(result.source))
 
 
 def _numbers(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, float]]:

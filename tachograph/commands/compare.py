@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from tachograph.api.scores import compare
-from tachograph.compare_tables import show_comparison
-from tachograph.terminal import tell
+from tachograph.display.comparison import show_comparison
+from tachograph.display.terminal import tell
 
 
 def compare_paths(a: Path, b: Path, as_json: bool, **options: Any) -> None:
@@ -13,7 +13,7 @@ def compare_paths(a: Path, b: Path, as_json: bool, **options: Any) -> None:
     for notice in found.notices:
         tell(notice)
     if as_json:
-        further = {"parting": found.parting and dataclasses.asdict(found.parting)}
+        further = {"parting": found.divergence and dataclasses.asdict(found.divergence)}
         print(json.dumps({name: dataclasses.asdict(each) | further for name, each in found.items()}, indent=2))
     else:
-        show_comparison((a, b), found.sides, found, found.parting)
+        show_comparison((a, b), found.sides, found, found.divergence)

@@ -10,8 +10,8 @@ from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from recorder import InputError
 from scenarios.carla_api import require_carla
+from tachograph.display.terminal import show, table, tell
 from tachograph.launch.servers import server_sources
-from tachograph.terminal import show, table, tell
 
 
 def conformance(config: ServerConfig, town: str | None) -> None:

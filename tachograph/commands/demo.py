@@ -5,8 +5,8 @@ from executor.config import RunConfig
 from tachograph.api.runs import start
 from tachograph.commands.report import report
 from tachograph.commands.score import score
-from tachograph.progress import Display
-from tachograph.terminal import tell
+from tachograph.display.progress import Display
+from tachograph.display.terminal import tell
 
 ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
 

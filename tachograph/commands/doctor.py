@@ -2,18 +2,19 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from executor.checks import Finding, check_host
 from executor.config import ServerConfig
 from executor.errors import ServerError
 from executor.messages import FindProblems
+from executor.runner.host_checks import Finding, check_host
 from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from recorder import InputError
+from recorder.episode_spec import Route
 from recorder.errors import some
 from scenarios.engines import Unsupported, caveat
-from scenarios.route_file import Route, read_route_file
+from scenarios.route_file import read_route_file
+from tachograph.display.terminal import show, table, tell
 from tachograph.launch.servers import server_sources
-from tachograph.terminal import show, table, tell
 
 
 def doctor(config: ServerConfig, route_file: Path | None, out: Path) -> None:

@@ -6,22 +6,31 @@ from typing import Any
 from rich.table import Table
 
 from recorder import End, InputError, Log, read_attempt, read_tick_file
-from recorder.attempt import META_FILE, OWN_SCENARIOS, Gap
+from recorder.attempt import META_FILE, NoResultReason
+from recorder.episode_spec import OWN_SCENARIOS
 from recorder.history import Attempt, History, read_ending, read_history
 from recorder.run import attempts, route_name
 from scoring import Infraction, RouteScore
-from scoring.diagnostics import Diagnostics, diagnose
 from scoring.evaluation import Evaluation
 from scoring.marks import intervention_note, marks_of_setup
-from scoring.rule_files import find_rule_set
-from scoring.rule_sets import default_rule_sets, judge_log
-from scoring.sources import find_sources
-from scoring.summary import summarise
-from tachograph.loading import Selection, load
-from tachograph.score_tables import notes
-from tachograph.score_text import arithmetic, blame, closest_call, ending, price, scenario_lives, triggers
-from tachograph.terminal import show, table, tell
-from tachograph.triage_tables import triage_tables
+from scoring.metrics.diagnostics import Diagnostics, diagnose
+from scoring.reading.sources import find_sources
+from scoring.rules.rule_files import find_rule_set
+from scoring.rules.rule_sets import default_rule_sets, judge_log
+from scoring.statistics.summary import summarise
+from tachograph.api.loading import Selection, load
+from tachograph.display.explanation import (
+    arithmetic,
+    blame,
+    closest_call,
+    ending,
+    price,
+    scenario_lives,
+    triage_tables,
+    triggers,
+)
+from tachograph.display.scores import notes
+from tachograph.display.terminal import show, table, tell
 
 
 def explain(path: Path, **given: Any) -> None:
@@ -30,20 +39,20 @@ def explain(path: Path, **given: Any) -> None:
     if len(found) != 1 or len(sources.routes) > 1 or selection != Selection(selection.rules):
         _explain_run(load([path], selection), bool(selection.rules))
         return
-    gap, remarks = None, []
+    reason, remarks = None, []
     if sources.tick_files:
         log = read_tick_file(found[0])
     else:
         history = History((read_ending(found[0]),)) if sources.attempts else read_history(found[0])
         attempt = _attempt_to_explain(history)
-        gap = None if attempt is history.counted else attempt.gap
+        reason = None if attempt is history.counted else attempt.no_result_reason
         if history.was_redriven:
             remarks.append("The agent crashed on this route before, and --redrive set that attempt aside.")
-        if gap and not (attempt.folder / META_FILE).exists():
+        if reason and not (attempt.folder / META_FILE).exists():
             show(
                 f"{attempt.folder} {'ended before' if attempt.end else 'has not come to'} its first tick.",
                 *_failure(attempt.end),
-                *_no_result(gap),
+                *_no_result(reason),
             )
             return
         log = read_attempt(attempt.folder)
@@ -55,7 +64,7 @@ def explain(path: Path, **given: Any) -> None:
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
     diagnostics = diagnose(log.tick_file.parent) if log.meta else Diagnostics()
     show(*_heading(log), *remarks, *[closest_call(diagnostics)] * bool(log.meta))
-    show(*(part for score in scores for part in _explanation(log, score, gap, diagnostics)), *_no_result(gap))
+    show(*(part for score in scores for part in _explanation(log, score, reason, diagnostics)), *_no_result(reason))
 
 
 def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
@@ -78,10 +87,10 @@ def _failure(end: End | None) -> list[str]:
     return end.message.splitlines() if end and end.message else []
 
 
-def _no_result(gap: Gap | None) -> list[str]:
-    if gap is Gap.DRIVING:
+def _no_result(reason: NoResultReason | None) -> list[str]:
+    if reason is NoResultReason.DRIVING:
         return ["", "This attempt is still being driven, and has no score yet."]
-    return ["", f"This attempt is no result, and earns nothing: {gap.value}."] if gap else []
+    return ["", f"This attempt is no result, and earns nothing: {reason.value}."] if reason else []
 
 
 def _heading(log: Log) -> Iterator[str]:
@@ -97,10 +106,12 @@ def _heading(log: Log) -> Iterator[str]:
     yield from _failure(log.end)
 
 
-def _explanation(log: Log, score: RouteScore, gap: Gap | None, diagnostics: Diagnostics) -> Iterator[Table | str]:
+def _explanation(
+    log: Log, score: RouteScore, reason: NoResultReason | None, diagnostics: Diagnostics
+) -> Iterator[Table | str]:
     yield ""
-    if gap and log.end is None:
-        yield f"{score.rule_set}: {gap.value}, at {score.score_route:.4g} % of the route"
+    if reason and log.end is None:
+        yield f"{score.rule_set}: {reason.value}, at {score.score_route:.4g} % of the route"
     else:
         yield from (f"{score.rule_set}: {score.status}", ending(log, score), arithmetic(score))
     if rows := [_row(log, each, blame(diagnostics, each)) for each in score.faults]:

@@ -7,9 +7,9 @@ from typing import Any
 from recorder import InputError
 from scoring.export import new_folder
 from scoring.export.leaderboard import write_fail2drive, write_leaderboard
-from scoring.rule_sets import LEADERBOARD_2_0
-from tachograph.loading import Selection, load
-from tachograph.terminal import tell
+from scoring.rules.rule_sets import LEADERBOARD_2_0
+from tachograph.api.loading import Selection, load
+from tachograph.display.terminal import tell
 
 
 def export(paths: Sequence[Path], format_name: str, out: Path, **given: Any) -> None:

@@ -3,12 +3,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from recorder import InputError
+from recorder.episode_spec import Route
 from recorder.files import write_atomically
 from scenarios.carla_api import require_carla
 from scenarios.engines import engines_named
-from scenarios.route_file import Route, read_route_file
+from scenarios.route_file import read_route_file
 from simulator.maps import MapLibrary, town_name
-from tachograph.terminal import tell
+from tachograph.display.terminal import tell
 
 
 def generate(

@@ -2,9 +2,9 @@ import json
 
 from executor.config import RouteChoice
 from executor.runner.selection import selected
-from recorder.order import driving_order
 from scenarios.route_file import read_route_file
-from tachograph.terminal import show, table
+from scoring.statistics.order import driving_order
+from tachograph.display.terminal import show, table
 
 
 def list_routes(choice: RouteChoice, seed: int, as_json: bool) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 from recorder import InputError
 from recorder.files import write_atomically
 from scoring.evaluation import Evaluation
-from tachograph.loading import Selection, load, load_sides
-from tachograph.naming import telling_names
+from tachograph.api.loading import Selection, load, load_sides
+from tachograph.display.names import distinct_names
+from tachograph.display.terminal import show, tell
 from tachograph.report.page import render
-from tachograph.terminal import show, tell
 
 
 def report(paths: Sequence[Path], out: Path, **given: Any) -> None:
@@ -37,9 +37,9 @@ def _label(paths: Sequence[Path]) -> str:
 def _labels(paths: Sequence[Path]) -> list[str]:
     """For two sides. Where their names are equal, the folders that tell them apart."""
     plain = [_label([path]) for path in paths]
-    return plain if plain[0] != plain[1] else telling_names(paths)
+    return plain if plain[0] != plain[1] else distinct_names(paths)
 
 
 def _driven(evaluation: Evaluation) -> set[str]:
     results = next(iter(evaluation.results.values()))
-    return {result.route for result in results} | {route for route, _ in evaluation.gaps}
+    return {result.route for result in results} | {route for route, _ in evaluation.no_result_reasons}

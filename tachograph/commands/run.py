@@ -8,12 +8,12 @@ from pathlib import Path
 from executor.collect.layout import CLIPS
 from executor.config import CollectConfig, RunConfig
 from executor.runner.collection_folder import Clip
-from recorder.attempt import Gap
+from recorder.attempt import NoResultReason
 from recorder.errors import some
 from tachograph.api.runs import start
-from tachograph.estimate_text import decision_note, estimate_note
-from tachograph.progress import Display
-from tachograph.terminal import show, table, tell
+from tachograph.display.progress import Display
+from tachograph.display.progress_notes import decision_note, estimate_note
+from tachograph.display.terminal import show, table, tell
 
 _INCOMPLETE = 3
 """The exit status of a run in which some routes have no result."""
@@ -32,10 +32,10 @@ def run(config: RunConfig) -> int:
         return 0
     if isinstance(config, CollectConfig):
         _show_clips(result.clips, config.out)
-    for gap in Gap:
-        if names := [name for name, reason in result.without_result.items() if reason == gap.value]:
-            remedy = "A higher --retries" if gap is Gap.LOST else "The same command"
-            tell(f"No result: {gap.value} ({len(names)}): {some(names)}. {remedy} tries them again.")
+    for reason in NoResultReason:
+        if names := [name for name, text in result.without_result.items() if text == reason.value]:
+            remedy = "A higher --retries" if reason is NoResultReason.LOST else "The same command"
+            tell(f"No result: {reason.value} ({len(names)}): {some(names)}. {remedy} tries them again.")
     if result.estimate:
         tell(estimate_note(config.stop_on or config.benchmark, result.estimate))
     if config.against:

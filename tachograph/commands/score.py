@@ -3,10 +3,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tachograph.api.loading import Selection, load
 from tachograph.api.scores import Scores
-from tachograph.loading import Selection, load
-from tachograph.score_tables import show_scores
-from tachograph.terminal import tell
+from tachograph.display.scores import show_scores
+from tachograph.display.terminal import tell
 
 
 def score(paths: Sequence[Path], as_json: bool = False, **options: Any) -> None:

@@ -11,9 +11,9 @@ from rich.table import Table
 
 from recorder.errors import some
 from recorder.live import REFRESH_S
-from scoring.status import Status, read_status
-from tachograph.estimate_text import estimate_note
-from tachograph.terminal import plain, show, table
+from scoring.statistics.status import Status, read_status
+from tachograph.display.progress_notes import estimate_note
+from tachograph.display.terminal import plain, show, table
 
 
 def status(run: Path, watch: bool, as_json: bool) -> None:

@@ -8,10 +8,11 @@ from recorder import InputError
 from scoring.comparison.ranking import Row, rank
 from scoring.conditions import SEED, Use, differences
 from scoring.evaluation import Evaluation
-from scoring.sources import find_sources, repetition_folders
-from tachograph import table_formats, terminal
-from tachograph.loading import Selection, load, load_sides
-from tachograph.naming import telling_names
+from scoring.reading.sources import find_sources, repetition_folders
+from tachograph.api.loading import Selection, load, load_sides
+from tachograph.display import table as table_formats
+from tachograph.display import terminal
+from tachograph.display.names import distinct_names
 
 _WRITERS = {"csv": table_formats.as_csv, "markdown": table_formats.as_markdown, "latex": table_formats.as_latex}
 
@@ -20,7 +21,7 @@ def table(paths: Sequence[Path], format_name: str, **given: Any) -> None:
     selection = Selection(**given)
     if len(selection.rules) > 1:
         raise InputError("a table is under one rule set, so give --rules once")
-    names = dict(zip(paths, telling_names(paths), strict=True))
+    names = dict(zip(paths, distinct_names(paths), strict=True))
     groups = _by_seed(paths, selection) if selection.as_repetitions else [[path] for path in paths]
     named = list(
         zip(

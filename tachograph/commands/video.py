@@ -4,11 +4,11 @@ from recorder import InputError
 from recorder.attempt import META_FILE
 from recorder.files import write_atomically
 from recorder.video import FRAME_RATE
-from scoring.rule_sets import judge_log
+from scoring.rules.rule_sets import judge_log
+from tachograph.api.loading import Selection, load
+from tachograph.display.playback import Playback
+from tachograph.display.terminal import show, tell
 from tachograph.film.frames import encoded, frames
-from tachograph.loading import Selection, load
-from tachograph.playback import Playback
-from tachograph.terminal import show, tell
 
 
 def video(path: Path, out: Path, tick: int | None, seconds: int | None, camera: str | None, rules: str | None) -> None:

@@ -9,12 +9,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from recorder.video import FRAME_RATE, Camera, read_frames
 from scoring import RouteScore
-from scoring.diagnostics import diagnose
+from scoring.metrics.diagnostics import diagnose
+from tachograph.display.explanation import caption, kilometres_an_hour
+from tachograph.display.playback import Playback
+from tachograph.display.terminal import plain
 from tachograph.film.views import EGO, RED, Views
-from tachograph.playback import Playback
 from tachograph.report.privacy import without_folders
-from tachograph.score_text import caption, kilometres_an_hour
-from tachograph.terminal import plain
 
 _WIDTH, _HEIGHT, _VIEWS_HIGH, _CAMERA_WIDE = 1280, 720, 540, 760
 _INK, _QUIET = "#1c2430", "#aab3c0"

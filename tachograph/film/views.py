@@ -11,7 +11,7 @@ from recorder.agent_data import PLAN_HOLDS_TICKS, AgentData
 from recorder.table import Floats
 from recorder.video import Camera
 from scoring import Infraction
-from tachograph.playback import Playback, Ring
+from tachograph.display.playback import Playback, Ring
 
 EGO, INTENT, RED = "#1565d8", "#ffd60a", "#ff4141"
 _GROUND, _ASPHALT, _ROUTE = "#e9efe4", "#545b67", "#568f7e"

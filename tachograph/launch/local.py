@@ -1,6 +1,6 @@
 """Drives a run on this host."""
 
-from executor.checks import check_host
+from executor.runner.host_checks import check_host
 from executor.runner.listener import Listener
 from executor.runner.progress import RunProgress
 from executor.runner.run_folder import RunFolder

@@ -15,7 +15,7 @@ from executor.servers.gpus import Gpu, gpu_names
 from executor.servers.launched import Installed, Launched
 from executor.servers.source import ServerSource
 from simulator.maps import MapLibrary
-from tachograph.commands import serve
+from tachograph.launch import serve
 
 
 @dataclass(frozen=True)

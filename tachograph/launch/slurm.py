@@ -3,7 +3,9 @@
 import contextlib
 import copy
 import dataclasses
+import functools
 import io
+import pickle
 import re
 import shutil
 import signal
@@ -16,10 +18,11 @@ from executor.runner.progress import RunProgress
 from executor.runner.run_folder import RunFolder
 from executor.servers.tools import output_of
 from recorder import InputError
-from tachograph.errors import reporting_errors
+from tachograph.display.errors import reporting_errors
+from tachograph.display.progress import Display
 from tachograph.launch.local import drive_here
 from tachograph.launch.servers import server_sources
-from tachograph.progress import Display
+from tachograph.launch.slurm_task import ArrayTask
 
 _LOGS = "slurm"
 _REQUEUES = 1000
@@ -28,25 +31,18 @@ _CPUS, _MEMORY_GIB = 8, 48
 """For a worker with an Unreal server and a learned agent."""
 
 
-@dataclasses.dataclass(frozen=True)
-class _ArrayTask:
-    folder: RunFolder
-
-    def __call__(self) -> None:
-        # submitit ignores SIGTERM, but by then Slurm has sent it to our servers too, and they must not be blamed.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with reporting_errors():
-            try:
-                with Display() as display:
-                    drive_here(self.folder, RunProgress(self.folder), display)
-            except KeyboardInterrupt:
-                signal.signal(signal.SIGTERM, signal.SIG_IGN)
-                _requeue_if_pre_empted()
-                raise
-
-    def checkpoint(self) -> submitit.helpers.DelayedSubmission:
-        """submitit requeues a task that has this. The run folder holds all the state."""
-        return submitit.helpers.DelayedSubmission(self)
+def _drive_task(folder: RunFolder) -> None:
+    """Runs in each task of the array."""
+    # submitit ignores SIGTERM, but by then Slurm has sent it to our servers too, and they must not be blamed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with reporting_errors():
+        try:
+            with Display() as display:
+                drive_here(folder, RunProgress(folder), display)
+        except KeyboardInterrupt:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            _requeue_if_pre_empted()
+            raise
 
 
 def _requeue_if_pre_empted() -> None:
@@ -65,34 +61,34 @@ def submit(folder: RunFolder, progress: RunProgress) -> str | None:
     """Returns the job's id, or None if there is nothing to drive."""
     progress.update()
     config = _for_tasks(folder.config)
-    parameters, folder = _parameters(config), copy.copy(folder)
-    folder.config, folder.path = config, config.run_folder
+    parameters = _parameters(config)
+    folder = copy.copy(folder)
+    folder.config = config
     if not (waiting := folder.open_jobs()) or progress.decision:
         return None
     logs, count = folder.path / _LOGS, min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):
         raise InputError(f"{config.out}: Slurm would take the % in this path for a placeholder")
+    task = ArrayTask(pickle.dumps(functools.partial(_drive_task, folder)))
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_REQUEUES)
     executor.update_parameters(**parameters, array_parallelism=count)
     try:
         with contextlib.redirect_stderr(io.StringIO()):  # submitit prints sbatch's complaint, and also raises it
-            jobs = executor.submit_array([_ArrayTask(folder)] * count)
+            jobs = executor.submit_array([task] * count)
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the job: {' '.join(str(error).split())}") from None
     return jobs[0].job_id.partition("_")[0]
 
 
 def _for_tasks(config: RunConfig) -> RunConfig:
-    """With absolute paths, and the GPUs and workers of one task."""
+    """Returns the configuration with the GPUs and workers of one task."""
     if shutil.which("sbatch") is None or shutil.which("srun") is None:
         raise InputError("--slurm needs sbatch and srun; give the command on a login node")
     gpus = config.slurm_gpus or ("0" if config.embedded else "1")
     if not (match := re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)):
         raise ConfigError(f"--slurm-gpus {gpus}: expected [TYPE:]N, such as 2 or a100:2")
     workers = config.workers or int(match[1]) or 1
-    return dataclasses.replace(
-        config, out=config.out.absolute(), routes=config.routes.absolute(), workers=workers, slurm_gpus=gpus
-    )
+    return dataclasses.replace(config, workers=workers, slurm_gpus=gpus)
 
 
 def _parameters(config: RunConfig) -> dict[str, Any]:

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from recorder.attempt import Gap
+from recorder.attempt import NoResultReason
 from recorder.wall_time import read_wall_time
-from scoring.bench2drive.abilities import ABILITIES
 from scoring.evaluation import Evaluation
 from scoring.marks import EMBEDDED
+from scoring.metrics.abilities import ABILITIES
 from scoring.results import Result
-from scoring.summary import Summary, summarise
-from tachograph.score_tables import fail2drive_sections, notes, summary_section
-from tachograph.terminal import Section
+from scoring.statistics.summary import Summary, summarise
+from tachograph.display.scores import fail2drive_sections, notes, summary_section
+from tachograph.display.terminal import Section
 
 _PHASES = {"Server": ["server"], "Sensors": ["sensors"], "Agent": ["agent"], "Tachograph": ["observe", "record"]}
 
@@ -50,7 +50,9 @@ def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Ov
             for name in ABILITIES
             if (value := abilities.get(name)) is not None
         ],
-        "Failures of the simulator, and gaps": _counts(+Counter(dict(_mishaps(evaluation, results))), len(results)),
+        "Failures of the simulator, and other missing results": _counts(
+            +Counter(dict(_mishaps(evaluation, results))), len(results)
+        ),
     }
     if not evaluation.is_imported:
         charts["Hazards that never ran"] = _counts(idle, len(results))
@@ -84,11 +86,14 @@ def _provenance(evaluation: Evaluation) -> dict[str, str]:
 
 
 def _mishaps(evaluation: Evaluation, results: Sequence[Result]) -> Iterator[tuple[str, int]]:
-    gaps = Counter(evaluation.gaps.values())
-    yield "Routes lost to the simulator", gaps.pop(Gap.LOST, 0) + sum(result.is_lost for result in results)
+    reasons = Counter(evaluation.no_result_reasons.values())
+    yield (
+        "Routes lost to the simulator",
+        reasons.pop(NoResultReason.LOST, 0) + sum(result.is_lost for result in results),
+    )
     yield "Crashes that a retry made good", evaluation.retried
-    yield "Routes cut off", gaps.pop(Gap.UNFINISHED, 0)
-    yield from ((gap.value.capitalize(), count) for gap, count in gaps.items())
+    yield "Routes cut off", reasons.pop(NoResultReason.UNFINISHED, 0)
+    yield from ((reason.value.capitalize(), count) for reason, count in reasons.items())
     yield "Routes missing", len(set(evaluation.route_ids()) - {result.route for result in results})
     yield "Routes unsupported", len(evaluation.unsupported)
 

@@ -10,12 +10,12 @@ from scoring.comparison.divergence import APART_M
 from scoring.comparison.figures import compare, shared_rule_sets
 from scoring.comparison.pairing import SIDES, pair_up
 from scoring.evaluation import Evaluation
-from tachograph import compare_tables
+from tachograph.display import comparison as compare_tables
+from tachograph.display.scores import faults_of
 from tachograph.report.excerpts import choose_excerpts
 from tachograph.report.overview import overview
 from tachograph.report.privacy import without_folders
 from tachograph.report.rows import Row, rows_of
-from tachograph.score_tables import faults_of
 
 MOST_BYTES = 58_000_000
 """Excerpts are added only up to this size."""

@@ -8,9 +8,10 @@ import json
 import re
 from pathlib import PurePath
 
-from executor.drive.outside_causes import outside_cause_of
+from executor.attempt.outside_causes import outside_cause_of
 from recorder import End, Meta
-from recorder.attempt import END_FILE, OWN_SCENARIOS
+from recorder.attempt import END_FILE
+from recorder.episode_spec import OWN_SCENARIOS
 from recorder.ticks import ScenarioEvent
 from scenarios.route_file import OFF_THE_ROUTE
 

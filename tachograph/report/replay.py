@@ -15,11 +15,11 @@ from numpy.typing import ArrayLike
 from recorder.agent_data import PLAN_HOLDS_TICKS
 from recorder.ticks import NearbyActor
 from scoring import RouteScore
-from scoring.diagnostics import Diagnostics, diagnose
-from scoring.rule_sets import RuleSet, judge_log
-from tachograph.playback import Playback
+from scoring.metrics.diagnostics import Diagnostics, diagnose
+from scoring.rules.rule_sets import RuleSet, judge_log
+from tachograph.display.explanation import arithmetic, blame, closest_call, ending, scenario_lives, triggers
+from tachograph.display.playback import Playback
 from tachograph.report.privacy import shareable_error, shareable_event, shareable_line, without_folders
-from tachograph.score_text import arithmetic, blame, closest_call, ending, scenario_lives, triggers
 
 
 @dataclass(frozen=True)

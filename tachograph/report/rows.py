@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 from scoring.comparison.pairing import SIDES
 from scoring.evaluation import Evaluation
 from scoring.results import Result
+from tachograph.display.scores import faults_of, scenarios_of
 from tachograph.report.replay import Replay, replay
-from tachograph.score_tables import faults_of, scenarios_of
 
 
 @dataclass
@@ -68,12 +68,12 @@ def rows_of(evaluations: Sequence[Evaluation], rules: str) -> list[Row]:
             row.results[side] = dict(zip(evaluation.results, results, strict=True))
             row.outcomes[side] = row.results[side][rules].outcome
             row.replays[side] = replay(first.source, evaluation.rule_sets) if first.source.is_dir() else None
-            row.town = row.town or first.record.town_name or ""
+            row.town = row.town or first.town or ""
             row.types = row.types or [kind for kind, _ in first.scenarios] or [*filter(None, [first.scenario_type])]
     for side, evaluation in enumerate(evaluations):
         for key in evaluation.without_result():
-            row, gap = row_of(*key), evaluation.gaps.get(key)
-            row.outcomes[side] = f"Missing: {gap.value}" if gap else "Missing"
+            row, reason = row_of(*key), evaluation.no_result_reasons.get(key)
+            row.outcomes[side] = f"Missing: {reason.value}" if reason else "Missing"
             if listed := (evaluation.routes or {}).get(row.route):
                 row.town, row.types = row.town or listed.town, row.types or listed.scenario_types
         for route in evaluation.unsupported:

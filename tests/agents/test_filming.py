@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from executor.agents.host.logbook import MOST_POINTS, Logbook
-from executor.drive import side_files
-from executor.drive.filming import Filming
+from executor.attempt import side_files
+from executor.attempt.filming import Filming
 from recorder import Control
 from recorder.agent_data import read_agent_data
 from recorder.video import VideoWriter, read_cameras, read_frames

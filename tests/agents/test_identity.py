@@ -15,8 +15,8 @@ import pytest
 import tachograph as api
 from executor.config import ConfigError, RunConfig
 from executor.identity import digests, files
-from recorder import cache
 from executor.runner.run_folder import RunFolder
+from recorder import cache
 from recorder.files import read_model
 from recorder.inputs import read_inputs
 from recorder.run import Run

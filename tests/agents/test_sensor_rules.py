@@ -1,6 +1,6 @@
 import pytest
 
-from executor.agents.host.sensor_rules import InvalidSensors, checked
+from executor.sensors.sensor_rules import InvalidSensors, checked
 
 POSE = dict.fromkeys(("x", "y", "z", "roll", "pitch", "yaw"), 0)
 CAMERA = {"type": "sensor.camera.rgb", "width": 800, "height": 600, "fov": 90, **POSE}

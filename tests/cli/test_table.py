@@ -11,9 +11,9 @@ import tachograph
 from recorder import read_records
 from scenarios.route_file import read_route_file
 from scoring.comparison.ranking import rank
-from scoring.triage import triage
-from tachograph import table_formats
-from tachograph.naming import telling_names
+from scoring.statistics.triage import triage
+from tachograph.display import table as table_formats
+from tachograph.display.names import distinct_names
 from tests.support.commands import refusal, succeeds
 from tests.support.logs import SETUP, hit, make_meta, record, straight_drive, write_results, write_run
 from tests.support.runs import SHORT, route_file
@@ -70,7 +70,7 @@ def test_the_latex_compiles(rows, tmp_path):
 
 def test_names_tell_paths_apart():
     paths = "x/uniad/merged.json", "x/vad/merged.json", "a/seed1", "b/seed1", "tcp.json"
-    assert telling_names([*map(Path, paths)]) == ["uniad", "vad", "a/seed1", "b/seed1", "tcp"]
+    assert distinct_names([*map(Path, paths)]) == ["uniad", "vad", "a/seed1", "b/seed1", "tcp"]
 
 
 def test_runs_that_differ_only_in_their_seed_share_a_row(tmp_path):

@@ -12,14 +12,15 @@ import numpy as np
 import pytest
 
 from executor.agents.blind import Blind
-from executor.agents.host.rig import Rig
-from executor.agents.host.sensor_rules import checked_sensor
 from executor.collect import rig
 from executor.collect.collector import Frames
 from executor.collect.poses import Pose
-from executor.config import SENSOR_KINDS, RunConfig
-from executor.drive.episode import Episode
-from executor.drive.session import Session
+from executor.config import SENSOR_KINDS
+from executor.episode.episode import Episode
+from executor.episode.session import Session
+from executor.sensors.rig import Rig
+from executor.sensors.sensor_rules import checked_sensor
+from recorder.episode_spec import EpisodeSpec
 from scenarios.stage.models import EGO
 from simulator.protocol.dialects import DIALECTS
 from tests.collect.support import annotations, through
@@ -40,23 +41,24 @@ AROUND = [(14, 0.5, 20), (-11, -1, 170), (7, -9, 75), (-4, 9, -30), (-5, -8, 0)]
 def clip(request, port, tmp_path_factory):
     """Two frames of a moving ego. Its many cameras are slow, so it drives to the place without them."""
     keypoints, yaw, pitch = PLACES[request.param]
-    folder, config = tmp_path_factory.mktemp("clip"), RunConfig(routes="r", agent="blind", out="o", embedded=True)
+    folder = tmp_path_factory.mktemp("clip")
+    spec = EpisodeSpec(route=make_route(keypoints), tick_cap=None, background_traffic=False)
     with (
         Session("127.0.0.1", port) as session,
-        Episode(session, config, make_route(keypoints), background=False) as episode,
+        Episode(session, spec) as episode,
     ):
         seen = episode.reset()
         stage = episode.stage
         agent = Blind(SimpleNamespace(stage=stage, meta=SimpleNamespace(ego=stage.ego, plan=stage.route.plan)))
         while seen.tick.ego_speed < 3 or stage.ego.yaw < yaw - 1:
-            seen = episode.step(agent.step(seen))
+            seen = episode.step(agent.step(seen)).observation
         for ahead, right, turned in AROUND:
             x, y = stage.ego.spot.moved(ahead, right)[:2]
             spawn(stage.world, EGO.ids, x, y, hill(x)[2] * bool(pitch) + 0.4, turned)
         x, y = stage.ego.spot.moved(8, 7)[:2]
         spawn(stage.world, "walker.pedestrian.0023", x, y, hill(x)[2] * bool(pitch) + 1.3)
         for _ in range(8):
-            seen = episode.step(agent.step(seen))
+            seen = episode.step(agent.step(seen)).observation
         sensors = Rig(
             stage.ego.carla_actor,
             [checked_sensor(each, True) for each in rig.sensors_for(SENSOR_KINDS)],
@@ -67,7 +69,7 @@ def clip(request, port, tmp_path_factory):
         sensors.attach(stage.world)
         frames = Frames(stage)
         for _ in range(2):
-            seen = episode.step(control := agent.step(seen))
+            seen = episode.step(control := agent.step(seen)).observation
             seen = dataclasses.replace(seen, sensors=sensors.read(stage.frame, 0, None, 60))
             for name, make in frames.next(seen, control).items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)

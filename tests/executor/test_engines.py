@@ -5,8 +5,9 @@ import carla
 import pytest
 
 from recorder import Control, InputError, read_attempt
+from recorder.episode_spec import Keyframe
 from scenarios.engines import Unsupported, caveat, engine_of, release
-from scenarios.weather import DEFAULT_WEATHER, Keyframe
+from scenarios.weather import DEFAULT_WEATHER
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from tests.support.agents import PYTHON, SAMPLES
 from tests.support.commands import embedded_server, refusal, scores, succeeds, tachograph

@@ -1,50 +1,107 @@
+from pathlib import Path
+
 import carla
 import numpy as np
 import pytest
 
-from executor.config import RunConfig
-from executor.drive.episode import Episode
-from executor.drive.session import Session
-from recorder import Control, read_records
+from executor.episode.episode import Episode, EpisodeListener, EpisodeOver
+from executor.episode.session import Session
+from recorder import Control, InputError
+from recorder.episode_spec import EpisodeSpec
 from scenarios.route_file import read_route_file
 from scenarios.stage.convert import vector
 from tachograph.commands.demo import ROUTES
+from tests.support.agents import PYTHON, SAMPLES
 from tests.support.commands import succeeds
-from tests.support.driving import MID_BLOCK, drive
+from tests.support.driving import MID_BLOCK, THROUGH_LIGHTS, drive, make_route, spawn
+from tests.support.replaying import drive_again, recorded_drive
 from tests.support.runs import run
 
 (ROUTE, *_) = read_route_file(ROUTES).routes
-CONFIG = RunConfig(routes=ROUTES, agent="expert", out="unused", embedded=True)
+SPEC = EpisodeSpec(route=ROUTE, tick_cap=4000)
 
 
-def without_clocks_and_ids(ticks):
-    varying = {"frame", "timings_us", "governing_light", "light_changes"}
-    return [tick.model_dump(exclude={"timestamp": True, "detail": varying}) for tick in ticks]
+def test_an_attempt_is_driven_again_from_its_folder_alone(tmp_path, port):
+    succeeds(*run(ROUTES, tmp_path, "--routes-subset", ROUTE.id, "--seed", 3, agent="expert", port=port))
+    attempt = next(tmp_path.glob("*/attempt_001"))
+    assert drive_again(port, attempt) == recorded_drive(attempt)
 
 
-def test_an_episode_that_is_given_a_runs_controls_has_that_runs_ticks(tmp_path, port):
-    succeeds(*run(ROUTES, tmp_path, "--routes-subset", ROUTE.id, agent="expert", port=port))
-    recorded = list(read_records(next(tmp_path.glob("*/*/ticks.jsonl"))))
+@pytest.mark.slow
+def test_a_leaderboard_agents_attempt_is_too_and_begins_in_the_world_of_a_built_in_agent(tmp_path, port):
+    (route,) = (
+        each for each in read_route_file(ROUTES).routes if each.scenarios[0].type == "SignalizedJunctionLeftTurn"
+    )
+    for name, options in ("blind", ()), (SAMPLES / "gps_agent.py", PYTHON):
+        succeeds(*run(ROUTES, tmp_path / Path(name).stem, "--routes-subset", route.id, *options, agent=name, port=port))
+    built_in, leaderboard = (next(tmp_path.glob(f"{name}/*/attempt_001")) for name in ("blind", "gps_agent"))
+    ticks, actors = recorded_drive(leaderboard)
+    assert drive_again(port, leaderboard) == (ticks, actors)
+    assert sum(bool(tick["light_changes"]) for tick in ticks) > 1 and len(actors[1]) > 1
+    # A light's next change shows its phase, which the first tick alone does not.
+    other_ticks, other_actors = recorded_drive(built_in)
+    assert actors[:2] == other_actors[:2]
+    assert all(a["light_changes"] == b["light_changes"] for a, b in zip(ticks, other_ticks, strict=False))
 
-    with Session("127.0.0.1", port) as session:
-        episode = Episode(session, CONFIG, ROUTE)
-        observation = episode.reset()
-        while observation:
-            observation = episode.step(recorded[observation.tick.tick - 1].detail.requested_control)
-        episode.close()
 
-    assert episode.end_reason == "goal"
-    assert without_clocks_and_ids(episode.take_ticks()) == without_clocks_and_ids(recorded)
+class SlowToJoin(EpisodeListener):
+    def __init__(self, frames):
+        self.missed, self.ticks = iter([False] * frames), []
+
+    def has_seen(self, frame):
+        return next(self.missed, True)
+
+    def tick_finished(self, tick):
+        self.ticks.append(tick)
+
+
+def test_the_lights_do_not_depend_on_how_long_a_second_client_takes_to_join(port):
+    spec, changes = EpisodeSpec(route=make_route(THROUGH_LIGHTS), tick_cap=300, background_traffic=False), []
+    for listener in SlowToJoin(0), SlowToJoin(7):
+        with Session("127.0.0.1", port) as session, Episode(session, spec, listener=listener) as episode:
+            episode.reset()
+            while not episode.step(Control()).ending:
+                pass
+        changes.append([(tick.tick, state) for tick in listener.ticks for _, state in tick.detail.light_changes])
+    assert changes[0] == changes[1] and changes[0][-1][0] > 1
+
+
+def test_a_step_gives_its_events_and_the_ending_and_none_follows_the_last(port):
+    spec, listener = SPEC.model_copy(update={"tick_cap": 60, "background_traffic": False}), SlowToJoin(0)
+    with Session("127.0.0.1", port) as session, Episode(session, spec, listener=listener) as episode:
+        with pytest.raises(EpisodeOver):
+            episode.step(Control())
+        episode.reset()
+        spawn(session.world, "vehicle.dodge.charger_2020", *episode.stage.ego.spot.moved(6)[:2], 0.3)
+        steps = [episode.step(Control(throttle=1)) for _ in range(60)]
+        with pytest.raises(EpisodeOver):
+            episode.step(Control())
+    assert [step.ending for step in steps] == [None] * 59 + ["tick_cap"]
+    assert [step.observation.tick.tick for step in steps] == [*range(2, 61), 60]
+    assert [tick.tick for tick in listener.ticks] == [*range(1, 61)]
+    assert [event.event for event in steps[0].scenario_events][:1] == ["built"]
+    reported = [event for step in steps for event in step.collisions]
+    assert (
+        reported and reported == [event for tick in listener.ticks for event in tick.detail.collisions][: len(reported)]
+    )
+
+
+def test_an_episode_refuses_other_scenarios_than_its_spec_names(port):
+    with (
+        Session("127.0.0.1", port) as session,
+        pytest.raises(InputError, match="needs the scenarios of bench2drive 01"),
+    ):
+        Episode(session, SPEC.model_copy(update={"scenario_source": "bench2drive 01"}))
 
 
 def test_an_episode_has_sensors_whoever_drives_it_and_can_be_reset(port):
     pose = dict.fromkeys(("x", "y", "z", "roll", "pitch", "yaw"), 0)
     camera = {"type": "sensor.camera.rgb", "id": "front", "width": 64, "height": 48, "fov": 90, **pose}
     sensors, speeds = [camera, {"type": "sensor.speedometer", "id": "speed"}], []
-    with Session("127.0.0.1", port) as session, Episode(session, CONFIG, ROUTE, sensors=sensors) as episode:
+    with Session("127.0.0.1", port) as session, Episode(session, SPEC, sensors=sensors) as episode:
         for _ in range(2):
             episode.reset()
-            seen = [episode.step(Control(throttle=1)) for _ in range(30)][-1]
+            seen = [episode.step(Control(throttle=1)) for _ in range(30)][-1].observation
             assert (seen.tick.tick, seen.sensors["front"].shape) == (31, (48, 64, 4))
             speeds += seen.sensors["speed"]["speed"], seen.tick.ego_speed
     assert speeds[0] > 1
@@ -66,8 +123,8 @@ def test_the_spectator_looks_down_on_the_ego(port, tmp_path):
 
 def test_sensors_that_an_agent_leaves_behind_do_not_outlive_the_ego(port):
     with Session("127.0.0.1", port) as session:
-        with Episode(session, CONFIG, ROUTE) as episode:
-            episode.prepare()
+        with Episode(session, SPEC) as episode:
+            episode.reset()
             agents_world = carla.Client("127.0.0.1", port).get_world()
             camera = agents_world.get_blueprint_library().find("sensor.camera.rgb")
             agents_world.spawn_actor(camera, carla.Transform(), attach_to=episode.stage.ego.carla_actor)

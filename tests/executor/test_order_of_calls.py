@@ -5,7 +5,8 @@ import dataclasses
 import carla
 import pytest
 
-from scenarios.weather import DEFAULT_WEATHER, Keyframe
+from recorder.episode_spec import Keyframe
+from scenarios.weather import DEFAULT_WEATHER
 from tests.support.commands import embedded_server
 from tests.support.driving import hold_still, light_near, spawn
 from tests.support.engine import ENGINE

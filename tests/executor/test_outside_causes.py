@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from executor.drive.outside_causes import outside_failure
+from executor.attempt.outside_causes import outside_failure
 from executor.errors import AgentError, blaming
 
 

@@ -9,15 +9,16 @@ from pathlib import Path
 
 from recorder import read_attempt
 from recorder.history import read_history
-from scoring.results import result_of_log
-from scoring.rule_sets import RULE_SETS
-from scoring.sources import find_sources
+from scoring.reading.attempts import result_of_log
+from scoring.reading.records import record_of
+from scoring.reading.sources import find_sources
+from scoring.rules.rule_sets import RULE_SETS
 
 
 def differences(attempt):
     """Gives our value and the official one of each field in which the records differ. Wall-clock time is left out."""
     log, theirs = read_attempt(attempt), json.loads((attempt / "official.json").read_text())
-    ours = result_of_log(log, RULE_SETS[log.meta.setup.benchmark], "").record.model_dump()
+    ours = record_of(result_of_log(log, RULE_SETS[log.meta.setup.benchmark])).model_dump()
     mine, official = (
         {"status": record["status"], **record["scores"], **record["meta"], **record["infractions"]}
         for record in (ours, theirs)

@@ -11,8 +11,9 @@ from recorder import AttemptWriter, EndReason, TickDetail, TickRecord
 from recorder.attempt import EgoInfo, Light, MapLane, Plan, RoutePoint, StopSign
 from recorder.reader import read_attempt
 from recorder.ticks import EgoState, LanePoint
-from scoring.results import result_of_log
-from scoring.rule_sets import BENCH2DRIVE, judge_log
+from scoring.reading.attempts import result_of_log
+from scoring.reading.records import record_of
+from scoring.rules.rule_sets import BENCH2DRIVE, judge_log
 from tests.reference.data import each
 from tests.support.logs import make_meta
 
@@ -105,7 +106,7 @@ def test_the_official_record(path, tmp_path):
             writer.finish(EndReason.TICK_CAP, vector["end"]["t"], 0)
 
     log = read_attempt(tmp_path / "attempt")
-    record = result_of_log(log, BENCH2DRIVE, "").record
+    record = record_of(result_of_log(log, BENCH2DRIVE))
     assert judge_log(log, BENCH2DRIVE).ticks_scored == len(ticks)
     assert (record.status, record.num_infractions) == (official["status"], official["num_infractions"])
     assert list(record.infractions.items()) == list(official["infractions"].items())

@@ -11,11 +11,12 @@ from pathlib import Path
 import carla
 import pytest
 
+from recorder.episode_spec import Route
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
-from scenarios.route_file import Route, read_route_file
+from scenarios.route_file import read_route_file
 from scenarios.stage.lanes import follow
-from scoring.score import COEFFICIENT_OF
+from scoring.rules.score import COEFFICIENT_OF
 from simulator.maps import MapLibrary, read_map
 from tests.reference.both_ways import counted_attempts, unequal_records
 from tests.reference.data import need

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from executor.agents.host.sensor_rules import GNSS_NOISE
+from executor.sensors.sensor_rules import GNSS_NOISE
 from tests.reference.data import need
 from tests.reference.official_evaluator import PYTHON, evaluate
 from tests.support.commands import TACHOGRAPH

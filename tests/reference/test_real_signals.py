@@ -7,9 +7,9 @@ import pytest
 
 from executor.agents.blind import Blind
 from executor.agents.expert import Expert
-from scenarios.route_file import Route
+from recorder.episode_spec import Keyframe, Route
 from scenarios.stage.signals import survey_stop_sign
-from scenarios.weather import DEFAULT_WEATHER, Keyframe
+from scenarios.weather import DEFAULT_WEATHER
 from tests.reference.data import need, table
 from tests.support.commands import embedded_server
 from tests.support.driving import counts, drive_route, hold_still

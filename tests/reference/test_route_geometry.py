@@ -4,8 +4,8 @@ import pytest
 
 from scenarios.planner import Planner
 from scenarios.route_file import read_route_file
-from scoring.bench2drive.abilities import junction_threshold
-from scoring.bench2drive.route import RouteLine
+from scoring.metrics.abilities import junction_threshold
+from scoring.rules.bench2drive.route import RouteLine
 from simulator.maps import read_map
 from tests.reference.data import each, need, table
 

@@ -12,8 +12,8 @@ from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
 from recorder import EndReason
-from tachograph.loading import Selection, load
-from tachograph.playback import Playback
+from tachograph.api.loading import Selection, load
+from tachograph.display.playback import Playback
 from tachograph.report import page as report_page
 from tests.support.commands import succeeds
 from tests.support.driving import PAST_STOP_SIGN, THROUGH_LIGHTS, drive, light_near

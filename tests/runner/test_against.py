@@ -6,14 +6,16 @@ import json
 import pytest
 
 from executor.config import RunConfig
+from executor.identity.version import tachograph_version
 from executor.runner.queue import Queue, RouteJob
 from executor.runner.run_folder import RunFolder
-from executor.version import tachograph_version
 from recorder import EndReason
+from recorder.episode_spec import Route
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run
 from scenarios.planner import Planner
-from scenarios.route_file import Route, read_route_file
+from scenarios.route_file import read_route_file
+from scoring.statistics.order import order_of
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from simulator.world.town import load_town
 from tests.support.commands import refusal, scores, succeeds, tachograph
@@ -89,7 +91,7 @@ def test_a_baseline_that_cannot_decide_fairly_is_refused(tmp_path):
 
 def test_a_grown_run_is_driven_in_the_order_that_its_estimate_follows(tmp_path):
     routes = route_file(tmp_path, *((n, TINY) for n in range(30)))
-    whole = read_model(baseline_run(tmp_path / "run", routes, 8) / RUN_FILE, Run).order()
+    whole = order_of(read_model(baseline_run(tmp_path / "run", routes, 8) / RUN_FILE, Run))
     config = RunConfig(routes=routes, agent="blind", out=tmp_path / "run", embedded=True, routes_subset="5-20")
     jobs = [(job.route.id, job.repetition) for job in RunFolder(config).jobs()]
     assert jobs == [drive for drive in whole if 5 <= int(drive[0]) <= 20]

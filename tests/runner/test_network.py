@@ -12,7 +12,7 @@ import pytest
 
 from executor.processes.child import python_command
 from executor.processes.confinement import install
-from scenarios.loopback import JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program
+from executor.processes.loopback import JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program
 from tests.support import knocking
 from tests.support.commands import TACHOGRAPH, Marked, refusal, tachograph, wait_until
 from tests.support.hosts import OUR_ADDRESSES, another_host, apptainer_image, needs_apptainer, on_loopback_only

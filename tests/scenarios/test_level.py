@@ -7,13 +7,14 @@ import pytest
 from pytest import approx
 
 from executor.agents.expert import Expert
-from executor.drive import session
+from executor.episode import session
 from recorder import Control
+from recorder.episode_spec import Keyframe
 from scenarios.script.play import Cues, Play
 from scenarios.stage.actor_manager import NIGHT_LAMPS
 from scenarios.stage.lanes import Spot
 from scenarios.stage.models import EGO
-from scenarios.weather import DEFAULT_WEATHER, Keyframe
+from scenarios.weather import DEFAULT_WEATHER
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from tests.support.commands import embedded_server
 from tests.support.driving import MID_BLOCK, counts, drive, drive_route, hill, hold_still, make_route, spawn

@@ -6,11 +6,12 @@ import pytest
 
 import tests.scenarios
 from executor.agents.expert import Expert
+from recorder.episode_spec import Keyframe
 from scenarios.catalogue import TYPES
 from scenarios.stage.actor_manager import NIGHT_LAMPS
-from scenarios.weather import DEFAULT_WEATHER, Keyframe, is_night
-from scoring.bench2drive.abilities import ABILITIES
-from scoring.bench2drive.scenarios import outcomes
+from scenarios.weather import DEFAULT_WEATHER, is_night
+from scoring.metrics.abilities import ABILITIES
+from scoring.rules.bench2drive.scenarios import outcomes
 from tests.support.commands import embedded_server, scores, succeeds
 from tests.support.driving import MID_BLOCK, drive, make_route
 from tests.support.engine import ue4_only

@@ -7,11 +7,11 @@ import pytest
 
 from recorder import EndReason, read_attempt
 from recorder.attempt import Light, StopSign
-from scoring.bench2drive.comfort import Motion, corrected_comfort, official_comfort
-from scoring.bench2drive.speed import efficiency
-from scoring.bench2drive.thresholds import Bench2DriveThresholds
-from scoring.records import Record, parse_record
-from scoring.rule_sets import BENCH2DRIVE, CORE, RULE_SETS, judge_log
+from scoring.metrics.comfort import Motion, corrected_comfort, official_comfort
+from scoring.reading.records import Record, parse_record
+from scoring.rules.bench2drive.speed import efficiency
+from scoring.rules.bench2drive.thresholds import Bench2DriveThresholds
+from scoring.rules.rule_sets import BENCH2DRIVE, CORE, RULE_SETS, judge_log
 from tests.support.logs import hit, lane_at, make_meta, record, straight_drive, write_attempt
 
 

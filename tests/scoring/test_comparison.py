@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from recorder import Control, EndReason
-from scoring.comparison.uncertainty import interval, rerun
-from scoring.noise import rerun_noise
+from scoring.statistics.uncertainty import interval, rerun, rerun_noise
 from tests.support.commands import refusal, scores, succeeds
 from tests.support.logs import SETUP, hit, make_meta, record, straight_drive, write_results, write_run
 

@@ -13,10 +13,10 @@ from recorder.attempt import SET_ASIDE_FILE, AcceptedChange
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run
 from scoring.comparison.ranking import rank
-from scoring.status import read_status
-from tachograph import table_formats
+from scoring.statistics.status import read_status
 from tachograph.commands.export import export
-from tachograph.compare_tables import verdict
+from tachograph.display import table as table_formats
+from tachograph.display.comparison import verdict
 from tests.scoring.test_imported import HIT, route_xml
 from tests.support.commands import TACHOGRAPH
 from tests.support.logs import SETUP, make_meta, record, straight_drive, write_results, write_run

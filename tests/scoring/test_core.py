@@ -4,7 +4,7 @@ import pytest
 
 from recorder import EndReason, InputError, read_attempt
 from scoring import PENALTY_PERC_DICT, PENALTY_VALUE_DICT, compute_global_scores, compute_route_score
-from scoring.rule_sets import CORE, judge_log
+from scoring.rules.rule_sets import CORE, judge_log
 from tests.support.logs import core_ticks, hit, straight_drive, write_attempt
 
 CLEAN = {}

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from recorder import read_attempt
-from scoring.diagnostics import diagnose
-from scoring.rule_sets import BENCH2DRIVE, judge_log
-from tachograph.score_text import caption
+from scoring.metrics.diagnostics import diagnose
+from scoring.rules.rule_sets import BENCH2DRIVE, judge_log
+from tachograph.display.explanation import caption
 from tests.support.commands import scores, succeeds
 from tests.support.logs import hit, straight_drive, write_attempt
 from tests.support.scenes import car, write_actors

@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from recorder import EndReason
-from recorder.attempt import RouteInfo
-from recorder.order import driving_order
-from scoring.estimate import UNKNOWN, Bounds, SampledDrive, decide, estimate
+from recorder.episode_spec import RouteInfo
+from scoring.statistics.estimate import UNKNOWN, Bounds, SampledDrive, decide, estimate
+from scoring.statistics.order import driving_order
 from tests.support.commands import scores, succeeds
 from tests.support.logs import make_meta, straight_drive, write_run
 

@@ -8,10 +8,10 @@ import pytest
 
 from recorder import EndReason, InputError
 from recorder.writer import seal
-from scoring.evaluate import evaluate
-from scoring.rule_files import find_rule_set
-from scoring.rule_sets import CORE
-from scoring.summary import summarise
+from scoring.reading.load import evaluate
+from scoring.rules.rule_files import find_rule_set
+from scoring.rules.rule_sets import CORE
+from scoring.statistics.summary import summarise
 from tests.support.logs import (
     SETUP,
     core_ticks,
@@ -211,8 +211,8 @@ def test_changed_thresholds_rescore_a_log(tmp_path):
     run = write_run(tmp_path / "run", [{"meta": make_meta("1")}])
     rules = rule_file(tmp_path, 'base = "bench2drive"\nthresholds.tick_cap = 201')
     (result,) = evaluate([run], [rules]).results[rules.name]
-    assert (result.record.status, result.record.scores.score_composed) == ("Failed - TickRuntime", 50)
-    assert result.record.meta.duration_game == 10.1
+    assert (result.score.status, result.score.score_composed) == ("Failed - TickRuntime", 50)
+    assert result.simulated_s == 10.1
 
 
 def test_changed_coefficients_are_applied_to_imported_infractions(tmp_path):
@@ -221,7 +221,7 @@ def test_changed_coefficients_are_applied_to_imported_infractions(tmp_path):
     write_results(tmp_path / "a.json", first, record("2", 70.001, red_light=["stored scores stand"]))
     rules = rule_file(tmp_path, 'base = "bench2drive"\ncoefficients.collision_vehicle = 0.5')
     results = evaluate([tmp_path], [rules]).results[rules.name]
-    assert [result.record.scores.score_composed for result in results] == [20, 70.001]
+    assert [result.score.score_composed for result in results] == [20, 70.001]
 
 
 def test_result_files_cannot_take_rules_that_need_ticks(tmp_path):

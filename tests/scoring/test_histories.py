@@ -20,6 +20,7 @@ from recorder import EndReason, InputError
 from recorder.attempt import END_FILE, SET_ASIDE_FILE, TICKS_FILE
 from recorder.history import read_history
 from recorder.run import RUN_FILE, Run, next_attempt, route_folder
+from scoring.statistics.order import order_of
 from tachograph.cli import cli
 from tests.support.logs import SETUP, hit, make_meta, straight_drive, write_attempt
 
@@ -56,7 +57,7 @@ def live_through(folder, commands, setup):
         asked = Run(setup=setup, repetitions=command["repetitions"], routes=routes)
         run = run.grown_by(asked) if run else asked
         (folder / RUN_FILE).write_text(run.model_dump_json())
-        places = {drive: route_folder(folder, *drive) for drive in run.order() if drive in asked.order()}
+        places = {drive: route_folder(folder, *drive) for drive in order_of(run) if drive in order_of(asked)}
         for final in (read_history(place).final for place in places.values()):
             if command["redrive"] and final and final.end.reason is EndReason.AGENT_CRASHED:
                 (final.folder / SET_ASIDE_FILE).touch()

@@ -6,8 +6,8 @@ import pytest
 
 from recorder import InputError
 from scoring.comparison.figures import shared_rule_sets
-from scoring.summary import summarise
-from tachograph.loading import Selection, load, load_sides
+from scoring.statistics.summary import summarise
+from tachograph.api.loading import Selection, load, load_sides
 from tests.support.logs import record, write_results
 
 HIT = {"collisions_vehicle": ["hit"]}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from recorder import EndReason, read_attempt
-from scoring.rule_sets import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, judge_log
+from scoring.rules.rule_sets import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, judge_log
 from tests.support.commands import scores, succeeds
 from tests.support.logs import SETUP, hit, make_meta, straight_drive, write_attempt, write_run
 

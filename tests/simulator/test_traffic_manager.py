@@ -10,7 +10,7 @@ import sys
 import carla
 import pytest
 
-from scenarios.official.traffic_manager import start_traffic_manager
+from executor.episode.traffic_manager import start_traffic_manager
 from tests.support.commands import embedded_server
 from tests.support.driving import spawn
 from tests.support.hosts import on_loopback_only
@@ -40,7 +40,7 @@ def main():
         client.set_timeout(30)
         world = client.get_world()
         world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
-        manager = start_traffic_manager(client, PORT, seed=0)
+        manager = start_traffic_manager(client, seed=0, port=PORT)
         manager.set_hybrid_physics_mode(False)
         cars = [spawn(world, "vehicle.dodge.charger_2020", x, 5.25) for x in (40, 60, 80)]
         for car in cars:

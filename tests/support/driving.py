@@ -1,21 +1,22 @@
 """Drives routes in the bundled town through the real client."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import carla
 
 from executor.agents.blind import Blind
-from executor.agents.interface import Agent
+from executor.agents.interface import Agent, AgentStarter
+from executor.attempt.drive import drive_attempt
 from executor.config import RunConfig
-from executor.drive.attempt import drive_attempt
-from executor.drive.episode import Episode
-from executor.drive.session import Session
+from executor.episode.episode import Episode
+from executor.episode.session import Session
 from executor.messages import Task
 from recorder import read_attempt, read_records
-from scenarios.route_file import Route
+from recorder.episode_spec import Keyframe, Route
 from scenarios.stage.models import Model, Models
-from scenarios.weather import DEFAULT_WEATHER, Keyframe
-from scoring.rule_sets import BENCH2DRIVE, CORE, judge_log
+from scenarios.weather import DEFAULT_WEATHER
+from scoring.rules.rule_sets import BENCH2DRIVE, CORE, judge_log
 from tests.support.engine import ENGINE
 from tests.support.logs import SETUP
 
@@ -62,9 +63,10 @@ def drive(port, folder, keypoints, script=None, weathers=None, **options):
 
 def drive_route(port, folder, route, make_agent, background=False, heartbeat=lambda *_: None, **setup):
     config = RunConfig(routes="routes.xml", agent="blind", out=folder, embedded=True, **setup)
-    task = Task(config, route, 0, SETUP.model_copy(update=setup), folder / "attempt")
+    task = Task(config, route, 0, SETUP.model_copy(update=setup | {"tick_cap": config.most_ticks}), folder / "attempt")
     with Session("127.0.0.1", port) as session:
-        end = drive_attempt(Episode(session, config, route, background=background), task, make_agent, heartbeat)
+        spec = task.episode_spec().model_copy(update={"background_traffic": background})
+        end = drive_attempt(partial(Episode, session, spec, None), task, AgentStarter(make_agent), heartbeat)
     log = read_attempt(task.folder)
     return SimpleNamespace(
         end=end,

@@ -4,7 +4,8 @@ import itertools
 import json
 
 from recorder import AttemptWriter, EndReason, Meta, TickDetail, TickRecord
-from recorder.attempt import EgoInfo, MapLane, Plan, RouteInfo, RoutePoint, ScenarioInfo, ServerInfo, Setup
+from recorder.attempt import EgoInfo, MapLane, Plan, RoutePoint, ScenarioInfo, ServerInfo, Setup
+from recorder.episode_spec import RouteInfo
 from recorder.run import RUN_FILE, Run, next_attempt, route_folder
 from recorder.ticks import EgoState, LanePoint
 

@@ -8,8 +8,8 @@ import pytest
 
 from executor.agents.blind import Blind
 from recorder import Control
+from recorder.episode_spec import ScenarioSpec
 from scenarios.catalogue import TYPES
-from scenarios.route_file import ScenarioSpec
 from tests.support.driving import Scripted, drive_route, light_near, make_route
 from tests.support.engine import ENGINE, OTHER_ENGINE
 

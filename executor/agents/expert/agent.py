@@ -21,9 +21,10 @@ from executor.agents.expert.speed_planner import (
 )
 from executor.agents.expert.streams import StreamMemory
 from executor.agents.interface import Agent, AgentContext
-from executor.drive.observer import Observation
+from executor.episode.observer import Observation
 from recorder import Control, LightState
-from scenarios.controllers import STEP_S, SpeedController, SteeringController, lookahead
+from recorder.episode_spec import STEP_S
+from scenarios.controllers import SpeedController, SteeringController, lookahead
 from scenarios.stage.actors import ActorState
 from scenarios.stage.driver import forward_speed
 from scenarios.stage.lanes import turn_between

@@ -5,7 +5,8 @@ import math
 
 from executor.agents.expert.line import Detour, Line
 from recorder import Control
-from scenarios.controllers import STEP_S, SpeedController, SteeringController
+from recorder.episode_spec import STEP_S
+from scenarios.controllers import SpeedController, SteeringController
 from scenarios.stage.driver import forward_speed
 from scenarios.stage.stage import Stage
 

@@ -23,7 +23,8 @@ _WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT
 """The mode `r+` has none of these flags. It counts as reading, since `numpy.memmap` opens weights in it."""
 _INSTALLED = re.compile(r"/(site|dist)-packages/|\.egg(-tmp)?/")
 _STANDARD_LIBRARY = f"{sysconfig.get_path('stdlib')}/"
-_HOST = f"{Path(__file__).parent}/"
+_HOST = f"{Path(__file__).parents[2]}/"
+"""The folder of the `executor` package, whose modules are ours and not the agent's."""
 _VARIABLE_GETTERS = {"get", "getenv", "getenvb", "setdefault", "pop", "__contains__", "expandvars"}
 """Through these functions, the standard library reads a variable that its caller has named."""
 

@@ -8,11 +8,11 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...sensors.waiting import wait_for
 from . import signatures
 from .breakpoints import watch_for_breakpoints
 from .logbook import Logbook
 from .pending_error import PendingError
-from .waiting import wait_for
 
 if TYPE_CHECKING:  # Python 3.7 has no TypedDict
     from typing import TypedDict
@@ -46,7 +46,7 @@ class Host:
         self._class = getattr(module, module.get_entry_point())
         if getattr(self._class, "get_ros_version", lambda: -1)() != -1:
             raise NotImplementedError("ROS agents are not supported")
-        importlib.import_module(".rig", __package__)
+        importlib.import_module("...sensors.rig", __package__)
         self._provider = importlib.import_module("srunner.scenariomanager.carla_data_provider").CarlaDataProvider
         self._clock = importlib.import_module("srunner.scenariomanager.timer").GameTime
         from .plan_spacing import plan_spacing_m
@@ -79,9 +79,9 @@ class Host:
         track: str,
         seed: int,
     ) -> dict[str, Any]:
+        from ...sensors.rig import Rig
+        from ...sensors.sensor_rules import DATA_TRACK, checked
         from .plans import plans
-        from .rig import Rig
-        from .sensor_rules import DATA_TRACK, checked
         from .world_guard import WorldGuard
 
         hero = self._world.get_actor(hero_id)
@@ -100,7 +100,7 @@ class Host:
 
     def attach(self, shared_memory: int, filmed: list[dict[str, Any]]) -> None:
         """The frames of the `filmed` cameras are copied into that file."""
-        from .thumbnails import Thumbnails
+        from ...sensors.thumbnails import Thumbnails
 
         self._thumbnails = Thumbnails(shared_memory, filmed)
         self._clock.restart()

@@ -1,16 +1,16 @@
-"""The two plans that an agent is given, and the projection that ties them to GNSS."""
+"""The two plans that an agent is given."""
 
 from __future__ import annotations
 
 import enum
 import importlib
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import carla
 
-_EARTH_RADIUS_M = 6378137.0
+from ...sensors.gnss import geolocation
+
 _LANE_CHANGES = ("CHANGELANELEFT", "CHANGELANERIGHT")
 
 
@@ -24,21 +24,6 @@ class RoadOption(enum.IntEnum):
     LANEFOLLOW = 4
     CHANGELANELEFT = 5
     CHANGELANERIGHT = 6
-
-
-def geolocation(location: carla.Location, origin: list[float]) -> tuple[float, float, float]:
-    """Latitude, longitude and altitude, by spherical Mercator. Latitude falls as y grows."""
-    latitude, longitude = map(math.radians, origin)
-    radius = _EARTH_RADIUS_M * math.cos(latitude)
-    north = math.asinh(math.tan(latitude)) - location.y / radius
-    return math.degrees(math.atan(math.sinh(north))), math.degrees(longitude + location.x / radius), location.z
-
-
-def world_position(latitude: float, longitude: float, origin: list[float]) -> tuple[float, float]:
-    """The x and y to which `geolocation` gives that latitude and longitude."""
-    radius = _EARTH_RADIUS_M * math.cos(math.radians(origin[0]))
-    north, origin_north = (math.asinh(math.tan(math.radians(each))) for each in (latitude, origin[0]))
-    return radius * math.radians(longitude - origin[1]), radius * (origin_north - north)
 
 
 def downsample_route(route: Sequence[tuple[Any, Any]], sample_factor: float) -> list[int]:

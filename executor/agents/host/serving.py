@@ -11,7 +11,7 @@ import traceback
 from multiprocessing.connection import Connection
 from typing import Any
 
-from .error_chain import messages_of
+from ...error_chain import messages_of
 from .journal import keep_journal
 from .life_cycle import Host
 

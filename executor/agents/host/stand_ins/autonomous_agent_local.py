@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import carla
-from _tachograph_host.stand_ins import autonomous_agent
+from _tachograph_executor.agents.host.stand_ins import autonomous_agent
 from leaderboard.autoagents.autonomous_agent import Track
 
 __all__ = ["AutonomousAgent", "Track"]

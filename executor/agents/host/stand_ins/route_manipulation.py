@@ -8,7 +8,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 import carla
-from _tachograph_host.plans import downsample_route, geolocation
+from _tachograph_executor.agents.host.plans import downsample_route
+from _tachograph_executor.sensors.gnss import geolocation
 
 __all__ = ["downsample_route", "location_route_to_gps"]
 

@@ -1,0 +1,1 @@
+"""Has an agent drive an episode, and writes its log, its videos and the cause of any failure."""

@@ -1,0 +1,268 @@
+"""One attempt at a route: an agent drives an episode, every tick is written, and any failure gets its cause."""
+
+import contextlib
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
+
+from pydantic import ValidationError
+
+from executor.agents.interface import Agent, AgentContext, AgentStarter
+from executor.attempt.outside_causes import outside_failure
+from executor.attempt.side_files import SideFiles
+from executor.config import Phase
+from executor.episode.episode import Episode, EpisodeListener
+from executor.episode.observer import Observation
+from executor.episode.session import Session
+from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
+from executor.identity.attempt_inputs import AttemptInputs
+from executor.identity.version import tachograph_version
+from executor.messages import SIGNAL_LAG_S, Task
+from recorder import AttemptWriter, Control, End, EndReason, Meta, TickRecord
+from recorder.attempt import OFFICIAL_FILE, EgoInfo, Failure, ScenarioInfo
+from recorder.episode_spec import STEP_S
+from recorder.errors import first_problem
+from recorder.files import require_space, write_atomically
+from recorder.lanes import LANES_FILE
+from recorder.ticks import ActorsRecord
+from scenarios.outlines import outlines_json
+from scoring.rules.score import FAILURES
+
+_FAILURES = CodeError, Interrupted, RuntimeError, ServerError, ValidationError
+"""These end an attempt with a cause. The client raises `RuntimeError` when its server fails."""
+
+
+class Heartbeat(Protocol):
+    def __call__(self, phase: Phase | None = None, progress: tuple[int, float] | None = None) -> None:
+        """Tells the supervisor that the attempt is alive. Raises `Interrupted` if the run is stopping."""
+
+
+class Output(Protocol):
+    """Something that an attempt writes besides its log."""
+
+    def add(self, observation: Observation, control: Control) -> None:
+        """Takes a tick, and the control with which the agent answered it."""
+
+    def finish(self) -> None:
+        """Completes the output of an attempt that is about to become a result."""
+
+
+OutputFactory = Callable[[AgentContext], Output]
+EpisodeFactory = Callable[[EpisodeListener], Episode]
+
+
+def drive_attempt(
+    make_episode: EpisodeFactory,
+    task: Task,
+    starter: AgentStarter,
+    heartbeat: Heartbeat,
+    inputs: AttemptInputs | None = None,
+    make_outputs: Sequence[OutputFactory] = (),
+) -> End:
+    """Has an agent drive the task's route once, records that in the task's folder, and returns how it ended.
+
+    With `inputs`, it raises `RunChanged` if the agent or the town is not the one from which the run's other results
+    came. A failure before there is a scene to record is raised too, and leaves no log.
+    """
+    attempt = _Attempt(task, starter, heartbeat, inputs, make_outputs)
+    with make_episode(attempt) as episode:
+        attempt.drive(episode)
+    return attempt.end
+
+
+class _Attempt(EpisodeListener):
+    """Sets the agent up when the episode's scene is built, and ends the log before that scene is removed."""
+
+    end: End
+
+    def __init__(
+        self,
+        task: Task,
+        starter: AgentStarter,
+        heartbeat: Heartbeat,
+        inputs: AttemptInputs | None,
+        make_outputs: Sequence[OutputFactory],
+    ) -> None:
+        self._task = task
+        self._starter = starter
+        self._heartbeat = heartbeat
+        self._inputs = inputs
+        self._make_outputs = make_outputs
+        self._at_end = contextlib.ExitStack()
+        self._agent: Agent | None = None
+        self._ticks_written = 0
+        self._joining_error: Exception | None = None
+        self._started: float | None = None
+        """When the agent began to be set up. It is None until there is a log."""
+        self._ending: tuple[EndReason, Failure | None] | None = None
+
+    def drive(self, episode: Episode) -> None:
+        failure = None
+        try:
+            reason = self._drive_to_the_end(episode)
+        except _FAILURES as error:
+            if self._started is None:
+                raise
+            reason, failure = _cause(self._blamed(error), episode.session, self._task, self._heartbeat)
+        if reason is EndReason.AGENT_CRASHED and not episode.ticks:
+            reason = EndReason.AGENT_SETUP_FAILED
+        assert self._started is not None
+        self.end = End.of(reason, failure, episode.ticks, episode.sim_time, time.monotonic() - self._started)
+        if self.end.no_result_reason is None:
+            self._keep_official_record(episode, FAILURES[reason] if failure or reason is EndReason.TICK_CAP else "")
+        self._ending = reason, failure
+
+    def town_loaded(self) -> None:
+        with self._putting_off_failures():
+            self._heartbeat("load")
+            self._starter.connect()
+
+    def has_seen(self, frame: int) -> bool:
+        if self._joining_error is None:
+            with self._putting_off_failures():
+                return self._starter.has_seen(frame)
+        return True
+
+    def scene_built(self, episode: Episode) -> None:
+        folder, meta = self._task.folder, _meta(episode, self._task)
+        self._writer = self._at_end.enter_context(AttemptWriter(folder, meta))
+        write_atomically(folder / LANES_FILE, outlines_json(episode.stage.planner, meta.plan), durable=False)
+        context = AgentContext(episode.stage, meta, self._at_end)
+        self._outputs = [make(context) for make in self._make_outputs]
+        self._started = time.monotonic()
+        if self._joining_error:
+            raise self._joining_error
+        self._heartbeat("load")
+        with blaming(AgentError):
+            self._agent = self._starter.start(context)
+        if self._inputs:
+            self._inputs.check(meta.map_sha256)
+        self._side_files = SideFiles(folder, self._agent, "chase" in self._task.config.videos, self._at_end)
+
+    def world_stepped(self, frame: int) -> None:
+        assert self._agent is not None
+        self._agent.prompt(frame)
+
+    def tick_finished(self, tick: TickRecord) -> None:
+        self._writer.write_tick(tick)
+        self._ticks_written += 1
+
+    def drive_over(self, episode: Episode) -> None:
+        """Ends the log, unless an error such as a full disk has left it incomplete, and is on its way to the caller."""
+        with self._at_end:
+            if self._ending is None or self._ticks_written < episode.ticks:
+                return
+            reason, failure = self._ending
+            if self.end.no_result_reason is None:
+                for output in self._outputs:
+                    output.finish()
+                if self._inputs:
+                    self._inputs.enter()
+                if _is_stopping(self._heartbeat):
+                    reason, failure = EndReason.INTERRUPTED, None
+            interventions = self._agent.interventions if self._agent else ()
+            self.end = self._writer.finish(reason, self.end.sim_time, self.end.wall_time, failure, interventions)
+
+    def _drive_to_the_end(self, episode: Episode) -> EndReason:
+        observation = episode.reset()
+        agent, stopwatch = self._agent, episode.stopwatch
+        assert agent is not None
+        while True:
+            number = observation.tick.tick
+            self._heartbeat("tick", (number, observation.tick.route_completion))
+            agent.sense()
+            stopwatch.lap("sensors")
+            self._side_files.film(observation)
+            stopwatch.lap("record")
+            with blaming(AgentError):
+                control = agent.step(observation)
+            stopwatch.lap("agent")
+            self._writer.write_actors(ActorsRecord(tick=number, actors=tuple(observation.actors)))
+            self._side_files.keep_data(number)
+            for output in self._outputs:
+                output.add(observation, control)
+            stopwatch.lap("record")
+            step = episode.step(control)
+            if step.ending:
+                return step.ending
+            observation = step.observation
+
+    def _blamed(self, error: Exception) -> Exception:
+        """Puts meddling with the world down to the agent, if that has a connection of its own to the server."""
+        if not isinstance(error, Meddling):
+            return error
+        if self._agent and self._agent.is_a_client:
+            return AgentError(f"the agent {error}")
+        return ServerError(f"another client {error}")
+
+    def _keep_official_record(self, episode: Episode, failure: str) -> None:
+        if record := episode.scenarios.official_record(failure):
+            write_atomically(self._task.folder / OFFICIAL_FILE, json.dumps(record, indent=2).encode())
+
+    @contextlib.contextmanager
+    def _putting_off_failures(self) -> Iterator[None]:
+        """Keeps a failure of the agent until the scene is built, so that the attempt has a log to explain it."""
+        try:
+            with blaming(AgentError):
+                yield
+        except AgentError as error:
+            self._joining_error = error
+
+
+def _is_stopping(heartbeat: Heartbeat) -> bool:
+    """A worker that outlives its supervisor must write no result: another command may be driving its route by then."""
+    try:
+        heartbeat()
+    except Interrupted:
+        return True
+    return False
+
+
+def _cause(error: Exception, session: Session, task: Task, heartbeat: Heartbeat) -> tuple[EndReason, Failure | None]:
+    """Finds out why an attempt failed, which need not be the error that ended it.
+
+    Anything fails when a scheduler signals the whole job. Code also fails when its server has, or a disk is full.
+    """
+    try:
+        if isinstance(error, Interrupted):
+            raise error
+        time.sleep(SIGNAL_LAG_S)
+        heartbeat()
+        if isinstance(error, CodeError):
+            session.ping()
+            require_space(task.folder)
+            if outside := outside_failure(error, task.config.working_directory):
+                return EndReason.EXECUTOR_FAILED, outside
+            return error.reason, error.failure
+    except Interrupted:
+        return EndReason.INTERRUPTED, None
+    except RuntimeError as silence:
+        error = silence
+    cause = f"the server reported {first_problem(error)}" if isinstance(error, ValidationError) else str(error)
+    return EndReason.SIMULATION_CRASHED, Failure(cause=cause)
+
+
+def _meta(episode: Episode, task: Task) -> Meta:
+    route, stage = episode.spec.route, episode.stage
+    wanted = route.weathers[0].weather
+    is_fixed = stage.engine.fixed_weather
+    return Meta(
+        tachograph_version=tachograph_version(),
+        started=time.time(),
+        setup=task.setup,
+        episode=episode.spec,
+        route=route.info(),
+        repetition=episode.spec.repetition,
+        map_sha256=stage.planner.map_sha256,
+        weather={} if is_fixed else wanted,
+        requested_weather=wanted if is_fixed else None,
+        weather_id=None if is_fixed else route.weather_id,
+        step=STEP_S,
+        limits=task.config.rules.limits_name,
+        scenarios=tuple(ScenarioInfo(name=scenario.name, type=scenario.type) for scenario in route.scenarios),
+        ego=EgoInfo(blueprint=stage.ego.type_id, extent=stage.ego.extent, spawn_lane=episode.spawn_lane),
+        plan=stage.route.plan,
+        lights=tuple(light.record for light in stage.signals.lights),
+        stop_signs=tuple(stage.signals.stop_signs),
+    )

@@ -1,1 +1,0 @@
-"""One route's tick loop and observations. This is the part of the executor that imports `carla`."""

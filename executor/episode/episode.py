@@ -1,0 +1,277 @@
+"""One drive along a route, stepped by whoever holds it. It observes; its only verdict is when to stop."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import carla
+
+from executor.episode.ego import spawn_ego
+from executor.episode.meddling import find_meddling
+from executor.episode.observer import Observation, Observer
+from executor.episode.pending_ticks import PendingTicks
+from executor.episode.session import Session
+from executor.episode.stopwatch import Stopwatch
+from executor.errors import Meddling, ScenarioError, ServerError, blaming
+from executor.sensors.rig import Rig
+from executor.sensors.sensor_rules import checked_sensor
+from recorder import Control, EndReason, InputError, TickRecord
+from recorder.episode_spec import EpisodeSpec
+from recorder.ticks import Collision, ScenarioEvent
+from scenarios.manager import OwnScenarios
+from scenarios.source import ScenarioSource
+from scenarios.stage.convert import map_lane
+from scenarios.stage.stage import Stage
+from scoring.rules.rule_sets import RULE_SETS
+
+WARM_UP_TICKS = 10
+"""These come after the sensors are attached, and are not recorded. A real server loses a sensor's first frames."""
+SETTLING_TICKS = 10
+"""These come after the end, and are not recorded. They give the last ticks' collision events time to arrive."""
+
+_SETTLING_S = 0.05
+"""The client's threads get this long to hand over the events of the last settling tick."""
+_WARM_UP_WAIT_S = 5.0
+"""The longest wait for the sensors' data of one warm-up tick."""
+_MOST_JOINING_TICKS = 30
+"""A second client that has been sent so many frames, and has seen none, will never see one."""
+
+
+class EpisodeListener:
+    """Is told of each stage of a drive, in the order of these methods. A subclass overrides those that it needs."""
+
+    def town_loaded(self) -> None:
+        """The town is there, and still empty. A second client can connect now."""
+
+    def has_seen(self, frame: int) -> bool:
+        """Says whether a second client has received that frame. Until it has, the empty town is ticked."""
+        return True
+
+    def scene_built(self, episode: "Episode") -> None:
+        """The ego and the scenarios are there. Sensors that are attached now get the warm-up ticks."""
+
+    def world_stepped(self, frame: int) -> None:
+        """The world has a new tick. An agent in another process can work on it while the episode observes."""
+
+    def tick_finished(self, tick: TickRecord) -> None:
+        """Takes a line of the log. Each comes one tick late, since it waits for its collision events."""
+
+    def drive_over(self, episode: "Episode") -> None:
+        """Every line has been handed over. The ego and the scenarios are still there."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """What has come of one control."""
+
+    observation: Observation
+    """The next tick, or the last one if the drive has ended."""
+    collisions: Sequence[Collision]
+    """The collision events that have arrived since the step before."""
+    scenario_events: Sequence[ScenarioEvent]
+    ending: EndReason | None
+    """Why the drive has ended. It is None while the drive goes on."""
+
+
+class EpisodeOver(Exception):
+    """An episode was stepped while no drive was under way."""
+
+
+class Episode:
+    """`reset` begins a drive, `step` drives one tick of it, and `close` or the end of a `with` block ends it."""
+
+    def __init__(
+        self,
+        session: Session,
+        spec: EpisodeSpec,
+        source: ScenarioSource | None = None,
+        listener: EpisodeListener | None = None,
+        *,
+        sensors: Sequence[dict[str, Any]] = (),
+        sensor_period: int = 1,
+        sensor_timeout_s: float = 120.0,
+    ) -> None:
+        """`source` plays the scenarios, and is by default Tachograph's own.
+
+        `sensors` are described as an agent on the track for data describes its own. Their data is in the first
+        observation, and then in one of every `sensor_period`. Images are read-only.
+        """
+        self._source = source or OwnScenarios()
+        if self._source.name != spec.scenario_source:
+            raise InputError(f"this drive needs the scenarios of {spec.scenario_source}, not of {self._source.name}")
+        self.session = session
+        self.spec = spec
+        self.stopwatch = Stopwatch()
+        """Its laps go into each tick's line. The time between two steps is the agent's, unless it is booked."""
+        self.ticks = 0
+        """How many ticks of this drive have been given their control."""
+        self.sim_time = 0.0
+        self._listener = listener or EpisodeListener()
+        self._sensors = [checked_sensor(each, for_data=True) for each in sensors]
+        self._sensor_period = sensor_period
+        self._sensor_timeout_s = sensor_timeout_s
+        self._on_close = contextlib.ExitStack()
+        self._can_step = False
+
+    def __enter__(self) -> "Episode":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def reset(self) -> Observation:
+        """Ends any drive that is under way, begins one in a freshly loaded town, and returns its first tick."""
+        self.close()
+        self.ticks = 0
+        self.sim_time = 0.0
+        self._build_scene()
+        self._on_close.callback(self._listener.drive_over, self)
+        self._listener.scene_built(self)
+        self._on_close.callback(self._settle)
+        self._rig.attach(self.stage.world)
+        for _ in range(WARM_UP_TICKS):
+            frame = self.stage.tick()
+            self._rig.catch_up(frame, _WARM_UP_WAIT_S)
+        self._observe(self._step_world())
+        self._can_step = True
+        return self._observation
+
+    def step(self, control: Control) -> Step:
+        """Applies the control that answers the last observation, and goes on to the next tick."""
+        if not self._can_step:
+            raise EpisodeOver("no drive is under way, since it has ended, failed or not begun; call reset()")
+        self._can_step = False
+        self.stopwatch.lap("agent")
+        tick = self._apply(control)
+        ending = self._limits.step(tick)
+        if self._limits.at_goal:
+            tick = tick.model_copy(update={"route_completion": 100.0})
+        if ending is None and self._stop_on and self._stop_on.step(tick):
+            ending = EndReason.CUT_SHORT
+        self._pending.add(self.stage.frame, tick)
+        self.ticks = tick.tick
+        if ending is None:
+            # As officially, the world steps once more before the cap strikes.
+            snapshot = self._step_world()
+            if self.ticks == self.spec.tick_cap:
+                ending = EndReason.TICK_CAP
+            else:
+                self._observe(snapshot)
+        self._can_step = ending is None
+        assert tick.detail is not None
+        return Step(self._observation, self._pending.take_new_collisions(), tick.detail.scenario_events, ending)
+
+    def close(self) -> None:
+        """Hands the last ticks to the listener, and removes all that the episode has put into the world."""
+        self._can_step = False
+        self._on_close.close()
+
+    def _build_scene(self) -> None:
+        session, spec = self.session, self.spec
+        planner = session.load(spec.route.town)
+        plan = planner.plan(spec.route)
+        self._admit_second_client()
+        ego, self._collision_sensor = spawn_ego(session, spec.route, plan, self._on_close)
+        # The route's id is left out, since the same route must give the same traffic under any name.
+        seed = f"{spec.seed} {spec.repetition} {spec.route.keypoints[0]} {spec.route.keypoints[-1]}"
+        self.stage = Stage(session.client, session.engine, planner, plan, ego, seed)
+        self.spawn_lane = map_lane(self.stage.road_map.get_waypoint(ego.get_location()))
+        self.scenarios = self._source.scenarios_for(self.stage, spec)
+        self._on_close.callback(session.clean_up, self.scenarios.close)
+        self._observer = Observer(self.stage)
+        self._pending = PendingTicks()
+        self._collision_sensor.listen(self._pending.on_collision)
+        self._limits = RULE_SETS[spec.benchmark].live_limits(plan)
+        self._stop_on = RULE_SETS[spec.stop_on].live_limits(plan) if spec.stop_on else None
+        rig_seed = self.stage.random("rig").getrandbits(32)
+        self._rig = Rig(ego, self._sensors, list(planner.geo_origin), rig_seed, lend_images=True)
+        with self._blaming_the_scenarios():
+            self.scenarios.set_up()
+
+    def _admit_second_client(self) -> None:
+        """Ticks the empty town until the listener's client gets frames, which takes longer on a busy host.
+
+        The lights are then set back, so that the drive is the same however many ticks that took.
+        """
+        world = self.session.world
+        self._listener.town_loaded()
+        for _ in range(_MOST_JOINING_TICKS):
+            if self._listener.has_seen(world.tick()):
+                break
+        else:
+            raise ServerError("no frame reached the agent's client")
+        world.reset_all_traffic_lights()
+        world.tick()
+
+    def _apply(self, control: Control) -> TickRecord:
+        """Plays the scenarios, sends every vehicle's control, and returns the tick's line of the log."""
+        stage = self.stage
+        with self._blaming_the_scenarios():
+            cues = self.scenarios.step(control)
+            applied = cues.control.clamped()
+            woken = stage.actor_manager.control(stage.ego, carla.VehicleControl(**dict(applied)))
+            stage.act()
+        self.stopwatch.lap("scenarios")
+        outcome = {
+            "switches": tuple(cues.switches),
+            "scenario_events": tuple(cues.scenario_events),
+            "emergency_vehicles": tuple(cues.emergency_vehicles),
+            "requested_control": control,
+            "applied_control": applied,
+            "woken": woken,
+            "timings_us": self.stopwatch.timings(),
+        }
+        detail = self._observation.detail.model_copy(update=outcome)
+        return self._observation.tick.model_copy(update={"timestamp": time.time(), "detail": detail})
+
+    def _step_world(self) -> carla.WorldSnapshot:
+        self.stopwatch.restart()
+        self.stage.tick()
+        snapshot = self.stage.world.get_snapshot()
+        if deed := find_meddling(self.stage, snapshot, self._collision_sensor.id):
+            raise Meddling(deed)
+        self.sim_time += snapshot.timestamp.delta_seconds
+        self.stopwatch.lap("server")
+        return snapshot
+
+    def _observe(self, snapshot: carla.WorldSnapshot) -> None:
+        self._listener.world_stepped(snapshot.frame)
+        sensors = self._read_sensors(snapshot.frame) if self.ticks % self._sensor_period == 0 else {}
+        self.stopwatch.lap("sensors")
+        ego = self._observer.ego_state(snapshot)
+        self.stage.refresh(snapshot, self.sim_time)
+        self._observation = self._observer.observe(self.ticks + 1, ego, sensors)
+        self.stopwatch.lap("observe")
+        # This comes before the agent is awaited, so that a kill loses no more than this tick and the one before.
+        for tick in self._pending.take_all_but(1):
+            self._listener.tick_finished(tick)
+        self.stopwatch.lap("record")
+
+    def _read_sensors(self, frame: int) -> dict[str, Any]:
+        try:
+            return self._rig.read(frame, self.sim_time, lambda: self.stage.road_map, self._sensor_timeout_s)
+        except TimeoutError as error:
+            raise ServerError(str(error)) from None
+
+    def _settle(self) -> None:
+        """Waits for the last collision events, and hands over the ticks that were waiting for them."""
+        self.session.clean_up(self._rig.remove)
+        self.session.clean_up(self._idle)
+        time.sleep(_SETTLING_S)
+        for tick in self._pending.take_all_but(0):
+            self._listener.tick_finished(tick)
+
+    def _idle(self) -> None:
+        for _ in range(SETTLING_TICKS):
+            self.stage.tick()
+
+    @contextlib.contextmanager
+    def _blaming_the_scenarios(self) -> Iterator[None]:
+        try:
+            with blaming(ScenarioError):
+                yield
+        except ScenarioError:
+            self.session.ping()  # a script also fails when its server has
+            raise

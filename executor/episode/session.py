@@ -1,0 +1,139 @@
+"""A connection to one server, which it holds in synchronous mode and hands back as it found it."""
+
+import traceback
+from collections.abc import Callable
+
+import carla
+
+from executor.messages import SavedSettings
+from recorder import InputError
+from recorder.attempt import ServerInfo
+from recorder.episode_spec import STEP_S
+from scenarios.engines import engine_of, release
+from scenarios.planner import Planner
+from scenarios.weather import DEFAULT_WEATHER
+
+CLIENT_TIMEOUT_S = 7 * 86400.0
+"""The client library's clock runs on while a job is suspended, so the supervisor keeps the deadlines instead."""
+
+_CLEAN_UP_S = 5.0
+_STREAMING_DISTANCE_M = 650.0
+
+
+class Session:
+    def __init__(self, host: str, port: int, saved: SavedSettings | None = None, stated: str | None = None) -> None:
+        """`saved` is how an earlier session found the server, if that one could not hand it back.
+
+        `stated` is the release of a server or client whose version names none.
+        """
+        self.address = host, port
+        self.client = carla.Client(host, port)
+        self.client.set_timeout(CLIENT_TIMEOUT_S)
+        server, client = self.client.get_server_version(), self.client.get_client_version()
+        self._stated, self._release = stated, release(server, stated)
+        if stated and release(stated) != self._release:
+            raise InputError(f"--carla-release {stated}: the server at {host}:{port} is CARLA {server}")
+        # With a server of another release, the next call would crash this process.
+        if not self.suits(client):
+            raise InputError(
+                f"the server at {host}:{port} is CARLA {server}, but the installed client is {client}; "
+                "install the carla package of the server's version"
+            )
+        self.world = self.client.get_world()
+        self.saved = saved or _settings_of(self.world)
+        self._is_held = False
+        self._planners: dict[str, Planner] = {}
+        self._server_is_dead = False
+        self.engine = engine_of(server, stated).probed(self.world)
+        name = self.world.get_spectator().attributes.get("engine", self.engine.name)
+        self.info = ServerInfo(engine=name, server_version=server, client_version=client, stated_release=stated)
+        self._towns = sorted({path.rpartition("/")[2] for path in self.client.get_available_maps()})
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_held:
+            settings, weather = carla.WorldSettings(), carla.WeatherParameters()
+            for target, values in zip((settings, weather), self.saved, strict=True):
+                for name, value in values.items():
+                    setattr(target, name, value)
+            self.clean_up(lambda: self.client.get_world().set_weather(weather))
+            self.clean_up(lambda: self.client.get_world().apply_settings(settings))
+
+    def suits(self, client_version: str) -> bool:
+        """Whether a client of that version is of the server's release."""
+        return release(client_version, self._stated) == self._release
+
+    def clean_up(self, action: Callable[[], object]) -> None:
+        """A server that has died must not cost the full time-out again, nor hide the first error."""
+        if self._server_is_dead:
+            return
+        self.client.set_timeout(_CLEAN_UP_S)
+        try:
+            action()
+        except RuntimeError:
+            self._server_is_dead = not self._answers()
+        except Exception:  # in a scenario's own tidying up; the next load of a town makes that good
+            traceback.print_exc()
+        self.client.set_timeout(CLIENT_TIMEOUT_S)
+
+    def ping(self) -> None:
+        """A call that a real server answers on its game thread, unlike the one for its version."""
+        self.world.get_settings()
+
+    def _answers(self) -> bool:
+        try:
+            return bool(self.client.get_server_version())
+        except RuntimeError:
+            return False
+
+    def town_name(self, wanted: str) -> str:
+        """As the server spells it."""
+        if name := self.engine.spelling(wanted, self._towns):
+            return name
+        remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's additional maps"
+        raise self.engine.missing_town(wanted, f"it has {', '.join(self._towns)}; for more, {remedy}")
+
+    def default_town(self) -> str:
+        return self.engine.spelling("Town10HD", self._towns) or str(self.world.get_map().name.rpartition("/")[2])
+
+    def load(self, town: str, keep_last: bool = False) -> Planner:
+        """Starts a fresh episode, even in the same town, so that no route inherits anything from the last.
+
+        A large town takes seconds to parse and most of a gigabyte to keep. With `keep_last`, the one before stays.
+        """
+        name = self.town_name(town)
+        if not self._is_held:
+            self._is_held = True
+            self._apply_settings()
+        self.world = self.client.load_world(name, reset_settings=False)
+        # A large map resets the streaming distances when it loads.
+        self._apply_settings()
+        self.world.reset_all_traffic_lights()
+        self.world.tick()
+        if name not in self._planners:
+            self._planners = dict(list(self._planners.items())[-1:] if keep_last else [])
+            road_map = self.world.get_map()
+            self._planners[name] = Planner(road_map.to_opendrive(), road_map)
+        return self._planners[name]
+
+    def _apply_settings(self) -> None:
+        settings = self.world.get_settings()
+        settings.synchronous_mode = True
+        settings.fixed_delta_seconds = STEP_S
+        settings.deterministic_ragdolls = True
+        settings.spectator_as_ego = False
+        settings.tile_stream_distance = settings.actor_active_distance = _STREAMING_DISTANCE_M
+        self.world.apply_settings(settings)
+
+
+def _settings_of(world: carla.World) -> SavedSettings:
+    settings = world.get_settings()
+    names = [name for name, member in vars(carla.WorldSettings).items() if isinstance(member, property)]
+    return {name: getattr(settings, name) for name in names}, dict(weather_of(world))
+
+
+def weather_of(world: carla.World) -> dict[str, float]:
+    weather = world.get_weather()
+    return {name: getattr(weather, name) for name in DEFAULT_WEATHER}

@@ -1,0 +1,152 @@
+"""An agent's sensors. Their data comes straight from the server, and is matched to the tick by frame number."""
+
+from __future__ import annotations
+
+import functools
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import carla
+import numpy as np
+
+from . import sensor_rules
+from .gnss import geolocation
+from .sensor_rules import GNSS, GNSS_NOISE, KINDS, OPENDRIVE, SPEEDOMETER
+from .waiting import wait_for
+
+_SEMANTIC_POINT = np.dtype([("place", "<f4", 4), ("label", "<u4", 2)])
+
+
+class _Pixels:
+    """Lends an image's memory to a read-only array. CARLA's `raw_data` alone does not keep the image alive."""
+
+    def __init__(self, image: Any) -> None:
+        self._image = image
+        lent = np.frombuffer(image.raw_data, np.uint8).reshape(image.height, image.width, 4)
+        self.__array_interface__ = lent.__array_interface__
+
+
+def _lent_pixels(image: Any) -> Any:
+    return np.asarray(_Pixels(image))
+
+
+def _pixels(image: Any) -> Any:
+    """As officially, a reshaped copy that its receiver may change."""
+    return np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4)
+
+
+def _labelled_rows(data: Any) -> Any:
+    """Each point's x, y, z, cosine of incidence, actor id and tag."""
+    points = np.frombuffer(data.raw_data, _SEMANTIC_POINT)
+    return np.hstack([points["place"], points["label"].astype(np.float32)])
+
+
+def _rows(data: Any) -> Any:
+    return np.frombuffer(data.raw_data, np.float32).copy().reshape(-1, 4)
+
+
+def _imu(data: Any) -> Any:
+    force, turning = data.accelerometer, data.gyroscope
+    return np.array([force.x, force.y, force.z, turning.x, turning.y, turning.z, data.compass])
+
+
+_CAMERAS = sensor_rules.CAMERA, sensor_rules.DEPTH_CAMERA, sensor_rules.SEMANTIC_CAMERA, sensor_rules.INSTANCE_CAMERA
+_ARRAYS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(_CAMERAS, _pixels),
+    sensor_rules.LIDAR: _rows,
+    sensor_rules.SEMANTIC_LIDAR: _labelled_rows,
+    sensor_rules.RADAR: lambda data: _rows(data)[:, ::-1],
+    sensor_rules.IMU: _imu,
+}
+
+
+class Rig:
+    """The world stands still while the agent works, so only the newest message of each sensor is ever needed."""
+
+    def __init__(
+        self,
+        hero: carla.Vehicle,
+        specs: list[dict[str, Any]],
+        geo_origin: list[float],
+        seed: int,
+        lend_images: bool = False,
+    ) -> None:
+        """An image that is lent is not copied, and is read-only."""
+        # The official sensor interface does not wait for the map, so it must be there first.
+        self.specs = sorted(specs, key=lambda spec: spec["type"] != OPENDRIVE)
+        self.actors: dict[str, carla.Sensor] = {}
+        self._hero, self._lend_images = hero, lend_images
+        self._geo_origin = geo_origin
+        self._rng = np.random.default_rng(seed)
+        self._map_read_at = -math.inf
+        self._newest: dict[str, Any] = {}
+        self._arrival = threading.Condition()
+
+    def attach(self, world: carla.World) -> None:
+        library = world.get_blueprint_library()
+        for spec in (spec for spec in self.specs if spec["type"] in _ARRAYS):
+            kind, blueprint = KINDS[spec["type"]], library.find(spec["type"])
+            fixed = {name: spec.get(name, value) for name, value in kind.fixed.items()}
+            for name, value in {**fixed, **{name: spec[key] for key, name in kind.chosen.items()}}.items():
+                blueprint.set_attribute(name, f"{value:.10g}")
+            mount = carla.Transform(_place(spec), carla.Rotation(spec["pitch"], spec["yaw"], spec["roll"]))
+            actor = self.actors[spec["id"]] = world.spawn_actor(blueprint, mount, attach_to=self._hero)
+            actor.listen(functools.partial(self._on_data, spec["id"]))
+
+    def remove(self) -> None:
+        actors, self.actors, self._newest = self.actors, {}, {}
+        for actor in actors.values():
+            actor.stop()
+            actor.destroy()
+
+    def catch_up(self, frame: int, wait_s: float) -> None:
+        """Waits for those sensors that have begun to send, so that their images do not pile up in the server."""
+        with self._arrival:
+            wait_for(self._arrival, lambda: all(data.frame >= frame for data in self._newest.values()), wait_s)
+
+    def read(self, frame: int, game_time: float, road_map: Callable[[], carla.Map], wait_s: float) -> dict[str, Any]:
+        def late() -> list[str]:
+            return [name for name in self.actors if name not in self._newest or self._newest[name].frame != frame]
+
+        with self._arrival:
+            if not wait_for(self._arrival, lambda: not late(), wait_s):
+                raise TimeoutError(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
+            arrived = dict(self._newest)
+        values = {}
+        for spec in self.specs:
+            name, kind = spec["id"], spec["type"]
+            if kind in _CAMERAS and self._lend_images:
+                values[name] = _lent_pixels(arrived[name])
+            elif kind in _ARRAYS:
+                values[name] = _ARRAYS[kind](arrived[name])
+            elif kind == SPEEDOMETER:
+                values[name] = {"speed": forward_speed(self._hero)}
+            elif kind == GNSS:
+                # Not the server's own: its projection differs between releases, and so from the plan's.
+                true = geolocation(self._hero.get_transform().transform(_place(spec)), self._geo_origin)
+                values[name] = self._rng.normal(true, GNSS_NOISE)
+            elif game_time - self._map_read_at > 1 / spec["reading_frequency"]:
+                self._map_read_at = game_time
+                values[name] = {"opendrive": road_map().to_opendrive()}
+        return values
+
+    def _on_data(self, name: str, data: Any) -> None:
+        """Runs on one of the client library's threads."""
+        with self._arrival:
+            if name not in self._newest or data.frame > self._newest[name].frame:
+                self._newest[name] = data
+                self._arrival.notify()
+
+
+def forward_speed(vehicle: carla.Actor) -> Any:
+    """An `np.float64`, on which agents call numpy's methods. CARLA's own forward vector has only single precision."""
+    velocity, rotation = vehicle.get_velocity(), vehicle.get_transform().rotation
+    pitch, yaw = np.radians([rotation.pitch, rotation.yaw])
+    heading = np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)
+    return np.dot((velocity.x, velocity.y, velocity.z), heading)
+
+
+def _place(spec: dict[str, Any]) -> carla.Location:
+    return carla.Location(spec["x"], spec["y"], spec["z"])

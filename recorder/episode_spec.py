@@ -1,0 +1,86 @@
+"""Everything that decides a drive besides its controls. `meta.json` holds it, so that the drive can be repeated."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from recorder.base import LogModel, Vector
+
+STEP_S = 0.05
+"""The simulated length of a tick, which is that of the official evaluator."""
+OWN_SCENARIOS = "tachograph"
+"""The name of the scenario source that is Tachograph's own."""
+
+
+class RouteInfo(LogModel):
+    """What identifies a route, in a run's list and in each attempt."""
+
+    id: str
+    town: str
+    fingerprint: str
+    """A hash of the route's content in the route file, however that file is formatted."""
+    scenario_types: tuple[str, ...]
+
+
+class Keyframe(NamedTuple):
+    """The weather at one point of a route. Between two keyframes it changes gradually."""
+
+    percentage: float
+    weather: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ScenarioSpec:
+    """A scenario as the route file describes it."""
+
+    name: str
+    type: str
+    trigger: Vector
+    trigger_yaw: float
+    parameters: dict[str, dict[str, str]]
+    """The attributes of each further child element, by its tag."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """A route as the route file describes it."""
+
+    id: str
+    town: str
+    keypoints: tuple[Vector, ...]
+    scenarios: tuple[ScenarioSpec, ...]
+    weathers: tuple[Keyframe, ...]
+    weather_id: str | None
+
+    def info(self) -> RouteInfo:
+        scenarios = [(s.name, s.type, s.trigger, s.trigger_yaw, s.parameters) for s in self.scenarios]
+        return RouteInfo(
+            id=self.id,
+            town=self.town,
+            fingerprint=fingerprint_of([self.id, self.town.casefold(), self.keypoints, scenarios, self.weathers]),
+            scenario_types=tuple(scenario.type for scenario in self.scenarios),
+        )
+
+
+class EpisodeSpec(LogModel):
+    """An `Episode` that is made from this, and is given the same controls, has the same ticks."""
+
+    route: Route
+    seed: int = 0
+    """Together with the repetition, it decides the traffic."""
+    repetition: int = 0
+    benchmark: str = "bench2drive"
+    """The rule set whose limits end the drive."""
+    tick_cap: int | None
+    """The drive ends after so many ticks. None lifts that limit."""
+    stop_on: str | None = None
+    """A further rule set at whose endings the drive is cut short."""
+    scenario_source: str = OWN_SCENARIOS
+    """Whose scenarios are played: `tachograph`, or `bench2drive` or `leaderboard` and a hash of a checkout's code."""
+    background_traffic: bool = True
+
+
+def fingerprint_of(content: object) -> str:
+    """Returns a short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

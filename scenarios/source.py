@@ -1,0 +1,36 @@
+"""What an episode needs of whoever supplies a route's scenarios and its background traffic."""
+
+from typing import Any, Protocol
+
+from recorder import Control
+from recorder.episode_spec import EpisodeSpec
+from scenarios.script.play import Cues
+from scenarios.stage.stage import Stage
+
+
+class RunningScenarios(Protocol):
+    """The scenarios and the traffic of one drive."""
+
+    def set_up(self) -> None:
+        """Builds what must be there before the first tick. What happens here is logged with that tick."""
+
+    def step(self, control: Control) -> Cues:
+        """Plays one tick. The cues hold the ego's control, which a scenario may have disturbed."""
+
+    def official_record(self, failure: str) -> dict[str, Any] | None:
+        """Returns the official criteria's own verdict on the drive, if they have run beside it.
+
+        `failure` is the official wording of an ending that no criterion has caused, and is otherwise empty.
+        """
+
+    def close(self) -> None:
+        """Removes all that the scenarios and the traffic have put into the world."""
+
+
+class ScenarioSource(Protocol):
+    @property
+    def name(self) -> str:
+        """The name by which an `EpisodeSpec` and every score know this source."""
+
+    def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> RunningScenarios:
+        """Returns the scenarios of a drive whose ego has just been spawned."""

@@ -1,0 +1,102 @@
+"""Comfort, or "driving smoothness": the share of one-second blocks that stay within six limits."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from recorder.rotation import rotation_matrix
+from recorder.table import Floats, TickTable
+
+FEWEST_SAMPLES = 3
+_BLOCK = 20
+_WINDOW = 7
+_ORDER = 2
+_OFFICIAL_STEP_S = 0.1
+
+_LONGITUDINAL_MPS2 = (-4.05, 2.40)
+_LATERAL_MPS2 = 4.89
+_JERK_MPS3 = 8.37
+_LONGITUDINAL_JERK_MPS3 = 4.13
+_YAW_RATE_RAD_S = 0.95
+_YAW_ACCELERATION_RAD_S2 = 1.93
+
+
+class Motion(NamedTuple):
+    """One row of x, y, z per sample, in the world's frame and CARLA's units."""
+
+    acceleration: Floats
+    angular_velocity: Floats
+    forward_vector: Floats
+    right_vector: Floats
+
+    @classmethod
+    def of(cls, ticks: TickTable) -> "Motion":
+        axes = rotation_matrix(ticks["rotation"])
+        return cls(ticks["acceleration"], ticks["angular_velocity"], axes[:, :, 0], axes[:, :, 1])
+
+
+def official_comfort(motion: Motion) -> float | None:
+    """Comfort as Bench2Drive computes it, from 0 to 1.
+
+    It holds degrees against limits in radians, takes 0.05 s steps for 0.1 s, unwraps the yaw rate as
+    if it were an angle, and never differentiates it.
+    """
+    if len(motion.acceleration) < FEWEST_SAMPLES:
+        return None
+    rate = _blocks(motion.angular_velocity[:, 2])
+    rate = _smooth(rate - math.tau * np.cumsum(np.round(np.diff(rate, prepend=rate[:, :1]) / math.tau), axis=1))
+    return _share_within_limits(motion, _OFFICIAL_STEP_S, yaw_rate=rate, yaw_acceleration=rate)
+
+
+def corrected_comfort(motion: Motion, step_s: float) -> float | None:
+    """Comfort by the official blocks and limits, but in rad/s, with the true step and a real yaw acceleration."""
+    if len(motion.acceleration) < FEWEST_SAMPLES:
+        return None
+    rate = _blocks(np.radians(motion.angular_velocity[:, 2]))
+    return _share_within_limits(motion, step_s, yaw_rate=_smooth(rate), yaw_acceleration=_slope(rate, step_s))
+
+
+def _share_within_limits(motion: Motion, step_s: float, yaw_rate: Floats, yaw_acceleration: Floats) -> float:
+    ax, ay = motion.acceleration[:, 0], motion.acceleration[:, 1]
+    longitudinal = _smooth(_blocks(ax * motion.forward_vector[:, 0] + ay * motion.forward_vector[:, 1]))
+    lateral = _smooth(_blocks(ax * motion.right_vector[:, 0] + ay * motion.right_vector[:, 1]))
+    size = _smooth(_blocks(np.hypot(ax, ay)))
+    within = (
+        (longitudinal > _LONGITUDINAL_MPS2[0])
+        & (longitudinal < _LONGITUDINAL_MPS2[1])
+        & (np.abs(lateral) < _LATERAL_MPS2)
+        & (np.abs(_slope(size, step_s)) < _JERK_MPS3)
+        & (np.abs(_slope(longitudinal, step_s)) < _LONGITUDINAL_JERK_MPS3)
+        & (np.abs(yaw_rate) < _YAW_RATE_RAD_S)
+        & (np.abs(yaw_acceleration) < _YAW_ACCELERATION_RAD_S2)
+    )
+    return float(within.all(axis=1).mean())
+
+
+def _blocks(samples: Floats) -> Floats:
+    """One row per block. A remainder is dropped, unless it is all there is."""
+    size = min(_BLOCK, len(samples))
+    return samples[: len(samples) // size * size].reshape(-1, size)
+
+
+def _smooth(blocks: Floats) -> Floats:
+    return np.asarray(blocks @ _savitzky_golay(blocks.shape[1])[0])
+
+
+def _slope(blocks: Floats, step_s: float) -> Floats:
+    return np.asarray(blocks @ _savitzky_golay(blocks.shape[1])[1] / step_s)
+
+
+@functools.cache
+def _savitzky_golay(size: int) -> Floats:
+    """Two matrices, which give the value and the slope of a parabola fitted around each sample."""
+    window = min(_WINDOW, size)
+    weights = np.zeros((2, size, size))
+    for sample in range(size):
+        start = min(max(sample - window // 2, 0), size - window)
+        offsets = np.arange(start, start + window) - sample
+        fit = np.polynomial.polynomial.polyfit(offsets, np.eye(window), _ORDER)
+        weights[:, start : start + window, sample] = fit[:2]
+    return weights

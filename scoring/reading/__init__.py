@@ -1,0 +1,1 @@
+"""Reads runs, logs and official result files into one `Evaluation`. `load.evaluate` is the way in."""

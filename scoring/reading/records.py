@@ -1,0 +1,274 @@
+"""Route records in the leaderboard's shape, and the files that hold them. Only this module parses their text."""
+
+import contextlib
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+
+from recorder import EndReason, InputError
+from recorder.attempt import NoResultReason, Setup
+from recorder.base import LogModel, Vector
+from recorder.episode_spec import STEP_S, RouteInfo
+from recorder.errors import first_problem
+from recorder.files import read_json, read_model
+from recorder.run import parse_route_name
+from scoring.conditions import scenario_type_of
+from scoring.metrics.comfort import Motion, corrected_comfort, official_comfort
+from scoring.results import Result
+from scoring.rules.rule_sets import STORED, RuleSet
+from scoring.rules.score import (
+    COEFFICIENT_OF,
+    COMPLETED,
+    FAILURES,
+    LANES,
+    PERFECT,
+    SPEED,
+    Findings,
+    Infraction,
+    RouteScore,
+)
+
+METRIC_FILE = "metric_info.json"
+
+_LONGEST_SHORT_ROUTE_M = 600.0
+"""Bench2Drive's routes have one scenario and at most 223 m. The Leaderboard's have many, and about 1 km or more."""
+_BEGINNING_BYTES = 2**16
+_PERCENTAGE = re.compile(r"(\d+\.?\d*)%")
+_METRES = re.compile(r"about (\d+\.?\d*) meters")
+
+
+class RecordScores(LogModel):
+    score_route: Annotated[float, Field(ge=0, le=100)]
+    score_penalty: Annotated[float, Field(ge=0, le=1)]
+    score_composed: Annotated[float, Field(ge=0, le=100)]
+
+
+class RecordMeta(LogModel):
+    route_length: float | None
+    """m."""
+    duration_game: float
+    """Simulated seconds."""
+    duration_system: float
+    """Wall-clock seconds."""
+
+
+class Record(LogModel):
+    """One route in a result file, without the `index`, which only says where in the file it stood."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    route_id: str
+    scenario_name: str | None = None
+    weather_id: str | None = None
+    save_name: str | None = None
+    status: str
+    num_infractions: int = 0
+    infractions: dict[str, list[str]]
+    scores: RecordScores
+    meta: RecordMeta
+    town_name: str | None = None
+    has_details: bool = Field(default=False, exclude=True)
+    """Whether its file follows each message with an object of details, as Bench2Drive-Speed does."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_details(cls, given: Any) -> Any:
+        found = given.get("infractions") if isinstance(given, dict) else None
+        if not (isinstance(found, dict) and all(isinstance(items, list) for items in found.values())):
+            return given
+        messages = {
+            kind: [each for each in items if not isinstance(each, dict | None)] for kind, items in found.items()
+        }
+        return given | {"infractions": messages, "has_details": messages != found}
+
+    def route_and_repetition(self) -> tuple[str, int]:
+        return parse_route_name(self.route_id)
+
+
+def record_of(result: Result) -> Record:
+    """Returns a result in the leaderboard's shape."""
+    score = result.score
+    return Record(
+        route_id=result.name,
+        scenario_name=result.scenario_name,
+        weather_id=result.weather_id,
+        save_name=result.save_name,
+        status=score.status,
+        num_infractions=sum(map(len, score.infractions.values())),
+        infractions={kind: [each.message for each in found] for kind, found in score.infractions.items()},
+        scores=RecordScores.model_validate(score, from_attributes=True),
+        meta=RecordMeta(
+            route_length=result.route_length_m, duration_game=result.simulated_s, duration_system=result.wall_s
+        ),
+        town_name=result.town,
+    )
+
+
+def result_of_record(
+    record: Record, source: Path, rules: RuleSet, is_native: bool, metrics: tuple[Path, Motion] | None
+) -> Result:
+    """`is_native` says that those rules, or the ones that they derive from, gave the record its stored scores."""
+    metric_file, motion = metrics or (None, None)
+    score = parse_record(record, rules.name)
+    base = rules.base or rules
+    again = rescored(score, rules)
+    if again is None and not (is_native and rules is base):
+        raise InputError(f"{source}: {record.route_id} has a message with no usable percentage")
+    if again and rules is not STORED:
+        # Messages round their percentages, so the stored scores stand wherever they can.
+        stands = is_native and (rules is base or rescored(score, base) == replace(again, rule_set=base.name))
+        score = replace(score, infractions=again.infractions) if stands else again
+    route, repetition = record.route_and_repetition()
+    return Result(
+        score=score,
+        success=rules.is_success(score),
+        source=source,
+        route=route,
+        repetition=repetition,
+        town=record.town_name,
+        route_length_m=record.meta.route_length,
+        weather_id=record.weather_id,
+        simulated_s=record.meta.duration_game,
+        wall_s=record.meta.duration_system,
+        save_name=record.save_name,
+        scenario_name=record.scenario_name,
+        scenario_type=_scenario_type_in(record),
+        motion_source=metric_file,
+        comfort=motion and official_comfort(motion),
+        corrected_comfort=motion and corrected_comfort(motion, STEP_S),
+    )
+
+
+def _scenario_type_in(record: Record) -> str | None:
+    """A record names only its route's first scenario, which is the only one on a short route."""
+    if not record.scenario_name or (record.meta.route_length or 0.0) > _LONGEST_SHORT_ROUTE_M:
+        return None
+    return scenario_type_of(record.scenario_name)
+
+
+def parse_record(record: Record, rule_set: str) -> RouteScore:
+    """The stored scores of an imported record, with its status and messages as typed values."""
+    infractions = {
+        kind: [_parse_infraction(kind, message) for message in record.infractions.get(kind, ())]
+        for kind in (*record.infractions, *COEFFICIENT_OF)
+    }
+    return RouteScore(
+        **record.scores.model_dump(),
+        status=record.status,
+        infractions=infractions,
+        rule_set=rule_set,
+        completed=record.status in (PERFECT, COMPLETED),
+        end_reason=next((reason for reason, words in FAILURES.items() if words in record.status), None),
+        ticks_scored=0,
+        cut_short=FAILURES[EndReason.CUT_SHORT] in record.status,
+    )
+
+
+def _parse_infraction(kind: str, message: str) -> Infraction:
+    percent = float(match[1]) if (match := _PERCENTAGE.search(message)) else None
+    if kind == LANES:
+        metres = sum(map(float, _METRES.findall(message)))
+        return Infraction(kind, None, None, message, percent=math.nan if percent is None else percent, amount=metres)
+    if kind == SPEED:
+        slower = math.nan if percent is None else max(100 - percent, 0.0)
+        return Infraction(kind, None, None, message, percent=slower, amount=percent)
+    return Infraction(kind, None, None, message)
+
+
+def rescored(score: RouteScore, rules: RuleSet) -> RouteScore | None:
+    """What those rules make of a record's messages. None if one of them lacks a percentage that they need."""
+    found = [each for of_kind in score.infractions.values() for each in of_kind]
+    if any(rules.coefficient_of.get(each.kind) and not each.percent <= 100 for each in found):
+        return None
+    new = rules.score(Findings(score.score_route, found, score.completed, score.end_reason, 0, score.cut_short))
+    return replace(new, status=score.status)
+
+
+class Checkpoint(LogModel):
+    records: list[Record]
+    progress: Any = None
+    """Officially, how many routes are done and how many there are."""
+
+
+class ExportedDrive(LogModel):
+    """What our own export says of a drive, and the leaderboard's shape has no place for."""
+
+    details: dict[str, str] = Field(default_factory=dict)
+    cut_short: bool = False
+    interventions: tuple[str, ...] = ()
+    tests_ability: bool = True
+
+
+class ResultFile(LogModel):
+    checkpoint: Checkpoint = Field(alias="_checkpoint")
+    tachograph: Setup | None = None
+    """Only in our own exports, so that scores from the embedded server never lose that label."""
+    tachograph_rules: str | None = None
+    tachograph_unsupported: dict[str, str] = Field(default_factory=dict)
+    tachograph_gaps: dict[str, NoResultReason] = Field(default_factory=dict)
+    tachograph_redriven: tuple[str, ...] = ()
+    tachograph_versions: tuple[str, ...] = ()
+    tachograph_routes: tuple[RouteInfo, ...] = ()
+    """The route list, with the routes that have no record."""
+    tachograph_planned: tuple[str, ...] = ()
+    """The drives of this file's repetition that the run set out to make."""
+    tachograph_drives: dict[str, ExportedDrive] = Field(default_factory=dict)
+    tachograph_same_seed: bool = False
+
+
+class _AnyJson(BaseModel):
+    checkpoint: Any = Field(alias="_checkpoint", default=None)
+
+
+class DamagedSideFile(InputError):
+    """A JSON file cannot be read, and nothing shows that it is a result file."""
+
+
+def is_result_file(path: Path) -> bool:
+    """Tells result files from the other JSON among them."""
+    data = b""
+    try:
+        data = read_json(path)
+        return _AnyJson.model_validate_json(data).checkpoint is not None
+    except InputError as error:
+        raise (InputError if _begins_as_result_file(path) else DamagedSideFile)(str(error)) from None
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            is_shard = b'"_checkpoint"' in data.replace(b"\0", b"")  # also in UTF-16
+            raise (InputError if is_shard else DamagedSideFile)(f"{path}: {first_problem(error)}") from None
+        return False
+
+
+def _begins_as_result_file(path: Path) -> bool:
+    """Tells a shard that is too large, and must not be passed over, from a large file of the agent's."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return b'"_checkpoint"' in file.read(_BEGINNING_BYTES)
+    return False
+
+
+def read_result_file(path: Path) -> ResultFile:
+    if not is_result_file(path):
+        raise InputError(f"{path}: not a leaderboard result file, since it has no _checkpoint")
+    return read_model(path, ResultFile)
+
+
+class _Sample(LogModel):
+    acceleration: Vector
+    angular_velocity: Vector
+    forward_vector: Vector
+    right_vector: Vector
+
+
+def read_metric_file(path: Path) -> Motion:
+    """Reads the ego's motion from a `metric_info.json`. Samples count in file order, whatever their keys."""
+    try:
+        unchecked = TypeAdapter(dict[str, Any]).validate_json(read_json(path))
+        samples = [_Sample.model_validate(sample) for sample in unchecked.values()]
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error)}") from None
+    return Motion(*(np.array([getattr(s, name) for s in samples]).reshape(-1, 3) for name in Motion._fields))

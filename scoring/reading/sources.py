@@ -1,0 +1,143 @@
+"""Finds what there is to score under the paths that a user names."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from recorder import InputError
+from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, Meta, Setup
+from recorder.files import read_model
+from recorder.run import RUN_FILE, Run, attempts, parse_route_name, route_folder
+from scoring.reading.records import METRIC_FILE, DamagedSideFile, is_result_file
+
+_FIRST_LINE_BYTES = 2**16
+
+
+@dataclass
+class Sources:
+    runs: dict[Path, Run] = field(default_factory=dict)
+    routes: dict[Path, tuple[str, int]] = field(default_factory=dict)
+    """The route id and repetition of each route's folder."""
+    attempts: list[Path] = field(default_factory=list)
+    """The attempts that were not found through their route's folder."""
+    loose_attempts: bool = False
+    """Whether some route or attempt was found outside any of `runs`."""
+    inner_runs: list[Path] = field(default_factory=list)
+    """Runs that lie in the folder of one of `runs`, and were not named."""
+    tick_files: list[Path] = field(default_factory=list)
+    result_files: list[Path] = field(default_factory=list)
+    metric_files: list[Path] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    """What is wrong with each file that was passed over, and might have held results."""
+
+    def __len__(self) -> int:
+        return len(self.recordings()) + len(self.tick_files) + len(self.result_files)
+
+    def recordings(self) -> list[Path]:
+        return [*self.runs, *self.routes, *self.attempts]
+
+    def setup(self) -> Setup | None:
+        """That of the first run or attempt. Pooling refuses any that disagrees with it."""
+        for run in self.runs.values():
+            return run.setup
+        for folder in itertools.chain(self.attempts, *map(attempts, self.routes)):
+            with contextlib.suppress(InputError):
+                return read_model(folder / META_FILE, Meta).setup
+        return None
+
+
+def find_sources(paths: Sequence[Path]) -> Sources:
+    search = _Search()
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        before = len(search.found), search.revisits
+        search.visit(path, named=True)
+        if (len(search.found), search.revisits) == before:
+            nothing = f"{path}: holds no run, attempt, .jsonl tick file or leaderboard result file"
+            raise InputError("; ".join([nothing, *search.found.unreadable[-1:]]))
+    found = search.found
+    if found.result_files or found.recordings():
+        found.tick_files = [path for path in found.tick_files if path in paths or _has_ticks(path)]
+    if found.result_files and (logs := [*found.recordings(), *found.tick_files]):
+        raise InputError(f"{found.result_files[0]} is a result file and {logs[0]} is a log; score them separately")
+    if found.tick_files and (logs := found.recordings()):
+        raise InputError(f"{found.tick_files[0]} is a bare tick file and {logs[0]} is not; score them separately")
+    named = set(map(os.path.realpath, found.runs))
+    found.inner_runs = [run for run in found.inner_runs if os.path.realpath(run) not in named]
+    return found
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.found = Sources()
+        self.revisits = 0
+        self._seen: set[str] = set()
+
+    def visit(self, path: Path, named: bool) -> None:
+        if path.name == RUN_FILE or (path.name in (TICKS_FILE, META_FILE, END_FILE) and _is_attempt(path.parent)):
+            path = path.parent
+        if not self._is_new(path):
+            return
+        if path.is_dir():
+            self._folder(path)
+        elif path.suffix.lower() == ".jsonl":
+            self.found.tick_files.append(path)
+        elif path.name == METRIC_FILE:
+            self.found.metric_files.append(path)
+        elif path.suffix.lower() == ".json":
+            try:
+                self.found.result_files += [path] if named or is_result_file(path) else []
+            except DamagedSideFile as error:
+                self.found.unreadable.append(str(error))
+
+    def _folder(self, folder: Path) -> None:
+        if (folder / RUN_FILE).exists():
+            run = self.found.runs[folder] = read_model(folder / RUN_FILE, Run)
+            routes = {route_folder(folder, *key): key for key in run.drives(folder)}
+            self.found.routes |= {route: key for route, key in routes.items() if self._is_new(route)}
+            for other in sorted(set(folder.iterdir()) - set(routes)):
+                self.found.inner_runs += [Path(top) for top, _, names in os.walk(other) if RUN_FILE in names]
+        elif _is_attempt(folder):
+            self.found.attempts.append(folder)
+            self.found.loose_attempts = True
+        elif attempts(folder):
+            self.found.routes[folder] = parse_route_name(unquote(Path(os.path.realpath(folder)).name))
+            self.found.loose_attempts = True
+        else:
+            for child in sorted(folder.iterdir()):
+                if not child.name.startswith("."):
+                    self.visit(child, named=False)
+
+    def _is_new(self, path: Path) -> bool:
+        resolved = os.path.realpath(path)
+        new = resolved not in self._seen
+        self._seen.add(resolved)
+        self.revisits += not new
+        return new
+
+
+def repetition_folders(path: Path) -> list[Path]:
+    """The folders in `path` that hold results, such as one for each seed. It is `path` itself if it holds some."""
+    if not path.is_dir() or (path / RUN_FILE).exists():
+        return [path]
+    found = []
+    for child in sorted(child for child in path.iterdir() if not child.name.startswith(".")):
+        (search := _Search()).visit(child, named=False)
+        found += [child] if len(search.found) else []
+    return found if found and all(map(Path.is_dir, found)) else [path]
+
+
+def _has_ticks(path: Path) -> bool:
+    """Tells a tick file from the JSON lines that an agent has written among its results."""
+    with path.open("rb") as file:
+        return b'"route_completion"' in file.read(_FIRST_LINE_BYTES)
+
+
+def _is_attempt(folder: Path) -> bool:
+    """Two of its files are enough, so that one that has lost another is an error and not passed over."""
+    return sum((folder / name).exists() for name in (META_FILE, TICKS_FILE, ACTORS_FILE, END_FILE)) >= 2

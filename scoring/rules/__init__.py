@@ -1,0 +1,1 @@
+"""The rule sets, which turn one log into one score."""

@@ -1,0 +1,45 @@
+"""The criteria that belong to a scenario, and what became of each scenario."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from recorder.table import TickTable
+from scoring.rules.bench2drive.route import forward
+from scoring.rules.score import Infraction
+
+Outcome = Literal["skipped", "not_triggered", "triggered", "finished"]
+
+
+def scenario_timeouts(ticks: TickTable) -> Iterator[Infraction]:
+    for scenario, row in _first_rows(ticks, "timed_out").items():
+        yield Infraction.at(ticks, row, "scenario_timeouts", "Agent timed out a scenario", scenario=scenario)
+
+
+def failures_to_yield(ticks: TickTable) -> Iterator[Infraction]:
+    """The ego is still ahead of the emergency vehicle on the scenario's last tick."""
+    triggered, finished = _first_rows(ticks, "triggered"), _first_rows(ticks, "finished")
+    last_seen = {
+        vehicle.scenario: (row, vehicle)
+        for row, vehicle in ticks.events.emergency_vehicles
+        if triggered.get(vehicle.scenario, len(ticks)) <= row <= finished.get(vehicle.scenario, row)
+    }
+    for row, vehicle in last_seen.values():
+        ahead_m = float((ticks["location"][row] - vehicle.location) @ forward(vehicle.pitch, vehicle.yaw))
+        if ahead_m > 0:
+            message = "Agent failed to yield to an emergency vehicle"
+            yield Infraction.at(ticks, row, "yield_emergency_vehicle_infractions", message, ahead_m=ahead_m)
+
+
+def outcomes(ticks: TickTable, count: int) -> list[Outcome]:
+    """How far each of the route's `count` scenarios got."""
+    stages: tuple[Outcome, ...] = ("skipped", "finished", "triggered")
+    reached = {stage: _first_rows(ticks, stage) for stage in stages}
+    return [next((stage for stage in stages if index in reached[stage]), "not_triggered") for index in range(count)]
+
+
+def _first_rows(ticks: TickTable, name: str) -> dict[int, int]:
+    rows: dict[int, int] = {}
+    for row, event in ticks.events.scenario_events:
+        if event.event == name:
+            rows.setdefault(event.scenario, row)
+    return rows

@@ -1,0 +1,58 @@
+"""A stop sign is run when it ceases to apply before the ego has stood still."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recorder.attempt import StopSign
+from recorder.table import TickTable
+from recorder.ticks import MAX_PROBES
+from scoring.rules.bench2drive.route import distances, forward
+from scoring.rules.score import Infraction, place
+
+PROBE_STEP_M = 0.5
+_REACH_M = 4.0
+_BOX_SCALE = 1.2
+_BACKWARDS = -0.17
+
+
+def stop_signs_run(ticks: TickTable, signs: Sequence[StopSign], stop_speed: float) -> Iterator[Infraction]:
+    if not signs:
+        return
+    applies = np.array([_applies(ticks, sign) for sign in signs])
+    candidates = np.flatnonzero(applies.any(axis=0))
+    last_failed, free_from = None, 0
+    for met in candidates[_going_forwards(ticks, candidates)].tolist():
+        if met < free_from:
+            continue
+        order = int(applies[:, met].argmax())
+        after = np.flatnonzero(~applies[order, met:])
+        if not after.size:
+            return
+        left, sign = met + int(after[0]), signs[order]
+        free_from = left + 1
+        # The tick on which the sign is met is spent on finding it, so standing on that one does not count.
+        slowest = float(ticks["speed"][met + 1 : left + 1].min())
+        if slowest >= stop_speed and sign is not last_failed:
+            last_failed = sign
+            message = f"Agent ran a stop with id={sign.id} at {place(sign.location)}"
+            values = {"since_tick": int(ticks["tick"][met]), "slowest_speed": slowest}
+            yield replace(Infraction.at(ticks, left, "stop_infraction", message, **values), actor_id=sign.id)
+
+
+def _applies(ticks: TickTable, sign: StopSign) -> NDArray[np.bool_]:
+    """Near the sign, with the lane ahead inside its box. The box follows the world's axes, not the sign's."""
+    applies = distances(ticks["lane"], sign.centre) <= _REACH_M
+    probes = np.hstack([ticks["lane"][applies, :2], ticks["probes"][applies]]).reshape(-1, 1 + MAX_PROBES, 2)
+    inside = np.abs(probes - sign.centre[:2]) < _BOX_SCALE * np.array(sign.extent)
+    applies[np.flatnonzero(applies)] = inside.all(axis=2).any(axis=1)
+    return applies
+
+
+def _going_forwards(ticks: TickTable, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    pitch, yaw, _ = ticks["rotation"][rows].T
+    heading, lane = forward(pitch, yaw), forward(ticks["lane_pitch"][rows], ticks["lane_yaw"][rows])
+    speed, alignment = (ticks["velocity"][rows] * heading).sum(axis=1), (heading * lane).sum(axis=1)
+    return np.asarray((speed >= _BACKWARDS) & (alignment >= _BACKWARDS))

@@ -1,0 +1,216 @@
+"""The table of built-in rule sets."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, Protocol
+
+from pydantic import ValidationError
+
+from recorder import EndReason, InputError, Log, TickRecord
+from recorder.attempt import Plan, Setup
+from recorder.errors import first_problem
+from recorder.reader import in_order
+from recorder.table import tabulate
+from scoring.rules import core
+from scoring.rules.bench2drive.endings import RouteEndings
+from scoring.rules.bench2drive.judge import Benchmark, judge
+from scoring.rules.bench2drive.thresholds import Bench2DriveThresholds, LeaderboardThresholds
+from scoring.rules.score import (
+    COEFFICIENT_OF,
+    COMPLETED,
+    DECIMALS,
+    FAILED,
+    FAILURES,
+    PENALTY_PERC_DICT,
+    PENALTY_VALUE_DICT,
+    PERFECT,
+    SPEED,
+    Findings,
+    Infraction,
+    RouteScore,
+    StrictModel,
+)
+
+InputKind = Literal["attempt", "tick file", "result file"]
+
+
+class UnsuitableRules(InputError):
+    """The rules that were asked for cannot score this kind of input."""
+
+
+class LiveLimits(Protocol):
+    """The rules that end a route, applied tick by tick while it is driven."""
+
+    @property
+    def at_goal(self) -> bool:
+        """Whether these limits have seen the ego reach the goal."""
+
+    def step(self, tick: TickRecord) -> EndReason | None:
+        """Why the route ends on this tick, or None if it goes on."""
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    name: str
+    inputs: tuple[InputKind, ...]
+    """The kinds of input that it can score."""
+    thresholds: StrictModel
+    """The numbers that a rule file may change. `judge` and `make_limits` get them as their second argument."""
+    judge: Callable[[Log, Any], Findings]
+    coefficient_of: Mapping[str, str | None]
+    """The name of the coefficient that each kind of infraction costs."""
+    is_success: Callable[[RouteScore], bool]
+    make_limits: Callable[[Plan, Any], LiveLimits]
+    limits_name: str
+    """What `meta.json` calls these limits."""
+    tick_cap: int | None
+    metrics: Literal["bench2drive", "leaderboard"] | None = None
+    """Whether its summary has efficiency, comfort and the abilities, or those of the Leaderboard's benchmarks."""
+    factors: Mapping[str, float] = field(default_factory=dict)
+    """The coefficients whose factors are not those of `PENALTY_VALUE_DICT` and `PENALTY_PERC_DICT`."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """The coefficients that are no factors, but add up to a divisor."""
+    base: "RuleSet | None" = None
+    """The built-in rule set from which a rule file derived this one."""
+
+    def live_limits(self, plan: Plan) -> LiveLimits:
+        return self.make_limits(plan, self.thresholds)
+
+    def coefficients(self) -> dict[str, float]:
+        in_degrees = {name: factor for name, (factor, _) in PENALTY_PERC_DICT.items()}
+        known = {**PENALTY_VALUE_DICT, **in_degrees, **self.factors, **self.weights}
+        return {name: value for name, value in known.items() if name in self.coefficient_of.values()}
+
+    def priced(self, infraction: Infraction) -> Infraction:
+        if (name := self.coefficient_of.get(infraction.kind)) is None:
+            return infraction
+        value, share = self.coefficients()[name], infraction.percent / 100
+        if name in self.weights:
+            return replace(infraction, weight=value * share)
+        return replace(infraction, factor=1 - (1 - value) * share if name in PENALTY_PERC_DICT else value)
+
+    def score(self, found: Findings) -> RouteScore:
+        """Prices each infraction, and multiplies the route completion by the penalty."""
+        priced = list(map(self.priced, found.infractions))
+        if found.completed:
+            status = COMPLETED if priced else PERFECT
+        else:
+            status = f"{FAILED} - {FAILURES[found.end_reason]}" if found.end_reason in FAILURES else FAILED
+        kinds = dict.fromkeys([*COEFFICIENT_OF, *(each.kind for each in priced)])
+        by_kind = {kind: [each for each in priced if each.kind == kind] for kind in kinds}
+        penalty = math.prod((each.factor for each in priced), start=1.0) / (1 + sum(each.weight for each in priced))
+        route, penalty, composed = (
+            round(n, DECIMALS) for n in (found.completion, penalty, max(found.completion * penalty, 0.0))
+        )
+        cut_short = found.cut_short or (found.end_reason is EndReason.CUT_SHORT and not found.completed)
+        ending = found.completed, found.end_reason, found.ticks_scored, cut_short
+        return RouteScore(route, penalty, composed, status, by_kind, self.name, *ending)
+
+
+def _completed_without_fault(score: RouteScore) -> bool:
+    """Speed checks are listed among the infractions, but never spoil a success."""
+    return score.completed and not any(found for kind, found in score.infractions.items() if kind != SPEED)
+
+
+def _leaderboard_2(version: str, weights: Mapping[str, float]) -> RuleSet:
+    name = f"leaderboard-{version}"
+    return replace(
+        BENCH2DRIVE,
+        name=name,
+        thresholds=LeaderboardThresholds(),
+        judge=partial(judge, Benchmark(name, None, speed_intervals=4, reports_only_slowness=True)),
+        coefficient_of=COEFFICIENT_OF | {SPEED: "min_speed"},
+        limits_name="leaderboard 2",
+        tick_cap=None,
+        metrics="leaderboard",
+        weights=weights,
+    )
+
+
+def _imported(name: str, **differences: Any) -> RuleSet:
+    """Rules of which only the arithmetic is known here, so that they can score no log."""
+    return replace(BENCH2DRIVE, name=name, inputs=("result file",), metrics=None, **differences)
+
+
+CORE = RuleSet(
+    name="core",
+    inputs=("attempt", "tick file"),
+    thresholds=core.CoreThresholds(),
+    judge=core.judge,
+    coefficient_of=COEFFICIENT_OF | {"route_timeout": "scenario_timeout", "outside_route_lanes": None},
+    is_success=lambda score: score.completed,
+    make_limits=core.LiveEndings,
+    limits_name="core",
+    tick_cap=None,
+)
+_BENCH2DRIVE = Benchmark("bench2drive", tick_cap=4000, speed_intervals=20, reports_only_slowness=False)
+BENCH2DRIVE = RuleSet(
+    name=_BENCH2DRIVE.name,
+    inputs=("attempt", "result file"),
+    thresholds=Bench2DriveThresholds(),
+    judge=partial(judge, _BENCH2DRIVE),
+    coefficient_of=COEFFICIENT_OF,
+    is_success=_completed_without_fault,
+    make_limits=RouteEndings,
+    limits_name="bench2drive 0.0.4",
+    tick_cap=_BENCH2DRIVE.tick_cap,
+    metrics="bench2drive",
+)
+LEADERBOARD_2_0 = _leaderboard_2("2.0", weights={})
+LEADERBOARD_2_1 = _leaderboard_2(
+    "2.1",
+    weights={
+        "collision_pedestrian": 1.0,
+        "collision_vehicle": 0.7,
+        "collision_static": 0.6,
+        "stop_infraction": 0.25,
+        **dict.fromkeys(("red_light", "scenario_timeout", "yield_emergency", "min_speed"), 0.4),
+    },
+)
+LEADERBOARD_1_0 = _imported("leaderboard-1.0", tick_cap=None)
+LONGEST6_V1 = _imported("longest6-v1", tick_cap=None, factors={"stop_infraction": 1.0})
+BENCH2DRIVE_SPEED = _imported(
+    "bench2drive-speed", coefficient_of=COEFFICIENT_OF | {"overtake": "overtake"}, factors={"overtake": 0.7}
+)
+RULE_SETS = {
+    rules.name: rules
+    for rules in (CORE, BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, LEADERBOARD_1_0, LONGEST6_V1, BENCH2DRIVE_SPEED)
+}
+STORED = _imported("stored")
+"""What the scores of result files go by when no rule set gives them."""
+
+
+def default_rule_sets(setup: Setup | None) -> list[RuleSet]:
+    """For the logs of a run with that setup, or without one for bare tick files."""
+    if setup and setup.benchmark not in RULE_SETS:
+        raise InputError(f"the run's benchmark is {setup.benchmark}, which this Tachograph does not know; upgrade it")
+    return [CORE, RULE_SETS[setup.benchmark]] if setup else [CORE]
+
+
+def judge_log(log: Log, rules: RuleSet) -> RouteScore:
+    if log.meta is None and "tick file" not in rules.inputs:
+        raise UnsuitableRules(f"{log.tick_file}: a bare tick file supports only the core rules, not {rules.name}")
+    if "attempt" not in rules.inputs:
+        raise UnsuitableRules(f"{log.tick_file}: {rules.name} is only for result files")
+    return rules.score(rules.judge(log, rules.thresholds))
+
+
+def compute_route_score(
+    ticks: Iterable[TickRecord | Mapping[str, object]],
+    route_road_ids: Collection[int] | None = None,
+    timed_out: bool = False,
+) -> RouteScore:
+    """Scores one route under `core`. Without the route's road ids, deviation is not checked."""
+    table = tabulate(in_order(_validated(ticks), "ticks"))
+    end = EndReason.ROUTE_TIMEOUT if timed_out else None
+    return CORE.score(core.judge_ticks(table, core.CoreThresholds(), route_road_ids, end))
+
+
+def _validated(ticks: Iterable[TickRecord | Mapping[str, object]]) -> Iterator[tuple[int, TickRecord]]:
+    for line, tick in enumerate(ticks, start=1):
+        try:
+            yield line, TickRecord.model_validate(tick)
+        except ValidationError as error:
+            raise InputError(f"ticks, line {line}: {first_problem(error)}") from None

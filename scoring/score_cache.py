@@ -1,0 +1,46 @@
+"""Keeps what was worked out from an attempt's files, for as long as they and our code stay the same."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import xxhash
+from pydantic import TypeAdapter
+
+import recorder
+from recorder.cache import CacheEntry, content_digest
+from recorder.reader import MAX_TICKS_MIB
+
+T = TypeVar("T")
+
+
+def cached(kind: str, files: Sequence[Path], choices: str, form: TypeAdapter[T], work_out: Callable[[], T]) -> T:
+    """`work_out` must depend on nothing but those files, the choices, and the code that reads and scores logs."""
+    if (digest := _digest(files)) is None:
+        return work_out()
+    entry = CacheEntry(kind, _code(), digest.encode(), choices.encode(errors="backslashreplace"))
+    if kept := entry.load():
+        return form.validate_json(kept)
+    value = work_out()
+    if _digest(files) == digest:  # an attempt that is being driven grows meanwhile
+        entry.store(form.dump_json(value))
+    return value
+
+
+def _digest(files: Sequence[Path]) -> str | None:
+    """Returns None if a file is missing or too large, which its reader will report."""
+    try:
+        if any(file.stat().st_size > MAX_TICKS_MIB * 2**20 for file in files):
+            return None
+        return content_digest(files)
+    except OSError:
+        return None
+
+
+@functools.cache
+def _code() -> bytes:
+    packages = Path(recorder.__file__).parent, Path(__file__).parent
+    return xxhash.xxh3_128_digest(
+        b"".join(file.read_bytes() for each in packages for file in sorted(each.rglob("*.py")))
+    )

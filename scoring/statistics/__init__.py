@@ -1,0 +1,1 @@
+"""What many drives say together: means, estimates, intervals and progress."""

@@ -1,0 +1,241 @@
+"""Scores over many routes. Repetitions of a route are averaged first, so every route weighs the same."""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
+
+from recorder.attempt import NoResultReason
+from recorder.errors import some
+from recorder.run import route_name
+from scoring.evaluation import Evaluation, by_route
+from scoring.marks import marks_of
+from scoring.metrics.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffic_signs_credit
+from scoring.metrics.comfort import FEWEST_SAMPLES
+from scoring.metrics.fail2drive import Generalisation, generalisation, is_fail2drive
+from scoring.metrics.normalised_score import normalised_penalty
+from scoring.results import SEVERAL_TYPES, Result
+from scoring.rules.bench2drive.speed import efficiency
+from scoring.rules.rule_sets import RuleSet
+from scoring.rules.score import COEFFICIENT_OF, LANES, GlobalScores, RouteRow, mean_scores
+from scoring.statistics.estimate import Estimate, estimate_of
+from scoring.statistics.uncertainty import Noise, rerun_noise
+
+_LEAST_KM = 0.001
+
+Abilities = dict[str, float | None]
+
+
+def _only_in(metrics: str) -> Any:
+    return field(default=None, metadata={"metrics": metrics})
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What `score --json` gives as `summary`. The manual's page on scoring explains each field."""
+
+    driving_score: float | None
+    success_rate: float | None
+    driving_score_std: float | None
+    route_completion: float | None
+    penalty: float | None
+    over: str
+    routes_expected: int
+    routes_scored: int
+    driving_score_present: float | None
+    success_rate_present: float | None
+    estimate: Estimate | None
+    routes_missing: list[str]
+    routes_unsupported: dict[str, str]
+    routes_lost: list[str]
+    routes_cut_short: list[str]
+    routes_unfinished: list[str]
+    routes_being_driven: list[str]
+    routes_without_result: dict[str, str]
+    routes_redriven: list[str]
+    repetitions: int
+    repetitions_missing: list[str]
+    rerun_noise: Noise | None
+    infractions_per_km: dict[str, float] | None
+    engine: str | None
+    collects_data: bool
+    scenario_source: str | None
+    own_rules: list[str]
+    marks: list[str]
+    metrics: str | None
+    unavailable: dict[str, str] = field(default_factory=dict)
+    efficiency: float | None = _only_in("bench2drive")
+    comfort: float | None = _only_in("bench2drive")
+    comfort_corrected: float | None = _only_in("bench2drive")
+    abilities: Abilities | None = _only_in("bench2drive")  # noqa: RUF009
+    abilities_by_formula: dict[str, Abilities] | None = _only_in("bench2drive")  # noqa: RUF009
+    normalised_driving_score: float | None = _only_in("leaderboard")
+    normalised_penalty: float | None = _only_in("leaderboard")
+    fail2drive: dict[str, Generalisation] | None = _only_in("leaderboard")  # noqa: RUF009
+
+    def as_dict(self) -> dict[str, Any]:
+        """Without the figures that belong to other rule sets."""
+        names = [each.name for each in fields(self) if each.metadata.get("metrics", self.metrics) == self.metrics]
+        return {name: value for name, value in asdict(self).items() if name in names and name != "metrics"}
+
+
+def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
+    results, setup = evaluation.results[rules.name], evaluation.setup
+    present = {result.route for result in results}
+    missing = [route for route in evaluation.route_ids() if route not in present]
+    reasons = {route_name(*key): reason for key, reason in evaluation.no_result_reasons.items()}
+    rows = route_means(results)
+    over_present = mean_scores(rows)
+    means: dict[str, Any] = dict.fromkeys(each.name for each in fields(GlobalScores))
+    if rows or missing:
+        means = asdict(mean_scores(route_means(results, len(missing))))
+    summary = Summary(
+        **means,
+        over="routes present" if evaluation.routes is None else "route list",
+        routes_expected=len(rows) + len(missing),
+        routes_scored=len(rows),
+        driving_score_present=over_present.driving_score if rows else None,
+        success_rate_present=over_present.success_rate if rows else None,
+        estimate=estimate_of(evaluation, rules.name),
+        routes_missing=missing,
+        routes_unsupported=evaluation.unsupported,
+        routes_lost=[result.name for result in results if result.is_lost]
+        + [name for name, reason in reasons.items() if reason is NoResultReason.LOST],
+        routes_cut_short=[result.name for result in results if result.score.cut_short],
+        routes_unfinished=[
+            name for name, reason in reasons.items() if reason in (NoResultReason.UNFINISHED, NoResultReason.DRIVING)
+        ],
+        routes_being_driven=[name for name, reason in reasons.items() if reason is NoResultReason.DRIVING],
+        routes_without_result={name: reason.value for name, reason in reasons.items()},
+        routes_redriven=evaluation.redriven,
+        repetitions=evaluation.repetitions,
+        repetitions_missing=[route_name(route, n) for route, n in evaluation.without_result() if route in present],
+        rerun_noise=rerun_noise(_by_route([r for r in results if not r.is_lost], lambda r: r.score.score_composed)),
+        infractions_per_km=infractions_per_km(results),
+        engine=setup.server.engine if setup else None,
+        collects_data=bool(setup and setup.collects_data),
+        scenario_source=setup.scenario_source if setup else None,
+        own_rules=evaluation.native,
+        marks=[mark.label for mark in marks_of(evaluation, rules)],
+        metrics=rules.metrics,
+    )
+    if rules.metrics == "bench2drive":
+        summary = _with_bench2drive_metrics(summary, results, evaluation.is_converted(rules))
+    elif rules.metrics == "leaderboard" and rows:
+        share = len(rows) / summary.routes_expected
+        summary = replace(
+            summary,
+            normalised_driving_score=_mean(results, lambda r: r.score.score_route * normalised_penalty(r), share),
+            normalised_penalty=_mean(results, normalised_penalty, share),
+            fail2drive=generalisation(results) if is_fail2drive(evaluation.route_ids(), results) else None,
+        )
+    return replace(summary, unavailable=dict(_why_unavailable(summary, results, evaluation.is_converted(rules))))
+
+
+def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_converted: bool) -> Summary:
+    by_formula = {formula: _abilities(results, formula) for formula in FORMULAS}
+    with_motion = results if all(result.motion_source for result in results) else []
+    return replace(
+        summary,
+        efficiency=None if is_converted else _mean(results, lambda result: efficiency(result.score)),
+        comfort=_mean(with_motion, lambda result: result.comfort, scale=100),
+        comfort_corrected=_mean(with_motion, lambda result: result.corrected_comfort, scale=100),
+        abilities=by_formula[FORMULAS[0]],
+        abilities_by_formula=by_formula,
+    )
+
+
+def _why_unavailable(summary: Summary, results: Sequence[Result], is_converted: bool) -> Iterator[tuple[str, str]]:
+    if not results:
+        yield "every figure over the routes present", "no route has a result"
+        return
+    if summary.infractions_per_km is None:
+        yield "infractions per km", "not every route's length is recorded"
+    if summary.abilities is None:
+        return
+    if summary.efficiency is None:
+        yield "efficiency", "other rules wrote the speed messages" if is_converted else "no route has a speed message"
+    if without := [result.name for result in results if not result.motion_source]:
+        which = "no record has" if len(without) == len(results) else f"these lack ({some(without)})"
+        yield "comfort", f"it needs a readable metric_info.json for every record, which {which}"
+    elif summary.comfort is None:
+        yield "comfort", f"no route has {FEWEST_SAMPLES} ticks"
+    types = {result.scenario_type for result in results if result.tests_ability}
+    for name, kinds in ABILITIES.items():
+        if types == {None}:
+            yield name, "the results do not tell their routes' scenario types, which --routes gives"
+        elif types.isdisjoint(kinds) and SEVERAL_TYPES in types:
+            yield name, "a route with scenarios of several types tests no one ability"
+        elif types.isdisjoint(kinds):
+            yield name, "no route with a result tests it"
+        elif summary.abilities[name] is None:
+            yield name, "for result files it needs --routes and --maps"
+    if summary.abilities["mean"] is None:
+        yield "the mean ability", "it needs all five"
+
+
+def route_means(results: Sequence[Result], missing: int = 0) -> list[RouteRow]:
+    """Returns each route's means over its repetitions, and a row of zeros for each of the `missing` routes."""
+    columns = (
+        _per_route(results, lambda result: result.score.score_composed),
+        _per_route(results, lambda result: result.success),
+        _per_route(results, lambda result: result.score.score_route),
+        _per_route(results, lambda result: result.score.score_penalty),
+    )
+    return [*zip(*columns, strict=True), *[(0.0, 0.0, 0.0, 0.0)] * missing]
+
+
+def infractions_per_km(results: Sequence[Result]) -> dict[str, float] | None:
+    """As officially, `outside_route_lanes` is not a rate but the kilometres driven outside them."""
+    if not results or any(result.route_length_m is None for result in results):
+        return None
+    repetitions = Counter(result.route for result in results)
+    km = 0.0
+    totals = dict.fromkeys([*COEFFICIENT_OF, *(each.kind for r in results for each in r.score.faults)], 0.0)
+    for result in results:
+        weight = 1 / repetitions[result.route]
+        km += weight * (result.route_length_m or 0.0) / 1000 * result.score.score_route / 100
+        for kind in totals:
+            found = result.score.infractions.get(kind, [])
+            if kind == LANES:
+                totals[kind] += weight * sum(each.amount or 0.0 for each in found) / 1000
+            else:
+                totals[kind] += weight * len(found)
+    divisor = max(km, _LEAST_KM)
+    return {kind: round(n if kind == LANES else n / divisor, 3) for kind, n in totals.items()}
+
+
+def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | None]:
+    """Each ability over the routes present, as officially. None if it lacks routes or a junction threshold."""
+
+    def credit(result: Result) -> float:
+        obeyed = not (result.score.infractions["red_light"] or result.score.infractions["stop_infraction"])
+        beyond = result.score.score_route / 100 > (result.junction_threshold or 0.0)
+        return traffic_signs_credit(formula, result.success, obeyed and beyond)
+
+    scores: dict[str, float | None] = {}
+    for name, types in ABILITIES.items():
+        routes = [result for result in results if result.scenario_type in types and result.tests_ability]
+        if name != TRAFFIC_SIGNS:
+            scores[name] = _mean(routes, lambda result: result.success, scale=100)
+        else:
+            known = all(result.junction_threshold is not None for result in routes)
+            scores[name] = _mean(routes, credit, scale=100) if known else None
+    values = [value for value in scores.values() if value is not None]
+    return scores | {"mean": statistics.fmean(values) if len(values) == len(scores) else None}
+
+
+def _by_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> dict[str, list[float]]:
+    """Returns each route's values. A route that has none is left out."""
+    values = {route: [n for n in map(value, own) if n is not None] for route, own in by_route(results).items()}
+    return {route: own for route, own in values.items() if own}
+
+
+def _per_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> list[float]:
+    return [statistics.fmean(repetitions) for repetitions in _by_route(results, value).values()]
+
+
+def _mean(results: Sequence[Result], value: Callable[[Result], float | None], scale: float = 1) -> float | None:
+    routes = _per_route(results, value)
+    return scale * statistics.fmean(routes) if routes else None

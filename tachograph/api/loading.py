@@ -1,0 +1,70 @@
+"""Turns the paths and options that a user gives into evaluations."""
+
+import functools
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from executor.runner.selection import listed
+from recorder import InputError
+from recorder.episode_spec import Route
+from recorder.files import AnyPath
+from scenarios.carla_api import require_carla
+from scenarios.route_file import read_route_file
+from scoring.evaluation import Evaluation
+from scoring.metrics.abilities import junction_threshold
+from scoring.reading.load import evaluate
+from scoring.rules.rule_files import find_rule_set
+from simulator.maps import MapLibrary, read_map
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The options that all scoring commands share."""
+
+    rules: Sequence[AnyPath] = ()
+    routes: AnyPath | None = None
+    maps: AnyPath | None = None
+    only: AnyPath | None = None
+    as_repetitions: bool = False
+
+
+def load(paths: Sequence[AnyPath], selection: Selection) -> Evaluation:
+    routes, only = (read_route_file(Path(path)).routes if path else None for path in (selection.routes, selection.only))
+    thresholds = None
+    if selection.maps:
+        if not (planned := routes or only):
+            raise InputError("--maps is for planning the routes of --routes, so give that too")
+        thresholds = functools.partial(_junction_thresholds, planned, MapLibrary(Path(selection.maps)))
+    return evaluate(
+        [Path(path) for path in paths],
+        [find_rule_set(os.fspath(name)) for name in selection.rules],
+        [*map(listed, routes)] if routes else None,
+        thresholds,
+        only=[*map(listed, only)] if only else None,
+        as_repetitions=selection.as_repetitions,
+    )
+
+
+def load_sides(sides: Sequence[Sequence[AnyPath]], selection: Selection) -> list[Evaluation]:
+    """Result files that fit several rule sets are taken under the one that most sides have."""
+    found = [load(paths, selection) for paths in sides]
+    names = [name for evaluation in found for name in evaluation.native]
+    for index, evaluation in enumerate(found):
+        if not selection.rules and (best := max(evaluation.native, key=names.count)) != evaluation.native[0]:
+            found[index] = load(sides[index], replace(selection, rules=[best]))
+    return found
+
+
+def _junction_thresholds(routes: Sequence[Route], maps: MapLibrary, ids: Sequence[str]) -> dict[str, float]:
+    require_carla("--maps")
+    from scenarios.planner import Planner
+
+    thresholds: dict[str, float] = {}
+    wanted = sorted((route for route in routes if route.id in ids), key=lambda route: route.town)
+    for town, in_town in itertools.groupby(wanted, key=lambda route: route.town):
+        planner = Planner(read_map(maps.find(town)))
+        thresholds |= {route.id: junction_threshold(planner.plan(route)) for route in in_town}
+    return thresholds

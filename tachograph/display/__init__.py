@@ -1,0 +1,1 @@
+"""Puts results into words and tables, for the terminal and the report."""

@@ -1,0 +1,136 @@
+"""What `tachograph compare` prints for people. The report shows the same sections."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from recorder.errors import some
+from scoring.comparison.divergence import APART_M, Divergence
+from scoring.comparison.figures import Comparison, Difference, RouteDifference
+from scoring.comparison.pairing import SIDES
+from scoring.evaluation import Evaluation
+from scoring.marks import EMBEDDED
+from scoring.statistics.uncertainty import Rerun
+from tachograph.display.scores import span
+from tachograph.display.terminal import Section, show, table
+
+_LISTED = 10
+ROUTE_COLUMNS = "Contributing most", "Outcome flipped", "Noisiest routes", "Routes"
+"""The headers of columns that list routes, unless they are numeric."""
+
+
+def show_comparison(
+    paths: Sequence[Path],
+    sides: Sequence[Evaluation],
+    comparisons: Mapping[str, Comparison],
+    divergence: Divergence | None,
+) -> None:
+    show(f"A: {paths[0]}", f"B: {paths[1]}", "Differences are B - A.")
+    for name, comparison in comparisons.items():
+        show("", f"Rule set {name}", *verdict(comparison))
+        for section in sections(comparison):
+            show("", table(*section))
+    for section in caveats(comparisons.get(sides[0].main_rules.name) or next(iter(comparisons.values()))):
+        show("", table(*section))
+    if divergence:
+        show("", *_divergence(divergence))
+    if any(side.setup and side.setup.server.engine == "embedded" for side in sides):
+        show("", EMBEDDED.note)
+
+
+def verdict(comparison: Comparison) -> Iterator[str]:
+    finding = f"{comparison.better} is better" if comparison.better else "no difference is shown"
+    if comparison.routes_with_lost_drives:
+        yield (
+            f"Drives were lost on {comparison.routes_with_lost_drives} of the routes, and the tables leave them out. "
+            f"Whatever they would have scored, the interval is within {span(comparison.interval_with_lost)}, "
+            f"so {finding}."
+        )
+    elif comparison.interval:
+        reach = "excludes 0" if comparison.better else "includes 0"
+        yield f"Over routes like these {comparison.routes_paired}, the driving score's interval {reach}, so {finding}."
+    if unequal := [each.aspect for each in comparison.unequal if each.may_decide]:
+        yield f"The sides differ in their {' and '.join(unequal)}, which alone may explain a difference."
+    noise = comparison.noise
+    if noise.margin is None or noise.repetitions_needed is None:
+        yield "The noise of driving again is unknown: that takes --repetitions on both sides."
+        return
+    finding = "exceeds" if noise.exceeded else "does not exceed"
+    size = "the least that lost drives allow" if comparison.routes_with_lost_drives else f"{comparison.difference:+.2f}"
+    yield f"On these very routes, {size} {finding} the rerun noise of ±{noise.margin:.2f}."
+    needs = ", ".join(f"{count} for {size:g}" for size, count in noise.repetitions_needed.items())
+    yield f"Repetitions needed on each side to show a difference of so many points: {needs}."
+
+
+def sections(comparison: Comparison) -> list[Section]:
+    changed = [route for route in comparison.routes if route.contribution]
+    infractions = [[kind, f"{n['gained']:.3g}", f"{n['lost']:.3g}"] for kind, n in comparison.infractions.items()]
+    by_type = sorted(comparison.scenario_types.items(), key=lambda item: -abs(item[1].difference))
+    found = [
+        _groups("Overall", {"All paired routes": comparison} | comparison.abilities),
+        _noise(comparison.noise),
+        _routes("Contributing most", changed[:_LISTED]),
+        _routes("Outcome flipped", [route for route in comparison.routes if route.flipped]),
+        Section(["Infractions", "Gained", "Lost"], infractions, (1, 2)),
+        _groups("Scenario type", dict(by_type)),
+    ]
+    return [section for section in found if section.rows]
+
+
+def caveats(comparison: Comparison) -> list[Section]:
+    left_out = [[reason, str(len(routes)), some(routes)] for reason, routes in comparison.left_out.items()]
+    unequal = [[each.aspect, each.a, each.b, some(each.routes or ["all"])] for each in comparison.unequal]
+    marks = [[side, ", ".join(labels)] for side, labels in zip(SIDES, comparison.marks, strict=True) if labels]
+    found = (
+        Section(["Left out", "Count", "Routes"], left_out, (1,)),
+        Section(["Unequal", "A", "B", "Routes"], unequal),
+        Section(["Side", "Marks"], marks),
+    )
+    return [section for section in found if section.rows]
+
+
+def _groups(title: str, groups: Mapping[str, Difference]) -> Section:
+    headers = [title, "Routes", "DS A", "DS B", "ΔDS", "95 % interval", "SR A", "SR B", "ΔSR", "95 % interval"]
+    rows = [
+        [
+            name,
+            str(group.routes_paired),
+            *_sides(group.driving_score, group.difference),
+            span(group.interval),
+            *_sides(group.success_rate, group.success_difference),
+            span(group.success_interval),
+        ]
+        for name, group in groups.items()
+    ]
+    return Section(headers, rows, range(1, len(headers)))
+
+
+def _sides(values: tuple[float, float], change: float) -> list[str]:
+    return [f"{values[0]:.2f}", f"{values[1]:.2f}", f"{change:+.2f}"]
+
+
+def _routes(title: str, routes: Sequence[RouteDifference]) -> Section:
+    rows = [[r.route, r.scenario_type or "", *_sides(r.driving_score, r.contribution), *r.outcome] for r in routes]
+    return Section([title, "Scenario", "DS A", "DS B", "Part of ΔDS", "Outcome A", "Outcome B"], rows, (2, 3, 4))
+
+
+def _noise(noise: Rerun) -> Section:
+    rows = []
+    for name, side in ("A", noise.a), ("B", noise.b):
+        if side:
+            worst = sorted(side.by_route.items(), key=lambda item: -item[1])[:3]
+            figures = ["" if sd is None else f"{sd:.2f}" for sd in (side.per_route, side.overall, side.between_routes)]
+            rows.append([name, *figures, ", ".join(f"{route} ({sd:.1f})" for route, sd in worst if sd)])
+    headers = ["Standard deviation", "Rerun, per route", "Rerun, overall", "Between routes", "Noisiest routes"]
+    return Section(headers, rows, (1, 2, 3))
+
+
+def _divergence(divergence: Divergence) -> Iterator[str]:
+    if divergence.tick is None:
+        yield "The two attempts are the same drive."
+        return
+    yield f"The two attempts part at tick {divergence.tick}:"
+    for name, values in divergence.differences.items():
+        a, b = (", ".join(f"{part:.3f}" for part in v) if isinstance(v, tuple) else v or "none" for v in values)
+        yield f"  {name}: {a} against {b}"
+    when = f"first at tick {divergence.apart_tick}" if divergence.apart_tick else "on no tick"
+    yield f"The egos are {APART_M:g} m apart {when}."

@@ -1,0 +1,26 @@
+"""Short names for paths that tell them apart."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+_SAYS_NOTHING = re.compile(r"(?i)merged|results?|res|eval|export|run|checkpoint|simulation_results")
+
+
+def distinct_names(paths: Sequence[Path]) -> list[str]:
+    """The last part of each that says something, with as many folders before it as it takes to differ."""
+    parts = [_parts(Path(os.path.abspath(path))) for path in paths]  # noqa: PTH100 - a link's own name is the user's
+    names = []
+    for own in parts:
+        others = [each for each in parts if each != own]
+        depth = next((n for n in range(1, len(own)) if all(each[-n:] != own[-n:] for each in others)), len(own))
+        names.append("/".join(own[-depth:]))
+    return [name if names.count(name) == 1 else f"{name}/{path.name}" for name, path in zip(names, paths, strict=True)]
+
+
+def _parts(path: Path) -> list[str]:
+    parts = [*path.parent.parts[1:], re.sub(r"(?i)\.jsonl?$", "", path.name)]
+    while len(parts) > 1 and _SAYS_NOTHING.fullmatch(parts[-1]):
+        parts.pop()
+    return parts

@@ -1,0 +1,102 @@
+"""A run's progress: a line for each route, and below them on a terminal a bar for each worker."""
+
+import datetime
+import signal
+import threading
+import time
+
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
+
+from executor.runner.listener import Listener
+from executor.runner.progress import RunProgress
+from executor.runner.queue import RouteJob
+from recorder import End
+from tachograph.display.terminal import errors, plain, tell
+
+_PLAIN_EVERY_S = 120.0
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+
+
+class Display(Listener):
+    def __init__(self) -> None:
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+        self._progress = Progress(
+            *columns, console=errors, transient=True, disable=not errors.is_terminal, redirect_stderr=False
+        )
+        self._overall = self._progress.add_task("Starting", total=None)
+        self._bars: dict[str, TaskID] = {}
+        self._told_at: dict[str, float] = {}
+        self._done = self._total = self._resumed = 0
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> "Display":
+        self._handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+        self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._progress.disable:
+            self._progress.stop()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    def stopping(self) -> None:
+        """A second signal must not cut this short. Slurm sends one after its warning, and impatient people do too."""
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)
+
+    def inform(self, message: str) -> None:
+        tell(message)
+
+    def warn(self, message: str) -> None:
+        tell(message)
+
+    def planning(self, town: str) -> None:
+        self._progress.update(self._overall, description=str(plain(f"Planning in {town}")))
+
+    def starting(self, progress: RunProgress, done: int, total: int) -> None:
+        self._run = progress
+        self._done = self._resumed = done
+        self._total = total
+        self._began = time.monotonic()
+        self._progress.update(self._overall, description="All routes", completed=done, total=total)
+        if done:
+            tell(f"Resuming: {done} of {total} routes are done")
+
+    def one_more(self) -> None:
+        with self._lock:
+            self._total += 1
+            self._progress.update(self._overall, total=self._total)
+
+    def driving(self, job: RouteJob, completion: float) -> None:
+        if job.name not in self._bars:
+            self._bars[job.name] = self._progress.add_task(str(plain(job.name)))
+        self._progress.update(self._bars[job.name], completed=completion)
+        now = time.monotonic()
+        if not errors.is_terminal and now > self._told_at.setdefault(job.name, now) + _PLAIN_EVERY_S:
+            self._told_at[job.name] = now
+            tell(f"{job.name} is at {completion:.0f} %")
+
+    def settled(self, job: RouteJob, end: End | None) -> None:
+        result = self._run.result_of(job)
+        outcome = f"{end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s" if end else "not driven here"
+        earned = f"{result.score.score_composed:.1f}" if result else "no result"
+        with self._lock:
+            self._done += 1
+            summary = self._summary()
+            if job.name in self._bars:
+                self._progress.remove_task(self._bars.pop(job.name))
+            self._progress.update(self._overall, description=summary, completed=self._done)
+            tell(f"[{self._done}/{self._total}] {job.name} in {job.route.town}: {outcome}; {earned}. {summary}")
+
+    def _summary(self) -> str:
+        """Returns the run's score or estimate, and the time that is left."""
+        run = self._run
+        score = f"{run.rules} score so far {run.score_so_far or 0.0:.1f}"
+        if found := run.estimate:
+            low, high = found.driving_score_interval
+            score = f"{run.rules} estimate {found.driving_score:.1f} ({low:.1f} to {high:.1f})"
+        if self._done >= self._total:
+            return score
+        left_s = (time.monotonic() - self._began) / (self._done - self._resumed) * (self._total - self._done)
+        return f"{score}, about {datetime.timedelta(seconds=round(left_s))} left"

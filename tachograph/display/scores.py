@@ -1,0 +1,150 @@
+"""What `tachograph score` prints for people: the rule sets side by side."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from rich.table import Table
+
+from recorder.attempt import NoResultReason
+from recorder.episode_spec import OWN_SCENARIOS
+from scoring.evaluation import Evaluation
+from scoring.marks import marks_of
+from scoring.metrics.abilities import FORMULAS, TRAFFIC_SIGNS
+from scoring.metrics.fail2drive import Figures, Generalisation
+from scoring.results import Result
+from scoring.statistics.summary import Summary
+from tachograph.display.progress_notes import estimate_note
+from tachograph.display.terminal import Section, show, table
+
+Summaries = Mapping[str, Summary]
+
+
+def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
+    show(_routes(evaluation), "")
+    for section in summary_section(summaries), *fail2drive_sections(summaries):
+        show(table(*section), "")
+    show(*notes(evaluation, summaries))
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:+.2f} to {interval[1]:+.2f}" if interval else "none"
+
+
+def fail2drive_sections(summaries: Summaries) -> Iterator[Section]:
+    def cells(figures: Figures, form: str) -> list[str]:
+        return ["" if value is None else format(value, form) for value in vars(figures).values()]
+
+    def row(group: Generalisation) -> list[str]:
+        figures = *cells(group.base, ".1f"), *cells(group.generalization, ".1f"), *cells(group.change_percent, "+.1f")
+        return [*figures, str(group.pairs), span(group.interval), span(group.success_interval)]
+
+    headers = [f"{side} {figure}" for side in ("Base", "Twin", "Change, %:") for figure in ("DS", "SR", "HM")]
+    headers += ["Pairs", "ΔDS, 95 %", "ΔSR, 95 %"]
+    for name, summary in summaries.items():
+        if summary.fail2drive:
+            rows = [[label, *row(group)] for label, group in summary.fail2drive.items()]
+            yield Section([f"Fail2Drive, {name}", *headers], rows, range(1, len(headers) + 1))
+
+
+def _routes(evaluation: Evaluation) -> Table:
+    headers = ["Route", "Scenario"]
+    for name in evaluation.results:
+        headers += [f"{name}\nscore", "\nstatus"]
+    rows = []
+    is_repeated = any(result.repetition for result in evaluation.main_results)
+    for results in zip(*evaluation.results.values(), strict=True):
+        first = results[0]
+        row = [
+            f"{first.route} rep{first.repetition}" if is_repeated else first.route,
+            scenarios_of(first),
+        ]
+        for result in results:
+            row += [
+                f"{result.score.score_composed:.2f}",
+                ": ".join(filter(None, (result.score.status, faults_of(result)))),
+            ]
+        rows.append(row)
+    return table(headers, rows, numeric=range(2, len(headers), 2))
+
+
+def scenarios_of(result: Result) -> str:
+    if len(result.scenarios) > 1:
+        outcomes = [outcome for _, outcome in result.scenarios]
+        return ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(outcomes))
+    return "".join(f"{kind} ({outcome})" for kind, outcome in result.scenarios) or result.scenario_type or ""
+
+
+def _idle_hazards(result: Result) -> str:
+    idle = Counter(result.idle_hazards)
+    return ", ".join(f"{kind} {outcome}" + f" {n} times" * (n > 1) for (kind, outcome), n in idle.items())
+
+
+def faults_of(result: Result) -> str:
+    counts = Counter(each.kind for each in result.score.faults)
+    return ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items())
+
+
+def summary_section(summaries: Summaries) -> Section:
+    columns = [dict(_figures(summary)) for summary in summaries.values()]
+    labels = dict.fromkeys(label for column in sorted(columns, key=len, reverse=True) for label in column)
+    rows = [[label, *(_format(column[label]) if label in column else "" for column in columns)] for label in labels]
+    first = next(iter(summaries.values()))
+    scope = "present" if first.over == "routes present" else f"({first.routes_scored} scored)"
+    routes = "route" if first.routes_expected == 1 else "routes"
+    heading = f"Over the {first.routes_expected} {routes} {scope}"
+    return Section([heading, *summaries], rows, numeric=range(1, len(summaries) + 1))
+
+
+def _figures(summary: Summary) -> Iterator[tuple[str, float | None]]:
+    yield "Driving score", summary.driving_score
+    yield "  standard deviation between routes", summary.driving_score_std
+    if noise := summary.rerun_noise:
+        yield "  noise of driving one route again", noise.per_route
+        yield "  noise of driving the whole run again", noise.overall
+    yield "Success rate, %", summary.success_rate
+    if summary.routes_missing:
+        yield "Driving score over the routes present", summary.driving_score_present
+        yield "Success rate over the routes present, %", summary.success_rate_present
+    yield "Route completion, %", summary.route_completion
+    yield "Infraction penalty", summary.penalty
+    if summary.metrics == "leaderboard":
+        yield "Normalised driving score", summary.normalised_driving_score
+        yield "Normalised infraction penalty", summary.normalised_penalty
+    if summary.abilities and summary.abilities_by_formula:
+        yield "Efficiency, %", summary.efficiency
+        yield "Comfort (official), %", summary.comfort
+        yield "Comfort (corrected), %", summary.comfort_corrected
+        for name, value in summary.abilities.items():
+            if name not in (TRAFFIC_SIGNS, "mean"):
+                yield f"{name}, %", value
+        for formula in FORMULAS:
+            yield (f"{TRAFFIC_SIGNS} ({formula} formula), %", summary.abilities_by_formula[formula][TRAFFIC_SIGNS])
+        yield f"Mean ability ({FORMULAS[0]} formula), %", summary.abilities["mean"]
+    for kind, value in (summary.infractions_per_km or {}).items():
+        if value and (kind != "min_speed_infractions" or summary.metrics == "leaderboard"):
+            yield f"{kind}, km" if kind == "outside_route_lanes" else f"{kind} per km", value
+
+
+def _format(value: float | None) -> str:
+    return "unavailable" if value is None else f"{value:.2f}"
+
+
+def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
+    summary = next(iter(summaries.values()))
+    yield from (estimate_note(name, each.estimate) for name, each in summaries.items() if each.estimate)
+    for reason in NoResultReason:
+        if names := [name for name, why in summary.routes_without_result.items() if why == reason.value]:
+            yield f"No result: {reason.value} ({len(names)}): {', '.join(names)}"
+    results = next(iter(evaluation.results.values()))
+    if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
+        listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
+        yield f"A hazard never ran on {len(idle)} of the routes: {listed}"
+    if evaluation.is_imported:
+        yield "Result files hold no ticks, so core is unavailable."
+    reasons = {figure: why for each in summaries.values() for figure, why in each.unavailable.items()}
+    for why in dict.fromkeys(reasons.values()):
+        yield f"Unavailable, since {why}: {', '.join(figure for figure in reasons if reasons[figure] == why)}."
+    if summary.scenario_source not in (None, OWN_SCENARIOS):
+        yield f"Scenarios and traffic: those of the checkout {summary.scenario_source}."
+    shown = (rules for rules in evaluation.rule_sets if rules.name in summaries)
+    yield from dict.fromkeys(mark.note for rules in shown for mark in marks_of(evaluation, rules))

@@ -1,0 +1,152 @@
+"""The table of several runs as text, CSV, Markdown and LaTeX. In each, a name is only ever text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from scoring.comparison.ranking import OTHER_ROUTES, Ranking, Row
+from scoring.metrics.abilities import ABILITIES
+from tachograph.display.terminal import Section, plain
+
+_HEADINGS = {
+    "driving_score": "Driving score",
+    "success_rate": "Success rate",
+    "route_completion": "Route completion",
+    "normalised_driving_score": "Normalised DS",
+    "efficiency": "Efficiency",
+    "comfort": "Comfort",
+    **{name.casefold(): name.replace("_", " ") for name in ABILITIES},
+    "mean_ability": "Mean ability",
+}
+_LATEX = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "-": "-{}", "`": r"\`{}", '"': "'{}'", "±": r"$\pm$"},
+}
+_LATIN_LETTERS = re.compile("[À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+"""Those beyond ASCII that LaTeX's default fonts have."""
+
+
+def section(rows: Sequence[Row]) -> Section:
+    """Without the columns in which no row has a figure."""
+    figures = [_figures(row) for row in rows]
+    keys = [key for key in _HEADINGS if any(each[key] is not None for each in figures)]
+    if all(row.summary.metrics == "bench2drive" for row in rows) and "route_completion" in keys:
+        keys.remove("route_completion")
+    cells = [
+        [
+            str(plain(row.name)),
+            str(plain(row.rules)),
+            _size(row),
+            *(_cell(own, key) for key in keys),
+            row.rank or "",
+            str(plain(", ".join(row.marks))),
+        ]
+        for row, own in zip(rows, figures, strict=True)
+    ]
+    headers = ["Name", "Rules", "Routes", *(_HEADINGS[key] for key in keys), "Rank", "Notes"]
+    return Section(headers, cells, range(2, 3 + len(keys)))
+
+
+def legend(ranking: Ranking) -> Iterator[str]:
+    rows = ranking.rows
+    has_other_routes = any(OTHER_ROUTES in row.marks for row in rows)
+    subject = "Unless a row has other routes, its scores are" if has_other_routes else "Every score is"
+    if ranking.has_route_list:
+        yield f"{subject} a mean over the {ranking.routes} routes of the route list. A missing route counts as 0."
+    else:
+        yield (
+            f"{subject} a mean over the {ranking.routes} routes present in some row. A missing route counts as 0. "
+            "Published scores are over the benchmark's full route list, which --routes gives."
+        )
+    if any(row.driving_score_spread is not None for row in rows):
+        yield "± is the standard deviation between repetitions."
+    if any(row.rank for row in rows):
+        yield (
+            "A tied row cannot be told from the best by the paired 95 % interval of its driving score, "
+            f"corrected for the number of comparisons ({ranking.comparisons})."
+        )
+    if len(rows) > 1 and not all(row.rank for row in rows):
+        yield (
+            "A row has no rank if it was driven under other conditions than most, if it is unfinished, "
+            "or if its rank depends on what lost routes would have scored."
+        )
+
+
+def as_csv(ranking: Ranking) -> str:
+    lines = [
+        {
+            "name": _no_formula(row.name),
+            "rules": _no_formula(row.rules),
+            "routes": row.summary.routes_expected,
+            "repetitions": row.summary.repetitions,
+            **_figures(row),
+            "rank": row.rank,
+            "notes": _no_formula("; ".join(row.marks)),
+        }
+        for row in ranking.rows
+    ]
+    writer = csv.DictWriter(text := io.StringIO(), lines[0], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(lines)
+    return text.getvalue()
+
+
+def as_markdown(ranking: Ranking) -> str:
+    headers, cells, numeric = section(ranking.rows)
+    escaped = [[re.sub(r"([\\`*_\[\]<>|&~$!@])", r"\\\1", cell) for cell in line] for line in cells]
+    rule = ["---:" if n in numeric else "---" for n in range(len(headers))]
+    return (
+        "".join(f"| {' | '.join(line)} |\n" for line in (headers, rule, *escaped)) + f"\n{' '.join(legend(ranking))}\n"
+    )
+
+
+def as_latex(ranking: Ranking) -> str:
+    """A `tabular` that needs no package."""
+    headers, cells, numeric = section(ranking.rows)
+    # The braces keep a name that begins with [ or * from being read as part of the line break before it.
+    head, *body = (" & ".join(f"{{{_latex(cell)}}}" for cell in line) + r" \\" for line in (headers, *cells))
+    columns = "".join("r" if n in numeric else "l" for n in range(len(headers)))
+    comments = [f"% {line.replace('±', '+-')}" for line in legend(ranking)]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    return "".join(f"{line}\n" for line in (*comments, *lines))
+
+
+def _figures(row: Row) -> dict[str, float | None]:
+    summary, abilities = row.summary, row.summary.abilities or {}
+    return {
+        "driving_score": summary.driving_score,
+        "driving_score_spread": row.driving_score_spread,
+        "success_rate": summary.success_rate,
+        "success_rate_spread": row.success_rate_spread,
+        "route_completion": summary.route_completion,
+        "normalised_driving_score": summary.normalised_driving_score,
+        "efficiency": summary.efficiency,
+        "comfort": summary.comfort,
+        **{name.casefold(): abilities.get(name) for name in ABILITIES},
+        "mean_ability": abilities.get("mean"),
+    }
+
+
+def _size(row: Row) -> str:
+    return f"{row.summary.routes_expected}" + f" x {row.summary.repetitions}" * (row.summary.repetitions > 1)
+
+
+def _cell(figures: dict[str, float | None], key: str) -> str:
+    values = figures[key], figures.get(f"{key}_spread")
+    return " ± ".join(f"{value:.2f}" for value in values if value is not None)
+
+
+def _no_formula(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    shown = str(plain(text))
+    return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown
+
+
+def _latex(text: str) -> str:
+    def spelt(character: str) -> str:
+        is_safe = character.isascii() or _LATIN_LETTERS.match(character)
+        return _LATEX.get(character) or (character if is_safe else f"[U+{ord(character):04X}]")
+
+    return "".join(map(spelt, text))

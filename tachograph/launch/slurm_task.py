@@ -1,0 +1,25 @@
+"""What Slurm starts for each task of a job array.
+
+The task begins in the user's directory, which may hold modules with our packages' names. So this module imports none
+of those packages, and carries the run's folder as bytes, until it has made ours win.
+"""
+
+import pickle
+from dataclasses import dataclass
+
+import submitit
+
+from tachograph.name_clashes import prefer_our_packages
+
+
+@dataclass(frozen=True)
+class ArrayTask:
+    pickled_call: bytes
+
+    def __call__(self) -> None:
+        prefer_our_packages()
+        pickle.loads(self.pickled_call)()
+
+    def checkpoint(self) -> submitit.helpers.DelayedSubmission:
+        """submitit requeues a task that has this method. The run's folder holds all the state."""
+        return submitit.helpers.DelayedSubmission(self)
