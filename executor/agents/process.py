@@ -42,6 +42,8 @@ _STACK_DUMP = re.compile(r"^(Fatal Python error|(Current thread|Thread) 0x)", re
 """Python prints its stacks from here on when it aborts, or when a hanging agent is told to end."""
 _LAST_LINES = 3
 """An agent that aborts says why in so many last lines of its own output."""
+_CPP_EXCEPTION = "what():"
+"""C++ begins an uncaught exception's message with this. PyTorch follows it with a long stack."""
 
 
 class Raised(AgentError):
@@ -76,9 +78,10 @@ class AgentProcess:
         self.shared_memory = os.memfd_create("thumbnails")
         fds = far_end.fileno(), signals_end
         command = [config.interpreter, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
-        (folder / AGENT_LOG).touch()
+        self._log_file = folder / AGENT_LOG
+        self._log_file.touch()
         self._output = OutputLog()
-        self._output.file_in(folder / AGENT_LOG)
+        self._output.file_in(self._log_file)
         with far_end, self._output.pipe() as output:
             self._child = Child(
                 ProcessSpec(command, environment, config.working_directory, (*fds, self.shared_memory), _GRACE_S),
@@ -157,6 +160,8 @@ class AgentProcess:
 
     def _with_last_output(self, kind: type[AgentError], cause: str) -> AgentError:
         self._output.drain()
-        output = self._output.tail()
-        own_output = _STACK_DUMP.split(output, maxsplit=1)[0]
-        return kind(cause, output, messages=[cause, *own_output.splitlines()[-_LAST_LINES:]])
+        # The stacks alone may fill the tail, so the reason is looked for in the whole log.
+        own_output = _STACK_DUMP.split(self._log_file.read_text(errors="replace"), maxsplit=1)[0]
+        lines = own_output.splitlines()
+        uncaught = [line for line in lines if line.lstrip().startswith(_CPP_EXCEPTION)]
+        return kind(cause, self._output.tail(), messages=[cause, *uncaught[-1:], *lines[-_LAST_LINES:]])

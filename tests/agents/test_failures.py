@@ -101,7 +101,7 @@ def test_an_agent_that_is_always_out_of_memory_is_lost_and_earns_nothing(tmp_pat
     [
         (FULL_DISK, "a disk is full or failed: OSError: [Errno 28] No space left on device"),
         (
-            "print('what():  Disk quota exceeded'); os.abort()",
+            "print('  what():  Disk quota exceeded', *['frame #0: c10'] * 500, sep='\\n'); os.abort()",
             "a disk is full or failed: the agent's process died of SIGABRT",
         ),
         ("os.kill(os.getpid(), 7)", "a disk is full or failed: the agent's process died of SIGBUS"),
