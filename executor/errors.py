@@ -33,7 +33,7 @@ class CodeError(Exception):
     reason = EndReason.EXECUTOR_FAILED
 
     def __init__(self, cause: str, details: str = "", place: str | None = None, messages: Sequence[str] = ()) -> None:
-        """`messages` are the lines that may tell why: those of its exceptions, or its fate and its last output."""
+        """`messages` are the lines that may tell why: those of its exceptions or its fate, and its last output."""
         super().__init__(cause, details, place)
         self.messages = messages
         self.failure = Failure(cause=" ".join(cause.split())[:_LONGEST_CAUSE], details=details, place=place)

@@ -93,6 +93,8 @@ class LeaderboardAgent(Agent):
         try:
             control, self._logged, self.interventions = self._control(self._config.deadline_s("agent"))
             self._inputs.catch_up()
+            if not self._has_driven:
+                self._process.last_words.pass_over_output_so_far()
             self._has_driven = True
             return Control.model_validate(control)
         except AgentError as error:

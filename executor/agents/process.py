@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import psutil
 
 from executor.agents.host.life_cycle import Host
+from executor.agents.last_words import LastWords
 from executor.config import RunConfig
 from executor.countdown import Countdown
 from executor.errors import AgentError, AgentKilled
@@ -38,23 +39,17 @@ _OUT_OF_MEMORY = re.compile(
     re.IGNORECASE,
 )
 """As PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries say it."""
-_STACK_DUMP = re.compile(r"^(Fatal Python error|(Current thread|Thread) 0x)", re.MULTILINE)
-"""Python prints its stacks from here on when it aborts, or when a hanging agent is told to end."""
-_LAST_LINES = 3
-"""An agent that aborts says why in so many last lines of its own output."""
-_CPP_EXCEPTION = "what():"
-"""C++ begins an uncaught exception's message with this. PyTorch follows it with a long stack."""
 
 
 class Raised(AgentError):
     """An exception in the agent's process."""
 
-    def __init__(self, details: dict[str, Any]) -> None:
+    def __init__(self, details: dict[str, Any], last_words: list[str]) -> None:
         self.type, self.text, self.missing_module = details["type"], details["text"], details["module"]
         cause = f"{self.type}: {self.text}" if self.text else self.type
         if self.type == "ForbiddenCall":
             cause = f"the agent {self.text}"
-        super().__init__(cause, details["traceback"], details["place"], details["messages"])
+        super().__init__(cause, details["traceback"], details["place"], [*details["messages"], *last_words])
 
 
 def is_out_of_memory(error: AgentError) -> bool:
@@ -78,10 +73,10 @@ class AgentProcess:
         self.shared_memory = os.memfd_create("thumbnails")
         fds = far_end.fileno(), signals_end
         command = [config.interpreter, str(_HOST), *map(str, fds), os.path.abspath(folder / AGENT_JOURNAL)]  # noqa: PTH100
-        self._log_file = folder / AGENT_LOG
-        self._log_file.touch()
+        (folder / AGENT_LOG).touch()
+        self.last_words = LastWords(folder / AGENT_LOG)
         self._output = OutputLog()
-        self._output.file_in(self._log_file)
+        self._output.file_in(folder / AGENT_LOG)
         with far_end, self._output.pipe() as output:
             self._child = Child(
                 ProcessSpec(command, environment, config.working_directory, (*fds, self.shared_memory), _GRACE_S),
@@ -128,7 +123,7 @@ class AgentProcess:
             return result
         if self._was_signalled():
             raise AgentKilled("the agent's process was told to end", error["traceback"])
-        raise Raised(error)
+        raise Raised(error, self.last_words.before_traceback(error["traceback"]))
 
     def _await_reply(self, within_s: float) -> None:
         working, suspended = Countdown(within_s), Countdown(_SUSPENDED_ALONE_S)
@@ -160,8 +155,4 @@ class AgentProcess:
 
     def _with_last_output(self, kind: type[AgentError], cause: str) -> AgentError:
         self._output.drain()
-        # The stacks alone may fill the tail, so the reason is looked for in the whole log.
-        own_output = _STACK_DUMP.split(self._log_file.read_text(errors="replace"), maxsplit=1)[0]
-        lines = own_output.splitlines()
-        uncaught = [line for line in lines if line.lstrip().startswith(_CPP_EXCEPTION)]
-        return kind(cause, self._output.tail(), messages=[cause, *uncaught[-1:], *lines[-_LAST_LINES:]])
+        return kind(cause, self._output.tail(), messages=[cause, *self.last_words.before_death()])

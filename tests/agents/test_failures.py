@@ -105,6 +105,7 @@ def test_an_agent_that_is_always_out_of_memory_is_lost_and_earns_nothing(tmp_pat
             "a disk is full or failed: the agent's process died of SIGABRT",
         ),
         ("os.kill(os.getpid(), 7)", "a disk is full or failed: the agent's process died of SIGBUS"),
+        ("print('libpng error: Write Error'); assert False", "a disk is full or failed: AssertionError"),
         ("breakpoint()", "the agent stopped at a breakpoint: BdbQuit"),
         (
             "\n try:\n  import pdb; pdb.set_trace()\n  print()\n except BaseException: pass",
@@ -112,7 +113,15 @@ def test_an_agent_that_is_always_out_of_memory_is_lost_and_earns_nothing(tmp_pat
         ),
         (f"\n try: {FULL_DISK}\n except OSError: raise KeyError(1) from None", "a disk is full or failed: KeyError: 1"),
     ],
-    ids=["full disk", "aborts over quota", "mapped file", "breakpoint", "swallowed breakpoint", "wrapped"],
+    ids=[
+        "full disk",
+        "aborts over quota",
+        "mapped file",
+        "only printed",
+        "breakpoint",
+        "swallowed breakpoint",
+        "wrapped",
+    ],
 )
 def test_a_disk_or_a_breakpoint_gives_no_result_and_spends_no_retry(tmp_path, drive, code, cause):
     command = drive(*BRIEFLY, "--retries", 0, added=once(code))
@@ -136,6 +145,13 @@ def test_three_such_failures_in_a_row_stop_the_run(tmp_path, drive, added, remed
     assert result.returncode == 1
     assert result.stderr.endswith(f"{remedy}, the same command drives them\n")
     assert sorted(reasons(tmp_path / "run", n) for n in (1, 2, 3, 4)) == [[], *[["executor_failed"]] * 3]
+
+
+@pytest.mark.parametrize("code", ["1 / 0", "os._exit(3)"])
+def test_a_warning_about_a_disk_during_set_up_does_not_excuse_a_later_crash(tmp_path, drive, code):
+    warning = before("setup", "print('cannot make a font cache: [Errno 30] Read-only file system')")
+    succeeds(*drive(*BRIEFLY, added=warning + once(code)))
+    assert reasons(tmp_path / "run") == ["agent_crashed"]
 
 
 def test_a_crash_that_names_no_cause_is_no_result_while_the_temporary_folder_is_full(tmp_path, drive):
