@@ -39,7 +39,8 @@ def long_route(folder, maps):
     lane = follow(road_map.get_waypoint(carla.Location(-110, 30)), LONG_M)
     keypoints = tuple(position(waypoint) for waypoint in lane[::10] if not waypoint.is_junction)
     (path := folder / "laps.xml").write_bytes(route_xml([Route("1", TOWN, keypoints, (), (), None)], "growth.py"))
-    return [path, "--embedded", "--maps", maps, "--tick-cap=0", "--agent", Path(__file__).with_name("ghost_agent.py")]
+    ghost = "--agent", Path(__file__).with_name("ghost_agent.py"), "--track", "DATA"
+    return [path, "--embedded", "--maps", maps, "--tick-cap=0", *ghost]
 
 
 def memory_mib(root):

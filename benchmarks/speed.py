@@ -31,6 +31,8 @@ from scoring.reading.sources import find_sources
 from tachograph.launch.servers import Embedded
 
 AGENT = Path(__file__).with_name("ghost_agent.py").absolute()
+GHOST = "--agent", AGENT, "--track", "DATA"
+"""It switches its collisions off, which only that track allows."""
 ROUTES = "24211,24816,25378,26950,28087,1711,2144,2554,3378,3905"
 LARGE_TOWNS = "Town11", "Town12", "Town13"
 OFFICIAL_SLEEP_S = 30
@@ -135,8 +137,8 @@ def main():
         scratch, found = Path(folder), {}
         if checkout:
             found["official"] = official(given, Path(checkout).absolute(), scratch)
-            found["ours, --bench2drive"] = ours(given, scratch / "b2d", "--agent", AGENT, "--bench2drive", checkout)
-        found["ours"] = ours(given, scratch / "own", "--agent", AGENT)
+            found["ours, --bench2drive"] = ours(given, scratch / "b2d", *GHOST, "--bench2drive", checkout)
+        found["ours"] = ours(given, scratch / "own", *GHOST)
         found["floor"] = floor(given, scratch / "own")
         print(f"{'':22}{'ticks':>8}{'small, /s':>11}{'large, /s':>11}{'wall, s':>9}")
         for name, (wall_s, drives) in found.items():

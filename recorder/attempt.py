@@ -242,6 +242,7 @@ class NoResultReason(str, Enum):
     LOST = "lost to the simulator or the host"
     NOT_SET_UP = "the agent failed before its first control"
     FAULT = "a scenario or the executor failed"
+    """This includes a failing disk and a breakpoint."""
     SET_ASIDE = "set aside to be driven again"
     DAMAGED = "the log is damaged"
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
+from executor.config import readable
 from executor.errors import Interrupted, ServerError
 from executor.messages import Task
 from executor.runner.listener import Listener
@@ -69,7 +70,7 @@ def run_routes(
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise InputError(f"{folder.path}: the disk is full; with more space, {_RESUME}") from None
+        raise InputError(f"{readable(folder.path)}: the disk is full; with more space, {_RESUME}") from None
     pool.report()
 
 
@@ -167,7 +168,7 @@ class _WorkerThreads:
             lost_s += time.monotonic() - began
             if end.cause or end.no_result_reason:
                 cause = end.cause or "the worker was stopped"
-                self._listener.warn(f"{job.name}: {cause} (see {task.folder / END_FILE})")
+                self._listener.warn(f"{job.name}: {cause} (see {readable(task.folder / END_FILE)})")
         if another := self._folder.follow_up(job):
             self._queue.put_first(another)
             self._listener.one_more()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from executor.collect.layout import CLIPS
-from executor.config import CollectConfig, RunConfig
+from executor.config import CollectConfig, RunConfig, readable
 from executor.runner.collection_folder import Clip
 from recorder.attempt import NoResultReason
 from recorder.errors import some
@@ -23,10 +23,10 @@ def run(config: RunConfig) -> int:
     """Returns the exit status."""
     with Display() as display:
         result = start(config, display)
-    folder = shlex.quote(str(config.run_folder))
+    folder = shlex.quote(readable(config.run_folder))
     if result.slurm_job:
         print(result.slurm_job)
-        output = config.run_folder / "slurm"
+        output = readable(config.run_folder / "slurm")
         tell(f"Submitted job {result.slurm_job} for {len(result.without_result)} routes. Its output goes to {output}.")
         tell(f"At any time: tachograph status {folder}")
         return 0
@@ -39,7 +39,7 @@ def run(config: RunConfig) -> int:
     if result.estimate:
         tell(estimate_note(config.stop_on or config.benchmark, result.estimate))
     if config.against:
-        tell(decision_note(config.against, result.decision))
+        tell(decision_note(readable(config.against), result.decision))
     if result.decision and result.estimate:
         tell("The same command without --against completes the run.")
     tell(f"Recorded. To score it: tachograph score {folder}")
@@ -55,7 +55,7 @@ def _show_clips(clips: Sequence[Clip], out: Path) -> None:
                 groups[getattr(clip, attribute)].append(clip.frames)
             rows = [(name, len(frames), sum(frames)) for name, frames in sorted(groups.items())]
             show(table([heading, "Clips", "Frames"], rows, numeric=(1, 2)), "")
-    show(f"Clips in {out / CLIPS}: {len(kept)}, with {sum(clip.frames for clip in kept)} frames")
+    show(f"Clips in {readable(out / CLIPS)}: {len(kept)}, with {sum(clip.frames for clip in kept)} frames")
     if without := [clip.route for clip in clips if clip.folder is None]:
         tell(
             f"Routes without a clip ({len(without)}): {some(without)}. A higher --tries drives those that failed again."

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import jinja2
 
+from recorder.attempt import AGENT_CONFIG
 from scoring.comparison.divergence import APART_M
-from scoring.comparison.figures import compare, shared_rule_sets
+from scoring.comparison.figures import Comparison, compare, shared_rule_sets
 from scoring.comparison.pairing import SIDES, pair_up
+from scoring.conditions import SERVER_ARGUMENTS
 from scoring.evaluation import Evaluation
 from tachograph.display import comparison as compare_tables
 from tachograph.display.scores import faults_of
@@ -46,7 +49,9 @@ def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
     return _TEMPLATES.get_template("page.html").render(
         labels=[f"{SIDES[n]}: {label}" if len(sides) > 1 else label for n, (label, _) in enumerate(sides)],
         overviews=[overview(evaluation, rules, spent) for evaluation, spent in zip(evaluations, timings, strict=True)],
-        comparisons={name: compare(evaluations[0], evaluations[1], name) for name in names} if comparable else {},
+        comparisons={name: _for_sharing(compare(evaluations[0], evaluations[1], name)) for name in names}
+        if comparable
+        else {},
         rule_sets=names,
         rules=rules,
         rows=rows,
@@ -59,6 +64,15 @@ def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
         without_folders=without_folders,
         faults_of=faults_of,
     )
+
+
+def _for_sharing(comparison: Comparison) -> Comparison:
+    """Leaves out the values of the options that are free text, since they may hold a key."""
+    private = AGENT_CONFIG, SERVER_ARGUMENTS.name, "agent environment"
+    unequal = [
+        replace(each, a="not shown", b="not shown") if each.aspect in private else each for each in comparison.unequal
+    ]
+    return replace(comparison, unequal=unequal)
 
 
 def _links(rows: Sequence[Row], rules: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from executor.agents import host
+import executor
 from executor.agents.host import signatures
 from tests.support.commands import succeeds
 from tests.support.runs import LONG, reasons, route_file, run
@@ -20,7 +20,7 @@ SAMPLES = Path(__file__).parent / "samples"
 # Loads the package as the agent's process does.
 IMPORT_HOST = f"""
 import importlib.util, json, sys
-spec = importlib.util.spec_from_file_location("_tachograph_host", {host.__file__!r})
+spec = importlib.util.spec_from_file_location("_tachograph_executor", {executor.__file__!r})
 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 """
 AGENT = """
@@ -54,7 +54,7 @@ def fork(folder, kept="downsample_route(world, 200)"):
 
 def spacing(tmp_path, module="autonomous_agent", added="", first=(), last=(), python_path=""):
     agent = write(tmp_path / "code/agent.py", AGENT.format(module=module) + added)
-    load = "from _tachograph_host.life_cycle import Host; print(json.dumps(Host().load(*json.loads(sys.argv[1]))))"
+    load = "from _tachograph_executor.agents.host.life_cycle import Host; print(json.dumps(Host().load(*json.loads(sys.argv[1]))))"
     command = [PYTHON, "-c", IMPORT_HOST + load, json.dumps([agent, first, last], default=str)]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(python_path)})
     return json.loads(output)["plan_spacing_m"]
@@ -165,7 +165,7 @@ def test_an_agent_gets_the_arguments_that_it_accepts(style, calls):
 def test_a_wait_goes_on_after_a_suspension_longer_than_its_limit():
     waiter = """
 import threading
-from _tachograph_host.waiting import wait_for
+from _tachograph_executor.sensors.waiting import wait_for
 answers = iter([False] * 4 + [True])
 def predicate():
     print(flush=True)

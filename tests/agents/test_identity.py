@@ -7,6 +7,7 @@ native code reads.
 import json
 import os
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from recorder.files import read_model
 from recorder.inputs import read_inputs
 from recorder.run import Run
 from tests.support.agents import PYTHON, SAMPLES, before
-from tests.support.commands import refusal, succeeds, tachograph
+from tests.support.commands import refusal, scores, succeeds, tachograph
 from tests.support.runs import SHORT, contents, reasons, route_file, run
 
 BRIEFLY = "--tick-cap", 2
@@ -295,7 +296,7 @@ def test_files_that_the_agent_writes_are_not_part_of_it(drive):
 
 def test_the_plans_spacing(tmp_path, drive):
     base = """
-from _tachograph_host.stand_ins import autonomous_agent as ours
+from _tachograph_executor.agents.host.stand_ins import autonomous_agent as ours
 Track = ours.Track
 class AutonomousAgent(ours.AutonomousAgent):
     _plan_spacing_m = 200
@@ -346,6 +347,17 @@ def test_an_accepted_change_is_recorded_once_and_covers_only_the_agent_as_it_is_
     assert setup_of().agent_file.fingerprint != earlier.agent_file.fingerprint
     write("model.pth")
     assert "(model.pth has changed);" in refusal(*command)
+
+
+def test_a_run_resumes_after_an_upgrade_only_with_a_reason(drive):
+    succeeds(*drive(*FIRST, "--tick-cap", 3, routes=2))
+    (file,) = Path("run").glob("*/*/meta.json")
+    file.write_text(re.sub(r'"tachograph_version":"[^"]*"', '"tachograph_version":"0.2.0"', file.read_text()))
+    assert "version of Tachograph and its scenarios (0.2.0, not " in refusal(*drive("--tick-cap", 3, routes=2))
+    succeeds(*drive("--tick-cap", 3, "--accept-change", "only the docs changed", routes=2))
+    succeeds(*drive("--tick-cap", 3, routes=2))
+    marks = scores("run")["bench2drive"]["summary"]["marks"]
+    assert {"several versions", "accepted change: only the docs changed"} <= set(marks)
 
 
 def test_a_long_command_accepts_no_later_change(drive):

@@ -15,8 +15,8 @@ from tests.support.runs import ends
 TRY_CALLS = """
 import carla
 from carla import command
-from _tachograph_host.pending_error import PendingError
-from _tachograph_host.world_guard import ForbiddenCall, WorldGuard
+from _tachograph_executor.agents.host.pending_error import PendingError
+from _tachograph_executor.agents.host.world_guard import ForbiddenCall, WorldGuard
 
 client = carla.Client("127.0.0.1", int(sys.argv[1]))
 world = client.get_world()

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import carla
 import numpy as np
 import pytest
@@ -15,9 +13,11 @@ from tests.support.agents import PYTHON, SAMPLES
 from tests.support.commands import succeeds
 from tests.support.driving import MID_BLOCK, THROUGH_LIGHTS, drive, make_route, spawn
 from tests.support.replaying import drive_again, recorded_drive
-from tests.support.runs import run
+from tests.support.runs import route_file, run
+from tests.test_docs import blocks
 
 (ROUTE, *_) = read_route_file(ROUTES).routes
+GPS_AGENT = SAMPLES / "gps_agent.py"
 SPEC = EpisodeSpec(route=ROUTE, tick_cap=4000)
 
 
@@ -25,23 +25,30 @@ def test_an_attempt_is_driven_again_from_its_folder_alone(tmp_path, port):
     succeeds(*run(ROUTES, tmp_path, "--routes-subset", ROUTE.id, "--seed", 3, agent="expert", port=port))
     attempt = next(tmp_path.glob("*/attempt_001"))
     assert drive_again(port, attempt) == recorded_drive(attempt)
+    names = {"attempt": attempt, "port": port}
+    exec(blocks("architecture.md", "python")[0], names)
+    assert names["step"].ending == "goal"
 
 
 @pytest.mark.slow
-def test_a_leaderboard_agents_attempt_is_too_and_begins_in_the_world_of_a_built_in_agent(tmp_path, port):
-    (route,) = (
-        each for each in read_route_file(ROUTES).routes if each.scenarios[0].type == "SignalizedJunctionLeftTurn"
-    )
-    for name, options in ("blind", ()), (SAMPLES / "gps_agent.py", PYTHON):
-        succeeds(*run(ROUTES, tmp_path / Path(name).stem, "--routes-subset", route.id, *options, agent=name, port=port))
-    built_in, leaderboard = (next(tmp_path.glob(f"{name}/*/attempt_001")) for name in ("blind", "gps_agent"))
-    ticks, actors = recorded_drive(leaderboard)
-    assert drive_again(port, leaderboard) == (ticks, actors)
-    assert sum(bool(tick["light_changes"]) for tick in ticks) > 1 and len(actors[1]) > 1
-    # A light's next change shows its phase, which the first tick alone does not.
-    other_ticks, other_actors = recorded_drive(built_in)
-    assert actors[:2] == other_actors[:2]
-    assert all(a["light_changes"] == b["light_changes"] for a, b in zip(ticks, other_ticks, strict=False))
+def test_so_is_a_leaderboard_agents(tmp_path, port):
+    succeeds(*run(ROUTES, tmp_path, "--type", "SignalizedJunctionLeftTurn", *PYTHON, agent=GPS_AGENT, port=port))
+    attempt = next(tmp_path.glob("*/attempt_001"))
+    ticks, actors = recorded_drive(attempt)
+    assert sum(bool(tick["light_changes"]) for tick in ticks) > 1 and len(actors[-1]) > 1
+    assert drive_again(port, attempt) == (ticks, actors)
+
+
+def test_one_seed_is_one_world_for_a_built_in_agent_and_for_a_leaderboard_agent(tmp_path, port):
+    routes = route_file(tmp_path, (1, '<position x="-150" y="5.25" z="0"/><position x="60" y="5.25" z="0"/>'))
+    drives = []
+    for name, agent, options in ("built-in", "blind", ()), ("leaderboard", GPS_AGENT, PYTHON):
+        succeeds(*run(routes, tmp_path / name, "--tick-cap", 300, *options, agent=agent, port=port))
+        ticks, actors = recorded_drive(next(tmp_path.glob(f"{name}/*/attempt_001")))
+        # The first tick shows only the lights' colours. Their later changes show their phase too.
+        drives.append(([tick["light_changes"] for tick in ticks], actors[:2]))
+    assert drives[0] == drives[1]
+    assert any(drives[0][0][1:]) and drives[0][1][1]
 
 
 class SlowToJoin(EpisodeListener):

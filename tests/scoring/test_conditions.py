@@ -9,12 +9,13 @@ import pytest
 
 import tachograph
 from recorder import EndReason, InputError
-from recorder.attempt import SET_ASIDE_FILE, AcceptedChange
+from recorder.attempt import SET_ASIDE_FILE, AcceptedChange, AgentFileInfo
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run
 from scoring.comparison.ranking import rank
 from scoring.statistics.status import read_status
 from tachograph.commands.export import export
+from tachograph.commands.report import report
 from tachograph.display import table as table_formats
 from tachograph.display.comparison import verdict
 from tests.scoring.test_imported import HIT, route_xml
@@ -149,6 +150,14 @@ def test_an_accepted_change_is_scored_and_its_reason_is_a_mark(tmp_path):
     assert (found.driving_score, found.marks[0]) == (75, "accepted change: a typo")
     with pytest.raises(InputError, match=r"differ in their agent \(other against blind\)"):
         summary(write_run(tmp_path / "mixed", [attempt(1, GOOD, agent="other"), attempt(2, BAD)]))
+
+
+def test_a_report_says_that_two_configurations_differ_and_not_how(tmp_path):
+    files = (AgentFileInfo(config=f"key={key}", track="SENSORS", fingerprint="") for key in ("SECRET1", "SECRET2"))
+    runs = [run_of(tmp_path / str(n), GOOD, agent_file=file) for n, file in enumerate(files)]
+    report(runs, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "agent configuration" in page and "SECRET" not in page
 
 
 def test_a_backup_is_no_repetition_and_a_second_run_with_the_same_seed_is_marked(tmp_path):

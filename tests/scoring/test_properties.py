@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from recorder import EndReason, read_attempt
 from recorder.attempt import Light, StopSign
-from scoring.results import result_of_log
+from scoring.reading.attempts import result_of_log
 from scoring.rules.rule_sets import BENCH2DRIVE, CORE, judge_log
 from tests.support.logs import hit, lane_at, make_meta, straight_drive, write_attempt
 
