@@ -4,7 +4,7 @@ import re
 import time
 from pathlib import Path
 
-from executor.countdown import Countdown
+from executor.processes.countdown import Countdown
 
 _LAST_LINES = 3
 """A reason that lies further back in the agent's own output is taken to have no bearing on the failure."""

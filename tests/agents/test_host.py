@@ -54,7 +54,8 @@ def fork(folder, kept="downsample_route(world, 200)"):
 
 def spacing(tmp_path, module="autonomous_agent", added="", first=(), last=(), python_path=""):
     agent = write(tmp_path / "code/agent.py", AGENT.format(module=module) + added)
-    load = "from _tachograph_executor.agents.host.life_cycle import Host; print(json.dumps(Host().load(*json.loads(sys.argv[1]))))"
+    load = "from _tachograph_executor.agents.host.life_cycle import Host\n"
+    load += "print(json.dumps(Host().load(*json.loads(sys.argv[1]))))"
     command = [PYTHON, "-c", IMPORT_HOST + load, json.dumps([agent, first, last], default=str)]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(python_path)})
     return json.loads(output)["plan_spacing_m"]
