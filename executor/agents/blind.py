@@ -1,4 +1,4 @@
-"""Follows the route and ignores everything on it."""
+"""The built-in agent that follows the route and ignores everything on it."""
 
 from executor.agents.interface import Agent, AgentContext
 from executor.episode.observer import Observation
@@ -6,9 +6,12 @@ from recorder import Control
 from scenarios.controllers import SpeedController, SteeringController, lookahead
 
 CRUISE_MPS = 8.0
+"""The agent holds this speed wherever no bend asks for less."""
 
 
 class Blind(Agent):
+    """Steers along the route at a steady speed, and reacts to no actor, light or sign."""
+
     def __init__(self, context: AgentContext) -> None:
         self._stage = context.stage
         self._path = context.stage.route

@@ -19,38 +19,41 @@ class AgentContext:
     """What an agent is given before the first tick."""
 
     stage: Stage
-    """The live world, for an agent that is privileged."""
+    """The live world, which a privileged agent may read."""
     meta: Meta
     at_end: ExitStack
-    """Closed once the log is, while the ego is still there."""
+    """Takes clean-up actions. They run once the log is closed, while the ego is still there."""
 
 
 class Agent(abc.ABC):
+    """Answers each tick's observation with a control. Only `step` has to be implemented."""
+
     is_a_client = False
-    """Whether it has a connection of its own to the server, and so may be the one who meddled with the world."""
+    """Whether the agent has its own connection to the server, and so may be the one who meddled with the world."""
 
     cameras: Sequence[dict[str, Any]] = ()
-    """Those of its own that are to be filmed, as it describes them."""
+    """The agent's own cameras that are to be filmed, as it describes them."""
 
     interventions: Sequence[str] = ()
-    """What it has done to the world so far and was allowed to, in a few words each."""
+    """What the agent has done to the world so far and was allowed to, in a few words each."""
 
     def thumbnails(self) -> Mapping[Any, NDArray[np.uint8]]:
-        """By id, a small copy of each of `cameras`' frames of this tick. They hold until the world steps again."""
+        """Returns a small copy of this tick's frame of each camera, by id. It is valid until the world steps again."""
         return {}
 
     def logged(self) -> Mapping[str, Any]:
-        """What it has logged in its last step, with the fields of `AgentData`."""
+        """Returns what the agent has logged in its last step, with the fields of `AgentData`."""
         return {}
 
     def prompt(self, frame: int) -> None:  # noqa: B027
-        """The frame is ready. An agent in another process can set to work while we observe."""
+        """Tells the agent that the frame is ready, so that one in another process can work while we observe."""
 
     def sense(self) -> None:  # noqa: B027
         """Waits for the tick's sensor data, if the agent has sensors."""
 
     @abc.abstractmethod
-    def step(self, observation: Observation) -> Control: ...
+    def step(self, observation: Observation) -> Control:
+        """Returns the control for that tick."""
 
 
 AgentFactory = Callable[[AgentContext], Agent]

@@ -11,6 +11,7 @@ _LAST_LINES = 3
 _ARRIVAL_S = 2.0
 """Another thread copies the output into the log, so a traceback may get there after the reply."""
 _POLL_S = 0.01
+"""The log is read again this often while a traceback is awaited."""
 _STACK_DUMP = re.compile(r"^(Fatal Python error|(Current thread|Thread) 0x)", re.MULTILINE)
 """Python prints its stacks from here on when it aborts, or when a hanging agent is told to end."""
 _CPP_EXCEPTION = "what():"
@@ -18,12 +19,17 @@ _CPP_EXCEPTION = "what():"
 
 
 class LastWords:
+    """Reads the end of an agent's log, from where its output can bear on a failure."""
+
     def __init__(self, log_file: Path) -> None:
         self._log_file = log_file
         self._start = 0
 
     def pass_over_output_so_far(self) -> None:
-        """Libraries warn of harmless things while they load, such as a cache on a read-only disk."""
+        """Ignores all that has been printed until now.
+
+        Libraries warn of harmless things while they load, such as a cache on a read-only disk.
+        """
         self._start = self._log_file.stat().st_size
 
     def before_traceback(self, traceback: str) -> list[str]:

@@ -35,7 +35,7 @@ _FIRST_FRAME_S = 2.0
 """A client that has only just connected may miss a frame, so it is sent another after this long."""
 _MARGIN_S = 5.0
 """The agent's process gets this much beyond its own time limits, so that it can report them itself."""
-_LEVEL_DEGREES = 45.0
+_LEVEL_DEG = 45.0
 """A camera that is pitched by more looks at the sky or the ground, and is not taken for the front one."""
 
 
@@ -52,6 +52,7 @@ class LeaderboardStarter(AgentStarter):
         self._load_s = task.config.deadline_s("load")
 
     def connect(self) -> None:
+        """Waits for the agent's import, checks its plan spacing against the run's, and connects its client."""
         spacing = self._process.loaded(self._agent_s)["plan_spacing_m"]
         file = self._task.setup.agent_file
         if file and file.plan_spacing_m not in (None, spacing):
@@ -68,7 +69,10 @@ class LeaderboardStarter(AgentStarter):
             return answer(self._load_s + _MARGIN_S)
 
     def _set_up(self, context: AgentContext) -> Agent:
-        process, task, stage = self._process, self._task, context.stage
+        """Sets the agent up in its process, writes down what it asked for, and attaches its sensors."""
+        process = self._process
+        task = self._task
+        stage = context.stage
         context.at_end.callback(self._destroy)
         if not self.has_seen(stage.ticked_to, self._load_s):
             raise ServerError("the frame with the ego did not reach the agent's client")
@@ -94,7 +98,7 @@ class LeaderboardStarter(AgentStarter):
         return agent
 
     def _destroy(self) -> None:
-        """As officially, a failure here costs nothing. Its traceback is in the agent's log."""
+        """Has the agent clean up. As officially, a failure here costs nothing. Its traceback is in the agent's log."""
         with contextlib.suppress(AgentError, Interrupted, ServerError, RuntimeError):
             if not self._process.replies_due:
                 self._process.call(Host.destroy)(self._agent_s)
@@ -123,7 +127,9 @@ class LeaderboardAgent(Agent):
         return self._logged
 
     def prompt(self, frame: int) -> None:
-        hazards, self._stage.hazards = self._stage.hazards, []
+        """Asks the agent's process to read its sensors and then to step, and waits for neither."""
+        hazards = self._stage.hazards
+        self._stage.hazards = []
         self._sensed = self._process.call(Host.sense, frame, hazards, self._config.deadline_s("tick"))
         self._control = self._process.call(Host.step)
 
@@ -132,6 +138,10 @@ class LeaderboardAgent(Agent):
             self._sensed(2 * self._config.deadline_s("tick") + _MARGIN_S)
 
     def step(self, observation: Observation) -> Control:
+        """Waits for the control that `prompt` asked for.
+
+        An agent that runs out of memory after it has driven counts as killed by its host, and not as crashed.
+        """
         try:
             control, self._logged, self.interventions = self._control(self._config.deadline_s("agent"))
             self._inputs.catch_up()
@@ -180,6 +190,7 @@ def importing(
 
 
 def _import_problem(config: RunConfig, error: Raised) -> str:
+    """Words the reason why the agent could not be imported."""
     package = (error.missing_module or "").partition(".")[0]
     if package == "agents":
         return f"imports {MISSING_AGENTS}"
@@ -189,6 +200,7 @@ def _import_problem(config: RunConfig, error: Raised) -> str:
 
 
 def _connect(process: AgentProcess, session: Session, within_s: float) -> Mapping[str, object]:
+    """Has the agent's process create its client, and returns its versions. Refuses a client of another release."""
     versions = process.call(Host.connect, *session.address, CLIENT_TIMEOUT_S)(within_s)
     if not session.suits(versions["client_version"]):
         raise InputError(
@@ -204,7 +216,10 @@ def _is_bench2drive(task: Task) -> bool:
 
 
 def _environment(task: Task, folder: Path) -> dict[str, str]:
-    """An empty value unsets its variable."""
+    """Returns the variables that Tachograph sets for the agent, and makes the folder for `SAVE_PATH`.
+
+    An empty value unsets its variable.
+    """
     if not task.config.no_save_path:
         (folder / AGENT_FOLDER).mkdir(exist_ok=True)
     return {
@@ -221,7 +236,7 @@ def _environment(task: Task, folder: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def _blaming_the_server() -> Iterator[None]:
-    """For the steps in which none of the agent's code runs."""
+    """Turns an exception in the agent's process into a `ServerError`, where none of the agent's code runs."""
     try:
         yield
     except Raised as error:
@@ -232,7 +247,7 @@ def _chosen_cameras(sensors: Sequence[dict[str, Any]], wanted: Sequence[str]) ->
     """Returns those of an agent's cameras that `--video` names, in its order. `all` begins with the front one."""
     cameras = [each for each in sensors if each["type"] == CAMERA and min(stride_and_size(each)[1])]
     cameras.sort(
-        key=lambda each: (abs(each["pitch"]) > _LEVEL_DEGREES, abs(math.remainder(each["yaw"], 360)), abs(each["y"]))
+        key=lambda each: (abs(each["pitch"]) > _LEVEL_DEG, abs(math.remainder(each["yaw"], 360)), abs(each["y"]))
     )
     by_name = {str(each["id"]): [each] for each in cameras}
     known = by_name | {"front": cameras[:1], "all": cameras, "chase": []}

@@ -29,23 +29,28 @@ T = TypeVar("T")
 
 _HOST = Path(__file__).parent / "host" / "__main__.py"
 _POLL_MS = 200
+"""A wait for a reply is broken this often, to send a heartbeat and to check the deadline."""
 _GRACE_S = 2.0
+"""The agent's process gets this long between SIGTERM and SIGKILL."""
 _SUSPENDED_ALONE_S = 600.0
 """An agent that stays suspended for this long, while the run is not, is taken for killed."""
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGXCPU}
+"""These signals come from a user, a scheduler or the kernel, and not from a fault in the agent."""
 _OUT_OF_MEMORY = re.compile(
     r"out[ _]?of[ _]?memory|MemoryError|STATUS_ALLOC_FAILED|resource_?exhausted|cudaErrorMemoryAllocation"
     r"|(can't|cannot|failed to) allocate memory",
     re.IGNORECASE,
 )
-"""As PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries say it."""
+"""Matches a lack of memory, as PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries word it."""
 
 
 class Raised(AgentError):
     """An exception in the agent's process."""
 
     def __init__(self, details: dict[str, Any], last_words: list[str]) -> None:
-        self.type, self.text, self.missing_module = details["type"], details["text"], details["module"]
+        self.type = details["type"]
+        self.text = details["text"]
+        self.missing_module = details["module"]
         cause = f"{self.type}: {self.text}" if self.text else self.type
         if self.type == "ForbiddenCall":
             cause = f"the agent {self.text}"
@@ -57,10 +62,12 @@ def is_out_of_memory(error: AgentError) -> bool:
 
 
 class AgentProcess:
+    """Starts a leaderboard agent's process, calls the methods of its `Host`, and says why a call failed."""
+
     def __init__(
         self, config: RunConfig, env: Mapping[str, str], folder: Path, while_waiting: Callable[[], None]
     ) -> None:
-        """It starts importing the agent at once. `loaded` gives the outcome."""
+        """Starts the process, which imports the agent at once. `loaded` waits for the outcome of that."""
         self._while_waiting = while_waiting
         self._pipe, far_end = Pipe()
         self._arrivals = select.poll()
@@ -68,6 +75,7 @@ class AgentProcess:
         self._signals, signals_end = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         self._family: list[psutil.Process] = []
         self.replies_due = 0
+        """How many calls have not been answered yet."""
         environment = {**os.environ, "PYTHONUNBUFFERED": "1", **env}
         environment = {name: value for name, value in environment.items() if value or name not in env}
         self.shared_memory = os.memfd_create("thumbnails")
@@ -83,7 +91,8 @@ class AgentProcess:
                 output,
             )
         os.close(signals_end)
-        first, last = [str(path) for path in config.agent_path], [str(config.working_directory), *api_folders()]
+        first = [str(path) for path in config.agent_path]
+        last = [str(config.working_directory), *api_folders()]
         self.loaded = self.call(Host.load, str(config.agent_file), first, last)
 
     def __enter__(self) -> "AgentProcess":
@@ -109,6 +118,7 @@ class AgentProcess:
         return self._receive
 
     def _receive(self, within_s: float) -> Any:
+        """Returns the next result. Raises `AgentKilled` if the process was ended from outside, else `AgentError`."""
         self._await_reply(within_s)
         try:
             result, error = json.loads(self._pipe.recv_bytes())
@@ -126,7 +136,9 @@ class AgentProcess:
         raise Raised(error, self.last_words.before_traceback(error["traceback"]))
 
     def _await_reply(self, within_s: float) -> None:
-        working, suspended = Countdown(within_s), Countdown(_SUSPENDED_ALONE_S)
+        """Waits until a reply can be read, or ends the process. Time for which it is suspended is counted apart."""
+        working = Countdown(within_s)
+        suspended = Countdown(_SUSPENDED_ALONE_S)
         while not self._arrivals.poll(_POLL_MS):
             self._while_waiting()
             running, resting = (suspended, working) if self._is_suspended() else (working, suspended)
@@ -139,20 +151,22 @@ class AgentProcess:
                 raise self._with_last_output(AgentError, f"the agent did not answer within {within_s:g} s")
 
     def _is_suspended(self) -> bool:
-        """Looks at the process that was started, and at what that had started when it was first found."""
-        self._family = self._family if len(self._family) > 1 else self._child.processes()
+        """Returns whether the agent's process is stopped, or one that it had started when it was first found."""
+        if len(self._family) <= 1:
+            self._family = self._child.processes()
         with contextlib.suppress(psutil.NoSuchProcess):
             return any(process.status() == psutil.STATUS_STOPPED for process in self._family)
         self._family = []
         return False
 
     def _was_signalled(self) -> bool:
-        """Whether the agent has handled a signal that asks it to end, as many libraries do by raising."""
+        """Returns whether the agent has handled a signal that asks it to end, as many libraries do by raising."""
         try:
             return not _FROM_OUTSIDE.isdisjoint(os.read(self._signals, 2**16))
         except BlockingIOError:
             return False
 
     def _with_last_output(self, kind: type[AgentError], cause: str) -> AgentError:
+        """Returns an error of that kind, with what the ended process printed last."""
         self._output.drain()
         return kind(cause, self._output.tail(), messages=[cause, *self.last_words.before_death()])

@@ -8,7 +8,7 @@ from executor.agents.expert.backing import Backing
 from executor.agents.expert.detours import Detours, Manoeuvre
 from executor.agents.expert.forecast import MOVING_MPS, TIMES, Forecaster
 from executor.agents.expert.line import Line, Stretch
-from executor.agents.expert.occupancy import occupancy
+from executor.agents.expert.occupancy import StreamMemory, occupancy
 from executor.agents.expert.speed_planner import (
     CRAWLING_MPS,
     FLOWING_MPS,
@@ -19,7 +19,6 @@ from executor.agents.expert.speed_planner import (
     SpeedPlan,
     choose_speed,
 )
-from executor.agents.expert.streams import StreamMemory
 from executor.agents.interface import Agent, AgentContext
 from executor.episode.observer import Observation
 from recorder import Control, LightState
@@ -30,17 +29,70 @@ from scenarios.stage.driver import forward_speed
 from scenarios.stage.lanes import turn_between
 
 _REPLAN_EVERY_TICKS = 4
-_SLOWEST_CRUISE_MPS, _FASTEST_CRUISE_MPS = 30 / 3.6, 50 / 3.6
-_LINE_M, _LOGGED_M, _LOGGED_EVERY_M = 150, 45, 3
-_LOOK_BEFORE_OVERTAKING_S, _ACCEPT_TIGHT_GAP_AFTER_S, _OVERTAKING_EXTRA_MPS = 3.0, 12, 3
-_WATCH_M, _HEED_STANDING_CARS_M, _SAME_WAY_DEG, _FOLLOWER_BEHIND_M = 90, 35.0, 50, 7
-_OTHERS_REACTION_S, _PULLING_OUT_MPS2 = 0.4, 3.0
-_STANDSTILL_MPS, _AT_SIGN_M, _SHORT_OF_SIGN_M, _SHORT_OF_LIGHT_M = 0.05, 2.2, 1.0, 0.7
-_OVER_LINE_M, _PAST_STOP_M, _RED_BRAKING_MPS2, _YELLOW_BRAKING_MPS2, _FULL_BRAKE_FROM_MPS2 = 1.9, 5, 11.0, 4.0, 5.5
-_WAIT_FORGOTTEN_S, _BACK_UP_AFTER_S, _OUT_OF_STREAM_M, _SHORTEST_RUN_UP_M = 2.5, 4.0, 2.0, 4.0
+"""The expert plans once in this many ticks, and follows that plan in between."""
+_SLOWEST_CRUISE_MPS = 30 / 3.6
+"""The expert cruises at the speed limit, but no slower than this."""
+_FASTEST_CRUISE_MPS = 50 / 3.6
+"""The expert cruises at the speed limit, but no faster than this."""
+_LINE_M = 150
+"""A plan covers this much of the line ahead."""
+_LOGGED_M = 45
+"""The logged trajectory is at most this long."""
+_LOGGED_EVERY_M = 3
+"""The points of the logged trajectory are this far apart."""
+_STANDSTILL_MPS = 0.05
+"""Below this speed, the ego counts as standing."""
+
+_LOOK_BEFORE_OVERTAKING_S = 3.0
+"""The ego watches the oncoming lane for this long before it may pull out into it."""
+_ACCEPT_TIGHT_GAP_AFTER_S = 12
+"""After this long a wait, a gap in traffic need only be safe, and not comfortable."""
+_OVERTAKING_EXTRA_MPS = 3
+"""The ego drives this much faster than it cruises while it uses the oncoming lane."""
+_WAIT_FORGOTTEN_S = 2.5
+"""Once the ego has been under way for this long, its last wait no longer makes it impatient."""
+
+_WATCH_M = 90
+"""Actors within this distance are forecast, and fast ones from further away."""
+_HEED_STANDING_CARS_M = 35.0
+"""A standing car within this distance is planned for, however slow the ego is."""
+_SAME_WAY_DEG = 50
+"""An actor whose heading is within this angle of the ego's goes the same way."""
+_FOLLOWER_BEHIND_M = 7
+"""A vehicle must be this far behind the ego before it is trusted to brake for it."""
+_OTHERS_REACTION_S = 0.4
+"""Another driver is expected to brake this long after the ego has reached their lane."""
+_PULLING_OUT_MPS2 = 3.0
+"""This acceleration is assumed in working out when the ego reaches another's lane."""
+
+_AT_SIGN_M = 2.2
+"""A standstill with the ego's centre this close to the middle of a stop sign's box counts as its stop."""
+_SHORT_OF_SIGN_M = 1.0
+"""The ego aims to stop with its centre this far before the middle of a stop sign's box."""
+_SHORT_OF_LIGHT_M = 0.7
+"""The ego aims to stop with its nose this far before a light's stop line."""
+_OVER_LINE_M = 1.9
+"""The ego's centre may overshoot a light's stop line by this much, and its tail is still before it."""
+_PAST_STOP_M = 5
+"""A light or a sign no longer matters once the ego's centre is this far past it."""
+_RED_BRAKING_MPS2 = 11.0
+"""The ego stops for a red light unless that would take harder braking than this."""
+_YELLOW_BRAKING_MPS2 = 4.0
+"""The ego stops for a yellow light unless that would take harder braking than this."""
+_FULL_BRAKE_FROM_MPS2 = 5.5
+"""A red light that needs harder braking than this gets the full brake at once."""
+
+_BACK_UP_AFTER_S = 4.0
+"""After standing for this long, the ego looks whether reversing would help."""
+_OUT_OF_STREAM_M = 2.0
+"""The ego reverses this far when it is caught standing in the path of a stream."""
+_SHORTEST_RUN_UP_M = 4.0
+"""An ego that waits closer than this to a stream reverses, to get a longer run-up."""
 
 
 class Expert(Agent):
+    """Plans a line and a speed several times a second, and turns the latest plan into a control on each tick."""
+
     def __init__(self, context: AgentContext) -> None:
         self._stage = stage = context.stage
         self._line = Line(stage.route)
@@ -53,10 +105,17 @@ class Expert(Agent):
         self._steering = SteeringController(stage.ego.extent[0])
         self._ticks = 0
         self._plan: SpeedPlan | None = None
-        self._standing_s = self._under_way_s = self._awaiting_gap_s = self._halted_s = 0.0
+        self._standing_s = 0.0
+        """How long the ego has been waiting, including short moves in between."""
+        self._under_way_s = 0.0
+        """How long the ego has been faster than a crawl."""
+        self._awaiting_gap_s = 0.0
+        """How long a manoeuvre has been waiting for a gap in traffic."""
+        self._halted_s = 0.0
+        """How long the ego has been at a complete standstill."""
         self._backing: Backing | None = None
         self._stream_in_m = math.inf
-        """Outside any detour, the distance to the path of traffic that does not brake."""
+        """The distance to the path of traffic that does not brake. It is infinite during a detour."""
 
     def step(self, observation: Observation) -> Control:
         self._logged: dict[str, Any] = {}
@@ -68,29 +127,38 @@ class Expert(Agent):
         return self._logged
 
     def _describe_plan(self) -> dict[str, Any]:
-        """The line ahead, as far as the chosen speeds will take the ego within the forecast."""
-        own, stretch = self._stage.ego.spot, self._stretch
+        """Returns what is logged: the line ahead, as far as the plan takes the ego, and the next speed."""
+        own = self._stage.ego.spot
+        stretch = self._stretch
         metres = range(0, min(int(self._choice.covered_m), _LOGGED_M) + 1, _LOGGED_EVERY_M)
         offsets = (own.offset_of(stretch.x[metre], stretch.y[metre]) for metre in metres)
         trajectory = [(round(float(ahead), 2), round(float(right), 2), 0.0) for ahead, right in offsets]
         return {"trajectory": trajectory, "numbers": {"next speed": round(float(self._choice.next_speed_mps), 2)}}
 
     def _back_up(self) -> Control | None:
+        """Returns the control while the ego reverses, and None when it is to drive forwards."""
         stage = self._stage
         self._halted_s = self._halted_s + STEP_S if stage.ego.speed < _STANDSTILL_MPS else 0.0
-        if not self._backing and (places := self._place_to_back_to()):
-            self._backing = Backing(stage, self._line, self._steering, *places)
+        if not self._backing:
+            places = self._place_to_back_to()
+            if places:
+                self._backing = Backing(stage, self._line, self._steering, *places)
         if not self._backing:
             return None
         if self._ticks % _REPLAN_EVERY_TICKS == 0:
             self._watch()
-        if not (control := self._backing.step()):
-            self._backing, self._halted_s, self._ticks = None, 0.0, 0
+        control = self._backing.step()
+        if not control:
+            self._backing = None
+            self._halted_s = 0.0
+            self._ticks = 0
             self._detours.abandon()
         return control
 
     def _place_to_back_to(self) -> tuple[float, float] | None:
-        stage, progress = self._stage, self._stage.progress
+        """Returns the `clear_at` and the `goal` of a `Backing`, or None if the ego need not reverse."""
+        stage = self._stage
+        progress = self._stage.progress
         if self._halted_s and self._stream_in_m == 0 and not self._choice.is_safe:
             return progress, progress - _OUT_OF_STREAM_M
         if self._halted_s < _BACK_UP_AFTER_S:
@@ -102,20 +170,25 @@ class Expert(Agent):
         return self._detours.place_to_back_to()
 
     def _drive_on(self) -> Control:
+        """Returns the control that follows the plan, which is renewed first if that is due."""
         own = self._stage.ego
         if self._ticks % _REPLAN_EVERY_TICKS == 0:
             self._stretch, self._choice = self._replan(_REPLAN_EVERY_TICKS * STEP_S)
-            self._plan, self._logged = self._choice.plan, self._describe_plan()
-        stretch, choice = self._stretch, self._choice
+            self._plan = self._choice.plan
+            self._logged = self._describe_plan()
+        stretch = self._stretch
+        choice = self._choice
         index, share = divmod(self._stage.progress - stretch.start + lookahead(own.speed), 1.0)
         index = max(int(index), 0)
         x, y = (part[index] + share * (part[index + 1] - part[index]) for part in (stretch.x, stretch.y))
         moves = choice.next_speed_mps > _STANDSTILL_MPS and not self._must_brake_fully()
-        pedals, speed = self._speed_control, forward_speed(own)
+        pedals = self._speed_control
+        speed = forward_speed(own)
         throttle, brake = pedals.accelerate(speed, choice.acceleration_mps2) if moves else pedals.hold(speed)
         return Control(throttle=throttle, steer=self._steering.towards((x, y, 0.0), own.x, own.y, own.yaw), brake=brake)
 
     def _watch(self) -> list[ActorState]:
+        """Shows the nearby solid actors to the forecaster, and returns them."""
         stage = self._stage
         solid = (t for t in stage.actor_cache.others() if t.is_solid)
         actors = [t for t in solid if t.distance(stage.ego) < _WATCH_M + t.speed * TIMES[-1] / 2]
@@ -123,13 +196,17 @@ class Expert(Agent):
         return actors
 
     def _replan(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
-        own, detours, actors = self._stage.ego, self._detours, self._watch()
+        """Returns the line and the speed for the next `seconds`, and begins or gives up a manoeuvre on the way."""
+        own = self._stage.ego
+        detours = self._detours
+        actors = self._watch()
         # Were the ego's patience renewed as it sets off, it would give up the gap that it has just accepted.
         self._under_way_s = 0.0 if own.speed < CRAWLING_MPS else self._under_way_s + seconds
         self._standing_s = self._standing_s + seconds if self._under_way_s < _WAIT_FORGOTTEN_S else 0.0
         manoeuvre = detours.step(actors, seconds)
         self._awaiting_gap_s = self._awaiting_gap_s + seconds if manoeuvre and manoeuvre.ready else 0.0
-        self._plan = self._plan and self._plan.later(seconds)
+        if self._plan is not None:
+            self._plan = self._plan.later(seconds)
         # A car that stands in traffic far ahead will probably have moved on. There is time to stop if it has not.
         far = max(_HEED_STANDING_CARS_M, 10 + own.speed + own.speed**2 / 7)
         actors = [t for t in actors if t.speed > MOVING_MPS or not t.is_vehicle or t.distance(own) < far]
@@ -151,17 +228,21 @@ class Expert(Agent):
         return stretch, choice
 
     def _allows(self, manoeuvre: Manoeuvre, choice: SpeedChoice) -> bool:
+        """Returns whether the chosen speeds begin the manoeuvre now, in a gap that is good enough."""
         sets_off = choice.next_speed_mps > min(self._stage.ego.speed, FLOWING_MPS)
         gap_will_do = choice.is_roomy or self._awaiting_gap_s > _ACCEPT_TIGHT_GAP_AFTER_S or manoeuvre.urgent
         return sets_off and gap_will_do and self._gets_through(manoeuvre, choice)
 
     def _gets_through(self, manoeuvre: Manoeuvre, choice: SpeedChoice) -> bool:
+        """Returns whether the chosen speeds take the ego as far as the manoeuvre needs, without a collision."""
         return choice.is_safe and self._stage.progress + choice.covered_m > manoeuvre.must_reach
 
     def _plan_speed(
         self, actors: list[ActorState], path: Manoeuvre, will_brake: Callable[[ActorState], bool]
     ) -> tuple[Stretch, SpeedChoice]:
-        stage, own = self._stage, self._stage.ego
+        """Chooses the speeds along that path. The actors for which `will_brake` holds are expected to yield."""
+        stage = self._stage
+        own = self._stage.ego
         stretch = self._line.ahead(stage.progress, _LINE_M, path.detour, self._detours.nudge)
         expected = list(self._forecaster.expected(stage.time))
         others = occupancy(stretch, [f for t in actors for f in self._forecaster.futures(t, None)] + expected, own)
@@ -181,9 +262,11 @@ class Expert(Agent):
         if path.oncoming:
             keep_clear.append((path.detour.knots[0][0] + 2, path.must_reach))
         cruise = min(max(stage.speed_limit, _SLOWEST_CRUISE_MPS), _FASTEST_CRUISE_MPS)
+        if path.oncoming:
+            cruise += _OVERTAKING_EXTRA_MPS
         flowing = sorted((t for t in actors if t.speed > FLOWING_MPS), key=own.distance)
         goals = SpeedGoals(
-            cruise_mps=cruise + _OVERTAKING_EXTRA_MPS * path.oncoming,
+            cruise_mps=cruise,
             stop_within_m=min(self._next_stop(), path.wait_at) - stage.progress,
             keep_clear_m=tuple((start - stage.progress, end - stage.progress) for start, end in keep_clear),
             traffic_speeds_mps=[t.speed for t in flowing[:3]],
@@ -197,12 +280,12 @@ class Expert(Agent):
         return abs(turn_between(self._stage.ego.yaw, actor.yaw)) < _SAME_WAY_DEG
 
     def _follows(self, actor: ActorState) -> bool:
-        """Whether the actor is behind the ego, goes the same way, and has been seen to react to traffic."""
+        """Returns whether the actor is behind the ego, goes the same way, and has been seen to react to traffic."""
         behind = self._stage.ego.spot.offset_of(actor.x, actor.y)[0] < -_FOLLOWER_BEHIND_M
         return behind and self._goes_our_way(actor) and self._forecaster.heeds_others(actor)
 
     def _must_brake_fully(self) -> bool:
-        """Whether a light has turned red so late that there is no time to wait for the next plan."""
+        """Returns whether a light has turned red so late that there is no time to wait for the next plan."""
         stage = self._stage
         if not self._stops or (light := self._stops[0].light) is None:
             return False
@@ -210,8 +293,12 @@ class Expert(Agent):
         return stage.signals.states[light] is LightState.RED and stage.ego.speed**2 > 2 * _FULL_BRAKE_FROM_MPS2 * room
 
     def _next_stop(self) -> float:
-        """Where on the route a light or a sign wants the ego's centre to stop."""
-        stage, own = self._stage, self._stage.ego
+        """Returns where on the route a light or a sign wants the ego's centre to stop, or infinity if none does.
+
+        It also forgets the lights and signs that the ego has passed, and a sign at which it has stopped.
+        """
+        stage = self._stage
+        own = self._stage.ego
         for stop in list(self._stops):
             room = stop.distance - stage.progress
             if room < -_PAST_STOP_M or (stop.light is None and room < _AT_SIGN_M and own.speed < _STANDSTILL_MPS):

@@ -10,14 +10,33 @@ from scenarios.controllers import SpeedController, SteeringController
 from scenarios.stage.driver import forward_speed
 from scenarios.stage.stage import Stage
 
-_SPEED_MPS, _AIM_BEHIND_M, _RETURN_M = 2.0, 4.5, 7.0
-_LOOK_BEHIND_M, _CLEARANCE_M, _OTHERS_LOOK_S, _GIVE_UP_AFTER_S = 1.2, 0.2, 1.5, 1.0
+_SPEED_MPS = 2.0
+"""The ego reverses at this speed."""
+_AIM_BEHIND_M = 4.5
+"""The ego steers towards the point of its line that lies this far behind it."""
+_RETURN_M = 7.0
+"""The ego returns to the centre of its lane over this distance."""
+_LOOK_BEHIND_M = 1.2
+"""The way is free if the ego would still have room this much further back."""
+_CLEARANCE_M = 0.2
+"""The ego keeps this much room to an actor that stands."""
+_OTHERS_LOOK_S = 1.5
+"""A moving actor gets as much more room as it covers in this time."""
+_GIVE_UP_AFTER_S = 1.0
+"""The ego gives up after standing for this long short of its goal."""
+_STANDSTILL_MPS = 0.1
+"""Up to this speed, the ego counts as standing."""
 
 
 class Backing:
+    """Drives one stretch in reverse, back to the centre of the lane."""
+
     def __init__(self, stage: Stage, line: Line, steering: SteeringController, clear_at: float, goal: float) -> None:
-        """On the route, the ego may begin to return to its lane at `clear_at`, and stops at `goal`."""
-        self._stage, self._line, self._steering, self._goal = stage, line, steering, goal
+        """Plans the way back. Along the route, the ego may return to its lane from `clear_at`, and stops at `goal`."""
+        self._stage = stage
+        self._line = line
+        self._steering = steering
+        self._goal = goal
         _, aside = stage.route.locate(stage.ego.x, stage.ego.y, stage.progress)
         turn_in_at = min(clear_at, stage.progress) - _AIM_BEHIND_M / 2
         self._detour = Detour(((turn_in_at - _RETURN_M, 0.0), (turn_in_at, aside)))
@@ -25,10 +44,11 @@ class Backing:
         self._standing_s = 0.0
 
     def step(self) -> Control | None:
-        """The next control, or None once the ego stands at its goal or can get no nearer."""
-        stage, own = self._stage, self._stage.ego
+        """Returns the next control, or None once the ego stands at its goal or can get no nearer."""
+        stage = self._stage
+        own = self._stage.ego
         arrived = stage.progress <= self._goal
-        self._standing_s = 0.0 if own.speed > 0.1 else self._standing_s + STEP_S
+        self._standing_s = 0.0 if own.speed > _STANDSTILL_MPS else self._standing_s + STEP_S
         if self._standing_s > (0.0 if arrived else _GIVE_UP_AFTER_S):
             return None
         wanted = _SPEED_MPS if not arrived and self._is_free_behind() else 0.0
@@ -38,7 +58,9 @@ class Backing:
         return Control(throttle=throttle, steer=steer, brake=brake, reverse=True)
 
     def _is_free_behind(self) -> bool:
-        own, later = self._stage.ego, copy.copy(self._stage.ego)
+        """Returns whether the ego can reverse a little without coming too close to anybody."""
+        own = self._stage.ego
+        later = copy.copy(self._stage.ego)
         later.x, later.y = own.spot.moved(-_LOOK_BEHIND_M)[:2]
         return not any(
             later.clearance(other) < min(_CLEARANCE_M + _OTHERS_LOOK_S * other.speed, own.clearance(other) - 0.01)

@@ -10,13 +10,29 @@ from scenarios.stage.lanes import Side, turn_between
 from scenarios.stage.stage import Stage
 
 ROOM_TO_STEER_M = 3.0
-"""From a shorter gap, the ego cannot steer round what stands before it."""
+"""The ego cannot steer round an obstacle that is closer than this to its nose."""
 _LOOK_M = 70.0
+"""Actors further ahead than this along the route are ignored."""
 _MOST_NUDGE_M = 0.9
+"""The ego moves at most this far from the centre of its lane to pass something."""
 _BERTH_M = 0.6
+"""The ego likes to pass an obstacle with this much room."""
 _LEAST_BERTH_M = 0.3
+"""The ego never plans to pass an obstacle with less room than this."""
 _ONE_GROUP_M = 20.0
 """Obstacles that follow each other more closely are passed in one go."""
+_BESIDE_ROUTE_M = 8
+"""Actors further than this from the route are ignored."""
+_SAME_LEVEL_M = 3
+"""Actors further than this above or below the route are on another road."""
+_ALIGNED_DEG = 30
+"""Only a vehicle that points along the route to within this angle can be an obstacle."""
+_FACING_DEG = 160
+"""A vehicle that is turned further than this from the route's heading is oncoming."""
+_SLOW_CYCLIST_MPS = 5
+"""A two-wheeler that is slower than this is overtaken."""
+_OFF_CENTRE_M = 0.5
+"""A vehicle that has always stood further than this from the lane's centre is parked."""
 
 
 class Placed(NamedTuple):
@@ -28,17 +44,20 @@ class Placed(NamedTuple):
     left: float
     right: float
     speed: float
-    """The component along the route."""
+    """The part of the actor's speed that is along the route."""
 
 
 class Obstacles:
+    """Places actors along the route, and sorts them into those to nudge past and those that block the lane."""
+
     def __init__(self, stage: Stage, has_moved: Callable[[ActorState], bool]) -> None:
         self._stage = stage
         self._has_moved = has_moved
         self._near: dict[int, float] = {}
+        """Each actor's last distance along the route, from which the next search for it starts."""
 
     def place(self, actors: list[ActorState]) -> list[Placed]:
-        """The actors that are on or beside the route, in the route's coordinates."""
+        """Returns the actors that are on or beside the route, in the route's coordinates."""
         progress = self._stage.progress
         self._near = {actor.id: self._near.get(actor.id, progress) for actor in actors}
         return [p for p in map(self._place, actors) if p and p.rear < progress + _LOOK_M]
@@ -48,9 +67,9 @@ class Obstacles:
         along, aside = route.locate(actor.x, actor.y, self._near[actor.id])
         self._near[actor.id] = along
         if (
-            abs(aside) > 8
-            or abs(actor.z - route.at(along)[2]) > 3
-            or math.dist(route.at(along)[:2], actor.spot[:2]) > 8
+            abs(aside) > _BESIDE_ROUTE_M
+            or abs(actor.z - route.at(along)[2]) > _SAME_LEVEL_M
+            or math.dist(route.at(along)[:2], actor.spot[:2]) > _BESIDE_ROUTE_M
         ):
             return None
         yaw = route.yaw(along)
@@ -61,25 +80,30 @@ class Obstacles:
         return Placed(actor, along - length, along + length, left, right, speed)
 
     def _is_obstacle(self, placed: Placed) -> bool:
-        """An obstacle is a prop, a cyclist riding along, or a vehicle that has always stood off its lane's centre."""
+        """Returns whether it is a prop, a slow cyclist, or a vehicle that has always stood off the lane's centre."""
         actor = placed.actor
         if not actor.is_vehicle:
             return actor.type_id.startswith("static.")
-        aligned = abs(turn_between(self._stage.route.yaw(placed.rear), actor.yaw)) < 30
+        aligned = abs(turn_between(self._stage.route.yaw(placed.rear), actor.yaw)) < _ALIGNED_DEG
         if actor.extent[1] < NARROW_HALF_WIDTH_M:
-            return aligned and actor.speed < 5
-        return aligned and not self._has_moved(actor) and abs(placed.left + placed.right) / 2 > 0.5
+            return aligned and actor.speed < _SLOW_CYCLIST_MPS
+        return aligned and not self._has_moved(actor) and abs(placed.left + placed.right) / 2 > _OFF_CENTRE_M
 
     def _faces_ego(self, placed: Placed) -> bool:
-        return placed.actor.is_vehicle and abs(turn_between(self._stage.route.yaw(placed.rear), placed.actor.yaw)) > 160
+        return (
+            placed.actor.is_vehicle
+            and abs(turn_between(self._stage.route.yaw(placed.rear), placed.actor.yaw)) > _FACING_DEG
+        )
 
     def _shift_needed(self, placed: Placed, berth: float) -> float:
-        """How far to the right the ego must move to pass the actor on its nearer side."""
+        """Returns how far to the right the ego must move to pass the actor on its nearer side."""
         room = self._stage.ego.extent[1] + berth
         return max(placed.right + room, 0.0) if placed.left + placed.right < 0 else min(placed.left - room, 0.0)
 
     def _is_too_close(self, placed: Placed) -> bool:
-        stage, ego = self._stage, self._stage.ego
+        """Returns whether the actor is straight before the ego's nose, with no room left to steer round it."""
+        stage = self._stage
+        ego = self._stage.ego
         if not 0 < placed.rear - stage.progress - ego.extent[0] < ROOM_TO_STEER_M:
             return False
         nose = ego.spot.moved(ego.extent[0])
@@ -87,7 +111,7 @@ class Obstacles:
         return placed.left - ego.extent[1] < aside < placed.right + ego.extent[1]
 
     def nudge(self, placed: list[Placed]) -> float:
-        """How far to the right, within the lane, to keep clear of what can be passed there."""
+        """Returns how far to the right the ego should keep within its lane, to clear what can be passed there."""
         progress = self._stage.progress
         shifts = [
             self._shift_needed(p, _BERTH_M)
@@ -99,7 +123,7 @@ class Obstacles:
         return min(max(max([0.0, *shifts]) + min([0.0, *shifts]), -_MOST_NUDGE_M), _MOST_NUDGE_M)
 
     def blocking(self, placed: list[Placed]) -> list[Placed]:
-        """The next group of obstacles that blocks the lane."""
+        """Returns the next group of obstacles that blocks the lane, nearest first, or an empty list."""
         progress = self._stage.progress
         blocking = [
             p for p in placed if p.front > progress - 4 and self._is_obstacle(p) and self._shift_needed(p, _BERTH_M)

@@ -1,4 +1,7 @@
-"""When and where along its line the ego would meet somebody: tables by time step and metre (a cell)."""
+"""Works out when and where along its line the ego would meet somebody.
+
+The results are tables by time step and by cell. A cell is one metre of the line.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -15,11 +18,32 @@ Table = NDArray[np.bool_]
 _Indices = NDArray[np.intp]
 
 AMPLE_M = 2.0
+"""More room than this between the ego and another actor makes no difference to a plan."""
 
-_NEAR_LINE_M, _SEARCH_STEP_M, _CELLS_AROUND = 8.0, 4, np.arange(-11, 12)
-_SAME_LEVEL_M, _STEEPEST_SLOPE = 4, 0.1
-_ALIGNED_COS, _FOLLOWING_COS, _FOLLOWING_OVERLAP_M = 0.7, 0.8, 0.3
-_WALKING_MPS, _EMERGENCY_HEADWAY_S, _TAILGATED_S = 2.5, 1.0, 3.0
+_NEAR_LINE_M = 8.0
+"""Only a box whose centre is within this distance of the line is tested against the ego."""
+_SEARCH_STEP_M = 4
+"""The search for the cell nearest to a box tries cells this far apart."""
+_CELLS_AROUND = np.arange(-11, 12)
+"""A box is tested against the ego in these cells, counted from the nearest one."""
+_SAME_LEVEL_M = 4
+"""A box further than this above or below the line is on another road."""
+_STEEPEST_SLOPE = 0.1
+"""The forecast has no heights, so an actor is allowed to climb or fall by this share of its way."""
+_ALIGNED_COS = 0.7
+"""An actor goes along the line if the cosine of the angle between them exceeds this."""
+_FOLLOWING_COS = 0.8
+"""An actor behind the ego goes its way if the cosine of the angle between them exceeds this."""
+_FOLLOWING_OVERLAP_M = 0.3
+"""An actor follows the ego if its path overlaps the ego's width by more than this."""
+_WALKING_MPS = 2.5
+"""A narrow actor below this speed is treated as a pedestrian. Traffic in a stream is faster."""
+_EMERGENCY_HEADWAY_S = 1.0
+"""An emergency vehicle is given this headway in place of the one in `_CLOSE`."""
+_TAILGATED_S = 3.0
+"""A vehicle that would run into the moving ego from behind within this time counts as a collision."""
+_STREAM_REMEMBERED_S = 8.0
+"""A place counts as part of a stream for this long after a vehicle was last forecast there."""
 
 
 class _Margins(NamedTuple):
@@ -34,10 +58,14 @@ class _Margins(NamedTuple):
 
 
 _HIT = _Margins(ego_length_m=0.3, ego_width_m=0.15, walker_length_m=1.0, walker_width_m=0.2, headway_s=0.02)
+"""Boxes that overlap with these margins count as a collision."""
 _CLOSE = _Margins(ego_length_m=1.5, ego_width_m=0.45, walker_length_m=3.0, walker_width_m=2.0, headway_s=0.25)
+"""Boxes that overlap with these margins count as a near miss."""
 
 
 class Occupancy(NamedTuple):
+    """What the ego would meet in each cell of its line, at each time step of the forecast."""
+
     clearance_m: Floats
     """Two tables of the room between the ego and whatever moves, up to `AMPLE_M`. It is negative in a collision.
 
@@ -48,9 +76,9 @@ class Occupancy(NamedTuple):
     chased: Table
     """Somebody now behind the ego, who may not brake, would run into it."""
     swept: Table
-    """By metre alone: where crossing or merging traffic will pass, so that one should not stand there."""
+    """The cells that crossing or merging traffic will pass at any time, in which the ego should not stand."""
     stream: Table
-    """The part of that in which the traffic has not been seen to brake for anybody."""
+    """The swept cells whose traffic has not been seen to brake for anybody."""
     blocked_at_m: float = np.inf
     """The distance at which the ego would touch something that stands still."""
     leader: tuple[float, float] | None = None
@@ -58,41 +86,65 @@ class Occupancy(NamedTuple):
 
 
 def occupancy(stretch: Stretch, futures: Sequence[Future], ego: ActorState) -> Occupancy:
+    """Tests the ego, placed in each cell of the stretch, against every box of those futures."""
     near_misses, chases = np.zeros((2, len(TIMES), len(stretch.x)), bool)
     clearance_m = np.full((2, *chases.shape), AMPLE_M)
     swept, stream = np.zeros((2, len(stretch.x)), bool)
     if not futures:
         return Occupancy(clearance_m, near_misses, chases, swept, stream)
     boxes = _Boxes(stretch, futures, ego)
-    which, cells, moving, heedless = boxes.which, boxes.cells, boxes.moving, boxes.heedless
+    which = boxes.which
+    cells = boxes.cells
+    moving = boxes.moving
+    heedless = boxes.heedless
     apart_m = boxes.apart_m(_HIT)
     hit = apart_m < 0
     headway_s = np.where(boxes.beacons, _EMERGENCY_HEADWAY_S, _CLOSE.headway_s)
     close = boxes.apart_m(_CLOSE._replace(headway_s=headway_s)) < 0
     in_line, ahead_m = boxes.in_line()
     present = moving & np.array([not future.expected for future in futures])
-    behind, leading = moving & in_line & (ahead_m < 0), present & in_line & (ahead_m >= 0)
+    behind = moving & in_line & (ahead_m < 0)
+    leading = present & in_line & (ahead_m >= 0)
     streaming = moving & heedless & (boxes.speed > _WALKING_MPS)
-    for table, overlap, who in (
-        (near_misses, close, moving & (~behind | heedless)),
-        (chases, hit, present & behind & heedless),
-    ):
-        chosen = overlap & who[which, None]
-        table[boxes.steps[chosen], cells[chosen]] = True
+    nearly_hit = close & (moving & (~behind | heedless))[which, None]
+    near_misses[boxes.steps[nearly_hit], cells[nearly_hit]] = True
+    hit_from_behind = hit & (present & behind & heedless)[which, None]
+    chases[boxes.steps[hit_from_behind], cells[hit_from_behind]] = True
     boxes.enter(clearance_m[0], apart_m, present & ~behind)
     if ego.speed > _WALKING_MPS:  # then whoever is about to run into it from behind is as bad as anybody ahead
         soon_apart_m = np.where(TIMES[boxes.steps] < _TAILGATED_S, apart_m, AMPLE_M)
         boxes.enter(clearance_m[0], soon_apart_m, present & streaming & ~boxes.beacons)
     # Fast traffic could clip a corner of the ego between two time steps.
-    if fast := [_half_a_step_earlier(future) for future in itertools.compress(futures, streaming & present & ~behind)]:
+    fast = [_half_a_step_earlier(future) for future in itertools.compress(futures, streaming & present & ~behind)]
+    if fast:
         earlier = _Boxes(stretch, fast, ego)
         earlier.enter(clearance_m[1], earlier.apart_m(_HIT), earlier.moving)
-    sweeping, standing = hit & (moving & ~in_line)[which, None], hit & ~moving[which, None] & (boxes.ahead_m > 0)
-    swept[cells[sweeping]] = stream[cells[sweeping & streaming[which, None]]] = True
+    sweeping = hit & (moving & ~in_line)[which, None]
+    standing = hit & ~moving[which, None] & (boxes.ahead_m > 0)
+    swept[cells[sweeping]] = True
+    stream[cells[sweeping & streaming[which, None]]] = True
     blocked_at_m = float(cells[standing].min()) if standing.any() else np.inf
     gaps_m = np.where(leading, ahead_m - boxes.half_length - ego.extent[0], np.inf)
     leader = (float(gaps_m.min()), float(boxes.speed[gaps_m.argmin()])) if leading.any() else None
     return Occupancy(clearance_m, near_misses, chases, swept, stream, blocked_at_m, leader)
+
+
+class StreamMemory:
+    """Remembers where a stream of traffic that brakes for nobody crosses or joins the route.
+
+    Its next vehicle can come into view at any moment, so the place stays dangerous while none is in sight.
+    """
+
+    def __init__(self, metres: int) -> None:
+        self._last_swept_s = np.full(metres, -np.inf)
+        """The time at which a stream was last forecast on each metre of the route."""
+
+    def recall(self, others: Occupancy, start: float, time: float) -> Occupancy:
+        """Notes what is swept now, on a stretch that begins at `start`, and adds what was swept lately."""
+        metres = np.clip(round(start) + np.arange(len(others.stream)), 0, len(self._last_swept_s) - 1)
+        self._last_swept_s[metres[others.stream]] = time
+        stream = time - self._last_swept_s[metres] < _STREAM_REMEMBERED_S
+        return others._replace(swept=others.swept | stream, stream=stream)
 
 
 def _half_a_step_earlier(future: Future) -> Future:
@@ -108,7 +160,8 @@ class _Boxes:
     """
 
     def __init__(self, stretch: Stretch, futures: Sequence[Future], ego: ActorState) -> None:
-        self._stretch, self._ego = stretch, ego
+        self._stretch = stretch
+        self._ego = ego
         self.x, self.y, self.yaw = np.array([(f.x, f.y, f.yaw) for f in futures]).swapaxes(0, 1).copy()
         self.half_length, self.half_width = np.array([(f.half_length, f.half_width) for f in futures]).T
         self.x_now, self.y_now, z, self.speed = np.array([(*f.actor.spot[:3], f.actor.speed) for f in futures]).T
@@ -129,29 +182,33 @@ class _Boxes:
         self._turn = np.abs(_in_frame(*heading, *ego_heading))
 
     def _near_line(self, z: Floats) -> tuple[_Indices, Table]:
-        """By future and time step: roughly the nearest cell, and whether the box is near enough to be tested."""
-        line, x, y = self._stretch, self.x, self.y
+        """Returns, by future and time step, roughly the nearest cell and whether the box is near enough to test."""
+        line = self._stretch
+        x = self.x
+        y = self.y
         squares = (x[:, :, None] - line.x[::_SEARCH_STEP_M]) ** 2 + (y[:, :, None] - line.y[::_SEARCH_STEP_M]) ** 2
-        nearest, near = _SEARCH_STEP_M * squares.argmin(axis=2), squares.min(axis=2) < _NEAR_LINE_M**2
+        nearest = _SEARCH_STEP_M * squares.argmin(axis=2)
+        near = squares.min(axis=2) < _NEAR_LINE_M**2
         near[~self.moving, 1:] = False
         climb_m = _STEEPEST_SLOPE * np.hypot(x - x[:, :1], y - y[:, :1])
         return nearest, near & (np.abs(line.z[nearest] - z[:, None]) < _SAME_LEVEL_M + climb_m)
 
     def apart_m(self, margins: _Margins) -> Floats:
-        """Tests by separating axes: the widest gap along an edge of either box, which is negative if they overlap."""
+        """Returns the widest distance between the boxes along any of their axes, which is negative if they overlap."""
         ego_length, ego_width = self._ego.extent[0] + margins.ego_length_m, self._ego.extent[1] + margins.ego_width_m
         crossing = self.walking & ~self.aligned
         length = self.half_length + (margins.walker_length_m * crossing + margins.headway_s * self.speed)
         width = self.half_width + margins.walker_width_m * crossing
         length, width = length[self.which, None], width[self.which, None]
-        (along_ego, across_ego, along, across), (cos, sin) = self._offsets_m, self._turn
-        gaps_m = (
+        (along_ego, across_ego, along, across) = self._offsets_m
+        (cos, sin) = self._turn
+        distances_m = (
             along_ego - (ego_length + length * cos + width * sin),
             across_ego - (ego_width + length * sin + width * cos),
             along - (length + ego_length * cos + ego_width * sin),
             across - (width + ego_length * sin + ego_width * cos),
         )
-        return np.asarray(np.maximum.reduce(gaps_m))
+        return np.asarray(np.maximum.reduce(distances_m))
 
     def enter(self, clearance_m: Floats, apart_m: Floats, who: Table) -> None:
         """Lowers a table of clearances to the results of a test, for some of the futures."""
@@ -159,14 +216,20 @@ class _Boxes:
         np.minimum.at(clearance_m, (self.steps[chosen], self.cells[chosen]), apart_m[chosen])
 
     def in_line(self) -> tuple[Table, Floats]:
-        """By future: whether the actor is now in the ego's own file of traffic, and how far ahead of the ego."""
-        line, ego, cell = self._stretch, self._ego, self.cell_now
+        """Returns, by future, whether the actor is now in the ego's own file of traffic, and how far ahead it is."""
+        line = self._stretch
+        ego = self._ego
+        cell = self.cell_now
         dx, dy = self.x_now - line.x[cell], self.y_now - line.y[cell]
         cos, sin = np.cos(line.yaw[cell]), np.sin(line.yaw[cell])
-        ahead_m, right_m, touching_m = cell + dx * cos + dy * sin, dy * cos - dx * sin, ego.extent[1] + self.half_width
+        ahead_m = cell + dx * cos + dy * sin
+        right_m = dy * cos - dx * sin
+        touching_m = ego.extent[1] + self.half_width
         on_line = self.aligned & (np.abs(right_m) < touching_m)
         # Behind the ego there is no line. Whoever is about to drive over its present place is following it.
-        dx, dy, heading = self.x - ego.x, self.y - ego.y, np.radians(ego.yaw)
+        dx = self.x - ego.x
+        dy = self.y - ego.y
+        heading = np.radians(ego.yaw)
         closest = np.arange(len(cell)), np.hypot(dx, dy).argmin(axis=1)
         _, miss_m = _in_frame(dx[closest], dy[closest], np.cos(heading), np.sin(heading))
         same_way = np.cos(self.yaw[closest] - heading) > _FOLLOWING_COS
@@ -175,5 +238,5 @@ class _Boxes:
 
 
 def _in_frame(x: Floats, y: Floats, cos: Floats, sin: Floats) -> tuple[Floats, Floats]:
-    """A vector's components along a heading and to the right of it."""
+    """Returns a vector's components along a heading and to the right of it."""
     return x * cos + y * sin, y * cos - x * sin

@@ -19,62 +19,159 @@ from executor.agents.expert.occupancy import AMPLE_M, Occupancy, Table
 CALM, BRISK, URGENT = range(3)
 """The manners of driving, which index the next four arrays."""
 _ACCELERATION_MPS2 = np.array([2.0, 3.5, 5.3])
+"""The ego speeds up at most this hard in each manner."""
 _BRAKING_MPS2 = np.array([3.0, 4.0, 7.5])
+"""The ego brakes at most this hard in each manner, except for a stop."""
 _LATERAL_MPS2 = np.array([3.0, 5.0, 9.0])
+"""The ego takes bends with at most this lateral acceleration in each manner."""
 _MANNER_COST = np.array([0.0, 1.0, 2.0])
+"""A plan costs this much for its manner alone, so the calmest that works is chosen."""
 
-_POWER_W_PER_KG, _RESPONSE_S, _ANTICIPATION_S = 60.0, 0.35, 0.15
-_REACHED_ON_AVERAGE, _REACHED_AT_END = 0.4, 0.65
-"""How much of a change in the wanted acceleration a car is expected to deliver during one time step."""
-_BEND_BRAKING_SHARE, _TIGHTEST_BEND_MPS, _STRAIGHT_PER_M = 0.8, 2.0, 1e-3
-_STOPPING_MPS2, _STANDING_GAP_M, _HEADWAY_S, _FOLLOWING_STEPS = 2.8, 2.0, 0.3, 4
-_STILL_MPS, _HALTING_MPS, _SET_OFF_MPS, _CREEPING_MPS, FLOWING_MPS, CRAWLING_MPS = 0.1, 0.4, 2.0, 2.5, 3, 3.1
-_SLOW_TARGETS_MPS, _SPURTS_MPS = (0.0, 1.5, 3.0, 5.0), (3, 6)
+_POWER_W_PER_KG = 60.0
+"""The engine's power limits the acceleration at speed."""
+_RESPONSE_S = 0.35
+"""The ego aims to close the difference to its target speed in this time."""
+_ANTICIPATION_S = 0.15
+"""The target is compared with the speed that the present acceleration gives after this time."""
+_REACHED_ON_AVERAGE = 0.4
+"""A car delivers this share of a change in the wanted acceleration, averaged over one time step."""
+_REACHED_AT_END = 0.65
+"""A car delivers this share of a change in the wanted acceleration by the end of one time step."""
+_BEND_BRAKING_SHARE = 0.8
+"""The ego plans to slow down for a bend with this share of its braking."""
+_TIGHTEST_BEND_MPS = 2.0
+"""No bend slows the ego to less than this."""
+_STRAIGHT_PER_M = 1e-3
+"""A smaller curvature is raised to this one, so that a straight road causes no division by zero."""
+_STOPPING_MPS2 = 2.8
+"""The ego plans to brake this hard for a stop."""
+_STANDING_GAP_M = 2.0
+"""The ego stops this far behind whatever is ahead of it."""
+_HEADWAY_S = 0.3
+"""The gap to a moving leader is longer by the distance that the ego covers in this time."""
+_FOLLOWING_STEPS = 4
+"""The leader caps the target speed for this many time steps. After that, its forecast decides."""
+_STILL_MPS = 0.1
+"""A speed below this counts as standing, and a smaller gain in one time step as not speeding up."""
+_HALTING_MPS = 0.4
+"""An ego that is slowing down to less than this halts altogether."""
+_SET_OFF_MPS = 2.0
+"""Below this speed, a plan for a manoeuvre must speed up at once, or it counts as falling short."""
+_CREEPING_MPS = 2.5
+"""A plan that drops below this speed between the two entry steps counts as waiting on."""
+FLOWING_MPS = 3
+"""A vehicle that is faster than this moves with the traffic."""
+CRAWLING_MPS = 3.1
+"""An ego that is slower than this is in others' way as if it stood."""
+_SLOW_TARGETS_MPS = (0.0, 1.5, 3.0, 5.0)
+"""These speeds are tried for the first part of a plan, besides the present, cruising and fast ones."""
+_SPURTS_MPS = (3, 6)
+"""Plans that are faster than cruising by these amounts are tried too."""
 _SWITCH_TIMES_S = 0.4, 0.8, 1.2, 1.8, 2.6, 3.6
+"""A plan may switch from its first speed to its second after each of these times."""
 
-_HIT_COST, _HIT_SOON_COST, _HIT_STANDING_SHARE = 200, 600, 0.6
-_CRASH_SOON_COST, _CRASH_DEPTH_M, _TIGHT_WEIGHT, _TIGHT_M = 1200, 0.8, 3, 0.8
-_CHASED_COST, _CHASED_SOON_COST, _FREE_ROAD_S = 40, 150, 6
-_CLOSE_COST_PER_STEP, _CLOSE_COST_HALVED_AFTER_S = 6, 4
+_HIT_COST = 200
+"""A plan with a collision costs this much."""
+_HIT_SOON_COST = 600
+"""A collision costs up to this much more, the sooner it comes."""
+_HIT_STANDING_SHARE = 0.6
+"""Being hit while standing costs only this share of `_HIT_SOON_COST`."""
+_CRASH_SOON_COST = 1200
+"""A collision costs up to this much more again, the sooner it comes and the deeper it goes."""
+_CRASH_DEPTH_M = 0.8
+"""An overlap of this depth has the whole of `_CRASH_SOON_COST`."""
+_TIGHT_WEIGHT = 3
+"""A near miss with no room at all costs this many times more on top of a plain one."""
+_TIGHT_M = 0.8
+"""A near miss begins to cost more when there is less room than this."""
+_CHASED_COST = 40
+"""A plan in which the ego is run into from behind costs this much."""
+_CHASED_SOON_COST = 150
+"""Being run into from behind costs up to this much more, the sooner it comes."""
+_FREE_ROAD_S = 6
+"""The ego flees from a vehicle behind only if its next stop is more than this much driving away."""
+_CLOSE_COST_PER_STEP = 6
+"""Each time step of a near miss costs up to this much, before its tightness is counted."""
+_CLOSE_COST_HALVED_AFTER_S = 4
+"""After this long a wait, a near miss costs half as much."""
 _SOONNESS = np.exp(-TIMES[1:, None] / 3)
 """The weight of trouble at each step. Later trouble counts for less, since the forecast may yet change."""
-_FALLING_SHORT_COST, _UNFINISHED_COST_PER_STEP, _SPEEDING_SHARE, _SAME_PLAN_BONUS = 100, 0.7, 0.6, 0.3
+_FALLING_SHORT_COST = 100
+"""A plan costs this much if it does not get as far as a manoeuvre needs, or does not set off."""
+_UNFINISHED_COST_PER_STEP = 0.7
+"""Each time step until a manoeuvre has got far enough costs this much."""
+_SPEEDING_SHARE = 0.6
+"""Driving too fast costs this share of what driving too slowly by as much does."""
+_SAME_PLAN_BONUS = 0.3
+"""The previous plan is cheaper by this much, so that the ego keeps to it when plans are about equal."""
 _SAME_PLAN_LENIENCY_M = 0.15
 """A plan under way may use up some of the safety margin, since giving up a gap half-way is dangerous too."""
-_WAITING_COST_PER_S, _MOST_WAITING_COST = 0.5, 8.0
-_EARLIEST_ENTRY_STEP, _LATEST_ENTRY_STEP = 5, 24
+_WAITING_COST_PER_S = 0.5
+"""A plan that waits on costs this much for each second that the ego has waited already."""
+_MOST_WAITING_COST = 8.0
+"""Waiting on never costs more than this."""
+_EARLIEST_ENTRY_STEP = 5
+"""A plan may still be slow before this time step without counting as waiting on."""
+_LATEST_ENTRY_STEP = 24
+"""A plan that enters traffic only after this time step counts as stopping at its edge."""
 
-_EXPOSURE_COST_PER_STEP, _EXPOSED_M = 0.4, 20
-_HEEDED_AT_STOP_S, _AT_STOP_M = 3.5, 15
+_EXPOSURE_COST_PER_STEP = 0.4
+"""Each time step of standing where the ego enters a stream costs this much."""
+_EXPOSED_M = 20
+"""The entry into a stream is taken to be this long. Traffic is also always heeded this close to the ego."""
+_HEEDED_AT_STOP_S = 3.5
+"""Near a stop that is still some way off, traffic is heeded only this far into the forecast."""
+_AT_STOP_M = 15
+"""The ego counts as near its stop from this far before it."""
 
 RUN_UP_M = 7
 """The ego waits this far short of crossing traffic, so as to cross at speed."""
-_INTRUSION_COST_PER_M, _SWEPT_DEPTH_M, _KEEP_CLEAR_DEPTH_M, _KEEP_CLEAR_RAMP_M = 2, 10, 12, 2
-_EDGE_IN_AFTER_S, _CLOSE_UP_AFTER_S, _CLOSE_UP_WITHIN_M = 5.0, 8.0, 25
+_INTRUSION_COST_PER_M = 2
+"""Standing in others' way costs this much for each metre of depth."""
+_SWEPT_DEPTH_M = 10
+"""Standing in the path of crossing traffic counts as this much more depth."""
+_KEEP_CLEAR_DEPTH_M = 12
+"""Standing in a stretch that is to be kept clear counts as this much depth."""
+_KEEP_CLEAR_RAMP_M = 2
+"""That depth falls to nothing over this distance at both ends of the stretch."""
+_EDGE_IN_AFTER_S = 5.0
+"""After this long a wait among drivers who brake for others, the ego gives up its run-up."""
+_CLOSE_UP_AFTER_S = 8.0
+"""After this long a wait, the ego may close up to what blocks its way, even in others' path."""
+_CLOSE_UP_WITHIN_M = 25
+"""The ego closes up only to something that is within this distance."""
 
 
 class SpeedPlan(NamedTuple):
+    """A target speed that holds until `switch_at_s`, another that holds afterwards, and a manner of driving."""
+
     first_mps: float
     switch_at_s: float
     second_mps: float
     manner: int
 
     def later(self, seconds: float) -> "SpeedPlan":
+        """Returns what is left of the plan after that many seconds."""
         return self._replace(switch_at_s=max(self.switch_at_s - seconds, 0.0))
 
 
 class Motion(NamedTuple):
+    """The ego's present speed and acceleration."""
+
     speed_mps: float
     acceleration_mps2: float
 
 
 class SpeedGoals(NamedTuple):
+    """What the ego wants of its speed, apart from not hitting anybody."""
+
     cruise_mps: float
     stop_within_m: float
     """The distance to a red light, a stop sign, or the place to wait before a manoeuvre."""
     keep_clear_m: tuple[tuple[float, float], ...]
     """Stretches, measured from the ego, in which it should not stand."""
     traffic_speeds_mps: Iterable[float]
+    """The speeds of the nearest flowing vehicles, which the ego may want to match."""
     waited_s: float
     """The longer the ego has waited, the less it minds a tight gap, and the less it hopes for a better one."""
     must_cover_m: float
@@ -82,19 +179,25 @@ class SpeedGoals(NamedTuple):
 
 
 class SpeedChoice(NamedTuple):
+    """The cheapest plan, and what it asks of the ego now."""
+
     plan: SpeedPlan
     acceleration_mps2: float
     next_speed_mps: float
     covered_m: float
     """How far the plan takes the ego within the forecast."""
     is_safe: bool
+    """Whether the plan has no collision."""
     is_roomy: bool
+    """Whether the plan has no near miss."""
 
 
 def choose_speed(
     now: Motion, stretch: Stretch, others: Occupancy, goals: SpeedGoals, previous: SpeedPlan | None
 ) -> SpeedChoice:
-    limits, cruise = _bend_limits(stretch), goals.cruise_mps
+    """Returns the cheapest plan. Plain cruising is tried first, and the others only if that will not do."""
+    limits = _bend_limits(stretch)
+    cruise = goals.cruise_mps
     plans = [SpeedPlan(cruise, 0.0, cruise, CALM)]
     choice, has_trouble = _cheapest(plans, now, limits, others, goals)
     if not has_trouble and not goals.must_cover_m:
@@ -112,7 +215,7 @@ def choose_speed(
 
 
 def _bend_limits(stretch: Stretch) -> Floats:
-    """By manner and metre, the highest speed from which the ego can still slow down for every later bend."""
+    """Returns, by manner and metre, the highest speed from which the ego can still slow down for every bend."""
     squares = _LATERAL_MPS2[:, None] / np.maximum(stretch.curvature, _STRAIGHT_PER_M)
     braking = np.minimum(_BRAKING_MPS2, _BRAKING_MPS2[BRISK])[:, None]
     shed = 2 * braking * _BEND_BRAKING_SHARE * np.arange(len(stretch.x))
@@ -123,10 +226,11 @@ def _bend_limits(stretch: Stretch) -> Floats:
 def _cheapest(
     plans: list[SpeedPlan], now: Motion, limits: Floats, others: Occupancy, goals: SpeedGoals
 ) -> tuple[SpeedChoice, bool]:
-    """The plan with the lowest cost, and whether even that one runs into trouble."""
+    """Returns the plan with the lowest cost, and whether even that one runs into trouble."""
     covered, speeds, commands = _roll_out(np.array(plans), now, limits, others, goals)
     intended = np.maximum(now.speed_mps + commands * FORECAST_STEP_S, 0.0)
-    steps, cells = np.arange(len(TIMES))[:, None], np.minimum(np.rint(covered).astype(int), limits.shape[1] - 1)
+    steps = np.arange(len(TIMES))[:, None]
+    cells = np.minimum(np.rint(covered).astype(int), limits.shape[1] - 1)
     close, chased = (table[steps, cells][1:] for table in (others.close, others.chased))
     at_steps, between = others.clearance_m[:, 1:]
     clearance_m = np.minimum(_read(at_steps, covered[1:]), _read(between, (covered[1:] + covered[:-1]) / 2))
@@ -134,7 +238,8 @@ def _cheapest(
         clearance_m[:, -1] += _SAME_PLAN_LENIENCY_M
     # The ego has to stop for a light whoever is behind it, and by then that driver may well brake or be gone.
     far_off = (TIMES[1:, None] > _HEEDED_AT_STOP_S) & (covered[1:] > max(goals.stop_within_m - _AT_STOP_M, _EXPOSED_M))
-    clearance_m, close = np.where(far_off, AMPLE_M, clearance_m), close & ~far_off
+    clearance_m = np.where(far_off, AMPLE_M, clearance_m)
+    close = close & ~far_off
     hesitates = bool(goals.must_cover_m) & (intended <= min(now.speed_mps, _SET_OFF_MPS))
     trouble = (
         _danger_cost(clearance_m, close, chased, speeds, goals)
@@ -152,7 +257,8 @@ def _cheapest(
     best = int(cost.argmin())
     acceleration = commands[best]
     next_speed = 0.0 if acceleration <= 0 and intended[best] < _HALTING_MPS else intended[best]
-    is_safe, is_roomy = bool(clearance_m[:, best].min() >= 0), not close[:, best].any()
+    is_safe = bool(clearance_m[:, best].min() >= 0)
+    is_roomy = not close[:, best].any()
     choice = SpeedChoice(plans[best], acceleration, next_speed, covered[-1, best], is_safe, is_roomy)
     return choice, bool(trouble[best] > 0)
 
@@ -160,23 +266,31 @@ def _cheapest(
 def _roll_out(
     plans: Floats, now: Motion, limits: Floats, others: Occupancy, goals: SpeedGoals
 ) -> tuple[Floats, Floats, Floats]:
-    """The metres covered and the speed, if the ego follows each plan as closely as bends, stops and its car allow.
+    """Simulates the ego following each plan as closely as bends, stops and its car allow.
 
-    The last array has, by plan, the acceleration to ask for now.
+    Returns the metres covered and the speed, both by time step and plan, and each plan's acceleration to ask for now.
     """
-    speed, delivered = now.speed_mps, np.full(len(plans), now.acceleration_mps2)
-    first, switch_at, second, manner = plans[:, 0], plans[:, 1], plans[:, 2], plans[:, 3].astype(int)
+    speed = now.speed_mps
+    delivered = np.full(len(plans), now.acceleration_mps2)
+    first = plans[:, 0]
+    switch_at = plans[:, 1]
+    second = plans[:, 2]
+    manner = plans[:, 3].astype(int)
     targets = np.where(TIMES[:, None] < switch_at - 1e-6, first, second)
-    acceleration, braking, last_cell = _ACCELERATION_MPS2[manner], _BRAKING_MPS2[manner], limits.shape[1] - 1
+    acceleration = _ACCELERATION_MPS2[manner]
+    braking = _BRAKING_MPS2[manner]
+    last_cell = limits.shape[1] - 1
     stop_at = min(goals.stop_within_m, others.blocked_at_m - _STANDING_GAP_M)
     if others.leader:
         gap, lead_speed = others.leader
         room = gap - _STANDING_GAP_M - _HEADWAY_S * speed
         safe = np.sqrt(max(lead_speed**2 + 2 * _BRAKING_MPS2[BRISK] * room, 0.0))
         targets[:_FOLLOWING_STEPS] = np.minimum(targets[:_FOLLOWING_STEPS], safe)
-    covered, speeds = np.zeros(targets.shape), np.full(targets.shape, speed)
+    covered = np.zeros(targets.shape)
+    speeds = np.full(targets.shape, speed)
     for step in range(1, len(TIMES)):
-        s, v = covered[step - 1], speeds[step - 1]
+        s = covered[step - 1]
+        v = speeds[step - 1]
         limit = limits[manner, np.minimum(s + _RESPONSE_S * v, last_cell).astype(int)]
         soon = v + _ANTICIPATION_S * delivered
         change = np.maximum((np.minimum(targets[step - 1], limit) - soon) / _RESPONSE_S, -braking)
@@ -193,14 +307,18 @@ def _roll_out(
 
 
 def _read(table: Floats, metres: Floats) -> Floats:
-    """By time step and plan, the value at that many metres in a table by time step and metre."""
+    """Interpolates a table by time step and metre at those metres, which are by time step and plan."""
     cells = np.minimum(metres.astype(int), table.shape[1] - 2)
-    before, after = np.take_along_axis(table, cells, axis=1), np.take_along_axis(table, cells + 1, axis=1)
+    before = np.take_along_axis(table, cells, axis=1)
+    after = np.take_along_axis(table, cells + 1, axis=1)
     return np.asarray(before + np.minimum(metres - cells, 1.0) * (after - before))
 
 
 def _danger_cost(clearance_m: Floats, close: Table, chased: Table, speeds: Floats, goals: SpeedGoals) -> Floats:
-    """By plan, the cost of collisions and near misses. One that cannot be avoided is put off, and met standing."""
+    """Returns each plan's cost of collisions and near misses.
+
+    A collision that cannot be avoided is cheapest if it is put off, and met standing.
+    """
     hit = clearance_m < 0
     hit_soonness = (_SOONNESS * hit * np.where(speeds[1:] < _STILL_MPS, _HIT_STANDING_SHARE, 1.0)).max(axis=0)
     hit_cost = _HIT_COST * hit.any(axis=0) + _HIT_SOON_COST * hit_soonness
@@ -216,14 +334,14 @@ def _danger_cost(clearance_m: Floats, close: Table, chased: Table, speeds: Float
 
 
 def _exposure(cells: NDArray[np.intp], speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
-    """By plan, how long the ego is slow where it enters a stream, whose next vehicle may not be in view yet."""
+    """Returns how long each plan is slow where it enters a stream, whose next vehicle may not be in view yet."""
     entry = others.stream & (np.arange(len(others.stream)) < others.stream.argmax() + _EXPOSED_M)
     slowness = np.maximum(1 - speeds / max([goals.cruise_mps, *goals.traffic_speeds_mps]), 0.0)
     return np.asarray((entry[cells] * slowness).sum(axis=0))
 
 
 def _intrusion(covered: Floats, speeds: Floats, others: Occupancy, goals: SpeedGoals) -> Floats:
-    """By plan, how much deeper in others' way the ego stands or crawls than it is now, or must stop anyway."""
+    """Returns how much deeper in others' way each plan stands or crawls than the ego is now, or must stop anyway."""
     metres = np.arange(len(others.swept))
     next_swept = np.minimum.accumulate(np.where(others.swept, metres, np.inf)[::-1])[::-1]
     # Among drivers who brake for others, the ego edges forward without a run-up until one of them lets it in.

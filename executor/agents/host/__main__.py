@@ -1,4 +1,4 @@
-"""This file is run by its path. It loads the `executor` package under a name that no module of an agent has."""
+"""Starts an agent's process. It is run by its path, and loads `executor` under a name that no agent's module has."""
 
 import importlib
 import importlib.util

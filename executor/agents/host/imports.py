@@ -12,6 +12,7 @@ from types import ModuleType
 
 _HERE = Path(__file__).resolve().parent
 _INSTALLED_IN = _HERE.parents[2]
+"""The folder that holds Tachograph's packages."""
 _OUR_PACKAGES = ("executor", "recorder", "scenarios", "scoring", "simulator", "tachograph")
 _STAND_INS = (
     "leaderboard.autoagents.autonomous_agent",
@@ -21,6 +22,7 @@ _STAND_INS = (
     "srunner.scenariomanager.carla_data_provider",
     "srunner.scenariomanager.timer",
 )
+"""The official modules of which `stand_ins` has our own version."""
 
 
 def _stand_in(name: str) -> ModuleSpec | None:
@@ -28,7 +30,10 @@ def _stand_in(name: str) -> ModuleSpec | None:
 
 
 class _NamedLeaderboard:
-    """Asked first. Forks of `leaderboard` change what an agent is given, so one counts only in a named folder."""
+    """An import finder that takes `leaderboard` modules from the folders that the user named, or else ours.
+
+    It is asked first. Forks of `leaderboard` change what an agent is given, so one counts only in a named folder.
+    """
 
     def __init__(self, folders: list[str]) -> None:
         self._folders = folders
@@ -41,7 +46,7 @@ class _NamedLeaderboard:
 
 
 class _StandIns:
-    """Asked last, for the packages and the modules of `srunner` that are nowhere on the import path."""
+    """An import finder, asked last, that supplies the official packages and modules that nothing else has."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name in _STAND_INS:
@@ -52,7 +57,10 @@ class _StandIns:
 
 
 class _TheirsBeforeOurs:
-    """Where Tachograph shares the interpreter, its packages would hide a user's folder without `__init__.py`."""
+    """An import finder that prefers the user's package to one of Tachograph's with the same name.
+
+    Where Tachograph shares the interpreter, its packages would hide a user's folder without `__init__.py`.
+    """
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in _OUR_PACKAGES:
@@ -61,6 +69,7 @@ class _TheirsBeforeOurs:
 
 
 def import_agent(file: Path, first: list[str], last: list[str]) -> ModuleType:
+    """Imports the agent's file, with its folder and `first` before the import path, and `last` after it."""
     named = [str(file.parent), *first]
     sys.path[:] = [*named, *sys.path, *last]
     sys.meta_path[:] = [_NamedLeaderboard(named), _TheirsBeforeOurs(), *sys.meta_path, _StandIns()]

@@ -20,8 +20,12 @@ from types import FrameType
 from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT
-"""The mode `r+` has none of these flags. It counts as reading, since `numpy.memmap` opens weights in it."""
+"""These flags mark a file as written.
+
+The mode `r+` has none, and counts as reading, since `numpy.memmap` opens weights in it.
+"""
 _INSTALLED = re.compile(r"/(site|dist)-packages/|\.egg(-tmp)?/")
+"""Matches the path of a file that belongs to an installed library."""
 _STANDARD_LIBRARY = f"{sysconfig.get_path('stdlib')}/"
 _HOST = f"{Path(__file__).parents[2]}/"
 """The folder of the `executor` package, whose modules are ours and not the agent's."""
@@ -30,6 +34,8 @@ _VARIABLE_GETTERS = {"get", "getenv", "getenvb", "setdefault", "pop", "__contain
 
 
 class _Journal:
+    """Appends each event to the journal's file once. Its public methods run just before the calls that they note."""
+
     def __init__(self, path: str) -> None:
         self._fd = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
         self._seen: set[tuple[str, str, str]] = set()
@@ -53,6 +59,7 @@ class _Journal:
             self._note_path("listed", path or ".")
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Takes one of Python's audit events."""
         if event == "open":
             self.opened(arguments[0], arguments[2])
         elif event == "os.rename":
@@ -61,6 +68,7 @@ class _Journal:
             self.listed(*arguments)
 
     def asked_for_variable(self, _environment: object, name: Any) -> None:
+        """Notes a variable that the agent's own code reads by its name."""
         frame = sys._getframe(2)
         while frame.f_back and _is_standard(frame.f_code.co_filename) and frame.f_code.co_name in _VARIABLE_GETTERS:
             frame = frame.f_back
@@ -68,12 +76,15 @@ class _Journal:
             self._note("variable", os.fsdecode(name))
 
     def asked_for_all_variables(self, _environment: object) -> None:
-        """`dict(os.environ)` asks for the names and then, in the same instruction, for each value."""
+        """Remembers an instruction that copies the environment, so that its reads are not noted.
+
+        `dict(os.environ)` asks for the names and then, in the same instruction, for each value.
+        """
         frame = sys._getframe(2)
         self._copying_environment.add((frame.f_code, frame.f_lasti))
 
     def _note_path(self, event: str, path: Any, module: str = "") -> None:
-        """A relative path stays so, unless the agent has left its working directory."""
+        """Notes an event on one of the agent's paths. A relative path stays so, unless the agent has changed folder."""
         if not isinstance(path, (str, bytes, os.PathLike)):  # a file descriptor
             return
         name = os.fsdecode(path)
@@ -102,16 +113,23 @@ def keep_journal(path: str) -> None:
 
 
 def _is_standard(file: str) -> bool:
-    """A name in angle brackets is that of a frozen module, or of code that was compiled from a string."""
+    """Returns whether the file belongs to the standard library.
+
+    A name in angle brackets counts too. It is that of a frozen module, or of code that was compiled from a string.
+    """
     return file.startswith(("<", _STANDARD_LIBRARY)) and not _INSTALLED.search(file)
 
 
 def _is_own(file: str) -> bool:
+    """Returns whether the file is the agent's own, and not Python's, Tachograph's or an installed library's."""
     return not (_is_standard(file) or file.startswith(_HOST) or _INSTALLED.search(file))
 
 
 def _called_by_own_code() -> bool:
-    """The standard library acts for its caller, except when it searches for a module."""
+    """Returns whether the agent's own code made the call that is being noted.
+
+    The standard library acts for its caller, except when it searches for a module.
+    """
     frame: FrameType | None = sys._getframe()
     while frame and (frame.f_code.co_filename == __file__ or _is_standard(frame.f_code.co_filename)):
         if "importlib" in frame.f_code.co_filename:
@@ -121,7 +139,7 @@ def _called_by_own_code() -> bool:
 
 
 def _wrap_file_functions(journal: _Journal) -> None:
-    """Python 3.7 has no audit events."""
+    """Has the functions that open, list and rename tell the journal, since Python 3.7 has no audit events."""
 
     def opened(file: Any, mode: str = "r", *_: Any, **__: Any) -> None:
         journal.opened(file, os.O_WRONLY if set(mode) & set("wax") else os.O_RDONLY)

@@ -10,25 +10,29 @@ from typing import TYPE_CHECKING, Any
 
 from ...sensors.waiting import wait_for
 from . import signatures
-from .breakpoints import watch_for_breakpoints
 from .logbook import Logbook
-from .pending_error import PendingError
+from .pending_error import PendingError, watch_for_breakpoints
 
 if TYPE_CHECKING:  # Python 3.7 has no TypedDict
     from typing import TypedDict
 
     class Loaded(TypedDict):
+        """What shows of an agent once it is imported."""
+
         plan_spacing_m: float | None
 
     class Versions(TypedDict):
+        """The versions of the agent's CARLA client and of its Python."""
+
         client_version: str
         python_version: str
 
 
 class Host:
-    """The executor calls the public methods from its own process, with arguments and results that JSON can hold.
+    """Holds the agent, its client and its sensors, inside the agent's process.
 
-    They import `carla` late, so that an interpreter without it is reported like any other fault.
+    The executor calls the public methods from its own process, with arguments and results that JSON can hold. They
+    import `carla` late, so that an interpreter without it is reported like any other fault.
     """
 
     def __init__(self) -> None:
@@ -39,6 +43,7 @@ class Host:
         self._new_frame = threading.Condition()
 
     def load(self, file: str, first: list[str], last: list[str]) -> Loaded:
+        """Imports the agent's file and finds its class. `first` and `last` go before and after the import path."""
         from .imports import import_agent
 
         watch_for_breakpoints(self._pending)
@@ -49,23 +54,26 @@ class Host:
         importlib.import_module("...sensors.rig", __package__)
         self._provider = importlib.import_module("srunner.scenariomanager.carla_data_provider").CarlaDataProvider
         self._clock = importlib.import_module("srunner.scenariomanager.timer").GameTime
-        from .plan_spacing import plan_spacing_m
+        from .plans import plan_spacing_m
 
         return {"plan_spacing_m": plan_spacing_m(self._class)}
 
     def connect(self, host: str, port: int, timeout_s: float) -> Versions:
-        """Makes no call, which could crash a client of the wrong version."""
+        """Creates the agent's client. It does not call the server, which could crash a client of the wrong version."""
         import carla
 
-        self._address, self._client = (host, port), carla.Client(host, port)
+        self._address = (host, port)
+        self._client = carla.Client(host, port)
         self._client.set_timeout(timeout_s)
         return {"client_version": self._client.get_client_version(), "python_version": platform.python_version()}
 
     def enter(self) -> None:
+        """Joins the server's world, and begins to listen for its frames."""
         self._world = self._client.get_world()
         self._world.on_tick(self._on_tick)
 
     def sees(self, frame: int, wait_s: float) -> bool:
+        """Waits for that frame to reach the agent's client, and returns whether it did in time."""
         with self._new_frame:
             return wait_for(self._new_frame, lambda: self._world.get_snapshot().frame >= frame, wait_s)
 
@@ -79,6 +87,7 @@ class Host:
         track: str,
         seed: int,
     ) -> dict[str, Any]:
+        """Constructs the agent, gives it its plan and calls its `setup`. Returns its sensors and its plan's length."""
         from ...sensors.rig import Rig
         from ...sensors.sensor_rules import DATA_TRACK, checked
         from .plans import plans
@@ -99,7 +108,7 @@ class Host:
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
 
     def attach(self, shared_memory: int, filmed: list[dict[str, Any]]) -> None:
-        """The frames of the `filmed` cameras are copied into that file."""
+        """Spawns the agent's sensors. Small copies of the `filmed` cameras' frames will go into the shared memory."""
         from ...sensors.thumbnails import Thumbnails
 
         self._thumbnails = Thumbnails(shared_memory, filmed)
@@ -122,6 +131,7 @@ class Host:
         return {**pedals, **switches}, self._logbook.take(), self._guard.interventions
 
     def destroy(self) -> None:
+        """Calls the agent's `destroy`, and removes its sensors even if that fails."""
         try:
             if self._agent is not None:
                 signatures.destroy(self._agent)
@@ -130,6 +140,7 @@ class Host:
                 self._rig.remove()
 
     def sense(self, frame: int, hazards: list[Any], wait_s: float) -> None:
+        """Waits for that frame and its sensor data, and leaves them and any new hazards for the agent."""
         self._has_sensed = False
         if not self.sees(frame, wait_s):
             raise TimeoutError(f"frame {frame} did not reach the agent's client in {wait_s:g} s")
@@ -148,7 +159,11 @@ class Host:
         self._has_sensed = True
 
     def _provide(self, hero: Any) -> None:
-        """The provider may be the user's own, which knows only of the actors that were spawned through it."""
+        """Gives `CarlaDataProvider` the client, the world and the ego.
+
+        The provider may be the user's own, which knows only of the actors that were spawned through it. So its getters
+        are replaced by ours, which ask the actor.
+        """
         from .stand_ins.carla_data_provider import CarlaDataProvider
 
         provider = self._provider

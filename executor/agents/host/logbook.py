@@ -5,14 +5,28 @@ from __future__ import annotations
 import math
 from typing import Any
 
-MOST_POINTS, MOST_BOXES, MOST_VALUES, LONGEST_TEXT = 200, 100, 32, 500
+MOST_POINTS = 200
+"""A longer trajectory is cut to this many points."""
+MOST_BOXES = 100
+"""Only this many boxes are kept for one tick."""
+MOST_VALUES = 32
+"""A tick may have this many numbers, and as many texts."""
+LONGEST_TEXT = 500
+"""A longer text is cut to this many characters."""
 _LONGEST_NAME = 60
+"""A longer name is cut to this many characters."""
 _LARGEST = 1e12
+"""A number of this size or more is left out."""
 _MOST_BATCH_AXES = 4
-"""More than any model adds. Without a limit, text or a list that holds itself would be unwrapped for ever."""
+"""At most this many batch axes are unwrapped, which is more than any model adds.
+
+Without a limit, text or a list that holds itself would be unwrapped for ever.
+"""
 
 
 class Logbook:
+    """Collects what an agent logs during one tick. A value that cannot be kept is left out, with one warning."""
+
     def __init__(self) -> None:
         self._entry: dict[str, Any] = {}
         self._complained: set[str] = set()
@@ -28,7 +42,9 @@ class Logbook:
                     print(f"tachograph.log: left out {name}: {error}")
 
     def take(self) -> dict[str, Any]:
-        entry, self._entry = self._entry, {}
+        """Returns what has been logged since the last call, and begins a new entry."""
+        entry = self._entry
+        self._entry = {}
         return entry
 
     def _add(self, name: str, value: Any) -> None:
@@ -45,7 +61,7 @@ class Logbook:
 
 
 def _rows(value: Any, widths: tuple[int, ...], most: int) -> list[list[float]]:
-    """Takes lists, arrays and tensors, also as a batch of one."""
+    """Returns the first rows of a list, an array or a tensor as plain numbers. A batch of one is unwrapped."""
     for _ in range(_MOST_BATCH_AXES):
         if _is_batch_of_one(value):
             value = value[0]
@@ -56,14 +72,16 @@ def _rows(value: Any, widths: tuple[int, ...], most: int) -> list[list[float]]:
 
 
 def _is_batch_of_one(value: Any) -> bool:
-    """A tensor of no dimensions has `__len__`, but is a number and not a row."""
+    """Returns whether the value holds just one item, which is itself a list of rows."""
     if len(value) != 1 or len(value[0]) == 0:
         return False
     first = value[0][0]
+    # A tensor of no dimensions has `__len__`, but is a number and not a row.
     return hasattr(first, "__len__") and getattr(first, "ndim", 1) > 0
 
 
 def _number(value: Any) -> float:
+    """Returns the value as a float of six digits, and raises if it is not finite or is too large."""
     number = float(value.item() if hasattr(value, "item") else value)
     if not (math.isfinite(number) and abs(number) < _LARGEST):
         raise ValueError(f"{number} is not a usable number")

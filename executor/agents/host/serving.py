@@ -17,9 +17,10 @@ from .life_cycle import Host
 
 
 def serve(fd: int, signals_fd: int, journal: str) -> None:
-    """Requests are `[method of Host, arguments, keywords]` in JSON. Each gets `[result, None]` or `[None, error]`.
+    """Answers the requests on the connection `fd` until it closes, and then ends the process.
 
-    The number of each signal that the agent handles is written to `signals_fd`.
+    A request is `[method of Host, arguments, keywords]` in JSON. It gets `[result, None]` or `[None, error]`. The
+    number of each signal that the agent handles is written to `signals_fd`.
     """
     faulthandler.enable()
     faulthandler.register(signal.SIGTERM, chain=True)  # shows where an agent hangs
@@ -47,6 +48,7 @@ def serve(fd: int, signals_fd: int, journal: str) -> None:
 
 
 def _details(error: BaseException) -> dict[str, Any]:
+    """Describes the exception that is being handled, in a form that JSON can hold."""
     frames = traceback.extract_tb(error.__traceback__)
     return {
         "type": type(error).__name__,

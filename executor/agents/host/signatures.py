@@ -15,13 +15,17 @@ _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR
 
 
 def construct(agent_class: type, address: tuple[str, int], config: str, route_name: str) -> Any:
+    """Constructs the agent as carla_garage does if its constructor fits that, and otherwise as Bench2Drive does."""
     if _has_garage_constructor(agent_class):
         return agent_class(config, *_accepted(_constructor_parameters(agent_class)[1:], route_name))
     return agent_class(*address, 0)
 
 
 def set_up(agent: Any, config: str, route_name: str) -> None:
-    """The agent's client has no Traffic Manager, because one would listen on every interface."""
+    """Calls the agent's `setup` with as many arguments as it takes.
+
+    The Traffic Manager is passed as None. The agent's client has none, because one would listen on every interface.
+    """
     further = _positional(agent.setup)[1:]
     if len(further) == 1 and further[0].default is None and not _has_garage_constructor(type(agent)):
         # Only Bench2Drive's call fits this agent. SimLingo is one, and crashes when it is given a route name.
@@ -30,13 +34,16 @@ def set_up(agent: Any, config: str, route_name: str) -> None:
 
 
 def stepper(agent: Any, sensors: list[list[Any]]) -> Callable[[], Any]:
-    """carla_garage's agents are also given the id and the actor of each sensor, and its collector moves them."""
+    """Returns a function that has the agent take one step.
+
+    carla_garage's agents are also given the id and the actor of each sensor, and its collector moves them.
+    """
     takes_sensors = [each.name for each in _positional(agent.__call__)] == ["sensors"]
     return lambda: agent(sensors) if takes_sensors else agent()
 
 
 def destroy(agent: Any) -> None:
-    """There are no results yet: a route is scored after its drive."""
+    """Calls the agent's `destroy`. Any results that it takes are None, since a route is scored after its drive."""
     agent.destroy(*_accepted(_positional(agent.destroy), None))
 
 
@@ -45,13 +52,19 @@ def _has_garage_constructor(agent_class: type) -> bool:
 
 
 def _constructor_parameters(agent_class: type) -> list[inspect.Parameter]:
-    """A constructor that takes `*args` says nothing about them, so the one that it passes them to decides."""
+    """Returns the constructor's positional parameters, without `self`.
+
+    A constructor that takes `*args` says nothing about them, so the one that it passes them to decides.
+    """
     constructors = (vars(each)["__init__"] for each in agent_class.__mro__ if "__init__" in vars(each))
     return next((_positional(each)[1:] for each in constructors if not _takes_any_number(each)), [])
 
 
 def _accepted(parameters: list[inspect.Parameter], *offered: object) -> tuple[object, ...]:
-    """A parameter with a default other than None is an option of the agent's own, and keeps that default."""
+    """Returns as many of the offered arguments as those parameters take.
+
+    A parameter with a default other than None is an option of the agent's own, and keeps that default.
+    """
     unset = itertools.takewhile(lambda each: each.default is None or each.default is each.empty, parameters)
     return offered[: len(list(unset))]
 

@@ -18,7 +18,7 @@ class Change(NamedTuple):
     commands: tuple[str, ...] = ()
     """The classes of `carla.command` that do it."""
     ego_setting: bool | None = None
-    """If the call is a switch, the setting that the ego already has."""
+    """The setting that the ego already has, if the call is a switch."""
 
 
 DESTROY = Change("destroyed {}", ("destroy",), ("DestroyActor",))
@@ -61,7 +61,9 @@ ACTOR_CHANGES = (
         ("set_state", "set_green_time", "set_yellow_time", "set_red_time", "freeze", "reset_group"),
     ),
 )
+"""Every kind of change that a client can make to one actor."""
 ACTOR_CLASSES = "Actor", "Vehicle", "Walker", "TrafficLight"
+"""The classes of `carla` in which those changes' methods are looked for."""
 
 CHANGED_THE_WEATHER = "changed the weather"
 _STREET_LAMP_METHODS = (

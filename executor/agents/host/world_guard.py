@@ -40,6 +40,7 @@ _ACTOR_NAMES = {
 }
 """What an actor is called, by the first of these with which its type begins."""
 _COMMAND_CHANGES = {command: change for change in ACTOR_CHANGES for command in change.commands}
+"""The kind of change that each class of `carla.command` makes."""
 
 
 class ForbiddenCall(Exception):
@@ -47,8 +48,10 @@ class ForbiddenCall(Exception):
 
 
 class WorldGuard:
+    """Lets the agent's harmless calls through, notes the tolerated ones, and blocks the rest."""
+
     def __init__(self, world: carla.World, ego_id: int, collects_data: bool, pending: PendingError) -> None:
-        """An agent that collects data may change anything, since its drives are no benchmark results."""
+        """Prepares the guard. An agent that collects data may change anything, since its drives are no results."""
         self._world = world
         self._ego_id = ego_id
         self._collects_data = collects_data
@@ -59,7 +62,7 @@ class WorldGuard:
         """What the agent has changed and was allowed to, each kind once."""
 
     def install(self) -> None:
-        """From now on, a forbidden call does nothing but leave a `ForbiddenCall` pending."""
+        """Wraps the client's methods. From now on, a forbidden call only leaves a `ForbiddenCall` pending."""
         for change in ACTOR_CHANGES:
             for class_name in ACTOR_CLASSES:
                 _wrap(class_name, change.methods, functools.partial(self._change_actor, change))
@@ -90,6 +93,7 @@ class WorldGuard:
     def _apply_batch(
         self, method: Callable[..., Any], client: carla.Client, commands: Iterable[Any], *others: Any, **keywords: Any
     ) -> Any:
+        """Sends the batch without its forbidden commands, and judges whatever it has spawned."""
         permitted = [command for command in commands if self._permits(self._command_deed(command))]
         if not any(isinstance(command, carla.command.SpawnActor) for command in permitted):
             return method(client, permitted, *others, **keywords)
@@ -101,7 +105,10 @@ class WorldGuard:
         return responses
 
     def _judge_spawned(self, actor: carla.Actor | None) -> None:
-        """A forbidden actor is already there, but the drive ends before it can have an effect."""
+        """Allows a new sensor, and treats any other new actor as a change to the world.
+
+        A forbidden actor is already there, but the drive ends before it can have an effect.
+        """
         if actor is None:
             return
         if actor.type_id.startswith("sensor."):
@@ -110,6 +117,7 @@ class WorldGuard:
             self._permits(f"spawned {self._name(actor)}")
 
     def _command_deed(self, command: Any) -> str | None:
+        """Says what a command of a batch would do to the world. None stands for a harmless one."""
         change = _COMMAND_CHANGES.get(type(command).__name__)
         if change is None:
             return None
@@ -145,6 +153,7 @@ class WorldGuard:
         return False
 
     def _name(self, actor: carla.Actor) -> str:
+        """Returns what a message calls that actor."""
         if actor.id == self._ego_id:
             return "the ego"
         return next((name for start, name in _ACTOR_NAMES.items() if actor.type_id.startswith(start)), "an object")

@@ -15,6 +15,8 @@ from srunner.scenariomanager.timer import GameTime
 
 
 class Track(enum.Enum):
+    """The leaderboard's tracks, which decide the sensors that an agent may have."""
+
     SENSORS = "SENSORS"
     MAP = "MAP"
     SENSORS_QUALIFIER = "SENSORS_QUALIFIER"
@@ -22,6 +24,8 @@ class Track(enum.Enum):
 
 
 class AutonomousAgent:
+    """Has the methods and attributes that agents expect of the official base class."""
+
     _plan_spacing_m = agent_rules().plan_spacing_m
 
     def __init__(self, carla_host: Any = None, carla_port: Any = None, debug: Any = False) -> None:
@@ -37,7 +41,7 @@ class AutonomousAgent:
         return -1
 
     def setup(self, path_to_conf_file: str) -> None:
-        """For the agent to override."""
+        """Prepares the agent for a route. The agent overrides it."""
 
     def sensors(self) -> list[dict[str, Any]]:
         return []
@@ -46,7 +50,7 @@ class AutonomousAgent:
         return carla.VehicleControl()
 
     def destroy(self) -> None:
-        """For the agent to override."""
+        """Cleans up after a route. The agent overrides it."""
 
     def __call__(self, *further: Any) -> carla.VehicleControl:
         self.wallclock_t0 = self.wallclock_t0 or GameTime.get_wallclocktime()
@@ -56,6 +60,7 @@ class AutonomousAgent:
         return control
 
     def set_global_plan(self, global_plan_gps: list[Any], global_plan_world_coord: list[Any]) -> None:
+        """Keeps the thinned plans, and the dense ones under the names that published agents read."""
         kept = downsample_route(global_plan_world_coord, self._plan_spacing_m)
         self._global_plan = [global_plan_gps[index] for index in kept]
         self._global_plan_world_coord = [global_plan_world_coord[index] for index in kept]
@@ -66,6 +71,7 @@ class AutonomousAgent:
         self.hero_actor = CarlaDataProvider.get_hero_actor()
 
     def get_metric_info(self) -> dict[str, list[float]]:
+        """Returns the ego's pose and motion, under Bench2Drive's keys."""
         pose = self.hero_actor.get_transform()
         vectors = {
             "acceleration": self.hero_actor.get_acceleration(),

@@ -12,6 +12,8 @@ __all__ = ["AutonomousAgent", "Track"]
 
 
 class AutonomousAgent(autonomous_agent.AutonomousAgent):  # type: ignore[misc]
+    """Takes carla_garage's arguments, and thins the plan to a point every 200 m."""
+
     _plan_spacing_m = 200
 
     def __init__(self, path_to_conf_file: Any = None, route_index: Any = None) -> None:

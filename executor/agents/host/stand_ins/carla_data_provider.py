@@ -9,8 +9,10 @@ import carla
 
 
 class CarlaDataProvider:
+    """Gives an agent its client, the world, the map and the actors."""
+
     active_scenarios: ClassVar[list[tuple[str, list[Any]]]] = []
-    """What PDM-Lite must steer around. The agent removes the entries."""
+    """The hazards that PDM-Lite must steer around. The agent removes the entries."""
     _client: ClassVar[Any] = None
     _world: ClassVar[Any] = None
     _map: ClassVar[Any] = None
@@ -22,7 +24,8 @@ class CarlaDataProvider:
 
     @classmethod
     def set_world(cls, world: carla.World) -> None:
-        cls._world, cls._map = world, None
+        cls._world = world
+        cls._map = None
 
     @classmethod
     def get_client(cls) -> carla.Client:
@@ -52,7 +55,7 @@ class CarlaDataProvider:
 
     @staticmethod
     def get_velocity(actor: carla.Actor) -> float:
-        """The horizontal speed."""
+        """Returns the horizontal speed in m/s."""
         velocity = actor.get_velocity()
         return math.hypot(velocity.x, velocity.y)
 
@@ -66,4 +69,4 @@ class CarlaDataProvider:
 
     @staticmethod
     def on_carla_tick() -> None:
-        """Everything here is read from the latest frame, so there is nothing to refresh."""
+        """Does nothing, since everything here is read from the latest frame."""

@@ -14,6 +14,7 @@ from _tachograph_executor.sensors.gnss import geolocation
 __all__ = ["downsample_route", "location_route_to_gps"]
 
 _DEFAULT_ORIGIN = {"lat": 42.0, "lon": 2.0}
+"""A map that names no origin of its own gets this one, in degrees."""
 
 
 def location_route_to_gps(route: Sequence[tuple[Any, Any]], lat_ref: float, lon_ref: float) -> list[tuple[Any, Any]]:
@@ -25,7 +26,7 @@ def _location_to_gps(lat_ref: float, lon_ref: float, location: carla.Location) -
 
 
 def _get_latlon_ref(world: carla.World) -> tuple[float, float]:
-    """The latitude and longitude of the map's origin."""
+    """Returns the latitude and longitude of the map's origin."""
     projection = ElementTree.fromstring(world.get_map().to_opendrive()).findtext("header/geoReference", "")
     origin = {**_DEFAULT_ORIGIN, **dict(re.findall(r"\+(lat|lon)_0=(\S+)", projection))}
     return float(origin["lat"]), float(origin["lon"])

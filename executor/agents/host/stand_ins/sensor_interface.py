@@ -6,6 +6,8 @@ from typing import Any
 
 
 class SensorInterface:
+    """Holds the newest data of each sensor, with its frame."""
+
     def __init__(self) -> None:
         self._sensors_objects: dict[str, Any] = {}
         self._latest: dict[str, tuple[int, Any]] = {}

@@ -8,18 +8,24 @@ import carla
 
 
 class GameTime:
-    _time = _carla_time = 0.0
+    """The simulated clock that agents read. The host advances it on each tick."""
+
+    _time = 0.0
+    _carla_time = 0.0
     _frame = 0
     _wall_clock = datetime.datetime.now()
 
     @classmethod
     def restart(cls) -> None:
-        cls._time, cls._carla_time, cls._frame = 0.0, 0.0, 0
+        cls._time = 0.0
+        cls._carla_time = 0.0
+        cls._frame = 0
 
     @classmethod
     def on_carla_tick(cls, timestamp: carla.Timestamp) -> None:
         cls._time += timestamp.delta_seconds * (timestamp.frame - cls._frame if cls._frame else 1)
-        cls._frame, cls._carla_time = timestamp.frame, timestamp.elapsed_seconds
+        cls._frame = timestamp.frame
+        cls._carla_time = timestamp.elapsed_seconds
         cls._wall_clock = datetime.datetime.now()
 
     @classmethod
