@@ -30,10 +30,12 @@ from scenarios.outlines import outlines_json
 from scoring.rules.score import FAILURES
 
 _FAILURES = CodeError, Interrupted, RuntimeError, ServerError, ValidationError
-"""These end an attempt with a cause. The client raises `RuntimeError` when its server fails."""
+"""These errors end an attempt with a cause. The client raises `RuntimeError` when its server fails."""
 
 
 class Heartbeat(Protocol):
+    """The attempt's line to the supervisor, which ends a worker that stays silent for too long."""
+
     def __call__(self, phase: Phase | None = None, progress: tuple[int, float] | None = None) -> None:
         """Tells the supervisor that the attempt is alive. Raises `Interrupted` if the run is stopping."""
 
@@ -62,8 +64,8 @@ def drive_attempt(
 ) -> End:
     """Has an agent drive the task's route once, records that in the task's folder, and returns how it ended.
 
-    With `inputs`, it raises `RunChanged` if the agent or the town is not the one from which the run's other results
-    came. A failure before there is a scene to record is raised too, and leaves no log.
+    If `inputs` is given, it raises `RunChanged` when the agent or the town is not the one from which the run's other
+    results came. A failure before there is a scene to record is raised too, and leaves no log.
     """
     attempt = _Attempt(task, starter, heartbeat, inputs, make_outputs)
     with make_episode(attempt) as episode:
@@ -93,11 +95,14 @@ class _Attempt(EpisodeListener):
         self._agent: Agent | None = None
         self._ticks_written = 0
         self._joining_error: Exception | None = None
+        """The agent's failure to connect, which is raised once there is a log."""
         self._started: float | None = None
         """When the agent began to be set up. It is None until there is a log."""
         self._ending: tuple[EndReason, Failure | None] | None = None
+        """Why the drive has ended. It stays None if an error is on its way to the caller."""
 
     def drive(self, episode: Episode) -> None:
+        """Drives the episode to its end or to a failure, and decides how the attempt has ended."""
         failure = None
         try:
             reason = self._drive_to_the_end(episode)
@@ -110,7 +115,8 @@ class _Attempt(EpisodeListener):
         assert self._started is not None
         self.end = End.of(reason, failure, episode.ticks, episode.sim_time, time.monotonic() - self._started)
         if self.end.no_result_reason is None:
-            self._keep_official_record(episode, FAILURES[reason] if failure or reason is EndReason.TICK_CAP else "")
+            is_official_failure = failure is not None or reason is EndReason.TICK_CAP
+            self._keep_official_record(episode, FAILURES[reason] if is_official_failure else "")
         self._ending = reason, failure
 
     def town_loaded(self) -> None:
@@ -125,7 +131,9 @@ class _Attempt(EpisodeListener):
         return True
 
     def scene_built(self, episode: Episode) -> None:
-        folder, meta = self._task.folder, _meta(episode, self._task)
+        """Opens the log and the other outputs, sets the agent up, and checks that it is the run's agent."""
+        folder = self._task.folder
+        meta = _meta(episode, self._task)
         self._writer = self._at_end.enter_context(AttemptWriter(folder, meta))
         write_atomically(folder / LANES_FILE, outlines_json(episode.stage.planner, meta.plan), durable=False)
         context = AgentContext(episode.stage, meta, self._at_end)
@@ -160,13 +168,16 @@ class _Attempt(EpisodeListener):
                 if self._inputs:
                     self._inputs.enter()
                 if _is_stopping(self._heartbeat):
-                    reason, failure = EndReason.INTERRUPTED, None
+                    reason = EndReason.INTERRUPTED
+                    failure = None
             interventions = self._agent.interventions if self._agent else ()
             self.end = self._writer.finish(reason, self.end.sim_time, self.end.wall_time, failure, interventions)
 
     def _drive_to_the_end(self, episode: Episode) -> EndReason:
+        """Steps the agent and the episode in turn, and returns why the drive has ended."""
         observation = episode.reset()
-        agent, stopwatch = self._agent, episode.stopwatch
+        agent = self._agent
+        stopwatch = episode.stopwatch
         assert agent is not None
         while True:
             number = observation.tick.tick
@@ -197,6 +208,7 @@ class _Attempt(EpisodeListener):
         return ServerError(f"another client {error}")
 
     def _keep_official_record(self, episode: Episode, failure: str) -> None:
+        """Writes the record of a checkout's own criteria, if they were run."""
         if record := episode.scenarios.official_record(failure):
             write_atomically(self._task.folder / OFFICIAL_FILE, json.dumps(record, indent=2).encode())
 
@@ -211,7 +223,10 @@ class _Attempt(EpisodeListener):
 
 
 def _is_stopping(heartbeat: Heartbeat) -> bool:
-    """A worker that outlives its supervisor must write no result: another command may be driving its route by then."""
+    """Returns whether the run is stopping, or its supervisor has gone.
+
+    A worker that outlives its supervisor must write no result: another command may be driving its route by then.
+    """
     try:
         heartbeat()
     except Interrupted:
@@ -244,7 +259,9 @@ def _cause(error: Exception, session: Session, task: Task, heartbeat: Heartbeat)
 
 
 def _meta(episode: Episode, task: Task) -> Meta:
-    route, stage = episode.spec.route, episode.stage
+    """Returns the content of the attempt's `meta.json`."""
+    route = episode.spec.route
+    stage = episode.stage
     wanted = route.weathers[0].weather
     is_fixed = stage.engine.fixed_weather
     return Meta(

@@ -14,14 +14,30 @@ from recorder.files import write_atomically
 from recorder.run import file_name
 from recorder.video import VIDEOS_FILE, Camera, Image, Videos, VideoWriter
 
-CHASE = {"type": CAMERA, "id": "chase", "x": -7.5, "y": 0, "z": 3.6, "roll": 0, "pitch": -14, "yaw": 0}
-CHASE |= {"width": 480, "height": 270, "fov": 80}
+CHASE = {
+    "type": CAMERA,
+    "id": "chase",
+    "x": -7.5,
+    "y": 0,
+    "z": 3.6,
+    "roll": 0,
+    "pitch": -14,
+    "yaw": 0,
+    "width": 480,
+    "height": 270,
+    "fov": 80,
+}
+"""The camera of `--video chase`, which looks down on the ego from behind."""
 
 _WAITING_TICKS = 40
+"""The images of this many ticks may wait for the encoder before the drive has to."""
 _LONGEST_WAIT_S = 5.0
+"""The drive waits this long for the encoder, and then goes on without a video."""
 
 
 class Filming:
+    """Writes one video for each camera into the attempt's folder."""
+
     def __init__(self, attempt: Path, cameras: Sequence[dict[str, Any]]) -> None:
         self._attempt = attempt
         self._cameras = [_described(number, camera) for number, camera in enumerate(cameras)]
@@ -47,6 +63,7 @@ class Filming:
             print("The video ends here, since its encoder does not keep up.")
 
     def _encode(self) -> None:
+        """Writes the list of cameras, and then encodes the queued images until `close`. It runs on its own thread."""
         try:
             described = Videos(cameras=tuple(self._cameras)).model_dump_json(indent=2)
             write_atomically(self._attempt / VIDEOS_FILE, described.encode(), durable=False)
@@ -64,7 +81,10 @@ class Filming:
 
 
 def _described(number: int, camera: dict[str, Any]) -> Camera:
-    (stride, size), width, height = stride_and_size(camera), int(camera["width"]), int(camera["height"])
+    """Returns the camera's entry in the list of videos, with its lens scaled to the video's size."""
+    (stride, size) = stride_and_size(camera)
+    width = int(camera["width"])
+    height = int(camera["height"])
     return Camera(
         id=str(camera["id"]),
         file=f"video-{number}-{file_name(str(camera['id']))}.webm",

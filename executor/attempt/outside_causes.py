@@ -17,7 +17,7 @@ from recorder.files import LEAST_FREE_MIB
 
 
 class OutsideCause(str, Enum):
-    """The value begins the attempt's `cause`."""
+    """A kind of failure that is not the agent's driving. Its value begins the attempt's `cause`."""
 
     DISK = "a disk is full or failed"
     BREAKPOINT = "the agent stopped at a breakpoint"
@@ -34,6 +34,7 @@ _DISK_ERRNOS = (
     errno.ENOTCONN,  # a FUSE mount has gone
     errno.ESHUTDOWN,  # Lustre has evicted this host
 )
+"""These error numbers tell of a disk that is full or has failed."""
 _DISK_PHRASES = (
     # Most libraries, such as h5py and safetensors, quote the system's own words.
     *(re.escape(os.strerror(number)) for number in _DISK_ERRNOS),
@@ -44,10 +45,12 @@ _DISK_PHRASES = (
     r"database or disk is full|disk I/O error",  # SQLite
     r"SIGBUS|Bus error",  # a mapped file, or shared memory, cannot be read or has no room to grow
 )
-_SIGNS = {
+"""These patterns match how the system and common libraries word such a failure."""
+_SYMPTOMS = {
     OutsideCause.DISK: re.compile("|".join(_DISK_PHRASES)),
     OutsideCause.BREAKPOINT: re.compile(r"^(bdb\.)?BdbQuit\b"),
 }
+"""The pattern by which each cause is recognised in an agent's messages."""
 
 
 def outside_failure(error: CodeError, working_directory: Path) -> Failure | None:
@@ -55,8 +58,8 @@ def outside_failure(error: CodeError, working_directory: Path) -> Failure | None
     if error.reason is not EndReason.AGENT_CRASHED:
         return None
     failure = error.failure
-    for cause, sign in _SIGNS.items():
-        if any(map(sign.search, error.messages)):
+    for cause, symptom in _SYMPTOMS.items():
+        if any(map(symptom.search, error.messages)):
             return failure.model_copy(update={"cause": f"{cause.value}: {failure.cause}"})
     # Some libraries do not say why they fail. OpenCV's `imwrite` only returns False.
     for folder in working_directory, Path(os.environ.get("TMPDIR", "/tmp")):
@@ -74,7 +77,10 @@ def outside_cause_of(end: End) -> OutsideCause | None:
 
 
 def _is_full(folder: Path) -> bool:
-    """A container's read-only image has no free space either, and some mounts report no size at all."""
+    """Returns whether a folder that can be written to has no room left.
+
+    A container's read-only image has no free space either, and some mounts report no size at all. Neither counts.
+    """
     if not os.access(folder, os.W_OK):
         return False
     usage = shutil.disk_usage(folder)

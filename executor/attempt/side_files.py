@@ -9,31 +9,43 @@ from executor.agents.interface import Agent
 from executor.attempt.filming import CHASE, Filming
 from executor.episode.observer import Observation
 from recorder.agent_data import AGENT_DATA_FILE, MAX_AGENT_DATA_MIB, AgentData
+from recorder.video import Image
 
 
 class SideFiles:
+    """Films the agent's cameras and the chase camera, and appends what the agent logs to its own file."""
+
     def __init__(self, attempt: Path, agent: Agent, has_chase_camera: bool, at_end: contextlib.ExitStack) -> None:
-        self._agent, self._has_chase_camera = agent, has_chase_camera
-        self._data_file, self._room = attempt / AGENT_DATA_FILE, MAX_AGENT_DATA_MIB * 2**20
-        cameras = [*agent.cameras, *[CHASE] * has_chase_camera]
+        self._agent = agent
+        self._has_chase_camera = has_chase_camera
+        self._data_file = attempt / AGENT_DATA_FILE
+        self._room_bytes = MAX_AGENT_DATA_MIB * 2**20
+        cameras = list(agent.cameras)
+        if has_chase_camera:
+            cameras.append(CHASE)
         self._filming = Filming(attempt, cameras) if cameras else None
         if self._filming:
             at_end.callback(self._filming.close)
 
     def film(self, observation: Observation) -> None:
-        """Call it once the agent has its sensors' data."""
+        """Adds this tick's images to the videos. The agent's images exist only once its `sense` has returned."""
         if self._filming:
-            chase = [observation.sensors.get(str(CHASE["id"]))] * self._has_chase_camera
-            self._filming.add(observation.tick.tick, [*self._agent.thumbnails().values(), *chase])
+            images: list[Image | None] = list(self._agent.thumbnails().values())
+            if self._has_chase_camera:
+                images.append(observation.sensors.get(str(CHASE["id"])))
+            self._filming.add(observation.tick.tick, images)
 
     def keep_data(self, tick: int) -> None:
-        """Call it once the agent has taken its step. What is beyond the file's limit is dropped."""
-        if self._room < 0 or not (logged := self._agent.logged()):
+        """Appends what the agent has logged in its last step. What is beyond the file's limit is dropped."""
+        if self._room_bytes < 0:
+            return
+        logged = self._agent.logged()
+        if not logged:
             return
         with contextlib.suppress(ValidationError, OSError):
             line = AgentData(tick=tick, **logged).model_dump_json(exclude_defaults=True).encode() + b"\n"
-            self._room -= len(line)
-            if self._room < 0:
+            self._room_bytes -= len(line)
+            if self._room_bytes < 0:
                 print(f"{AGENT_DATA_FILE} ends at tick {tick}, at its limit of {MAX_AGENT_DATA_MIB} MiB.")
                 return
             with self._data_file.open("ab") as file:

@@ -18,7 +18,8 @@ def spawn_ego(
     session: Session, route: Route, plan: Plan, on_close: contextlib.ExitStack
 ) -> tuple[carla.Vehicle, carla.Sensor]:
     """Returns the ego and its collision sensor, one tick after they were spawned. `on_close` removes them."""
-    world, start = session.world, plan.points[0]
+    world = session.world
+    start = plan.points[0]
     (blueprint,) = Models(world, session.engine).matching(EGO)
     blueprint.set_attribute("role_name", "hero")
     location = carla.Location(*start.location) + carla.Location(z=_SPAWN_CLEARANCE_M)
@@ -37,7 +38,10 @@ def spawn_ego(
 
 
 def _destroy_sensors(world: carla.World, ego: carla.Vehicle) -> None:
-    """Destroys those that a killed agent has left. On a large map they would turn dormant, and can crash the server."""
+    """Destroys the sensors that a killed agent has left on the ego.
+
+    On a large map they would turn dormant, and can crash the server.
+    """
     world.tick()  # a client learns of another's actors only from a frame
     for sensor in world.get_actors().filter("sensor.*"):
         if sensor.parent is not None and sensor.parent.id == ego.id:

@@ -27,9 +27,9 @@ from scenarios.stage.stage import Stage
 from scoring.rules.rule_sets import RULE_SETS
 
 WARM_UP_TICKS = 10
-"""These come after the sensors are attached, and are not recorded. A real server loses a sensor's first frames."""
+"""So many unrecorded ticks follow the attaching of sensors, since a real server loses their first frames."""
 SETTLING_TICKS = 10
-"""These come after the end, and are not recorded. They give the last ticks' collision events time to arrive."""
+"""So many unrecorded ticks follow the end, to give the last ticks' collision events time to arrive."""
 
 _SETTLING_S = 0.05
 """The client's threads get this long to hand over the events of the last settling tick."""
@@ -40,7 +40,10 @@ _MOST_JOINING_TICKS = 30
 
 
 class EpisodeListener:
-    """Is told of each stage of a drive, in the order of these methods. A subclass overrides those that it needs."""
+    """A listener is told of each stage of a drive, in the order of these methods.
+
+    A subclass overrides those that it needs.
+    """
 
     def town_loaded(self) -> None:
         """The town is there, and still empty. A second client can connect now."""
@@ -56,7 +59,7 @@ class EpisodeListener:
         """The world has a new tick. An agent in another process can work on it while the episode observes."""
 
     def tick_finished(self, tick: TickRecord) -> None:
-        """Takes a line of the log. Each comes one tick late, since it waits for its collision events."""
+        """Takes a line of the log. Each comes two ticks late, since it waits for its collision events."""
 
     def drive_over(self, episode: "Episode") -> None:
         """Every line has been handed over. The ego and the scenarios are still there."""
@@ -80,7 +83,7 @@ class EpisodeOver(Exception):
 
 
 class Episode:
-    """`reset` begins a drive, `step` drives one tick of it, and `close` or the end of a `with` block ends it."""
+    """One drive: `reset` begins it, `step` drives one tick, and `close` or the end of a `with` block ends it."""
 
     def __init__(
         self,
@@ -93,7 +96,7 @@ class Episode:
         sensor_period: int = 1,
         sensor_timeout_s: float = 120.0,
     ) -> None:
-        """`source` plays the scenarios, and is by default Tachograph's own.
+        """Prepares a drive, without touching the world. `source` plays the scenarios, by default our own.
 
         `sensors` are described as an agent on the track for data describes its own. Their data is in the first
         observation, and then in one of every `sensor_period`. Images are read-only.
@@ -104,7 +107,7 @@ class Episode:
         self.session = session
         self.spec = spec
         self.stopwatch = Stopwatch()
-        """Its laps go into each tick's line. The time between two steps is the agent's, unless it is booked."""
+        """Times the phases for each tick's line. The time between two steps is the agent's, unless it is booked."""
         self.ticks = 0
         """How many ticks of this drive have been given their control."""
         self.sim_time = 0.0
@@ -134,7 +137,8 @@ class Episode:
         for _ in range(WARM_UP_TICKS):
             frame = self.stage.tick()
             self._rig.catch_up(frame, _WARM_UP_WAIT_S)
-        self._observe(self._step_world())
+        snapshot = self._step_world()
+        self._observe(snapshot)
         self._can_step = True
         return self._observation
 
@@ -148,8 +152,10 @@ class Episode:
         ending = self._limits.step(tick)
         if self._limits.at_goal:
             tick = tick.model_copy(update={"route_completion": 100.0})
-        if ending is None and self._stop_on and self._stop_on.step(tick):
-            ending = EndReason.CUT_SHORT
+        if ending is None and self._stop_on:
+            stop_on_ending = self._stop_on.step(tick)
+            if stop_on_ending:
+                ending = EndReason.CUT_SHORT
         self._pending.add(self.stage.frame, tick)
         self.ticks = tick.tick
         if ending is None:
@@ -161,7 +167,8 @@ class Episode:
                 self._observe(snapshot)
         self._can_step = ending is None
         assert tick.detail is not None
-        return Step(self._observation, self._pending.take_new_collisions(), tick.detail.scenario_events, ending)
+        collisions = self._pending.take_new_collisions()
+        return Step(self._observation, collisions, tick.detail.scenario_events, ending)
 
     def close(self) -> None:
         """Hands the last ticks to the listener, and removes all that the episode has put into the world."""
@@ -169,7 +176,9 @@ class Episode:
         self._on_close.close()
 
     def _build_scene(self) -> None:
-        session, spec = self.session, self.spec
+        """Loads the town, spawns the ego, and sets up the scenarios and all that observes the drive."""
+        session = self.session
+        spec = self.spec
         planner = session.load(spec.route.town)
         plan = planner.plan(spec.route)
         self._admit_second_client()
@@ -198,7 +207,8 @@ class Episode:
         world = self.session.world
         self._listener.town_loaded()
         for _ in range(_MOST_JOINING_TICKS):
-            if self._listener.has_seen(world.tick()):
+            frame = world.tick()
+            if self._listener.has_seen(frame):
                 break
         else:
             raise ServerError("no frame reached the agent's client")
@@ -227,6 +237,7 @@ class Episode:
         return self._observation.tick.model_copy(update={"timestamp": time.time(), "detail": detail})
 
     def _step_world(self) -> carla.WorldSnapshot:
+        """Steps the world once and returns its snapshot. Raises `Meddling` if another client has interfered."""
         self.stopwatch.restart()
         self.stage.tick()
         snapshot = self.stage.world.get_snapshot()
@@ -237,6 +248,7 @@ class Episode:
         return snapshot
 
     def _observe(self, snapshot: carla.WorldSnapshot) -> None:
+        """Reads the new tick into `_observation`, and hands the lines that are complete to the listener."""
         self._listener.world_stepped(snapshot.frame)
         sensors = self._read_sensors(snapshot.frame) if self.ticks % self._sensor_period == 0 else {}
         self.stopwatch.lap("sensors")
@@ -264,11 +276,13 @@ class Episode:
             self._listener.tick_finished(tick)
 
     def _idle(self) -> None:
+        """Steps the world through the settling ticks."""
         for _ in range(SETTLING_TICKS):
             self.stage.tick()
 
     @contextlib.contextmanager
     def _blaming_the_scenarios(self) -> Iterator[None]:
+        """Turns an exception in the block into a `ScenarioError`, unless the server has failed."""
         try:
             with blaming(ScenarioError):
                 yield

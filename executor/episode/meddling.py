@@ -8,11 +8,13 @@ from recorder.episode_spec import STEP_S
 from scenarios.stage.stage import Stage
 
 _ON_THE_ROAD_M = 3.0
+"""An ego that vanishes within this height of the road has not fallen out of the world."""
 
 
 def find_meddling(stage: Stage, snapshot: carla.WorldSnapshot, collision_sensor: int) -> str | None:
-    """What was done, to follow the name of whoever did it."""
-    if not math.isclose(step := snapshot.timestamp.delta_seconds, STEP_S, rel_tol=1e-3):
+    """Returns what another client has done, in words that follow its name, or None if all is well."""
+    step = snapshot.timestamp.delta_seconds
+    if not math.isclose(step, STEP_S, rel_tol=1e-3):
         return f"changed the world's step from {STEP_S:g} s to {step:g} s"
     if stage.foreign_ticks or snapshot.frame != stage.ticked_to:
         return "ticked the world, or changed its settings"

@@ -21,22 +21,32 @@ from scoring.rules.bench2drive.red_lights import TAIL_OVERHANG_M
 from scoring.rules.bench2drive.stop_signs import PROBE_STEP_M
 
 NEARBY_M = 60.0
+"""The actors within this distance of the ego are recorded."""
 _FALLEN_M = 10.0
+"""An ego this far below the nearest lane has fallen."""
+_AT_ROAD_LEVEL_M = 1.0
+"""An ego that is less than this below the nearest lane has not begun to fall."""
 _PARKING_STRIDE_M = 10.0
+"""While the nearest parking lane is far away, it is searched for again only after this distance."""
 
 
 @dataclass(frozen=True)
 class Observation:
+    """What is known of one tick before the agent answers it."""
+
     tick: TickRecord
     """The tick's line of the log, so far without the controls and what the scenarios did."""
     detail: TickDetail
-    """That line's `detail`."""
+    """The `detail` of that line, which here is never None."""
     actors: list[NearbyActor]
+    """The other actors within `NEARBY_M` of the ego."""
     sensors: Mapping[str, Any]
-    """By id, the data of the episode's own sensors."""
+    """The data of the episode's own sensors, by id."""
 
 
 class Observer:
+    """Makes each tick's `Observation`. It changes nothing in the stage or the world."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._map = stage.road_map
@@ -48,13 +58,17 @@ class Observer:
         # In a town without parking lanes, each search for one would go through the whole map.
         self._has_parking = self._map.get_waypoint(carla.Location(), lane_type=carla.LaneType.Parking) is not None
         self._parking: tuple[Vector, LanePoint] | None = None
-        """Where it was last searched for, and what was found."""
+        """The place from which the nearest parking lane was last searched for, and what was found."""
 
     def observe(self, number: int, ego: EgoState, sensors: Mapping[str, Any]) -> Observation:
-        """Call it once a tick, after the stage has been refreshed. It changes nothing in the stage or the world."""
+        """Returns the observation of the tick to which the stage has been refreshed.
+
+        Each tick must be observed once, since the lights' changes are counted from the last call.
+        """
         stage = self._stage
         x, y, z = ego.location
-        location, yaw = carla.Location(x, y, z), math.radians(ego.rotation[1])
+        location = carla.Location(x, y, z)
+        yaw = math.radians(ego.rotation[1])
         lane = self._map.get_waypoint(location)
         self._check_ground(ego, lane)
         driving = lane_point(lane)
@@ -97,7 +111,10 @@ class Observer:
         return Observation(tick, detail, nearby, sensors)
 
     def _closest_parking(self, here: Vector, driving: LanePoint) -> LanePoint:
-        """The search for a distant one takes a millisecond, so it is put off while none can be the nearer lane."""
+        """Returns the nearest point of a parking lane.
+
+        The search for a distant one takes a millisecond, so it is put off while none can be the nearer lane.
+        """
         if self._parking:
             there, found = self._parking
             margin = math.dist(there, found.location) - math.dist(here, driving.location)
@@ -108,14 +125,18 @@ class Observer:
         return found
 
     def _check_ground(self, ego: EgoState, lane: carla.Waypoint) -> None:
-        """To drive off a bridge is the agent's doing. To sink where there is a lane is the server's."""
+        """Raises `ServerError` if the ego has fallen through the road.
+
+        To drive off a bridge is the agent's doing. To sink where there is a lane is the server's.
+        """
         *centre, level = vector(lane.transform.location)
-        if level - ego.location[2] < 1.0:
+        if level - ego.location[2] < _AT_ROAD_LEVEL_M:
             self._last_on_a_lane = math.dist(centre, ego.location[:2]) < lane.lane_width / 2
         elif level - ego.location[2] > _FALLEN_M and self._last_on_a_lane:
             raise ServerError("the ego fell through the map")
 
     def ego_state(self, snapshot: carla.WorldSnapshot) -> EgoState:
+        """Returns the ego's pose and motion in that snapshot."""
         state = snapshot.find(self._ego.id)
         if state is None:
             raise ServerError("the ego vanished from the world")
@@ -144,8 +165,12 @@ def _nearby(actor: ActorState) -> NearbyActor:
 
 
 def _probes(lane: carla.Waypoint) -> tuple[tuple[float, float], ...]:
+    """Returns points along the lane ahead, at which the rule for stop signs looks for a sign."""
     points: list[tuple[float, float]] = []
-    while len(points) < MAX_PROBES and (ahead := lane.next(PROBE_STEP_M)):
+    while len(points) < MAX_PROBES:
+        ahead = lane.next(PROBE_STEP_M)
+        if not ahead:
+            break
         lane = ahead[0]
         location = lane.transform.location
         points.append((location.x, location.y))

@@ -13,16 +13,22 @@ from scoring.rules.rule_sets import CORE
 
 
 class PendingTicks:
+    """Gives each collision event to its tick, and releases the ticks in order."""
+
     def __init__(self) -> None:
         self._arrivals: queue.SimpleQueue[Collision] = queue.SimpleQueue()
         self._early: list[Collision] = []
+        """The events that have not been given to a tick yet."""
         self._unreported: list[Collision] = []
+        """The events that `take_new_collisions` has not returned yet."""
         self._open: deque[tuple[int, TickRecord, list[Collision]]] = deque()
+        """Each tick that is held back, with its frame and its events."""
         self._first_frame = math.inf
 
     def on_collision(self, event: carla.CollisionEvent) -> None:
-        """Runs on one of the client library's threads."""
-        other, impulse = event.other_actor, event.normal_impulse.length()
+        """Queues an event of the collision sensor. It runs on one of the client library's threads."""
+        other = event.other_actor
+        impulse = event.normal_impulse.length()
         size = impulse if math.isfinite(impulse) else 0.0
         self._arrivals.put(Collision(frame=event.frame, actor_id=other.id, actor_type=other.type_id, impulse=size))
 
@@ -44,13 +50,15 @@ class PendingTicks:
             self._unreported.append(event)
 
     def take_all_but(self, keep: int) -> list[TickRecord]:
-        """Each collision event that has arrived first goes to the oldest pending tick that is not before it.
+        """Releases all but the last `keep` ticks, with their collision events.
 
-        Keeping none ends the log. Its last line then also gets the events of the next frame, because the official
-        criteria count those if the tick cap or the agent's failure has ended the route.
+        Each event that has arrived goes to the oldest pending tick that is not before it. Keeping none ends the log.
+        Its last line then also gets the events of the next frame, because the official criteria count those if the tick
+        cap or the agent's failure has ended the route.
         """
         self._collect_arrivals()
-        events, self._early = self._early, []
+        events = self._early
+        self._early = []
         for event in events:
             line = next((found for frame, _, found in self._open if frame >= event.frame), None)
             if line is None:
@@ -65,7 +73,7 @@ class PendingTicks:
 
 
 def _with_collisions(tick: TickRecord, found: list[Collision]) -> TickRecord:
-    """The core fields tell of the gravest event up to the tick's own frame."""
+    """Returns the line with those events. Its core fields tell of the gravest up to the tick's own frame."""
     assert tick.detail is not None
     update: dict[str, object] = {"detail": tick.detail.model_copy(update={"collisions": tuple(found)})}
     if so_far := [event for event in found if event.frame <= tick.detail.frame]:
@@ -75,6 +83,7 @@ def _with_collisions(tick: TickRecord, found: list[Collision]) -> TickRecord:
 
 
 def _gravest(events: list[Collision]) -> Collision:
+    """Returns the event that the core rules punish most, and among equals the hardest."""
     return min(
         events,
         key=lambda event: (

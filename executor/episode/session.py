@@ -17,20 +17,27 @@ CLIENT_TIMEOUT_S = 7 * 86400.0
 """The client library's clock runs on while a job is suspended, so the supervisor keeps the deadlines instead."""
 
 _CLEAN_UP_S = 5.0
+"""A call that only tidies up gets this long, in case the server has died."""
 _STREAMING_DISTANCE_M = 650.0
+"""On a large map, tiles are loaded and actors are awake within this distance of the ego."""
 
 
 class Session:
-    def __init__(self, host: str, port: int, saved: SavedSettings | None = None, stated: str | None = None) -> None:
-        """`saved` is how an earlier session found the server, if that one could not hand it back.
+    """A client of one server, which loads its towns and restores its settings and weather at the end."""
 
-        `stated` is the release of a server or client whose version names none.
+    def __init__(self, host: str, port: int, saved: SavedSettings | None = None, stated: str | None = None) -> None:
+        """Connects to the server, and refuses one of another release than the installed client's.
+
+        `saved` is how an earlier session found the server, if that one could not hand it back. `stated` is the release
+        of a server or client whose version names none.
         """
         self.address = host, port
         self.client = carla.Client(host, port)
         self.client.set_timeout(CLIENT_TIMEOUT_S)
-        server, client = self.client.get_server_version(), self.client.get_client_version()
-        self._stated, self._release = stated, release(server, stated)
+        server = self.client.get_server_version()
+        client = self.client.get_client_version()
+        self._stated = stated
+        self._release = release(server, stated)
         if stated and release(stated) != self._release:
             raise InputError(f"--carla-release {stated}: the server at {host}:{port} is CARLA {server}")
         # With a server of another release, the next call would crash this process.
@@ -54,7 +61,8 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         if self._is_held:
-            settings, weather = carla.WorldSettings(), carla.WeatherParameters()
+            settings = carla.WorldSettings()
+            weather = carla.WeatherParameters()
             for target, values in zip((settings, weather), self.saved, strict=True):
                 for name, value in values.items():
                     setattr(target, name, value)
@@ -62,11 +70,14 @@ class Session:
             self.clean_up(lambda: self.client.get_world().apply_settings(settings))
 
     def suits(self, client_version: str) -> bool:
-        """Whether a client of that version is of the server's release."""
+        """Returns whether a client of that version is of the server's release."""
         return release(client_version, self._stated) == self._release
 
     def clean_up(self, action: Callable[[], object]) -> None:
-        """A server that has died must not cost the full time-out again, nor hide the first error."""
+        """Runs an action that tidies up, with a short time-out, and lets none of its errors through.
+
+        A server that has died must not cost the full time-out again, nor hide the first error.
+        """
         if self._server_is_dead:
             return
         self.client.set_timeout(_CLEAN_UP_S)
@@ -79,7 +90,10 @@ class Session:
         self.client.set_timeout(CLIENT_TIMEOUT_S)
 
     def ping(self) -> None:
-        """A call that a real server answers on its game thread, unlike the one for its version."""
+        """Raises if the server has failed.
+
+        A real server answers this call on its game thread, unlike that for its version.
+        """
         self.world.get_settings()
 
     def _answers(self) -> bool:
@@ -89,17 +103,18 @@ class Session:
             return False
 
     def town_name(self, wanted: str) -> str:
-        """As the server spells it."""
+        """Returns the town's name as the server spells it, and raises if the server lacks that town."""
         if name := self.engine.spelling(wanted, self._towns):
             return name
         remedy = "give --maps" if self.info.engine == "embedded" else "import CARLA's additional maps"
         raise self.engine.missing_town(wanted, f"it has {', '.join(self._towns)}; for more, {remedy}")
 
     def default_town(self) -> str:
+        """Returns Town10HD if the server has it, and otherwise the town that is loaded."""
         return self.engine.spelling("Town10HD", self._towns) or str(self.world.get_map().name.rpartition("/")[2])
 
     def load(self, town: str, keep_last: bool = False) -> Planner:
-        """Starts a fresh episode, even in the same town, so that no route inherits anything from the last.
+        """Loads the town and returns its planner. It is loaded afresh each time, so that no route inherits anything.
 
         A large town takes seconds to parse and most of a gigabyte to keep. With `keep_last`, the one before stays.
         """
@@ -124,11 +139,13 @@ class Session:
         settings.fixed_delta_seconds = STEP_S
         settings.deterministic_ragdolls = True
         settings.spectator_as_ego = False
-        settings.tile_stream_distance = settings.actor_active_distance = _STREAMING_DISTANCE_M
+        settings.tile_stream_distance = _STREAMING_DISTANCE_M
+        settings.actor_active_distance = _STREAMING_DISTANCE_M
         self.world.apply_settings(settings)
 
 
 def _settings_of(world: carla.World) -> SavedSettings:
+    """Returns the world's settings and weather as plain values, which can be sent to another process."""
     settings = world.get_settings()
     names = [name for name, member in vars(carla.WorldSettings).items() if isinstance(member, property)]
     return {name: getattr(settings, name) for name in names}, dict(weather_of(world))

@@ -6,6 +6,8 @@ from recorder.ticks import Timings
 
 
 class Stopwatch:
+    """Adds up the microseconds that the current tick has spent in each phase."""
+
     def __init__(self) -> None:
         self.restart()
 

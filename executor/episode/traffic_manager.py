@@ -10,7 +10,7 @@ from executor.processes.loopback import admit_only_loopback
 
 
 def start_traffic_manager(client: carla.Client, seed: int, port: int) -> carla.TrafficManager:
-    """Starts it with the official settings, on a port that only this host can reach."""
+    """Starts the Traffic Manager with the official settings, on a port that only this host can reach."""
     manager = client.get_trafficmanager(port)
     manager.set_synchronous_mode(True)
     _restrict_listener(port)
@@ -20,7 +20,10 @@ def start_traffic_manager(client: carla.Client, seed: int, port: int) -> carla.T
 
 
 def _restrict_listener(port: int) -> None:
-    """The manager listens on every interface, takes orders from anyone, and has no setting for either."""
+    """Shuts other hosts out of this process's socket on that port.
+
+    The manager listens on every interface, takes orders from anyone, and has no setting for either.
+    """
     for connection in psutil.Process().net_connections("tcp"):
         if connection.status == psutil.CONN_LISTEN and connection.laddr.port == port:
             with socket.socket(fileno=os.dup(connection.fd)) as listener:

@@ -17,6 +17,7 @@ from .sensor_rules import GNSS, GNSS_NOISE, KINDS, OPENDRIVE, SPEEDOMETER
 from .waiting import wait_for
 
 _SEMANTIC_POINT = np.dtype([("place", "<f4", 4), ("label", "<u4", 2)])
+"""The layout of one point in a semantic lidar's raw data."""
 
 
 class _Pixels:
@@ -29,26 +30,30 @@ class _Pixels:
 
 
 def _lent_pixels(image: Any) -> Any:
+    """Returns the image as a read-only array, without copying it."""
     return np.asarray(_Pixels(image))
 
 
 def _pixels(image: Any) -> Any:
-    """As officially, a reshaped copy that its receiver may change."""
+    """Returns a copy of the image that its receiver may change, as officially."""
     return np.frombuffer(image.raw_data, np.uint8).copy().reshape(image.height, image.width, 4)
 
 
 def _labelled_rows(data: Any) -> Any:
-    """Each point's x, y, z, cosine of incidence, actor id and tag."""
+    """Returns each point's x, y, z, cosine of incidence, actor id and tag."""
     points = np.frombuffer(data.raw_data, _SEMANTIC_POINT)
     return np.hstack([points["place"], points["label"].astype(np.float32)])
 
 
 def _rows(data: Any) -> Any:
+    """Returns a copy of a lidar's or a radar's data, with four numbers in each row."""
     return np.frombuffer(data.raw_data, np.float32).copy().reshape(-1, 4)
 
 
 def _imu(data: Any) -> Any:
-    force, turning = data.accelerometer, data.gyroscope
+    """Returns the acceleration, the angular velocity and the compass as seven numbers."""
+    force = data.accelerometer
+    turning = data.gyroscope
     return np.array([force.x, force.y, force.z, turning.x, turning.y, turning.z, data.compass])
 
 
@@ -60,10 +65,14 @@ _ARRAYS: dict[str, Callable[[Any], Any]] = {
     sensor_rules.RADAR: lambda data: _rows(data)[:, ::-1],
     sensor_rules.IMU: _imu,
 }
+"""The function that turns a message into an array, for each type of sensor that is spawned in the server."""
 
 
 class Rig:
-    """The world stands still while the agent works, so only the newest message of each sensor is ever needed."""
+    """The sensors on the ego, and the newest message of each.
+
+    The world stands still while the agent works, so no older message is ever needed.
+    """
 
     def __init__(
         self,
@@ -73,11 +82,12 @@ class Rig:
         seed: int,
         lend_images: bool = False,
     ) -> None:
-        """An image that is lent is not copied, and is read-only."""
+        """Prepares the sensors of `specs`. With `lend_images`, images are not copied, and are read-only."""
         # The official sensor interface does not wait for the map, so it must be there first.
         self.specs = sorted(specs, key=lambda spec: spec["type"] != OPENDRIVE)
         self.actors: dict[str, carla.Sensor] = {}
-        self._hero, self._lend_images = hero, lend_images
+        self._hero = hero
+        self._lend_images = lend_images
         self._geo_origin = geo_origin
         self._rng = np.random.default_rng(seed)
         self._map_read_at = -math.inf
@@ -85,18 +95,25 @@ class Rig:
         self._arrival = threading.Condition()
 
     def attach(self, world: carla.World) -> None:
+        """Spawns the sensors that the server provides, and listens to them. The others are computed in `read`."""
         library = world.get_blueprint_library()
-        for spec in (spec for spec in self.specs if spec["type"] in _ARRAYS):
-            kind, blueprint = KINDS[spec["type"]], library.find(spec["type"])
+        for spec in self.specs:
+            if spec["type"] not in _ARRAYS:
+                continue
+            kind = KINDS[spec["type"]]
+            blueprint = library.find(spec["type"])
             fixed = {name: spec.get(name, value) for name, value in kind.fixed.items()}
             for name, value in {**fixed, **{name: spec[key] for key, name in kind.chosen.items()}}.items():
                 blueprint.set_attribute(name, f"{value:.10g}")
             mount = carla.Transform(_place(spec), carla.Rotation(spec["pitch"], spec["yaw"], spec["roll"]))
-            actor = self.actors[spec["id"]] = world.spawn_actor(blueprint, mount, attach_to=self._hero)
+            actor = world.spawn_actor(blueprint, mount, attach_to=self._hero)
+            self.actors[spec["id"]] = actor
             actor.listen(functools.partial(self._on_data, spec["id"]))
 
     def remove(self) -> None:
-        actors, self.actors, self._newest = self.actors, {}, {}
+        actors = self.actors
+        self.actors = {}
+        self._newest = {}
         for actor in actors.values():
             actor.stop()
             actor.destroy()
@@ -107,6 +124,8 @@ class Rig:
             wait_for(self._arrival, lambda: all(data.frame >= frame for data in self._newest.values()), wait_s)
 
     def read(self, frame: int, game_time: float, road_map: Callable[[], carla.Map], wait_s: float) -> dict[str, Any]:
+        """Returns each sensor's data of that frame by id, and raises `TimeoutError` if any does not arrive in time."""
+
         def late() -> list[str]:
             return [name for name in self.actors if name not in self._newest or self._newest[name].frame != frame]
 
@@ -116,7 +135,8 @@ class Rig:
             arrived = dict(self._newest)
         values = {}
         for spec in self.specs:
-            name, kind = spec["id"], spec["type"]
+            name = spec["id"]
+            kind = spec["type"]
             if kind in _CAMERAS and self._lend_images:
                 values[name] = _lent_pixels(arrived[name])
             elif kind in _ARRAYS:
@@ -133,7 +153,7 @@ class Rig:
         return values
 
     def _on_data(self, name: str, data: Any) -> None:
-        """Runs on one of the client library's threads."""
+        """Keeps a sensor's message if it is the newest. It runs on one of the client library's threads."""
         with self._arrival:
             if name not in self._newest or data.frame > self._newest[name].frame:
                 self._newest[name] = data
@@ -141,8 +161,12 @@ class Rig:
 
 
 def forward_speed(vehicle: carla.Actor) -> Any:
-    """An `np.float64`, on which agents call numpy's methods. CARLA's own forward vector has only single precision."""
-    velocity, rotation = vehicle.get_velocity(), vehicle.get_transform().rotation
+    """Returns the speed along the vehicle's heading as an `np.float64`, on which agents call numpy's methods.
+
+    The heading is computed here, since CARLA's own forward vector has only single precision.
+    """
+    velocity = vehicle.get_velocity()
+    rotation = vehicle.get_transform().rotation
     pitch, yaw = np.radians([rotation.pitch, rotation.yaw])
     heading = np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)
     return np.dot((velocity.x, velocity.y, velocity.z), heading)

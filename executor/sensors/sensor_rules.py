@@ -8,31 +8,42 @@ from typing import Any, NamedTuple
 
 from .benchmarks import agent_rules
 
-CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
-DEPTH_CAMERA, SEMANTIC_CAMERA = "sensor.camera.depth", "sensor.camera.semantic_segmentation"
-INSTANCE_CAMERA, SEMANTIC_LIDAR = "sensor.camera.instance_segmentation", "sensor.lidar.ray_cast_semantic"
-GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
-SPEEDOMETER, OPENDRIVE = "sensor.speedometer", "sensor.opendrive_map"
+CAMERA = "sensor.camera.rgb"
+LIDAR = "sensor.lidar.ray_cast"
+RADAR = "sensor.other.radar"
+DEPTH_CAMERA = "sensor.camera.depth"
+SEMANTIC_CAMERA = "sensor.camera.semantic_segmentation"
+INSTANCE_CAMERA = "sensor.camera.instance_segmentation"
+SEMANTIC_LIDAR = "sensor.lidar.ray_cast_semantic"
+GNSS = "sensor.other.gnss"
+IMU = "sensor.other.imu"
+SPEEDOMETER = "sensor.speedometer"
+OPENDRIVE = "sensor.opendrive_map"
 
 DATA_TRACK = "DATA"
-"""For agents that collect data. It lifts the limits, and its runs are no benchmark results."""
+"""The track for agents that collect data. It lifts the limits, and its runs are no benchmark results."""
 MOST_FOR_DATA = 100
+"""The track for data allows this many sensors of each type."""
 GNSS_NOISE = 5e-6
+"""The standard deviation of the GNSS's noise: in degrees of latitude and longitude, and metres of altitude."""
 FARTHEST_M = 100.0
+"""On the track for data, a sensor may be this far from the ego."""
 
 _PLACE = ("x", "y", "z")
 _POSE = (*_PLACE, "roll", "pitch", "yaw")
 
 
 class InvalidSensors(Exception):
-    pass
+    """An agent's sensors are malformed, or its track does not allow them."""
 
 
 class Kind(NamedTuple):
+    """The rules for one type of sensor: how many a track allows, and which attributes it gets."""
+
     limit: int
     qualifier_limit: int
     pose: tuple[str, ...]
-    """The keys that place it."""
+    """The keys that place the sensor on the ego."""
     chosen: dict[str, str]
     """The blueprint's attribute for each further key of the agent's."""
     fixed: dict[str, float]
@@ -47,13 +58,16 @@ _SWEEP: dict[str, float] = {
     "lower_fov": -30,
     "points_per_second": 600000,
 }
+"""The attributes that decide where a lidar's rays go."""
 _LOSSES = {
     "atmosphere_attenuation_rate": 0.004,
     "dropoff_general_rate": 0.45,
     "dropoff_intensity_limit": 0.8,
     "dropoff_zero_intensity": 0.4,
 }
+"""The attributes that decide which of a lidar's points are lost."""
 _IMU_NOISE = {f"noise_{part}_stddev_{axis}": 0.001 for part in ("accel", "gyro") for axis in "xyz"}
+"""The standard deviation of the IMU's noise on each axis. `KINDS` raises that of the vertical acceleration."""
 _RADAR_FIELD = {"horizontal_fov": "horizontal_fov", "vertical_fov": "vertical_fov"}
 _IMAGE = {"width": "image_size_x", "height": "image_size_y", "fov": "fov"}
 KINDS = {
@@ -67,11 +81,13 @@ KINDS = {
     SPEEDOMETER: Kind(1, 1, (), {}, {}),
     OPENDRIVE: Kind(1, 1, (), {"reading_frequency": "reading_frequency"}, {}),
 }
+"""The rules for each type of sensor. One with a limit of 0 is allowed only on the track for data."""
 
 
 def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
-    """The agent's sensors, each with just the keys that count, as plain numbers."""
-    own_track, for_data = getattr(agent_track, "value", agent_track), track == DATA_TRACK
+    """Returns the agent's sensors as `checked_sensor` does, and raises `InvalidSensors` if its track forbids them."""
+    own_track = getattr(agent_track, "value", agent_track)
+    for_data = track == DATA_TRACK
     if own_track != track and not for_data:
         raise InvalidSensors(f"the agent is for track {own_track}, not {track}; give --track {own_track}")
     if not isinstance(sensors, (list, tuple)):
@@ -93,16 +109,22 @@ def checked(sensors: Any, agent_track: Any, track: str) -> list[dict[str, Any]]:
 
 
 def checked_sensor(sensor: Any, for_data: bool) -> dict[str, Any]:
+    """Returns one sensor with just the keys that count, as plain numbers, or raises `InvalidSensors`."""
     if not isinstance(sensor, dict) or "id" not in sensor or sensor.get("type") not in KINDS:
         raise InvalidSensors(f"a sensor needs an id, and a type among {', '.join(KINDS)}; got {sensor!r:.200}")
-    kind, spec = KINDS[sensor["type"]], {"type": sensor["type"], "id": sensor["id"]}
-    for key in (*kind.pose, *kind.chosen, *(name for name in kind.fixed if for_data and name in sensor)):
+    kind = KINDS[sensor["type"]]
+    spec = {"type": sensor["type"], "id": sensor["id"]}
+    keys = [*kind.pose, *kind.chosen]
+    if for_data:
+        keys += [name for name in kind.fixed if name in sensor]
+    for key in keys:
         try:
-            value = spec[key] = float(sensor[key])
+            value = float(sensor[key])
         except (KeyError, TypeError, ValueError):
             value = math.nan
         if not math.isfinite(value) or (key in kind.chosen and value <= 0):
             raise InvalidSensors(f"sensor {sensor['id']} has no usable {key} (got {sensor.get(key)!r:.60})")
+        spec[key] = value
     x, y, z = (spec.get(key, 0.0) for key in _PLACE)
     radius_m = FARTHEST_M if for_data else agent_rules().sensor_radius_m
     if math.hypot(math.hypot(x, y), z) > radius_m:
