@@ -22,35 +22,48 @@ _WEATHER = (
     *("cloudiness", "precipitation", "precipitation_deposits", "wind_intensity", "sun_azimuth_angle"),
     *("sun_altitude_angle", "fog_density", "fog_distance", "wetness", "fog_falloff"),
 )
+"""An annotation holds these of the weather's parameters."""
 _SPARSE_M = 50
+"""The sparse route has a point about this often, as the plan of a Bench2Drive agent does."""
 _POINTS_AHEAD = 50
 """How many points of the dense route are searched for a light or a sign."""
-_GAP_M, _BRAKING_MPS2 = 2.0, 8.0
+_GAP_M = 2.0
+"""The ego should brake if it could not otherwise stop this far behind an actor."""
+_BRAKING_MPS2 = 8.0
+"""This deceleration is assumed for that stop."""
 
 
 class Annotator:
+    """Describes the ego, its route ahead and the actors around it, under the data set's keys."""
+
     def __init__(self, stage: Stage) -> None:
-        self._stage, self._origin = stage, list(stage.planner.geo_origin)
+        self._stage = stage
+        self._origin = list(stage.planner.geo_origin)
         self._signals = SignalBoxes(stage)
         _, route = plans([point.model_dump() for point in stage.route.plan.points], self._origin)
         dense = [RoutePoint(pose.location.x, pose.location.y, int(option.value)) for pose, option in route]
         sparse = [dense[index] for index in downsample_route(route, _SPARSE_M)]
-        self._near, self._far = PointQueue(dense, 4.0, 50.0), PointQueue(sparse, 7.5, 25.0)
+        self._near = PointQueue(dense, 4.0, 50.0)
+        self._far = PointQueue(sparse, 7.5, 25.0)
         self._target = PointQueue(sparse, 4.0, 50.0)
 
     def annotate(self, sensors: Mapping[str, Any], lidar: Floats | None, chosen: Control) -> dict[str, object]:
-        """Call it on each frame, before the control that was `chosen` on it is applied."""
-        stage, imu = self._stage, sensors[rig.IMU].tolist()
+        """Returns this frame's annotation, and moves on along the route.
+
+        The world is read as it is before the `chosen` control acts, so the pedals in the annotation are the previous
+        ones.
+        """
+        stage = self._stage
+        imu = sensors[rig.IMU].tolist()
         x, y = world_position(sensors[rig.GPS][0], sensors[rig.GPS][1], self._origin)
         near, far, target = (queue.step(x, y) for queue in (self._near, self._far, self._target))
         boxes = actor_boxes(stage, lidar)
-        ego, props = boxes[0], [box for box in boxes if "affects_ego" in box]
+        ego = boxes[0]
+        props = [box for box in boxes if "affects_ego" in box]
         signals = self._signals.boxes(props, np.array(self._near.ahead[:_POINTS_AHEAD])[:, :2])
-        applied, weather, should_brake = (
-            stage.ego.carla_actor.get_control(),
-            weather_of(stage.world),
-            self._is_blocked(),
-        )
+        applied = stage.ego.carla_actor.get_control()
+        weather = weather_of(stage.world)
+        should_brake = self._is_blocked()
         return {
             "x": x,
             "y": y,
@@ -71,7 +84,7 @@ class Annotator:
         }
 
     def _is_blocked(self) -> bool:
-        """Whether a vehicle or a walker is straight ahead, and so close that the ego could only just stop behind it."""
+        """Returns whether a vehicle or a walker is straight ahead, so close that the ego could only just stop."""
         ego = self._stage.ego
         for actor in self._stage.actor_cache.others():
             ahead, right = ego.spot.offset_of(actor.x, actor.y)

@@ -19,22 +19,33 @@ from scenarios.stage.stage import Stage
 Box = dict[str, Any]
 
 WITHIN_M = 100.0
+"""Actors within this distance of the ego are annotated."""
 _SKIN_M = 0.01
 """A point on a box's very surface counts as inside it."""
 _CORNERS = np.array(list(itertools.product((1.0, -1.0), repeat=3)))
+"""The corners of a box whose half-extents are 1."""
 _PARKED = re.compile(r"/Game/Carla/.*(Car|Truck|Bus|Motorcycle|Bicycle)")
+"""Matches the mesh of a prop that is a parked vehicle."""
 _SIGN_PROPS = re.compile(r"warning|dirtdebris|cone")
+"""Matches the props that the data set counts as traffic signs."""
 _CLASSES = "vehicle", "parked", "walker", "traffic_sign"
+"""The boxes are listed in this order of their kinds."""
 
 
 def actor_boxes(stage: Stage, lidar: Floats | None) -> list[Box]:
-    """The ego's comes first. `lidar` has its points in the ego's frame, and without it no box counts any."""
+    """Returns the boxes of the ego, which comes first, and of the actors near it.
+
+    `lidar` has its points in the ego's frame. If it is None, no box has a count of points.
+    """
     ego = stage.ego
     boxes = [_body(stage, ego, "ego_vehicle", ego.type_id, "world2ego") | _vehicle(ego.carla_actor)]
     boxes[0]["semantic_tags"] = [boxes[0]["semantic_tags"]]
-    near = [
-        (kind, each) for each in stage.actor_cache.others() if each.distance(ego) <= WITHIN_M and (kind := _kind(each))
-    ]
+    near = []
+    for actor in stage.actor_cache.others():
+        if actor.distance(ego) <= WITHIN_M:
+            kind = _kind(actor)
+            if kind:
+                near.append((kind, actor))
     for kind, actor in sorted(near, key=lambda pair: _CLASSES.index(pair[0])):
         box = _other(stage, actor, kind) | {"distance": actor.distance(ego)}
         if lidar is not None and kind != "traffic_sign":
@@ -44,7 +55,7 @@ def actor_boxes(stage: Stage, lidar: Floats | None) -> list[Box]:
 
 
 def labels(road_map: carla.Map, actor: carla.Actor, kind: str, type_id: str, pose: Pose) -> Box:
-    """What every box has, besides its centre and its extent."""
+    """Returns the keys that every box has, besides its centre and its extent."""
     lane = road_map.get_waypoint(carla.Location(*pose.location))
     return {
         "class": kind,
@@ -61,6 +72,7 @@ def labels(road_map: carla.Map, actor: carla.Actor, kind: str, type_id: str, pos
 
 
 def _kind(actor: ActorState) -> str | None:
+    """Returns which of `_CLASSES` the actor belongs to, or None for a prop that is not annotated."""
     if actor.type_id == MESH:
         return "parked" if _PARKED.match(actor.carla_actor.attributes.get("mesh_path", "")) else None
     if actor.type_id.startswith("static."):
@@ -69,7 +81,9 @@ def _kind(actor: ActorState) -> str | None:
 
 
 def _other(stage: Stage, actor: ActorState, kind: str) -> Box:
-    live, attributes = actor.carla_actor, actor.carla_actor.attributes
+    """Returns the box of an actor other than the ego."""
+    live = actor.carla_actor
+    attributes = actor.carla_actor.attributes
     if kind == "vehicle":
         motion = {"state": "dynamic", "light_state": str(live.get_light_state())}
         return _body(stage, actor, kind, actor.type_id, "world2vehicle") | _vehicle(live) | motion
@@ -87,8 +101,10 @@ def _other(stage: Stage, actor: ActorState, kind: str) -> Box:
 
 
 def _body(stage: Stage, actor: ActorState, kind: str, type_id: str, inverse_key: str) -> Box:
+    """Returns an actor's labels and geometry. The matrix from the world to the actor goes under `inverse_key`."""
     live = actor.carla_actor
-    pose, centre = Pose.of(live.get_transform()), vector(live.bounding_box.location)
+    pose = Pose.of(live.get_transform())
+    centre = vector(live.bounding_box.location)
     matrix = pose.matrix()
     return labels(stage.road_map, live, kind, type_id, pose) | {
         "bbx_loc": centre,
@@ -100,6 +116,7 @@ def _body(stage: Stage, actor: ActorState, kind: str, type_id: str, inverse_key:
 
 
 def _vehicle(vehicle: carla.Vehicle) -> Box:
+    """Returns the keys that only a vehicle's box has."""
     return {
         "base_type": vehicle.attributes.get("base_type", ""),
         "color": vehicle.attributes.get("color", ""),
@@ -109,7 +126,10 @@ def _vehicle(vehicle: carla.Vehicle) -> Box:
 
 
 def _count_points(lidar: Floats, box: Box, ego: Box) -> int:
-    """As officially, in a box that is centred on the actor's origin. For a car that leaves out its upper half."""
+    """Counts the lidar's points in the box.
+
+    As officially, the box is centred on the actor's origin. For a car that leaves out its upper half.
+    """
     origin = moved(np.array(ego["world2ego"]), box["location"])
     near = lidar[np.abs(lidar[:, 0] - origin[0]) < math.hypot(*box["extent"])]
     frame = Pose(origin.tolist(), (0.0, 0.0, box["rotation"][2] - ego["rotation"][2])).matrix()

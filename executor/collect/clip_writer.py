@@ -8,26 +8,31 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 Files = Mapping[str, Callable[[], bytes]]
-"""What makes each file, by its path in the clip."""
+"""The function that makes each file's bytes, by the file's path in the clip."""
 
 _FRAMES_IN_FLIGHT = 2
 """The drive waits while this many frames are unwritten. The images of one take 144 MB."""
 _MOST_THREADS = 8
+"""There is one encoding thread for each core, up to this many."""
 _NICENESS = 10
 """Linux lowers the priority of the calling thread alone, so the encoders take the time that the drive leaves."""
 _POLL_S = 0.2
+"""A wait for the encoders is broken this often, to call `while_waiting`."""
 
 
 class ClipWriter:
+    """Writes the files of one clip, and removes them again unless the clip is finished."""
+
     def __init__(self, folder: Path, while_waiting: Callable[[], None]) -> None:
-        self._folder, self._while_waiting = folder, while_waiting
+        self._folder = folder
+        self._while_waiting = while_waiting
         threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
         self._threads = ThreadPoolExecutor(threads, initializer=os.nice, initargs=(_NICENESS,))
         self._frames: deque[list[Future[None]]] = deque()
         self._is_whole = False
 
     def add_frame(self, files: Files) -> None:
-        """Raises what writing an earlier frame has raised."""
+        """Queues a frame's files. It waits if too many are unwritten, and raises what writing one of them raised."""
         self._wait_until_at_most(_FRAMES_IN_FLIGHT - 1)
         self._frames.append([self._threads.submit(self._write, name, make) for name, make in files.items()])
 
@@ -52,7 +57,8 @@ class ClipWriter:
                 written.result()
 
     def _write(self, name: str, make: Callable[[], bytes]) -> None:
-        (path := self._folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path = self._folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(make())
 
 

@@ -19,11 +19,14 @@ from scenarios.stage.stage import Stage
 
 
 class Collector:
+    """The output of an attempt that writes its clip, and its town's map if the data set lacks that."""
+
     def __init__(
         self, config: CollectConfig, route: Route, attempt: Path, heartbeat: Callable[[], None], context: AgentContext
     ) -> None:
         provide_map(config, route.town, context.stage, heartbeat)
-        self._name, self._attempt = layout.clip_name(route), attempt
+        self._name = layout.clip_name(route)
+        self._attempt = attempt
         self._frames = Frames(context.stage)
         self._writer = ClipWriter(attempt / layout.PENDING_CLIP, heartbeat)
         context.at_end.callback(self._writer.close)
@@ -47,18 +50,25 @@ class Frames:
         self.count = 0
 
     def next(self, observation: Observation, control: Control) -> Files:
-        sensors, name, chosen = observation.sensors, f"{self.count:05d}", control.clamped()
+        """Returns the files of the next frame, each as a function that encodes it."""
+        sensors = observation.sensors
+        name = f"{self.count:05d}"
+        chosen = control.clamped()
         files: dict[str, Callable[[], bytes]] = {}
         for sensor, data in sensors.items():
-            if camera := encoders.CAMERAS.get(sensor.partition("_")[0]):
-                files[f"camera/{sensor}/{name}.{camera[1]}"] = partial(camera[0], data)
+            kind = sensor.partition("_")[0]
+            if kind in encoders.CAMERAS:
+                encode, suffix = encoders.CAMERAS[kind]
+                files[f"camera/{sensor}/{name}.{suffix}"] = partial(encode, data)
         points = sensors[rig.LIDAR][:, :3] + rig.LIDAR_MOUNT.location if rig.LIDAR in sensors else None
         if points is not None:
             files[f"lidar/{name}.laz"] = partial(encoders.lidar, points)
         if detections := {radar: sensors[radar] for radar in rig.RADARS if radar in sensors}:
             files[f"radar/{name}.h5"] = partial(encoders.radar, detections)
-        files[f"anno/{name}.json.gz"] = partial(encoders.annotation, self._annotator.annotate(sensors, points, chosen))
+        annotation = self._annotator.annotate(sensors, points, chosen)
+        files[f"anno/{name}.json.gz"] = partial(encoders.annotation, annotation)
         # As officially, each frame brings the assessment of the one before it, and the first is numbered -1.
         files[f"expert_assessment/{self.count - 1:05d}.npz"] = partial(encoders.assessment, self._last_action)
-        self._last_action, self.count = nearest_action(chosen), self.count + 1
+        self._last_action = nearest_action(chosen)
+        self.count += 1
         return files

@@ -25,11 +25,18 @@ from scenarios.stage.stage import Stage
 LARGE_TOWN_M = 3000.0
 """The map of a town that is wider than this holds only the roads near the routes."""
 NEAR_ROUTE_M = 150.0
+"""A road counts as near a route within this distance."""
 
 _SAMPLE_M = 20.0
+"""The lanes are sampled this far apart, to measure the town and to find the roads near the routes."""
 _POLL_S = 0.2
-_STOP_LINE_HALF_WIDTHS, _STOP_LINE_DEPTH_M = 0.4, 0.5
+"""A wait for another worker's map is broken this often, to send a heartbeat."""
+_STOP_LINE_REACH_LANES = 0.4
+"""A light's outline reaches this many lane widths to each side of a lane's centre."""
+_STOP_LINE_DEPTH_M = 0.5
+"""A light's outline reaches this far back from its stop line."""
 _SQUARE = (-1, -1), (1, -1), (1, 0), (1, 1), (-1, 1)
+"""The points of a stop sign's outline, in units of half its side."""
 
 
 def provide_map(config: CollectConfig, town: str, stage: Stage, heartbeat: Callable[[], None]) -> None:
@@ -49,7 +56,7 @@ def provide_map(config: CollectConfig, town: str, stage: Stage, heartbeat: Calla
 
 
 def _roads(config: CollectConfig, town: str, stage: Stage) -> dict[int, list[carla.Waypoint]]:
-    """By road id, the start of each of its driving lanes' sections."""
+    """Returns the roads that the map is to hold: by road id, the start of each of its driving lanes' sections."""
     starts = defaultdict(list)
     for start, _ in stage.road_map.get_topology():
         starts[start.road_id].append(start)
@@ -68,6 +75,7 @@ def _roads(config: CollectConfig, town: str, stage: Stage) -> dict[int, list[car
 
 
 def _rows(stage: Stage, roads: dict[int, list[carla.Waypoint]], heartbeat: Callable[[], None]) -> Iterator[object]:
+    """Yields each road's id with its lines and trigger volumes."""
     known = {(road, start.lane_id) for road, starts in roads.items() for start in starts}
     volumes = defaultdict(list)
     for actor in sorted(stage.world.get_actors().filter("traffic.*"), key=lambda actor: actor.id):
@@ -77,13 +85,17 @@ def _rows(stage: Stage, roads: dict[int, list[carla.Waypoint]], heartbeat: Calla
     for road, starts in roads.items():
         heartbeat()
         content: dict[Any, list[Line]] = road_lines(starts, known)
-        if found := [volume for actor in volumes[road] if (volume := _trigger_volume(actor, stage.road_map))["Points"]]:
+        outlines = [_trigger_volume(actor, stage.road_map) for actor in volumes[road]]
+        found = [outline for outline in outlines if outline["Points"]]
+        if found:
             content["Trigger_Volumes"] = found
         yield road, content
 
 
 def _trigger_volume(actor: carla.TrafficSign, road_map: carla.Map) -> Line:
-    pose, volume = actor.get_transform(), actor.trigger_volume
+    """Returns the outline of a stop sign's trigger volume, or of a light's stop lines."""
+    pose = actor.get_transform()
+    volume = actor.trigger_volume
     if actor.type_id == "traffic.stop":
         half = max(volume.extent.x, volume.extent.y)
         points = [pose.transform(volume.location + carla.Location(x * half, y * half)) for x, y in _SQUARE]
@@ -91,7 +103,7 @@ def _trigger_volume(actor: carla.TrafficSign, road_map: carla.Map) -> Line:
         lines = survey_light(actor, road_map).stop_lines
         front, back = (
             [
-                line.transform.transform(carla.Location(-behind, side * _STOP_LINE_HALF_WIDTHS * line.lane_width))
+                line.transform.transform(carla.Location(-behind, side * _STOP_LINE_REACH_LANES * line.lane_width))
                 for line in lines
                 for side in (-1, 1)
             ]
@@ -106,7 +118,7 @@ def _trigger_volume(actor: carla.TrafficSign, road_map: carla.Map) -> Line:
 
 
 class _Call:
-    """It is pickled as that call, whose result is then given those items."""
+    """An object that is pickled as a call of a function, to whose result the `items` are then appended."""
 
     def __init__(self, function: object, *arguments: object, items: Iterator[object] | None = None) -> None:
         self._reduced = function, arguments, None, items
@@ -116,7 +128,10 @@ class _Call:
 
 
 def _save(file: Any, count: int, rows: Iterator[object]) -> None:
-    """The pickle only calls `numpy.array`. One that numpy 2 itself writes does not load in the Zoo's numpy 1.20."""
+    """Writes the rows as an `.npz` file, without holding them all in memory.
+
+    Its pickle only calls `numpy.array`. One that numpy 2 itself writes does not load in the Zoo's numpy 1.20.
+    """
     with (
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("arr.npy", "w", force_zip64=True) as entry,

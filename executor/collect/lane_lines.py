@@ -14,11 +14,14 @@ Line = dict[str, Any]
 LaneKey = tuple[int, int]
 
 STEP_M = 0.05
+"""The points of a line are this far apart."""
 _STRIDE_M = 0.5
 """Lanes are asked for this far apart, and more finely where anything changes. The points between are interpolated."""
 
 
 class _Sample(NamedTuple):
+    """One place on a lane, with what must stay the same along one line of the map."""
+
     waypoint: carla.Waypoint
     lane: LaneKey
     paints: tuple[tuple[str, str], ...]
@@ -32,7 +35,10 @@ class _Sample(NamedTuple):
 
 
 def road_lines(starts: Sequence[carla.Waypoint], known: Collection[LaneKey]) -> dict[int, list[Line]]:
-    """By lane id. `starts` has the start of each lane section of one road, and `known` all the lanes of the map."""
+    """Returns one road's lines by lane id.
+
+    `starts` has the start of each of the road's lane sections, and `known` all the lanes of the map.
+    """
     lines: dict[int, list[Line]] = defaultdict(list)
     seen: set[tuple[int, int]] = set()
     for start in sorted(starts, key=lambda start: start.s if start.lane_id < 0 else -start.s):
@@ -47,6 +53,7 @@ def road_lines(starts: Sequence[carla.Waypoint], known: Collection[LaneKey]) -> 
 
 
 def _walk(start: carla.Waypoint) -> Iterator[_Sample]:
+    """Yields samples from there to the end of the road, closer together where the lane or a marking changes."""
     here: _Sample | None = _Sample.of(start)
     while here:
         yield here
@@ -55,15 +62,20 @@ def _walk(start: carla.Waypoint) -> Iterator[_Sample]:
 
 
 def _ahead(waypoint: carla.Waypoint, distance: float) -> _Sample | None:
-    """None at the road's end, also where a ring road leads back to its own start."""
-    for other in waypoint.next(distance)[:1]:
-        if other.road_id == waypoint.road_id and 0 < (other.s - waypoint.s) * -np.sign(waypoint.lane_id) < 2 * distance:
-            return _Sample.of(other)
+    """Returns the sample that far on, or None at the road's end, also where a ring road leads back to its start."""
+    following = waypoint.next(distance)
+    if not following:
+        return None
+    other = following[0]
+    if other.road_id == waypoint.road_id and 0 < (other.s - waypoint.s) * -np.sign(waypoint.lane_id) < 2 * distance:
+        return _Sample.of(other)
     return None
 
 
 def _line(waypoints: list[carla.Waypoint], side: int, paint: tuple[str, str], known: Collection[LaneKey]) -> Line:
-    last, poses = waypoints[-1], _poses(waypoints, side)
+    """Returns one line of the map. `side` is -1 for the left marking, 0 for the centre and 1 for the right marking."""
+    last = waypoints[-1]
+    poses = _poses(waypoints, side)
     places, angles = (map(tuple, part.tolist()) for part in (poses[:, :3].round(4), poses[:, 3:].round(3)))
     beyond = (_key(each) for each in last.next(STEP_M) if each.lane_type == carla.LaneType.Driving)
     line = {"Type": paint[0], "Color": paint[1], "Topology": [lane for lane in dict.fromkeys(beyond) if lane in known]}
@@ -80,11 +92,12 @@ def _line(waypoints: list[carla.Waypoint], side: int, paint: tuple[str, str], kn
 
 
 def _poses(waypoints: list[carla.Waypoint], side: int) -> Floats:
-    """The x, y, z, roll, pitch and yaw of a line at every step."""
+    """Returns the x, y, z, roll, pitch and yaw of a line at every step."""
     rows = []
     for waypoint in waypoints:
         pose = waypoint.transform
-        place, rotation = pose.transform(carla.Location(y=side * waypoint.lane_width / 2)), pose.rotation
+        place = pose.transform(carla.Location(y=side * waypoint.lane_width / 2))
+        rotation = pose.rotation
         along = abs(waypoint.s - waypoints[0].s)
         rows.append((along, place.x, place.y, place.z, rotation.roll, rotation.pitch, rotation.yaw))
     along, *columns = np.array(rows).T

@@ -11,23 +11,34 @@ from recorder.episode_spec import Route
 from recorder.run import file_name
 
 CLIPS = "v1"
+"""The folder in a data set that holds its clips."""
 SPLIT_FILE = "splits/bench2drive_base_train_val_split.json"
+"""The file in a data set that says which clips are for training, and which for validation."""
 PENDING_CLIP = "clip"
 """The folder in an attempt in which its clip grows."""
 CLIP_FILE = "clip.json"
+"""The file in an attempt that holds its `ClipInfo`."""
 
 VALIDATION_SHARE = 0.05
+"""This share of a file's routes is held out for validation."""
 _OFFICIAL_NAMES = {"SequentialLaneChange": "LaneChange"}
+"""The scenario types that go by another name in the published data set."""
 _UNLISTED_WEATHERS = range(1000, 10000)
+"""A weather that has no id of its own gets one of these numbers, by its hash."""
 
 
 class ClipInfo(LogModel):
+    """The name and the length of the clip that an attempt has written."""
+
     name: str
     frames: int
 
 
 def clip_name(route: Route) -> str:
-    """The Zoo splits it at its underscores, and finds depth images by replacing `rgb_` and `.jpg` in a path."""
+    """Returns the name of a route's clip, with everything escaped that would mislead Bench2DriveZoo.
+
+    The Zoo splits the name at its underscores, and finds depth images by replacing `rgb_` and `.jpg` in a path.
+    """
     kind = scenario_type(route)
     route_id = file_name(route.id).replace("_", "%5F").replace(".", "%2E").replace("rgb", "%72gb")
     weather = route.weather_id or str(_UNLISTED_WEATHERS[_hashed(route.weathers[0]) % len(_UNLISTED_WEATHERS)])
@@ -35,11 +46,12 @@ def clip_name(route: Route) -> str:
 
 
 def scenario_type(route: Route) -> str:
+    """Returns the type of the route's first scenario, after which its clip is named."""
     return route.scenarios[0].type if route.scenarios else "NoScenario"
 
 
 def town_name(town: str) -> str:
-    """The Zoo passes over a clip whose name lacks `Town`."""
+    """Returns the town's name in the data set. It begins with `Town`, or the Zoo would pass over its clips."""
     return "Town" + _word(re.sub(r"(?i)^town|_opt$", "", town))
 
 
@@ -48,14 +60,16 @@ def map_file(data_set: Path, town: str) -> Path:
 
 
 def validation_routes(routes: Sequence[Route]) -> list[Route]:
-    """The same ones of a route file, whichever of its routes have been collected."""
+    """Returns the routes that are held out. They depend on the file alone, not on what was collected."""
     count = math.ceil(VALIDATION_SHARE * len(routes)) if len(routes) > 1 else 0
     return sorted(routes, key=lambda route: _hashed(route.id))[:count]
 
 
 def _word(text: str) -> str:
+    """Returns the text's letters and digits, in a form that is safe within a clip's name."""
     return re.sub(r"[^A-Za-z0-9]", "", text).replace("rgb", "RGB")[:50]
 
 
 def _hashed(value: object) -> int:
+    """Returns a number that is the same for that value in every process."""
     return int.from_bytes(hashlib.sha256(repr(value).encode()).digest()[:8], "big")

@@ -15,7 +15,10 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Pose:
-    """CARLA's own matrices have single precision, which on a large map is too little for an inverse."""
+    """A location and a rotation, whose matrix has double precision.
+
+    CARLA's own matrices have single precision, which on a large map is too little for an inverse.
+    """
 
     location: Sequence[float]
     rotation: Sequence[float]
@@ -45,5 +48,6 @@ def inverse(matrix: Floats) -> Floats:
 
 
 def moved(matrix: Floats, points: Floats | Sequence[float]) -> Floats:
+    """Returns the points, transformed by that 4 x 4 matrix."""
     result: Floats = np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]
     return result

@@ -8,8 +8,17 @@ from executor.collect.poses import Floats, Pose, inverse
 from executor.sensors import sensor_rules
 
 TICKS_PER_FRAME = 2
-WIDTH, HEIGHT = 1600, 900
-LIDAR, IMU, GPS = "LIDAR_TOP", "IMU", "GPS"
+"""The data set has ten frames a second, which is every second tick."""
+WIDTH = 1600
+"""The width of every camera's image, in pixels."""
+HEIGHT = 900
+"""The height of every camera's image, in pixels."""
+LIDAR = "LIDAR_TOP"
+"""The id of the lidar."""
+IMU = "IMU"
+"""The id of the inertial sensor."""
+GPS = "GPS"
+"""The id of the GNSS receiver."""
 
 _CAMERA_TYPES = {
     "rgb": sensor_rules.CAMERA,
@@ -33,7 +42,7 @@ CAMERAS = {
     "CAM_BACK_RIGHT": (_mount(-0.32, 0.55, 1.60, 110), 70),
     _TOP_DOWN: (_mount(0.0, 0.0, 50.0, pitch=-90), 110),
 }
-"""Each one's mounting, and its field of view in degrees."""
+"""Each camera's mounting, and its field of view in degrees."""
 RADARS = {
     "RADAR_FRONT": _mount(2.27, 0.0, 0.48),
     "RADAR_FRONT_LEFT": _mount(1.21, -0.85, 0.74, -90),
@@ -41,6 +50,7 @@ RADARS = {
     "RADAR_BACK_LEFT": _mount(-2.0, -0.67, 0.51, -90),
     "RADAR_BACK_RIGHT": _mount(-2.0, 0.67, 0.51, 90),  # officially it looks left, through the car
 }
+"""Each radar's mounting."""
 LIDAR_MOUNT = _mount(-0.39, 0.0, 1.84)
 
 # The official world steps 0.1 s. At half that step, twice the rates give the same whole turn and as many rays.
@@ -50,7 +60,10 @@ _RADAR = {"horizontal_fov": 30, "vertical_fov": 30, "points_per_second": 3000}
 
 
 def sensors_for(kinds: Collection[str]) -> list[dict[str, Any]]:
-    """A camera's id is the name of its folder in a clip, such as `depth_front_left`."""
+    """Returns the sensors of those kinds, and always the IMU and the GNSS.
+
+    A camera's id is the name of its folder in a clip, such as `depth_front_left`.
+    """
     antenna = _mount(-1.4, 0.0, 0.0)
     found = [_spec(IMU, sensor_rules.IMU, antenna), _spec(GPS, sensor_rules.GNSS, antenna)]
     for kind, blueprint in _CAMERA_TYPES.items():
@@ -66,7 +79,7 @@ def sensors_for(kinds: Collection[str]) -> list[dict[str, Any]]:
 
 
 def calibration(ego: Floats) -> dict[str, dict[str, object]]:
-    """Of every sensor, whether it is collected or not, for an ego with that matrix."""
+    """Returns the calibration of every sensor, collected or not, for an ego with that matrix."""
     found = {}
     for name, (mount, fov) in CAMERAS.items():
         focal = WIDTH / 2 / math.tan(math.radians(fov) / 2)
@@ -78,13 +91,16 @@ def calibration(ego: Floats) -> dict[str, dict[str, object]]:
 
 
 def _spec(name: str, blueprint: str, mount: Pose, **attributes: float) -> dict[str, Any]:
+    """Describes a sensor as an agent would."""
     pose = zip(("x", "y", "z", "pitch", "roll", "yaw"), (*mount.location, *mount.rotation), strict=True)
     return {"id": name, "type": blueprint, **dict(pose), **attributes}
 
 
 def _placement(kind: str, mount: Pose, ego: Floats) -> dict[str, object]:
+    """Returns a sensor's pose in the world and its two matrices, under the data set's keys."""
     to_ego = mount.matrix()
-    pose = Pose.from_matrix(to_world := ego @ to_ego)
+    to_world = ego @ to_ego
+    pose = Pose.from_matrix(to_world)
     return {
         "location": pose.location,
         "rotation": pose.rotation,

@@ -14,19 +14,25 @@ from scenarios.stage.convert import vector
 from scenarios.stage.signals import junction_edge
 from scenarios.stage.stage import Stage
 
-_LIGHT, _SIGN = "traffic_light", "traffic_sign"
+_LIGHT = "traffic_light"
+_SIGN = "traffic_sign"
 _TYPES = {
     _LIGHT: (re.compile("traffic_light"), carla.CityObjectLabel.TrafficLight),
     _SIGN: (re.compile("speed_limit|stop|yield"), carla.CityObjectLabel.TrafficSigns),
 }
+"""The pattern of each class's actor types, and the label under which the level lists its boxes."""
 _SURVEY_EVERY_M = 100.0
-"""A large map lists only the boxes of the tiles that are loaded."""
+"""The boxes are listed again after this distance, since a large map lists only those of loaded tiles."""
 _FARTHEST_BOX_M = 20.0
+"""A box further than this from an actor is not taken for that actor's."""
 _TRIGGER_WIDENING = 1.5
+"""A trigger volume is widened by this factor in testing whether the route passes it."""
 
 
 @dataclass(frozen=True)
 class _Signal:
+    """A traffic light or a traffic sign, with the part of its box that never changes."""
+
     actor: carla.Actor
     origin: Sequence[float]
     box: Box
@@ -35,6 +41,8 @@ class _Signal:
 
 
 class SignalBoxes:
+    """Annotates the traffic lights and signs near the ego."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._actors = sorted(stage.world.get_actors().filter("traffic.*"), key=lambda actor: actor.id)
@@ -42,7 +50,11 @@ class SignalBoxes:
         self._near: list[_Signal] = []
 
     def boxes(self, props: list[Box], route_ahead: Floats) -> list[Box]:
-        """Sets `affects_ego` for the nearest light and the nearest sign that qualify. A sign may be among `props`."""
+        """Returns the boxes of the lights and signs near the ego.
+
+        It sets `affects_ego` for the nearest light and the nearest sign on the ego's way. That sign may be among
+        `props`.
+        """
         ego = self._stage.ego
         if math.dist(self._surveyed_at, (ego.x, ego.y)) > _SURVEY_EVERY_M:
             self._surveyed_at = ego.x, ego.y
@@ -50,7 +62,8 @@ class SignalBoxes:
         boxes: list[Box] = []
         candidates = [prop for prop in props if self._is_ahead(self._lane_point(prop["location"]))]
         for signal in self._near:
-            if (distance := math.dist(signal.origin, (ego.x, ego.y))) <= WITHIN_M:
+            distance = math.dist(signal.origin, (ego.x, ego.y))
+            if distance <= WITHIN_M:
                 box: Box = {**signal.box, "distance": distance, "affects_ego": False}
                 boxes.append(box)
                 if box["class"] == _LIGHT:
@@ -65,8 +78,12 @@ class SignalBoxes:
         return boxes
 
     def _survey(self, kind: str) -> Iterator[_Signal]:
-        """Each actor gets one of the level's boxes for a lamp housing or a plate. The closest pairs come first."""
-        (pattern, label), reach = _TYPES[kind], WITHIN_M + _SURVEY_EVERY_M
+        """Yields the nearby signals of one kind, each with the level's box for its lamp housing or its plate.
+
+        Actors and boxes are paired by distance, the closest pairs first.
+        """
+        (pattern, label) = _TYPES[kind]
+        reach = WITHIN_M + _SURVEY_EVERY_M
         origins = {actor: vector(actor.get_location())[:2] for actor in self._actors if pattern.search(actor.type_id)}
         actors = [actor for actor, origin in origins.items() if math.dist(origin, self._surveyed_at) < reach]
         level = [(vector(box.location)[:2], box) for box in self._stage.world.get_level_bbs(label)] if actors else []
@@ -82,7 +99,9 @@ class SignalBoxes:
             yield self._signal(kind, actors[i], level[j][1])
 
     def _signal(self, kind: str, actor: carla.TrafficSign, level_box: carla.BoundingBox) -> _Signal:
-        road_map, pose, volume = self._stage.road_map, Pose.of(level_box), actor.trigger_volume
+        road_map = self._stage.road_map
+        pose = Pose.of(level_box)
+        volume = actor.trigger_volume
         trigger = vector(actor.get_transform().transform(volume.location))
         box = labels(road_map, actor, kind, actor.type_id, pose) | {
             "center": pose.location,
@@ -97,6 +116,7 @@ class SignalBoxes:
         return _Signal(actor, vector(actor.get_location())[:2], box, vector(edge)[:2])
 
     def _lane_point(self, place: Sequence[float]) -> Sequence[float]:
+        """Returns the nearest point on the centre of a driving lane."""
         return vector(self._stage.road_map.get_waypoint(carla.Location(*place)).transform.location)
 
     def _is_ahead(self, place: Sequence[float]) -> bool:
