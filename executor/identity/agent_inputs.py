@@ -18,17 +18,23 @@ from recorder.files import write_atomically
 from recorder.inputs import Input
 
 _OF_THE_HOST = re.compile(r"^/(etc|proc|sys|dev(?!/shm)|usr/share)/|/(\.git|\.config|\.netrc|__pycache__)(/|$)")
+"""Matches the paths that belong to the host or to a tool, and are never part of an agent."""
 _OPENED_FOR_THE_AGENT = files.WEIGHTS | {".yaml", ".yml"}
-"""A library opens these on the agent's behalf. Other files, such as a cache or a token, it opens for itself."""
+"""A library opens files with these suffixes on the agent's behalf.
+
+Other files, such as a cache or a token, it opens for itself.
+"""
 _MOST_NATIVE_WEIGHTS = 200
-"""A folder with more such files holds a data set. The largest models come in fewer shards."""
+"""A folder with more files of weights holds a data set. The largest models come in fewer shards."""
 
 
 class AgentInputs:
+    """The modules, files, folder listings and variables that one attempt's agent has used so far."""
+
     def __init__(
         self, config: RunConfig, folder: Path, ours: dict[str, str], while_reading: Callable[[], None]
     ) -> None:
-        """`ours` holds the environment variables that Tachograph sets for the attempt in that folder."""
+        """Begins with what the command names. `ours` holds the variables that Tachograph sets for this attempt."""
         self._config = config
         self._ours = ours
         self.while_reading = while_reading
@@ -36,9 +42,10 @@ class AgentInputs:
         self._folder = self._absolute(folder)
         self._journal = folder / AGENT_JOURNAL
         self._read_to = 0
+        """How many bytes of the journal have been read."""
         self._began_ns = time.time_ns()
         self._spellings: dict[Path, Path] = {}
-        """By its absolute path, each file that counts, as the agent or its configuration first spelt it."""
+        """Each file that counts, by its absolute path, as the agent or its configuration first spelt it."""
         self._digests: dict[Path, str] = {}
         self._modules: dict[Path, str] = {}
         self._sources: list[str] = []
@@ -48,6 +55,7 @@ class AgentInputs:
         self._listed: set[Path] = set()
         self._written: set[Path] = set()
         self._doubtful: set[Path] = set()
+        """The files that have changed since the attempt began, and so may be the agent's own output."""
         for path in self._locations.named.values():
             if path != config.agent_file:
                 self._add_file(path)
@@ -103,6 +111,7 @@ class AgentInputs:
             write_atomically(self._journal, "".join(lines).encode(), durable=False)
 
     def _add_event(self, event: str, spelling: Path, module: str) -> None:
+        """Takes one event of the journal that concerns a path."""
         path = self._absolute(spelling)
         if event == "wrote":
             self._written.add(path)
@@ -116,11 +125,13 @@ class AgentInputs:
             self._digest(path)
 
     def _is_opened_for_the_agent(self, path: Path) -> bool:
+        """Returns whether a file that a library has opened is part of the agent."""
         is_named = any(path.is_relative_to(named) for named in self._locations.named.values())
         is_pointed_at = path in self._pointed_at or path.parent in self._pointed_at
         return is_named or is_pointed_at or path.suffix in _OPENED_FOR_THE_AGENT
 
     def _add_variable(self, name: str) -> None:
+        """Counts a variable that the agent has read, and the file or folder that its value names."""
         if name in self._ours or is_of_the_host(name):
             return
         self._variables.add(name)
@@ -129,6 +140,7 @@ class AgentInputs:
             self._point_at(self._locations.path_in(name))
 
     def _add_module(self, spelling: Path, module: str) -> None:
+        """Counts a module that the agent has imported, and the native weights that its source names."""
         path = self._absolute(spelling)
         self._spellings.setdefault(path, path)
         self._digest(path)
@@ -141,6 +153,7 @@ class AgentInputs:
             self._follow(files.native_weights_in(source), path)
 
     def _add_file(self, spelling: Path) -> None:
+        """Counts a file and, if it is a configuration, the paths that it names."""
         path = self._absolute(spelling)
         if path in self._spellings or path in self._written or not (files.is_file(path) and self._can_count(path)):
             return
@@ -152,13 +165,16 @@ class AgentInputs:
             self._follow(files.words_in(files.text_of(path)), path)
 
     def _follow(self, words: set[str], source: Path) -> None:
-        """A path in a file may be meant from the working directory, or from that file's folder."""
+        """Counts the paths among a file's words. Each may be meant from the working directory or the file's folder."""
         for word in sorted(words):
             self._point_at(Path(word))
             self._point_at(files.absolute(source.parent, word))
 
     def _point_at(self, spelling: Path) -> None:
-        """Such a folder may be one of data or of a training job, so only what the journal would miss is taken."""
+        """Counts a file that something names, or the native weights in such a folder.
+
+        The folder may be one of data or of a training job, so only what the journal would miss is taken.
+        """
         path = self._absolute(spelling)
         if path in self._pointed_at or not os.path.lexists(path):
             return
@@ -185,11 +201,13 @@ class AgentInputs:
                     yield spelling / f"{'*/' * depth}*{suffix}"
 
     def _can_count(self, spelling: Path) -> bool:
+        """Returns False for the attempt's own folder, the route file, and the host's files."""
         path = self._absolute(spelling)
         is_ours = path.is_relative_to(self._folder) or path == self._absolute(self._config.routes)
         return not (is_ours or _OF_THE_HOST.search(str(path)))
 
     def _digest(self, path: Path) -> str:
+        """Hashes the file when it is first asked for, and returns that hash from then on."""
         if path not in self._digests:
             self._digests[path] = file_digest(path, self.while_reading)
         return self._digests[path]
@@ -208,6 +226,7 @@ def written_by_agents(run: Path) -> set[str]:
 
 
 def _events(lines: bytes) -> Iterator[tuple[str, str, str]]:
+    """Yields the event, the subject and the module of each intact line of a journal."""
     for line in lines.splitlines():
         with contextlib.suppress(ValueError, TypeError):  # torn by a kill or a full disk
             event, subject, module = json.loads(line)

@@ -1,4 +1,4 @@
-"""Holds what one attempt has loaded against its run: its town, its plug-in scenarios, and its agent."""
+"""Checks what one attempt has loaded against its run: its town, its plug-in scenarios, and its agent."""
 
 import functools
 import sys
@@ -23,13 +23,17 @@ from scoring.conditions import Use, differences, of_setup
 
 
 def plug_in_files(route: Route) -> dict[str, tuple[Path, str]]:
-    """Returns each module's file and what that held when first asked, since a worker imports it only once."""
+    """Returns the file and the hash of each module that defines one of the route's plug-in scenarios."""
     modules = (name for scenario in route.scenarios for name in PLUG_IN_MODULES.get(scenario.type, ()))
     return {name: found for name in modules if (found := _module_file(name))}
 
 
 @functools.cache
 def _module_file(name: str) -> tuple[Path, str] | None:
+    """Returns a module's file and its hash, or None for one of ours or Python's.
+
+    The hash is that of the first call, since a worker imports a module only once.
+    """
     package = name.partition(".")[0]
     file = getattr(sys.modules.get(name), "__file__", None)
     if file is None or package in sys.stdlib_module_names or package in ("scenarios", "recorder"):
@@ -38,6 +42,8 @@ def _module_file(name: str) -> tuple[Path, str] | None:
 
 
 class AttemptInputs:
+    """Compares one attempt's inputs with the run's, before the drive and again before it becomes a result."""
+
     def __init__(self, task: Task, agent: AgentInputs | None = None) -> None:
         self._task = task
         self._agent = agent
@@ -47,10 +53,11 @@ class AttemptInputs:
         self._named: dict[str, Input] = {}
 
     def check(self, map_sha256: str) -> None:
-        """Raises if the run's results came from something else. The agent has been set up by now."""
+        """Raises `RunChanged` if the run's results came from another map, plug-in or agent than the one now set up."""
         self._world[f"map of {self._task.route.town}"] = Input(kind="map", digest=map_sha256)
         for module, (path, digest) in plug_in_files(self._task.route).items():
-            _, self._world[f"{SCENARIO_MODULE} {module}"] = Locations(self._task.config).entry("module", path, digest)
+            _, entry = Locations(self._task.config).entry("module", path, digest)
+            self._world[f"{SCENARIO_MODULE} {module}"] = entry
         if self._agent:
             self._named = named_inputs(self._task.config, self._agent.while_reading)
         self._compare(is_result=False)
@@ -60,6 +67,7 @@ class AttemptInputs:
         self._compare(is_result=True)
 
     def _compare(self, is_result: bool) -> None:
+        """Raises `RunChanged` for any difference from the run. The inputs of a result then join the run's."""
         sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
         inputs = self._named | sure | self._world
         with filelock.FileLock(self._run / LOCK_FILE):

@@ -10,7 +10,7 @@ from recorder.cache import content_digest
 
 
 def file_digest(path: Path, while_reading: Callable[[], None] = lambda: None) -> str:
-    """Returns an empty text for what is no file that can be read."""
+    """Returns the hash of a file's content, or an empty text if it is no file that can be read."""
     try:
         return content_digest([path], while_reading) if is_file(path) else ""
     except OSError:
@@ -18,6 +18,7 @@ def file_digest(path: Path, while_reading: Callable[[], None] = lambda: None) ->
 
 
 def joint_digest(items: Iterable[object]) -> str:
+    """Returns one hash of all the items, whatever their order."""
     return xxhash.xxh3_64_hexdigest(ascii(sorted(map(ascii, items))).encode())
 
 

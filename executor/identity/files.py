@@ -11,32 +11,40 @@ from recorder.run import RUN_FILE
 NATIVE_WEIGHTS = {".safetensors", ".onnx", ".h5", ".hdf5", ".engine", ".plan", ".trt", ".pb", ".tflite", ".gguf"}
 """Native code opens these formats, which the agent's journal does not see."""
 WEIGHTS = NATIVE_WEIGHTS | {".pth", ".pt", ".ckpt", ".bin", ".npy", ".npz", ".pkl", ".joblib", ".msgpack", ".keras"}
+"""The suffixes of files that hold a model's weights."""
 CONFIGURATIONS = {".json", ".yaml", ".yml", ".toml", ".py", ".ini", ".cfg", ".conf", ".gin", ".txt", ""}
+"""Files with these suffixes are searched for the paths of further files."""
 WORD = re.compile(r"""[^\s,;:="'(){}\[\]]+""")
+"""Matches a run of characters that may be a path."""
 
 _NOTES = {".json", ".jsonl", ".txt", ".md", ".csv", ".log", ".out", ".err", ".html", ".pdf", ".png", ".jpg", ".mp4"}
+"""The suffixes of logs, notes and pictures."""
 _QUOTED = re.compile(r"""(["'])(.+?)\1""")
+"""Matches a string in single or double quotes."""
 _YAML_VALUE = re.compile(r"[:-] +([^:\n]*[^:\s])$", re.MULTILINE)
+"""Matches an unquoted YAML value or list item, which may hold spaces."""
 _STRING_OR_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|(?:^|\s)#.*""")
+"""Matches a comment, or a string as its first group, so that a `#` in a string is not taken for one."""
 _LONGEST_TEXT_BYTES = 2**20
 """A longer file is data, and is not searched for names."""
 _MOST_ENTRIES = 10_000
-"""A folder with more is a data set or a whole disk. It would be walked before every route."""
+"""A folder with more entries is a data set or a whole disk. It would be walked before every route."""
 _MOST_GIB = 200
-"""A network file system takes half an hour to deliver that much."""
+"""A larger folder is refused. A network file system takes half an hour to deliver that much."""
 
 
 def absolute(directory: Path, path: str | Path) -> Path:
-    """Links are not followed, so `latest.pth` is one file wherever it points."""
+    """Returns the path as seen from that directory. Links are not followed, so `latest.pth` is always one file."""
     return Path(os.path.normpath(directory / os.path.expanduser(path)))  # noqa: PTH111 - which never raises
 
 
 def is_file(path: Path) -> bool:
-    """Unlike `Path.is_file`, this does not raise for a text that cannot be a path."""
+    """Returns whether it is a file. Unlike `Path.is_file`, this does not raise for a text that cannot be a path."""
     return os.path.isfile(path)  # noqa: PTH113
 
 
 def is_folder(path: Path) -> bool:
+    """Returns whether it is a folder, and likewise never raises."""
     return os.path.isdir(path)  # noqa: PTH112 - as above
 
 
@@ -46,6 +54,7 @@ def folder_of(pattern: Path) -> Path:
 
 
 def has_changed_since(file: Path, time_ns: int) -> bool:
+    """Returns whether the file has changed since that time, or can no longer be looked at."""
     try:
         return file.stat().st_ctime_ns > time_ns
     except OSError:
@@ -53,7 +62,10 @@ def has_changed_since(file: Path, time_ns: int) -> bool:
 
 
 def is_note(file: Path) -> bool:
-    """People and training jobs leave such files beside weights, so one counts only if the agent opens it."""
+    """Returns whether the file is a log, a note or a picture.
+
+    People and training jobs leave such files beside weights, so one counts only if the agent opens it.
+    """
     return file.suffix in _NOTES or ".tfevents." in file.name
 
 
@@ -81,6 +93,7 @@ def files_under(folder: Path, out: Path) -> list[Path]:
 
 
 def files_in(folder: Path, suffixes: set[str]) -> list[Path]:
+    """Returns the files with those suffixes that lie directly in the folder."""
     return [path for path in _entries(folder) if path.suffix in suffixes and is_file(path)]
 
 
@@ -101,12 +114,13 @@ def words_in(text: str) -> set[str]:
 
 
 def native_weights_in(code: str) -> set[str]:
+    """Returns the words of the code that end like a file of native weights."""
     suffixes = tuple(suffix for suffix in NATIVE_WEIGHTS if suffix in code)
     return {word for word in words_in(code) if word.endswith(suffixes)} if suffixes else set()
 
 
 def _entries(folder: Path) -> Iterator[Path]:
-    """Stops just past the limit, so that an enormous folder costs no more than a large one."""
+    """Yields a folder's entries. It stops just past the limit, so an enormous one costs no more than a large one."""
     try:
         with os.scandir(folder) as entries:
             for entry, _ in zip(entries, range(_MOST_ENTRIES + 1), strict=False):

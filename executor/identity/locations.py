@@ -16,10 +16,14 @@ from recorder.base import encodable
 from recorder.inputs import Input, InputKind
 
 AGENT = "<agent>"
+"""The location of the agent's own file."""
 _AGENT_FOLDER = "<agent folder>"
+"""The location of the folder that holds the agent's file."""
 
 
 class Locations:
+    """Turns paths into locations and back, for one command's agent."""
+
     def __init__(self, config: RunConfig) -> None:
         self.directory = config.working_directory
         self.agent_folder = config.agent_file.parent if config.agent_file else self.directory
@@ -65,10 +69,14 @@ class Locations:
         return absolute(self.directory, _unquoted(location))
 
     def path_in(self, variable: str) -> Path:
+        """Returns the value of that environment variable as an absolute path."""
         return absolute(self.directory, os.environ.get(variable, ""))
 
     def _words(self, text: str) -> list[str]:
-        """Published agents split their configuration at `+`. A part that is no path may hold one, as in `w=a.pth`."""
+        """Returns the parts of `--agent-config` that may be paths.
+
+        Published agents split their configuration at `+`. A part that is no path may hold one, as in `w=a.pth`.
+        """
         parts = [text] if self._exists(text) else text.split("+")
         return [word for part in parts for word in ([part] if self._exists(part) else WORD.findall(part))]
 
@@ -78,6 +86,7 @@ class Locations:
 
 
 def _is_there(path: Path) -> bool:
+    """Returns whether the path exists or, for a pattern, the folder in which it begins."""
     return os.path.lexists(folder_of(path) if path.name.startswith("*") else path)
 
 

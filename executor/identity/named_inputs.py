@@ -31,8 +31,10 @@ def bound_inputs(config: RunConfig) -> dict[str, Input]:
     locations = Locations(config)
     inputs = dict(variable_entry(name, locations) for name in config.bound_variables)
     for variable in config.bound_variables:
-        if digest := file_digest(locations.path_in(variable)):
-            name, entry = locations.entry("file", locations.path_in(variable), digest, [variable])
+        file = locations.path_in(variable)
+        digest = file_digest(file)
+        if digest:
+            name, entry = locations.entry("file", file, digest, [variable])
             inputs[name] = entry
     for path in config.bound_paths:
         name, entry = locations.entry("bound path", path, bound_digest(path, config.out))

@@ -18,6 +18,7 @@ from recorder.files import write_atomically
 from recorder.inputs import INPUTS_FILE, Input, Inputs, read_inputs_file
 
 SCENARIO_MODULE = "scenario module"
+"""The name of a plug-in scenario's entry in `inputs.json` begins with these words."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ class Change:
 
 
 def refusal(run: Path, changes: Sequence[Change]) -> RunChanged:
-    """The hash of all the agent's files is named only if nothing more exact is known."""
+    """Returns the error that refuses a command for those changes, and says how to go on.
+
+    The hash of all the agent's files is named only if nothing more exact is known.
+    """
     final = [change for change in changes if not change.is_acceptable]
     shown = final or [change for change in changes if change.name != AGENT_VERSION] or changes
     found = [f"{change.name} ({change.detail})" if change.detail else change.name for change in shown]
@@ -44,7 +48,7 @@ def refusal(run: Path, changes: Sequence[Change]) -> RunChanged:
 
 
 class RunInputs:
-    """The methods that write are called with the run's lock held."""
+    """Reads, compares and writes a run's `inputs.json`. Whoever writes must hold the run's lock."""
 
     def __init__(self, config: RunConfig) -> None:
         self._config = config
@@ -61,7 +65,11 @@ class RunInputs:
         return self.changes_in(found, named)
 
     def changes_in(self, found: Mapping[str, Input], named: Mapping[str, Input]) -> list[Change]:
-        """Most inputs join the run when an attempt first uses them, but the `named` ones are all known at its start."""
+        """Returns how the `found` inputs differ from the run's, apart from files that the agent writes itself.
+
+        Most inputs join the run when an attempt first uses them. The `named` ones are all known at its start, so a new
+        one among them is a change.
+        """
         recorded = read_inputs_file(self._run).inputs
         changes = []
         for name, entry in sorted(found.items()):
@@ -76,19 +84,23 @@ class RunInputs:
         return self.changes_in(read_inputs_file(self._run).refused, named={})
 
     def agent_writes_named_files(self) -> bool:
+        """Returns whether the agent has written to a file or folder that the command names as its own."""
         named = self._locations.named.values()
         return any(file.is_relative_to(path) for file in self._written() for path in named)
 
     def add(self, inputs: Mapping[str, Input]) -> None:
+        """Adds the inputs that the run does not have yet, and forgets the refused changes."""
         recorded = read_inputs_file(self._run)
         if recorded.refused or inputs.keys() - recorded.inputs.keys():
             self._write(Inputs(inputs={**inputs, **recorded.inputs}))
 
     def note_refused(self, changes: Sequence[Change]) -> None:
+        """Records the changes that have stopped an attempt, so that `--accept-change` can accept them."""
         refused = {change.name: change.entry for change in changes if change.entry and change.is_acceptable}
         self._write(Inputs(inputs=read_inputs_file(self._run).inputs, refused=refused))
 
     def accept(self, changes: Sequence[Change]) -> None:
+        """Makes the changed inputs those of the run."""
         inputs = read_inputs_file(self._run).inputs
         for change in changes:
             if change.entry:
@@ -98,7 +110,7 @@ class RunInputs:
         self._write(Inputs(inputs=inputs))
 
     def _digest_now(self, entry: Input) -> str:
-        """Returns an empty text for what is gone."""
+        """Returns the hash that a recorded input has now, or an empty text if it is gone."""
         if entry.kind == "variable":
             return variable_entry(entry.path.removeprefix("$"), self._locations)[1].digest
         path = self._locations.find(entry.path, entry.last_seen)
@@ -114,6 +126,7 @@ class RunInputs:
         return digest
 
     def _change(self, name: str, earlier: Input | None, entry: Input) -> Change:
+        """Describes how an input differs from its `earlier` entry. A changed map or scenario is never acceptable."""
         if entry.kind == "map" or name.startswith(SCENARIO_MODULE):
             return Change(name, "", is_acceptable=False)
         path = self._locations.find(entry.path, entry.last_seen)
@@ -136,9 +149,11 @@ class RunInputs:
         return Change(name, detail, is_acceptable=True, entry=entry if entry.digest else None)
 
     def _written(self) -> set[Path]:
+        """Returns the files that the agent has written in any attempt of the run."""
         return {path for location in written_by_agents(self._run) if (path := self._locations.find(location))}
 
     def _is_written(self, entry: Input, written: set[Path]) -> bool:
+        """Returns whether the input is one of those files, or a listing that matches one."""
         path = self._locations.find(entry.path, entry.last_seen)
         if entry.kind == "listing":
             return any(file.match(str(path)) for file in written)

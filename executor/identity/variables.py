@@ -10,6 +10,7 @@ from executor.identity.locations import Locations
 from recorder.inputs import Input
 
 NOT_SET = "not set"
+"""This text stands in for the hash of a variable that is not set."""
 
 _OF_THE_HOST = (
     *("HOME", "USER", "LOGNAME", "HOSTNAME", "PWD", "SHELL", "TERM", "DISPLAY", "LANG", "LC_*", "SSH_*", "*_PROXY"),
@@ -18,17 +19,21 @@ _OF_THE_HOST = (
     *("SLURM*", "SUBMITIT_*", "PBS_*", "LSB_*", "RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
     *("HF_TOKEN", "*_HUB_TOKEN", "*_ACCESS_TOKEN", "*_API_KEY", "*_ACCESS_KEY", "*PASSWORD"),
 )
-"""These say where and as whom a job runs, so they differ between the jobs and workers of one run."""
+"""These variables say where and as whom a job runs, so they differ between the jobs and workers of one run."""
 _SCRYPT_COST = 2**14
-"""Each guess at a value then takes 16 MiB and about 50 ms."""
+"""This cost makes each guess at a hashed value take 16 MiB and about 50 ms."""
 
 
 def is_of_the_host(name: str) -> bool:
+    """Returns whether the variable describes the host or the job, and so is no part of an agent."""
     return any(fnmatchcase(name.upper(), pattern) for pattern in _OF_THE_HOST)
 
 
 def variable_entry(name: str, locations: Locations) -> tuple[str, Input]:
-    """A file that the variable names has an entry of its own and may move, and so may a folder that keeps its name."""
+    """Returns a variable's name and entry for `inputs.json`. The entry never holds the value itself.
+
+    A file that the variable names has an entry of its own and may move, and so may a folder that keeps its name.
+    """
     value = os.environ.get(name)
     path = locations.path_in(name)
     if value is None:
@@ -46,6 +51,9 @@ def variable_entry(name: str, locations: Locations) -> tuple[str, Input]:
 
 @functools.cache
 def _slow_hash(name: str, value: str) -> str:
-    """The salt is the name and not a secret, since runs on different hosts must be comparable."""
+    """Hashes a value so that it is costly to guess.
+
+    The salt is the name and not a secret, since runs on different hosts must be comparable.
+    """
     salt = os.fsencode(f"tachograph variable {name}")
     return hashlib.scrypt(os.fsencode(value), salt=salt, n=_SCRYPT_COST, r=8, p=1, dklen=8).hex()
