@@ -11,29 +11,30 @@ from typing import Literal
 from executor.errors import ServerError
 from executor.servers.apptainer import ApptainerImage
 from executor.servers.container import Container
-from executor.servers.exposure import EXPOSURE, require_confinement
-from executor.servers.gpus import nvidia_gpus
-from executor.servers.launched import PORT_COUNT, Installed, Launched, Unreal, with_gpus
+from executor.servers.gpus import nvidia_gpus, vulkan_uuids
+from executor.servers.launched import EXPOSURE, PORT_COUNT, Installed, Launched, Unreal, require_confinement, with_gpus
 from executor.servers.leases import PORTS, lease_ports
 from executor.servers.source import ServerSource
-from executor.servers.vulkan import vulkan_uuids
 from recorder import InputError
 from recorder.files import LEAST_FREE_MIB
 from scenarios.carla_api import require_carla
 
 ROUTE_MIB = 20
-"""About the log of a route that runs to the tick cap in traffic."""
+"""The log of a route that runs to the tick cap in traffic takes about this much."""
 
 
 @dataclass(frozen=True)
 class Finding:
+    """The outcome of one check of the host."""
+
     subject: str
     verdict: Literal["ok", "warning", "fault"]
-    """`run` goes on after a warning: the server's own boot is the better judge."""
+    """A fault stops `run`. A warning does not, since the server's own boot is the better judge."""
     text: str
 
 
 def check_host(sources: Sequence[ServerSource], gpus: str | None, out: Path, routes: int) -> Iterator[Finding]:
+    """Yields a finding for each check that applies to this kind of server."""
     source = sources[0]
     yield _client()
     yield _disk(out, routes)
@@ -51,6 +52,7 @@ def check_host(sources: Sequence[ServerSource], gpus: str | None, out: Path, rou
 
 
 def _client() -> Finding:
+    """Checks that the `carla` package is installed."""
     try:
         require_carla("driving")
     except InputError as error:
@@ -59,6 +61,7 @@ def _client() -> Finding:
 
 
 def free_mib(out: Path) -> int:
+    """Returns the free space on the disk on which that folder lies, or will lie."""
     return shutil.disk_usage(_nearest_existing(out)).free // 2**20
 
 
@@ -67,7 +70,10 @@ def _nearest_existing(out: Path) -> Path:
 
 
 def _disk(out: Path, routes: int) -> Finding:
-    folder, free, needed = _nearest_existing(out), free_mib(out), routes * ROUTE_MIB
+    """Checks that the output folder is writable, and has room for the logs of that many routes."""
+    folder = _nearest_existing(out)
+    free = free_mib(out)
+    needed = routes * ROUTE_MIB
     if not os.access(folder, os.W_OK):
         return Finding("Disk", "fault", f"{folder} is not writable; choose another --out")
     if free < LEAST_FREE_MIB:
@@ -78,6 +84,7 @@ def _disk(out: Path, routes: int) -> Finding:
 
 
 def _ports(workers: int) -> Finding:
+    """Checks that enough ports are free for that many servers."""
     try:
         with contextlib.ExitStack() as held:
             for _ in range(workers):
@@ -88,6 +95,7 @@ def _ports(workers: int) -> Finding:
 
 
 def _installation(source: Installed) -> Finding:
+    """Checks that the CARLA installation has its start script."""
     try:
         return Finding("Launcher", "ok", str(source.script()))
     except InputError as error:
@@ -95,12 +103,14 @@ def _installation(source: Installed) -> Finding:
 
 
 def _user() -> Finding:
+    """Checks that the user is not root."""
     if os.geteuid() == 0:
         return Finding("User", "warning", "Unreal refuses to run as root; change to an ordinary user")
     return Finding("User", "ok", "not root")
 
 
 def _network(exposed: bool) -> Finding:
+    """Checks that the servers can be kept off the network."""
     if exposed:
         return Finding("Network", "warning", f"with --expose-server, {EXPOSURE}")
     try:
@@ -111,6 +121,7 @@ def _network(exposed: bool) -> Finding:
 
 
 def _image(source: Container) -> Finding:
+    """Checks that a container of the image can be started."""
     try:
         return Finding("Launcher", "ok", source.check())
     except InputError as error:
@@ -118,6 +129,7 @@ def _image(source: Container) -> Finding:
 
 
 def _graphics(sources: Sequence[ServerSource], gpus: str | None) -> Iterator[Finding]:
+    """Checks that the chosen GPUs exist and, for an installed CARLA, that Vulkan sees an NVIDIA GPU."""
     present = nvidia_gpus()
     try:
         chosen = dict.fromkeys(share.server for _, share in with_gpus(sources, gpus) if share.server)
@@ -130,7 +142,8 @@ def _graphics(sources: Sequence[ServerSource], gpus: str | None) -> Iterator[Fin
     uses = [f"GPU {gpu.number} is Vulkan adapter {gpu.adapter}" for gpu in chosen if gpu.adapter is not None]
     yield Finding("GPU", "ok", "; ".join([f"{len(present)} found", *uses]))
     if isinstance(sources[0], Installed):
-        if (adapters := vulkan_uuids()) is None:
+        adapters = vulkan_uuids()
+        if adapters is None:
             yield Finding("Vulkan", "warning", "vulkaninfo is missing or fails; install vulkan-tools and libvulkan1")
         elif not {gpu.uuid for gpu in present}.intersection(adapters):
             remedy = (

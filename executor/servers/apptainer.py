@@ -9,20 +9,23 @@ from executor.processes.child import Child
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
 from executor.servers.container import CARLA_FOLDERS, Container
-from executor.servers.exposure import EXPOSURE, require_confinement
 from executor.servers.gpus import Gpu
+from executor.servers.launched import EXPOSURE, require_confinement
 from executor.servers.tools import TOOL_S
 from recorder import InputError
 
 _SCRATCH = "/tachograph"
+"""The writable folder inside a container, which goes with it."""
 
 
 @dataclass(frozen=True)
 class ApptainerImage(Container):
+    """Starts each server in a container of an Apptainer or Singularity image."""
+
     path: Path
     """An image file, or a sandbox folder."""
     exposed: bool = False
-    """Whether other hosts may reach it."""
+    """Whether other hosts may reach the server."""
 
     def check(self) -> str:
         return f"image {self.path}, with {self._program}"
@@ -31,6 +34,7 @@ class ApptainerImage(Container):
         return self._spec(self._program, self.launch(port, gpu, _SCRATCH), confined=not self.exposed)
 
     def _spec(self, program: str, command: list[str], confined: bool) -> ProcessSpec:
+        """Returns the process that runs the command in a container. A `confined` one is kept off the network."""
         # A confined process gains nothing from a setuid program, so a setuid installation must use a user namespace.
         options = ["--userns"] if confined else []
         # The host's folders must not cover the image's CARLA. The user's own home is still mounted, for Unreal's files.
@@ -40,12 +44,14 @@ class ApptainerImage(Container):
 
     @functools.cached_property
     def _program(self) -> str:
-        """It has been seen to start a container of this image, in the way that a server's will be started."""
-        if not (program := shutil.which("apptainer") or shutil.which("singularity")):
+        """The path of `apptainer` or `singularity`, once it has been seen to start a container as a server needs."""
+        program = shutil.which("apptainer") or shutil.which("singularity")
+        if not program:
             raise InputError(f"{self.path} needs apptainer or singularity; install one, or load its module")
         if not self.exposed:
             require_confinement()
-        if (failure := self._failure(program, confined=not self.exposed)) is None:
+        failure = self._failure(program, confined=not self.exposed)
+        if failure is None:
             return program
         if self.exposed or self._failure(program, confined=False) is not None:
             raise InputError(f"{program} cannot run {self.path}: it {failure}")
@@ -56,7 +62,7 @@ class ApptainerImage(Container):
         )
 
     def _failure(self, program: str, confined: bool) -> str | None:
-        """Why a container that does nothing fails, if it does."""
+        """Starts a container that does nothing, and returns why that failed, or None if it worked."""
         log = OutputLog()
         with log.pipe() as output:
             child = Child(self._spec(program, ["true"], confined), output)

@@ -22,6 +22,8 @@ _RUN_ID = os.urandom(4).hex()
 
 @dataclass(frozen=True)
 class DockerImage(Container):
+    """Starts each server in a container of a Docker image, with its ports published to this host only."""
+
     name: str
 
     def check(self) -> str:
@@ -38,11 +40,11 @@ class DockerImage(Container):
         )
 
     def holds(self, child: Child, port: int) -> bool:
-        """Docker's own processes listen, and it refuses to start if the port is taken."""
+        """Returns True, since Docker's own processes listen, and it refuses to start if the port is taken."""
         return True
 
     def pids(self, child: Child, port: int) -> set[int]:
-        """The container's processes descend from Docker's daemon, not from the client that we started."""
+        """Returns the ids of the container's processes, which descend from Docker's daemon and not from our child."""
         first = output_of("docker", "inspect", "--format={{.State.Pid}}", self._container(port)) or ""
         with contextlib.suppress(ValueError, psutil.Error):
             if pid := int(first):
@@ -50,12 +52,14 @@ class DockerImage(Container):
         return set()
 
     def _container(self, port: int) -> str:
+        """Returns the name of the container whose server has that port."""
         return f"tachograph-{port}-{_RUN_ID}"
 
     @functools.cached_property
     def _gpu_options(self) -> list[str]:
-        """Of the three ways in which a Docker host can offer GPUs, the first that works here."""
-        if (runtimes := output_of("docker", "info", "--format={{json .Runtimes}}")) is None:
+        """The options of `docker run` for the first of three ways of offering GPUs that works on this host."""
+        runtimes = output_of("docker", "info", "--format={{json .Runtimes}}")
+        if runtimes is None:
             raise InputError("docker does not answer; install and start it and join its group, or give a .sif image")
         if output_of("docker", "image", "inspect", "--", self.name) is None:
             raise InputError(f"docker has no image {self.name}; pull or build it first")
@@ -76,13 +80,16 @@ class DockerImage(Container):
 
 
 def _permitted_gpus() -> list[str]:
-    """All that we see ourselves, since CARLA is reported to fail in a container that sees only some of a host's GPUs.
+    """Returns the GPUs that a container is given, which are all that we see ourselves.
 
-    A scheduler may hide other jobs' GPUs from us, but not from Docker's daemon, so in a job they are named.
+    CARLA is reported to fail in a container that sees only some of a host's GPUs. A scheduler may hide other jobs' GPUs
+    from us, but not from Docker's daemon, so in a job they are named.
     """
     in_job = "SLURM_JOB_ID" in os.environ
-    if (in_job or allotted_gpus()) and (present := nvidia_gpus()):
-        return [gpu.uuid for gpu in present]
+    if in_job or allotted_gpus():
+        present = nvidia_gpus()
+        if present:
+            return [gpu.uuid for gpu in present]
     if in_job:
         raise InputError("nvidia-smi shows no GPU in this Slurm job, and docker would take another job's; ask for one")
     return ["all"]

@@ -10,18 +10,23 @@ from executor.servers.tools import output_of
 from recorder import InputError
 
 _RENDERING_MIB = 128
-"""With a town loaded, Unreal holds gigabytes on the GPU that renders, and a few MiB on the host's first one."""
+"""A server that holds this much memory on a GPU renders there.
+
+With a town loaded, Unreal holds gigabytes on the GPU that renders, and a few MiB on the host's first one.
+"""
 
 
 @dataclass(frozen=True)
 class GpuMemory:
+    """How much of one GPU's memory is in use, in all and by each process."""
+
     used_mib: int | None
-    """None where the driver does not tell."""
+    """The memory in use, or None where the driver does not tell."""
     mib_by_pid: list[tuple[str, int]]
 
 
 def gpu_memory() -> list[GpuMemory]:
-    """In the order of `nvidia-smi`'s numbers. It is empty if that program does not tell."""
+    """Returns each GPU's memory in the order of `nvidia-smi`'s numbers, or nothing if that does not tell."""
     try:
         report = (output_of("nvidia-smi", "--query", "--xml-format") or "").encode()
         cards = etree.fromstring(report, etree.XMLParser(resolve_entities=False)).findall("gpu")
@@ -42,12 +47,15 @@ def check_placement(gpu: Gpu, pids: set[int], before: list[GpuMemory] | None) ->
     Inside a container, `nvidia-smi` may show the host's ids or none. The GPU's memory must then have grown since
     `before` the server started. Another process may have freed as much meanwhile, so that error allows another try.
     """
-    if gpu.number >= len(cards := gpu_memory()):
+    cards = gpu_memory()
+    if gpu.number >= len(cards):
         return
     ours = set(map(str, pids))
     held = [sum(mib for pid, mib in card.mib_by_pid if pid in ours) for card in cards]
     remedy = f"without --slurm, name the right adapter, as in --gpus {gpu.number}:ADAPTER"
-    server = f"the server for GPU {gpu.number}" + f", with -graphicsadapter={gpu.adapter}," * (gpu.adapter is not None)
+    server = f"the server for GPU {gpu.number}"
+    if gpu.adapter is not None:
+        server += f", with -graphicsadapter={gpu.adapter},"
     if max(held) >= _RENDERING_MIB:
         if held[gpu.number] < max(held):
             raise InputError(f"{server} runs on GPU {held.index(max(held))}; {remedy}")
@@ -58,5 +66,6 @@ def check_placement(gpu: Gpu, pids: set[int], before: list[GpuMemory] | None) ->
 
 
 def _mib(text: str | None) -> int | None:
+    """Returns the number in a text such as `512 MiB`, or None for any other text."""
     number = (text or "").strip().removesuffix(" MiB")
     return int(number) if number.isdecimal() else None

@@ -6,20 +6,26 @@ import re
 from dataclasses import dataclass, replace
 
 from executor.servers.tools import output_of
-from executor.servers.vulkan import vulkan_uuids
 from recorder import InputError
 
+DRIVERS_ORDER = {"VK_LOADER_DISABLE_SELECT": "1", "NODEVICE_SELECT": "1"}
+"""These variables keep Vulkan's loader and Mesa's layer from sorting the adapters, as only some versions do."""
+
 _CHOICE = re.compile(r"(\d+|GPU-[0-9a-fA-F-]+)(?::(\d+))?")
+"""Matches one entry of `--gpus`: a number or a UUID, and perhaps a Vulkan adapter after a colon."""
 _CUDA_DEVICE = re.compile(r"\d+|(GPU|MIG)-\S+")
+"""Matches one entry of `CUDA_VISIBLE_DEVICES`."""
 
 
 @dataclass(frozen=True)
 class Gpu:
+    """One of the host's NVIDIA GPUs."""
+
     number: int
-    """As `nvidia-smi` has it."""
+    """The GPU's number in `nvidia-smi`."""
     uuid: str
     adapter: int | None = None
-    """For `-graphicsadapter`, if the server must be told."""
+    """The value for `-graphicsadapter`, if the server must be told."""
 
 
 @dataclass(frozen=True)
@@ -27,29 +33,51 @@ class GpuShare:
     """One worker's GPUs. An empty share leaves the choice to the server and the agent."""
 
     cuda_devices: tuple[str, ...] = ()
-    """For the agent's `CUDA_VISIBLE_DEVICES`."""
+    """The entries of the agent's `CUDA_VISIBLE_DEVICES`."""
     server: Gpu | None = None
-    """The first of them, if the server renders."""
+    """The GPU on which the server renders, which is the first of the share. It is None if nothing renders."""
 
 
 def nvidia_gpus() -> list[Gpu]:
+    """Returns the GPUs that `nvidia-smi` lists, or none if it is missing or fails."""
     listing = output_of("nvidia-smi", "--query-gpu=index,uuid", "--format=csv,noheader") or ""
     return [Gpu(int(number), uuid) for number, uuid in re.findall(r"^(\d+), *(\S+)", listing, re.MULTILINE)]
 
 
+def headless_environment() -> dict[str, str]:
+    """Returns our environment without its display.
+
+    A stale display makes Vulkan fail, and a live one can change the adapters' order.
+    """
+    return {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
+
+
+def vulkan_uuids(*, unsorted: bool = False) -> list[str] | None:
+    """Returns the Vulkan adapters' UUIDs, in the order in which `-graphicsadapter` counts them.
+
+    They are spelt as NVIDIA does. The answer is None without a working `vulkaninfo`.
+    """
+    report = output_of("vulkaninfo", env=headless_environment() | (DRIVERS_ORDER if unsorted else {}))
+    if report is None:
+        return None
+    devices = re.split(r"^GPU\d+:\s*$", report, flags=re.MULTILINE)[1:]
+    matches = (re.search(r"deviceUUID\s*=\s*(\S+)", text) for text in devices)
+    return [f"GPU-{found[1]}" if found else "" for found in matches]
+
+
 def allotted_gpus() -> list[str]:
-    """Those in `CUDA_VISIBLE_DEVICES`. As for CUDA, the list ends at the first entry that is no device, such as -1."""
+    """Returns the GPUs in `CUDA_VISIBLE_DEVICES`. As for CUDA, an entry that is no device, such as -1, ends it."""
     entries = map(str.strip, os.environ.get("CUDA_VISIBLE_DEVICES", "").split(","))
     return list(itertools.takewhile(_CUDA_DEVICE.fullmatch, entries))
 
 
 def gpu_names(choice: str | None) -> list[str]:
-    """Those of `--gpus`, or else the allotted ones."""
+    """Returns the GPUs that `--gpus` names, or else the allotted ones."""
     return allotted_gpus() if choice is None else [name.strip() for name in choice.split(",")]
 
 
 def share_gpus(choice: str | None, workers: int, *, renders: bool, in_container: bool = False) -> list[GpuShare]:
-    """A share for each worker. They take the GPUs in turn, until every worker has one and every GPU is taken."""
+    """Returns a share for each worker. They take GPUs in turn, until every worker has one and every GPU is taken."""
     names = gpu_names(choice)
     if names and choice is None and not renders:
         return [GpuShare(tuple(names[n % len(names) :: workers])) for n in range(workers)]
@@ -67,6 +95,7 @@ def share_gpus(choice: str | None, workers: int, *, renders: bool, in_container:
 
 
 def _find(name: str, present: list[Gpu]) -> Gpu:
+    """Returns the GPU that one entry of `--gpus` names, with the adapter that the entry gives."""
     if not (match := _CHOICE.fullmatch(name)):
         raise InputError(f"--gpus {name}: expected numbers as nvidia-smi shows them, such as 0,1")
     for gpu in present:
@@ -76,6 +105,7 @@ def _find(name: str, present: list[Gpu]) -> Gpu:
 
 
 def _with_adapters(chosen: list[Gpu], present: list[Gpu], in_container: bool) -> list[Gpu]:
+    """Returns the chosen GPUs, each with its Vulkan adapter. `vulkaninfo` is asked for those not given."""
     if not (unknown := [gpu for gpu in chosen if gpu.adapter is None]):
         return chosen
     adapters = vulkan_uuids(unsorted=in_container) or []

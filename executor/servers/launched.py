@@ -3,6 +3,8 @@
 import abc
 import contextlib
 import dataclasses
+import functools
+import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,30 +13,35 @@ from pathlib import Path
 import psutil
 
 from executor.errors import ServerError
-from executor.processes.child import Child
+from executor.processes.child import Child, python_command
 from executor.processes.reaper import ProcessSpec
-from executor.servers.exposure import require_confinement
 from executor.servers.gpu_memory import check_placement, gpu_memory
-from executor.servers.gpus import Gpu, GpuShare, share_gpus
+from executor.servers.gpus import Gpu, GpuShare, headless_environment, share_gpus
 from executor.servers.leases import lease_ports
-from executor.servers.probe import greet
-from executor.servers.source import Boot, RunningServer, ServerSource
-from executor.servers.vulkan import headless_environment
+from executor.servers.source import Boot, RunningServer, ServerSource, greet
 from recorder import InputError
 
 SCRIPTS = ("CarlaUE4.sh", "CarlaUnreal.sh")
+"""The names of CARLA's start script, on Unreal 4 and on Unreal 5."""
 PORT_COUNT = 3
-"""For calls, for streams, and for secondary servers."""
+"""A server takes this many ports in a row: for calls, for streams, and for secondary servers."""
 LOOPBACK = "127.0.0.1"
+EXPOSURE = "anyone who can reach this host can command its CARLA servers"
+"""The risk of `--expose-server`, as messages word it."""
 
 _POLL_S = 0.05
+"""A booting server is tried this often."""
 
 
 class Launched(ServerSource):
+    """A source of servers that run as our own child processes, on ports that we lease."""
+
     @abc.abstractmethod
-    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec: ...
+    def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
+        """Returns how to start a server on that port and GPU."""
 
     def start(self, boot: Boot) -> RunningServer:
+        """Launches a server, and returns once it answers."""
         port, leases = lease_ports(PORT_COUNT, boot.held)
         with boot.output.pipe() as output:
             child = Child(dataclasses.replace(self.process(port, boot.gpu), fds=leases), output)
@@ -58,7 +65,7 @@ class Launched(ServerSource):
         return RunningServer(LOOPBACK, port, tripwire, child)
 
     def holds(self, child: Child, port: int) -> bool:
-        """Whether it listens there. A stranger may have taken the port meanwhile, and must be left alone."""
+        """Returns whether the child listens there. A stranger may have taken the port meanwhile, and is left alone."""
         for process in child.processes():
             with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 if any(c.status == psutil.CONN_LISTEN and c.laddr.port == port for c in process.net_connections("tcp")):
@@ -68,13 +75,17 @@ class Launched(ServerSource):
 
 @dataclass(frozen=True, kw_only=True)
 class Unreal(Launched):
+    """A source of real CARLA servers, which render on a GPU."""
+
     arguments: tuple[str, ...] = ()
-    """The user's, for the server's script."""
+    """The user's own arguments for the server's script."""
 
     in_container = False
 
     def start(self, boot: Boot) -> RunningServer:
-        if (gpu := boot.gpu) is None or "-nullrhi" in map(str.lower, self.arguments):  # that flag turns rendering off
+        """Launches a server whose `verify` checks that it renders on its GPU."""
+        gpu = boot.gpu
+        if gpu is None or "-nullrhi" in map(str.lower, self.arguments):  # that flag turns rendering off
             return super().start(boot)
         # Later boots use the same adapter, while other workers' servers come and go and blur the GPU's total.
         before = gpu_memory() if boot.is_first else None
@@ -87,20 +98,25 @@ class Unreal(Launched):
         return dataclasses.replace(server, verify=verify)
 
     def pids(self, child: Child, port: int) -> set[int]:
+        """Returns the ids of the server's processes."""
         return {process.pid for process in child.processes()}
 
     def flags(self, port: int, gpu: Gpu | None) -> list[str]:
+        """Returns the arguments for CARLA's script."""
         adapter = [f"-graphicsadapter={gpu.adapter}"] if gpu and gpu.adapter is not None else []
         return ["-RenderOffScreen", "-nosound", f"-carla-rpc-port={port}", *adapter, *self.arguments]
 
 
 @dataclass(frozen=True)
 class Installed(Unreal):
+    """Starts each server from a CARLA installation on this host."""
+
     root: Path
     exposed: bool = False
-    """Whether other hosts may reach it. CARLA listens on every interface, and takes orders from anyone."""
+    """Whether other hosts may reach the server. CARLA listens on every interface, and takes orders from anyone."""
 
     def script(self) -> Path:
+        """Returns the installation's start script, and raises if it has none."""
         for name in SCRIPTS:
             if (self.root / name).is_file():
                 return self.root / name
@@ -117,6 +133,24 @@ class Installed(Unreal):
 
 
 def with_gpus(sources: Sequence[ServerSource], choice: str | None) -> list[tuple[ServerSource, GpuShare]]:
+    """Pairs each source with its worker's share of the GPUs. `choice` is the value of `--gpus`."""
     first = sources[0]
-    renders, in_container = (True, first.in_container) if isinstance(first, Unreal) else (False, False)
+    renders = isinstance(first, Unreal)
+    in_container = isinstance(first, Unreal) and first.in_container
     return list(zip(sources, share_gpus(choice, len(sources), renders=renders, in_container=in_container), strict=True))
+
+
+@functools.cache
+def require_confinement() -> None:
+    """Raises unless this host can keep other hosts away from a CARLA that it starts outside Docker.
+
+    That is tried on a process that is thrown away, since it cannot be undone.
+    """
+    command = python_command("executor.processes.confinement", "confine_or_exit()")
+    trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if trial.returncode:
+        cause = trial.stderr.strip().rpartition("\n")[2] or f"the trial ended with status {trial.returncode}"
+        raise InputError(
+            f"this host cannot keep CARLA off the network ({cause}); use Linux 5.9 or later with seccomp allowed, "
+            f"or a Docker image, or accept with --expose-server that {EXPOSURE}"
+        )

@@ -11,13 +11,14 @@ import socket
 from executor.errors import ServerError
 
 PORTS = range(20000, 30000)
-"""Clear of CARLA's defaults, and of the ports that Linux gives to outgoing connections."""
+"""Ports are leased from this range, clear of CARLA's defaults and of those that Linux gives to outgoing connections."""
 
 _TRIES = 200
+"""The search for free ports gives up after this many random places."""
 
 
 def lease(name: str) -> socket.socket | None:
-    """None if another holds it."""
+    """Returns the socket that holds the lease of that name, or None if somebody else holds it."""
     holder = socket.socket(socket.AF_UNIX)
     try:
         holder.bind(f"\0tachograph {name}")
@@ -28,11 +29,19 @@ def lease(name: str) -> socket.socket | None:
 
 
 def lease_ports(count: int, held: contextlib.ExitStack) -> tuple[int, tuple[int, ...]]:
-    """The first of that many free ports in a row, and the leases' file descriptors, for their user to inherit."""
+    """Leases that many free ports in a row until `held` is closed.
+
+    Returns the first port, and the leases' file descriptors for the ports' user to inherit.
+    """
     for first in random.SystemRandom().sample(PORTS[:-count], _TRIES):
         ports = range(first, first + count)
         with contextlib.ExitStack() as trial:
-            leases = [trial.enter_context(found) for port in ports if (found := lease(f"port {port}"))]
+            leases = []
+            for port in ports:
+                holder = lease(f"port {port}")
+                if holder:
+                    trial.enter_context(holder)
+                    leases.append(holder)
             if len(leases) == count and all(map(_is_free, ports)):
                 held.push(trial.pop_all())
                 return first, tuple(each.fileno() for each in leases)

@@ -4,10 +4,11 @@ import subprocess
 from collections.abc import Mapping
 
 TOOL_S = 60.0
+"""A program of the host gets this long to finish."""
 
 
 def output_of(*command: str, env: Mapping[str, str] | None = None) -> str | None:
-    """None if the program is missing or fails."""
+    """Returns what the command prints, or None if its program is missing, fails or takes too long."""
     try:
         done = subprocess.run(
             command, env=env, capture_output=True, text=True, errors="replace", timeout=TOOL_S, check=True
