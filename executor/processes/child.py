@@ -13,11 +13,14 @@ import psutil
 from executor.processes.reaper import ProcessSpec, kill
 
 _REAPER_S = 70.0
-"""For the reaper to finish, beyond the child's grace."""
+"""The reaper gets this long to finish, beyond the child's grace."""
 
 
 def python_command(module: str, statement: str) -> list[str]:
-    """Runs the statement among that module's names, with our own import path, and our packages before the user's."""
+    """Returns a command that runs the statement in a new Python, among the names of that module.
+
+    It has this process's import path, and prefers our packages to the user's.
+    """
     our_root = str(Path(__file__).parents[2])
     paths = [our_root, *(str(Path(entry).absolute()) for entry in sys.path)]
     statements = (
@@ -31,10 +34,12 @@ def python_command(module: str, statement: str) -> list[str]:
 
 
 class Child:
+    """A process that runs under a reaper, so that neither it nor its descendants outlive us."""
+
     def __init__(self, spec: ProcessSpec, output: int) -> None:
-        """Standard output and error both go to that file descriptor."""
+        """Starts the child. Its standard output and error both go to the file descriptor `output`."""
         self.sentinel, far_end = Pipe()
-        """Readable once the child has ended."""
+        """This connection turns readable once the child has ended."""
         self._spec = spec
         self._code: int | None = None
         with far_end:
@@ -49,7 +54,7 @@ class Child:
         self.sentinel.send(spec)
 
     def stop(self, at_once: bool = False) -> None:
-        """Returns when all its processes are gone."""
+        """Ends the child, after its grace or at once, and returns when all its processes are gone."""
         if self._reaper.returncode is not None:
             return
         with contextlib.suppress(ConnectionError):
@@ -66,19 +71,22 @@ class Child:
         self.sentinel.close()
 
     def return_code(self) -> int:
-        """Negative for a signal. Call it once the child is known to be ending."""
+        """Returns the exit status, which is negative for a signal. A child that runs on for a second is killed."""
         if self._reaper.returncode is None:
             self.sentinel.poll(1.0)
         self.stop(at_once=True)
         return self._reaper.returncode if self._code is None else self._code
 
     def fate(self) -> str:
-        """How it ended, in a few words. Call it once the child is known to be ending."""
+        """Says in a few words how the child ended. A child that runs on for a second is killed."""
         code = self.return_code()
         return f"died of {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
 
     def processes(self) -> list[psutil.Process]:
-        """The reaper's descendants and session. Its id cannot be another's, since it has not been reaped."""
+        """Returns the processes that descend from the reaper or are in its session.
+
+        The reaper's id cannot be another's, since it has not been reaped.
+        """
         found = psutil.Process(self._reaper.pid).children(recursive=True)
         for pid in psutil.pids():
             with contextlib.suppress(OSError, psutil.NoSuchProcess):

@@ -4,16 +4,25 @@ import ctypes
 import socket
 import struct
 
-LOAD_WORD, JUMP_IF_EQUAL, JUMP_IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
+LOAD_WORD = 0x20
+"""This BPF operation loads the 32 bits at the operand's offset."""
+JUMP_IF_EQUAL = 0x15
+"""This BPF operation tests whether the loaded word equals the operand."""
+JUMP_IF_AT_LEAST = 0x35
+"""This BPF operation tests whether the loaded word is at least the operand."""
+RETURN = 0x06
+"""This BPF operation ends the program, with the operand as its verdict."""
 Instruction = tuple[int, int, int, int]
 """A classic BPF instruction: the operation, how many to skip if its test holds, how many if not, and the operand."""
 
 _SO_ATTACH_FILTER = 26
+"""This socket option attaches a BPF program."""
 _INTERFACE_INDEX = 0xFFFFF008
+"""A load from this offset gives the index of the interface on which a packet arrived."""
 
 
 class Program(ctypes.Structure):
-    """Linux's `sock_fprog`."""
+    """A classic BPF program, laid out as Linux's `sock_fprog`."""
 
     _fields_ = (("length", ctypes.c_ushort), ("code", ctypes.c_char_p))
 
@@ -22,7 +31,7 @@ class Program(ctypes.Structure):
 
 
 def admit_only_loopback(target: socket.socket) -> None:
-    """From now on it takes no packet from another host, and so do the connections that it accepts."""
+    """Makes the socket, and the connections that it accepts, drop every packet from another host."""
     program = Program(
         (LOAD_WORD, 0, 0, _INTERFACE_INDEX),
         (JUMP_IF_EQUAL, 0, 1, socket.if_nametoindex("lo")),

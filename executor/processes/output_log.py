@@ -7,24 +7,31 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _HELD_BYTES = 2**20
+"""At most this much output is held while there is no file for it."""
 _TAIL_BYTES = 4000
+"""This much of the latest output is kept for messages."""
 _DRAIN_S = 2.0
+"""The last output of a child that has ended is awaited for this long."""
 _LARGEST_FILE_BYTES = 8 * 2**20
+"""A file that grows past this size loses its middle."""
 _KEPT_BYTES = 2 * 2**20
-"""Of each end of a file that has grown past that size."""
+"""This much is then kept of each end of the file."""
 _CUT = b"\n[Tachograph left out the middle of this output.]\n"
 
 
 class OutputLog:
+    """Reads a child's output on a thread, and appends it to the current file."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._path: Path | None = None
-        self._held = self._tail = b""
+        self._held = b""
+        self._tail = b""
         self._reader: threading.Thread | None = None
 
     @contextlib.contextmanager
     def pipe(self) -> Iterator[int]:
-        """A file descriptor to start a child with."""
+        """Yields the file descriptor to which a child that is started in the block should print."""
         source, sink = os.pipe()
         self._tail = b""
         self._reader = threading.Thread(target=self._read, args=(source,), daemon=True)
@@ -35,13 +42,13 @@ class OutputLog:
             os.close(sink)
 
     def file_in(self, path: Path | None) -> None:
-        """While there is no file, the output is held for the next one."""
+        """Sends the output to that file from now on. While the path is None, the output is held for the next file."""
         with self._lock:
             self._path = path
         self._add(b"")
 
     def drain(self) -> None:
-        """After the child has ended."""
+        """Waits until all the output of a child that has ended has been read."""
         if self._reader:
             self._reader.join(_DRAIN_S)
 
@@ -49,7 +56,7 @@ class OutputLog:
         return self._tail.decode(errors="replace")
 
     def last_words(self) -> str:
-        """The last lines, as a clause to append to a message."""
+        """Returns the last lines, as a clause to append to a message."""
         lines = [line.strip() for line in self.tail()[-1000:].splitlines() if line.strip()]
         return f"; it last printed: {' | '.join(lines[-3:])}" if lines else ""
 
@@ -59,6 +66,7 @@ class OutputLog:
         os.close(source)
 
     def _add(self, data: bytes) -> None:
+        """Appends the data and any held output to the file, and cuts the middle out of a file that is too large."""
         with self._lock:
             self._tail = (self._tail + data)[-_TAIL_BYTES:]
             self._held = (self._held + data)[-_HELD_BYTES:]

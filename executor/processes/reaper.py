@@ -16,18 +16,22 @@ import psutil
 from executor.processes.confinement import confine_or_exit
 
 _PR_SET_CHILD_SUBREAPER = 36
+"""This option of prctl(2) makes a process adopt its orphaned descendants."""
 _AFTERWARDS_S = 60.0
+"""The `afterwards` command gets this long."""
 
 
 @dataclass(frozen=True)
 class ProcessSpec:
+    """How a reaper is to start its child, and to end it."""
+
     command: list[str]
     env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
     cwd: Path | None = None
     fds: tuple[int, ...] = ()
-    """For the child to inherit."""
+    """The file descriptors that the child inherits."""
     grace_s: float = 0.0
-    """Between SIGTERM and SIGKILL."""
+    """The time that the child gets between SIGTERM and SIGKILL."""
     afterwards: list[str] | None = None
     """A command that ends what lies outside the process tree, such as a container."""
     loopback_only: bool = False
@@ -35,13 +39,15 @@ class ProcessSpec:
 
 
 def run(fd: int) -> None:
-    """Takes an order from that connection, and sends back the child's return code."""
+    """Runs the reaper: it receives a `ProcessSpec` on that connection, and sends back the child's return code."""
     with contextlib.suppress(EOFError, ConnectionError):
         _watch_over(Connection(fd))
 
 
 def _watch_over(lifeline: Connection) -> None:
-    over, hurry = threading.Event(), threading.Event()
+    """Starts the child, waits until it or the parent ends or asks, and then ends every descendant."""
+    over = threading.Event()
+    hurry = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: over.set())
     # Orphans then stay our descendants, also those that make a session of their own.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

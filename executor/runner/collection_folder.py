@@ -25,10 +25,11 @@ from scenarios.weather import weather_kind
 from scoring.reading.attempts import judge_attempt
 
 _NEEDED_PACKAGES = "cv2", "h5py", "laspy", "lazrs"
+"""The `collect` extra installs these packages."""
 _FRAMES_PER_METRE = 2.0
-"""Ten frames a second, at a mean speed of 5 m/s."""
+"""A clip is expected to have this many frames: ten a second, at a mean speed of 5 m/s."""
 _FRAME_MB = {"rgb": 0.35, "depth": 0.3, "semantic": 0.2, "instance": 0.45, "lidar": 0.2, "radar": 0.02}
-"""The sizes on Unreal. Their sum is that of the published data set, and the shares are guessed."""
+"""The size of one frame of each kind on Unreal. The sum is the published data set's, and the shares are guessed."""
 _ANNOTATION_MB = 0.02
 """The size of one frame's annotation."""
 _MAP_MB = 50.0
@@ -44,11 +45,13 @@ class Clip:
     scenario_type: str
     weather: str
     folder: Path | None
-    """It is None if none of the route's drives was kept."""
+    """The clip's folder, or None if none of the route's drives was kept."""
     frames: int
 
 
 class CollectionFolder(RunFolder):
+    """A run folder in which a route is driven again, with other traffic, until a drive is kept as a clip."""
+
     config: CollectConfig
 
     def __init__(self, config: CollectConfig) -> None:
@@ -81,7 +84,7 @@ class CollectionFolder(RunFolder):
         return run.model_copy(update={"setup": run.setup.model_copy(update={"collection": collection})})
 
     def jobs(self) -> list[RouteJob]:
-        """Each route's first drive, and those that have followed from it so far."""
+        """Returns each route's first drive, and those that have followed from it so far."""
         found = []
         for job in super().jobs():
             found.append(job)
@@ -101,9 +104,11 @@ class CollectionFolder(RunFolder):
         return super().has_leftovers(job) or any(job.folder.glob(f"*/{layout.PENDING_CLIP}"))
 
     def tidy(self, job: RouteJob) -> None:
+        """Moves the clip of a drive that is kept into the data set, and deletes the clips of all other attempts."""
         history = job.history()
         for attempt in history.attempts:
-            if not (pending := attempt.folder / layout.PENDING_CLIP).exists():
+            pending = attempt.folder / layout.PENDING_CLIP
+            if not pending.exists():
                 continue
             clip = self.config.out / layout.CLIPS / layout.clip_name(job.route)
             if attempt is history.final and self._is_kept(history) and not clip.exists():
@@ -114,8 +119,9 @@ class CollectionFolder(RunFolder):
                 shutil.rmtree(pending)
 
     def follow_up(self, job: RouteJob) -> RouteJob | None:
-        """The route again, with other traffic, after a drive that is not kept."""
-        history, n = job.history(), job.repetition + 1
+        """Returns the route's next repetition if this one's result is not kept and tries are left, or else None."""
+        history = job.history()
+        n = job.repetition + 1
         if history.final is None or self._is_kept(history):
             return None
         another = dataclasses.replace(job, repetition=n, folder=route_folder(self.path, job.route.id, n))
@@ -125,8 +131,10 @@ class CollectionFolder(RunFolder):
         """Returns what each route has given so far."""
         clips = {}
         for job in self.jobs():
-            route, history = job.route, job.history()
-            folder, frames = None, 0
+            route = job.route
+            history = job.history()
+            folder = None
+            frames = 0
             if history.final and self._is_kept(history):
                 folder = self.config.out / layout.CLIPS / layout.clip_name(route)
                 frames = read_model(history.final.folder / layout.CLIP_FILE, layout.ClipInfo).frames
@@ -135,12 +143,15 @@ class CollectionFolder(RunFolder):
         return list(clips.values())
 
     def _is_kept(self, history: History) -> bool:
+        """Returns whether the drive has a result that becomes a clip."""
         if history.final is None:
             return False
         return self.config.keep == "all" or judge_attempt(history.final.folder, self.rule_sets)[-1].success
 
     def _write_split(self) -> None:
-        out, held_out = self.config.out, {*map(layout.clip_name, layout.validation_routes(self._route_file.routes))}
+        """Lists each clip of the data set for training or for validation."""
+        out = self.config.out
+        held_out = {*map(layout.clip_name, layout.validation_routes(self._route_file.routes))}
         (out / layout.SPLIT_FILE).parent.mkdir(exist_ok=True)
         with filelock.FileLock(self.path / LOCK_FILE):
             split: dict[str, list[str]] = {"train": [], "val": []}

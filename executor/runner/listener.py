@@ -6,7 +6,7 @@ from recorder import End
 
 
 class Listener:
-    """Is told of a run's progress, from one thread per worker, except where a method says otherwise."""
+    """A listener is told of a run's progress, from one thread per worker, except where a method says otherwise."""
 
     def inform(self, message: str) -> None:
         """Something is worth knowing before the driving begins."""
@@ -24,13 +24,13 @@ class Listener:
         """A result has called for a further job."""
 
     def driving(self, job: RouteJob, completion: float) -> None:
-        """Called several times a second."""
+        """A job has got to that completion, in percent. This is told several times a second."""
 
     def settled(self, job: RouteJob, end: End | None) -> None:
-        """Without `end`, it was another run's doing."""
+        """A job needs no more driving by this command. `end` is None if another command has driven it."""
 
     def poll(self) -> None:
-        """Called several times a second, on the thread that began the run."""
+        """Lets the listener act several times a second, on the thread that began the run."""
 
     def stopping(self) -> None:
-        """Called on the thread that began the run, before the workers are ended."""
+        """The workers are about to be ended. This is told on the thread that began the run."""

@@ -15,7 +15,7 @@ from recorder.live import COMMAND_FILES, LIVE_FILE, REFRESH_S, Live, read_live_f
 
 
 class LiveFiles:
-    """Within its `with` block, the run shows as being worked on."""
+    """Shows the run as being worked on for the length of a `with` block, by files that a thread rewrites."""
 
     def __init__(self, run: Path) -> None:
         self._run = run
@@ -28,7 +28,8 @@ class LiveFiles:
         for path in self._run.glob(COMMAND_FILES):
             if read_live_file(path) is None:
                 path.unlink(missing_ok=True)
-        self._held.enter_context(self._keeping(self._run / COMMAND_FILES.replace("*", os.urandom(4).hex()), None))
+        command_file = self._run / COMMAND_FILES.replace("*", os.urandom(4).hex())
+        self._held.enter_context(self._keeping(command_file, None))
         refresher = threading.Thread(target=self._refresh, daemon=True)
         refresher.start()
         self._held.callback(refresher.join)
@@ -63,6 +64,7 @@ class LiveFiles:
 
     @contextlib.contextmanager
     def _keeping(self, path: Path, gpu: str | None) -> Iterator[None]:
+        """Keeps a live file at that path for the length of a `with` block."""
         us = psutil.Process()
         live = Live(host=socket.gethostname(), pid=us.pid, process_started=us.create_time(), gpu=gpu, began=time.time())
         with self._lock:

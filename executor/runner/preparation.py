@@ -20,30 +20,39 @@ from scenarios.engines import Unsupported, caveat
 from scenarios.official.checkout import fills_active_scenarios
 
 _POLL_S = 0.05
+"""An assisting worker looks this often for a town to plan."""
 
 
 class Preparation:
-    """One worker leads. The others boot their servers meanwhile, and take towns off its hands."""
+    """Checks a run and plans its routes. One worker leads, and the others boot meanwhile and take over towns."""
 
     def __init__(self, folder: RunFolder, progress: RunProgress, listener: Listener, stop: threading.Event) -> None:
         self._progress = progress
-        self._folder, self._listener, self._stop = folder, listener, stop
+        self._folder = folder
+        self._listener = listener
+        self._stop = stop
         self._towns: deque[tuple[list[Route], Future[None]]] = deque()
         self._planners: set[WorkerHandle] = set()
+        """The workers whose servers have loaded a town."""
         self.is_over = threading.Event()
-        """To be set once the workers can begin to drive."""
+        """This event is set once the workers can begin to drive."""
 
     def lead(self, worker: WorkerHandle, waiting: list[RouteJob]) -> Run:
-        """Finds every mistake that can be found without driving, before anything is written."""
-        folder, config, listener = self._folder, self._folder.config, self._listener
-        self._server = server = worker.ready()
-        folder.check_resumable(run := folder.describe(server))
+        """Finds every mistake that can be found without driving, and only then begins the run and returns it."""
+        folder = self._folder
+        config = self._folder.config
+        listener = self._listener
+        server = worker.ready()
+        self._server = server
+        run = folder.describe(server)
+        folder.check_resumable(run)
         self._progress.check_baseline(server)
         if warning := caveat(server.server_version, config.carla_release):
             listener.warn(f"Warning: {warning}")
         routes = list({job.route.id: job.route for job in waiting}.values())
         problems = worker.ask(FindProblems(routes, config.bench2drive))
-        routes, recorded = [route for route in routes if route.id not in problems], folder.recorded()
+        routes = [route for route in routes if route.id not in problems]
+        recorded = folder.recorded()
         known = {route.id for route in recorded.routes if route.id not in recorded.unsupported} if recorded else set()
         for name, problem in problems.items():
             if not (isinstance(problem, Unsupported) and routes and name not in known):
@@ -70,7 +79,10 @@ class Preparation:
         return folder.begin(run.model_copy(update={"unsupported": unsupported}))
 
     def assist(self, worker: WorkerHandle) -> None:
-        """Returns when driving can begin. If its server fails for good, the leader plans its town."""
+        """Boots a worker's server and plans towns on it, until driving can begin.
+
+        If that server fails for good, the leader plans its town.
+        """
         server = worker.ready()
         while not self.is_over.wait(_POLL_S):
             if self._stop.is_set():
@@ -80,6 +92,7 @@ class Preparation:
                 self._renew_server(worker)
 
     def _plan_towns(self, worker: WorkerHandle) -> None:
+        """Plans towns on that worker until none is left, and leaves each outcome in the town's future."""
         while job := self._take_town():
             town, planned = job
             try:
@@ -90,7 +103,7 @@ class Preparation:
             planned.set_result(None)
 
     def _renew_server(self, worker: WorkerHandle) -> None:
-        """Ends one that has loaded a town, so that the first route finds its server as every other does."""
+        """Ends a server that has loaded a town, so that the first route finds its server as every other does."""
         if self._folder.config.fresh_server and worker in self._planners:
             worker.close()
 
@@ -109,6 +122,6 @@ class Preparation:
 
 
 def _by_town(routes: list[Route]) -> list[list[Route]]:
-    """The town that is driven first comes last, so that its lanes stay in memory."""
+    """Groups the routes by town. The town that is driven first comes last, so that its lanes stay in memory."""
     towns = reversed(dict.fromkeys(route.town.casefold() for route in routes))
     return [[route for route in routes if route.town.casefold() == town] for town in towns]

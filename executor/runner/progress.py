@@ -21,6 +21,7 @@ from scoring.statistics.estimate import Decision, Estimate, estimate_of
 from scoring.statistics.status import scores_so_far
 
 _UNKNOWN_SERVER = ServerInfo(engine="", server_version="", client_version="")
+"""This stands in for the server in a check that is made before any has started."""
 
 
 class RunProgress:
@@ -30,17 +31,19 @@ class RunProgress:
         """Refuses a baseline that does not suit the run, as far as that shows without a server."""
         self._folder = folder
         self.rules = folder.config.stop_on or folder.config.benchmark
+        """The name of the rule set under which the progress is scored."""
         self.estimate: Estimate | None = None
         self.score_so_far: float | None = None
         self.decision: Decision | None = None
         """Which side is better, once that is clear. The run then begins no further route."""
         self._final: dict[Path, AttemptsAndResults] = {}
+        """The attempts and results of each route's folder whose result can no longer change."""
         self._lock = threading.Lock()
         self._baseline = self._read_baseline(folder.config.against) if folder.config.against else None
         self.check_baseline(None)
 
     def check_baseline(self, server: ServerInfo | None) -> None:
-        """Refuses a baseline that was driven under other conditions. Without `server`, that one is not checked."""
+        """Refuses a baseline that was driven under other conditions. If `server` is None, servers may differ."""
         if self._baseline is None:
             return
         ours = self._folder.conditions(server or _UNKNOWN_SERVER)
@@ -49,7 +52,7 @@ class RunProgress:
         self._baseline.check(ours)
 
     def update(self) -> None:
-        """Reads the folder, where other commands may have added results too."""
+        """Renews the estimate, the score and the decision from the folder, which other commands may add to."""
         with self._lock:
             if not (self._folder.path / RUN_FILE).exists():
                 return
@@ -70,6 +73,7 @@ class RunProgress:
         return next(result for result in results if result.score.rule_set == self.rules)
 
     def _judge(self, route: Path, rule_sets: Sequence[RuleSet]) -> AttemptsAndResults:
+        """Judges a route's folder, and remembers the answer once it is final."""
         history, results = self._final.get(route) or judge_route(route, rule_sets)
         if history.final:
             self._final[route] = history, results
@@ -79,6 +83,7 @@ class RunProgress:
         return {route.id for route in self._folder.routes}
 
     def _read_baseline(self, path: Path) -> Baseline:
+        """Reads the results that `--against` names, unless the routes were chosen by one side's failures."""
         failed_in = self._folder.config.failed_in
         if failed_in and failed_in.resolve() in (path.resolve(), self._folder.path.resolve()):
             raise InputError(

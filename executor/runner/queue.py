@@ -21,6 +21,7 @@ from scoring.reading.attempts import judge_route
 from scoring.rules.rule_sets import CORE, RuleSet
 
 _LAST_JOBS_PER_WORKER = 5
+"""Once no more than this many jobs are left for each worker, the longest are driven first."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class RouteJob:
     folder: Path
     retries: int
     rule_sets: tuple[RuleSet, ...] = (CORE,)
-    """The rule sets under which `score` will judge it, so that its result is worked out only once."""
+    """The rule sets under which `score` will judge the drive, so that its result is worked out only once."""
 
     @property
     def name(self) -> str:
@@ -43,29 +44,31 @@ class RouteJob:
         return judge_route(self.folder, self.rule_sets)[0]
 
     def is_open(self) -> bool:
-        """Whether it has no result, and retries left. Only a loss to the server or the host spends one."""
+        """Returns whether the job has no result, and retries left. Only a loss to the server or the host spends one."""
         history = self.history()
         return history.final is None and history.losses <= self.retries
 
     def list_attempts(self) -> None:
-        """For people. Nothing reads this file."""
-        history, lines = self.history(), []
+        """Writes a list of the job's attempts into its folder. The list is for people, and no code reads it."""
+        history = self.history()
+        lines = []
         for attempt in history.attempts:
             end = attempt.end
             cause = f": {end.cause[:200]}" if end and end.cause else ""
             outcome = attempt.damage or (f"{end.reason.value} after {end.ticks} ticks{cause}" if end else "cut off")
-            mark = (
-                "COUNTS"
-                if attempt is history.counted
-                else "ASIDE"
-                if attempt.no_result_reason is NoResultReason.SET_ASIDE
-                else ""
-            )
+            if attempt is history.counted:
+                mark = "COUNTS"
+            elif attempt.no_result_reason is NoResultReason.SET_ASIDE:
+                mark = "ASIDE"
+            else:
+                mark = ""
             lines.append(f"{attempt.folder.name}  {mark:6}  {outcome}\n")
         write_atomically(self.folder / ATTEMPTS_FILE, encodable("".join(lines)).encode(), durable=False)
 
 
 class Queue:
+    """Hands the waiting jobs to this command's workers. A file lock keeps other commands off a job that is taken."""
+
     def __init__(self, waiting: list[RouteJob], workers: int = 1) -> None:
         self._last_jobs = _LAST_JOBS_PER_WORKER * workers if workers > 1 else 0
         self._seconds: dict[object, list[float]] = defaultdict(list)
@@ -73,7 +76,7 @@ class Queue:
         self._mutex = threading.Lock()
 
     def __len__(self) -> int:
-        """With those that other runs are driving."""
+        """Returns how many jobs are waiting, including those that other commands are driving."""
         return len(self._waiting)
 
     def note(self, job: RouteJob, seconds: float) -> None:
@@ -85,6 +88,7 @@ class Queue:
                 self._waiting = deque(sorted(self._waiting, key=self._expected_length, reverse=True))
 
     def _expected_length(self, job: RouteJob) -> float:
+        """Returns a figure that ranks jobs by how long those of their town and scenario type have taken."""
         overall, *others = (self._seconds[trait] for trait in _traits(job))
         mean = statistics.fmean(overall)
         return math.prod(statistics.fmean([mean, *seconds]) for seconds in others)
@@ -95,7 +99,10 @@ class Queue:
 
     @contextlib.contextmanager
     def take(self) -> Iterator[RouteJob | None]:
-        """One that nobody else is driving, if any. It goes back if its taker fails."""
+        """Holds a job that nobody else is driving for a `with` block, or yields None.
+
+        It goes back if the block fails.
+        """
         with contextlib.ExitStack() as held:
             job = self._claim(held)
             try:
@@ -107,6 +114,7 @@ class Queue:
                 raise
 
     def _claim(self, held: contextlib.ExitStack) -> RouteJob | None:
+        """Locks and returns the first job that is not locked. The locked ones go to the back."""
         with self._mutex:
             for _ in range(len(self._waiting)):
                 job = self._waiting[0]
@@ -119,5 +127,5 @@ class Queue:
 
 
 def _traits(job: RouteJob) -> tuple[object, ...]:
-    """What tells of a job's length: being a job at all, its town, and its first scenario's type."""
+    """Returns the keys under which a job's length is noted: None for all jobs, its town, and its scenario type."""
     return None, job.route.town.casefold(), tuple(scenario.type for scenario in job.route.scenarios[:1])

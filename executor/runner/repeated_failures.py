@@ -8,9 +8,14 @@ from recorder import End, EndReason, InputError
 from recorder.attempt import END_FILE, NoResultReason
 
 SET_UP_FAILURES = 3
+"""The run stops when the agent has failed before its first control on this many routes in a row."""
 SAME_CRASHES = 5
+"""The run stops when the agent has crashed with the same kind of error on this many routes in a row."""
 OUTSIDE_FAILURES = 3
-"""A network file system may fail once and recover, so one failure does not stop a night's run."""
+"""The run stops when this many routes in a row have failed for the same outside cause.
+
+A network file system may fail once and recover, so one failure does not stop a night's run.
+"""
 
 _REMEDIES = {
     OutsideCause.DISK: "once the disk has room and works",
@@ -19,19 +24,25 @@ _REMEDIES = {
 
 
 class RepeatedFailures:
+    """Counts how many routes in a row have ended in the same way."""
+
     def __init__(self) -> None:
         self._kind: object = None
         self._length = 0
         self._lock = threading.Lock()
 
     def add(self, end: End, attempt: Path) -> None:
-        """Takes how a route's last attempt ended. What the server or a scenario did neither adds nor interrupts."""
+        """Counts how a route's last attempt ended, and raises `InputError` if the run should stop.
+
+        What the server or a scenario did neither adds to the count nor resets it.
+        """
         outside_cause = outside_cause_of(end)
         if end.no_result_reason not in (None, NoResultReason.NOT_SET_UP) and outside_cause is None:
             return
         kind = outside_cause or end.no_result_reason or end.error_kind
         with self._lock:
-            self._length = length = self._length + 1 if kind == self._kind else 1
+            length = self._length + 1 if kind == self._kind else 1
+            self._length = length
             self._kind = kind
         problem = f"{end.cause} (see {attempt / END_FILE})"
         if end.reason is EndReason.SENSORS_INVALID:

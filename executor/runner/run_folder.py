@@ -40,6 +40,8 @@ from scoring.statistics.order import driving_order
 
 
 class RunFolder:
+    """One command's view of a run folder. It lists the jobs, and keeps `run.json` and `inputs.json` true."""
+
     def __init__(self, config: RunConfig) -> None:
         self.config = config
         self.path = config.run_folder
@@ -51,16 +53,20 @@ class RunFolder:
         self._route_set = self._route_file.fingerprint()
         self._version = tachograph_version()
         self._accept_reason = config.accept_change
-        """It lapses once the command has begun the run or has submitted it, so that later changes are refused."""
+        """The reason given with `--accept-change`.
+
+        It lapses once the command has begun the run or has submitted it, so that later changes are refused.
+        """
 
     @property
     def rule_sets(self) -> tuple[RuleSet, ...]:
-        """Those under which `score` judges the run by default."""
+        """The rule sets under which `score` judges the run by default."""
         return CORE, self.config.rules
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
-        """The run that the configuration asks for, with the files as they are now."""
-        config, agent_file = self.config, None
+        """Returns the run that the configuration asks for, with the files as they are now."""
+        config = self.config
+        agent_file = None
         if config.agent_file:
             agent_file = AgentFileInfo(
                 config=config.agent_config,
@@ -92,6 +98,7 @@ class RunFolder:
         return of_setup(self.describe(server).setup, [self._version])
 
     def recorded(self) -> Run | None:
+        """Returns the run that the folder holds, or None if none has begun."""
         # In this order, since another command may begin the run at any moment.
         has_routes = any(self.path.glob("RouteScenario_*"))
         if (self.path / RUN_FILE).exists():
@@ -113,9 +120,10 @@ class RunFolder:
         ]
 
     def open_jobs(self) -> list[RouteJob]:
-        """Also does what a command that was killed has left undone.
+        """Returns the jobs that are still to be driven, after tidying up what a killed command has left.
 
-        Refuses a folder that holds another run, as far as that shows without a server.
+        It refuses a folder that holds another run, as far as that shows without a server, and records a change that the
+        user has accepted.
         """
         named_inputs(self.config)  # Both refuse a folder that is too large, before any server starts.
         bound_inputs(self.config)
@@ -126,7 +134,8 @@ class RunFolder:
                     self._accept_changes(run)
         if self.config.slurm:
             self._accept_reason = None
-        for job in filter(self.has_leftovers, jobs := self.jobs()):
+        jobs = self.jobs()
+        for job in filter(self.has_leftovers, jobs):
             with contextlib.suppress(filelock.Timeout), filelock.FileLock(job.folder / LOCK_FILE, blocking=False):
                 job.list_attempts()
                 self.tidy(job)
@@ -134,14 +143,14 @@ class RunFolder:
         return [job for job in jobs if job.is_open()]
 
     def has_leftovers(self, job: RouteJob) -> bool:
-        """Whether a command is driving it, or was killed while it did."""
+        """Returns whether a command is driving the job, or was killed while it did."""
         return (job.folder / LIVE_FILE).exists()
 
     def tidy(self, job: RouteJob) -> None:
-        """Called with the job's lock held, before its first attempt and after each."""
+        """Lets a subclass put a job's folder in order, under its lock, before its first attempt and after each."""
 
     def follow_up(self, job: RouteJob) -> RouteJob | None:
-        """A further job that this one's result calls for."""
+        """Returns a further job that this one's result calls for. A plain run has none."""
         return None
 
     def check_resumable(self, run: Run, set_aside: Collection[Path] = ()) -> list[Change]:
@@ -149,7 +158,8 @@ class RunFolder:
 
         Its agent may be repaired or replaced until it holds a result, besides the attempts that are to be `set_aside`.
         """
-        if (recorded := self.recorded()) is None:
+        recorded = self.recorded()
+        if recorded is None:
             return []
         changes = self._changes(recorded, self._recorded_versions(recorded), run)
         has_results = any(attempt.folder not in set_aside for attempt in self._results())
@@ -169,7 +179,7 @@ class RunFolder:
             raise refusal(self.path, changes)
 
     def begin(self, run: Run) -> Run:
-        """Returns the run that the folder then holds, which may have grown by this one's routes and repetitions."""
+        """Writes the run into the folder, or adds its routes and repetitions to the one there. Returns the whole."""
         self.path.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self.path / LOCK_FILE):
             is_replaced = False
@@ -190,7 +200,8 @@ class RunFolder:
 
     def set_crashes_aside(self) -> int:
         """Opens the routes on which the agent crashed while driving, and returns their number."""
-        if (recorded := self.recorded()) is None:
+        recorded = self.recorded()
+        if recorded is None:
             return 0
         with filelock.FileLock(self.path / LOCK_FILE):
             chosen = {job.folder for job in self.jobs()}
@@ -207,7 +218,8 @@ class RunFolder:
         """
         inputs = RunInputs(self.config)
         excused = set()
-        earlier_file, file = recorded.setup.agent_file, run.setup.agent_file
+        earlier_file = recorded.setup.agent_file
+        file = run.setup.agent_file
         if earlier_file and file and earlier_file.config == file.config:
             excused.add(AGENT_CONFIG)  # The text is the same, but may name an output folder that exists by now.
         acceptable = {*of_agent(recorded.setup), VERSION, SCENARIO_VERSION}
@@ -237,7 +249,8 @@ class RunFolder:
         recorded = self.recorded()
         if not (changes and recorded and self._accept_reason):
             return
-        file, earlier_file = run.setup.agent_file, recorded.setup.agent_file
+        file = run.setup.agent_file
+        earlier_file = recorded.setup.agent_file
         if file and earlier_file and file.plan_spacing_m is None:  # It is unknown until the agent has been imported.
             file = file.model_copy(update={"plan_spacing_m": earlier_file.plan_spacing_m})
         accepted = AcceptedChange(reason=self._accept_reason, changed=tuple(change.name for change in changes))
@@ -250,6 +263,7 @@ class RunFolder:
         RunInputs(self.config).accept(changes)
 
     def _results(self) -> Iterator[Attempt]:
+        """Yields each attempt in the folder that is a result."""
         found = (read_ending(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
         return (attempt for attempt in found if attempt.no_result_reason is None)
 

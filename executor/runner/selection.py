@@ -14,7 +14,7 @@ from scoring.reading.load import evaluate
 
 
 def selected(file: RouteFile, choice: RouteChoice) -> list[Route]:
-    """The routes that meet every condition, in the file's order."""
+    """Returns the routes that meet every condition, in the file's order."""
     routes = list(file.subset(choice.routes_subset))
     routes = _matching(file, routes, "town", choice.town, lambda route: [route.town])
     routes = _matching(file, routes, "scenario type", choice.type, lambda route: [s.type for s in route.scenarios])
@@ -38,14 +38,17 @@ def listed(route: Route) -> ListedRoute:
 def _matching(
     file: RouteFile, routes: list[Route], what: str, given: Collection[str], names_of: Callable[[Route], list[str]]
 ) -> list[Route]:
+    """Returns the routes that have one of the given names, or all if none is given. Refuses an unknown name."""
     wanted = {name.strip().casefold(): name for each in given for name in each.split(",")}
     known = {name.casefold(): name for route in file.routes for name in names_of(route)}
-    for name in wanted.keys() - known.keys():
+    unknown = wanted.keys() - known.keys()
+    if unknown:
+        name = next(iter(unknown))
         raise InputError(f"{file.path}: has no {what} {wanted[name]}; it has {', '.join(sorted(known.values()))}")
     return [route for route in routes if not wanted or any(name.casefold() in wanted for name in names_of(route))]
 
 
 def _failed_in(path: Path, file: RouteFile) -> set[str]:
-    """The routes with a drive that was no success. One that has no result there has not failed."""
+    """Returns the ids of the routes with a drive that was no success. One without a result has not failed."""
     evaluation = evaluate([path], only=[listed(route) for route in file.routes])
     return {each.route for each in evaluation.main_results if not (each.success or each.is_lost)}

@@ -29,7 +29,9 @@ from recorder.run import Run, next_attempt
 from recorder.wall_time import write_wall_time
 
 _POLL_S = 0.2
+"""The listener is polled this often while the workers drive."""
 _OTHERS_POLL_S = 1.0
+"""A worker looks this often for a free route, while other commands hold all that are left."""
 _RESUME = "the same command resumes the run"
 
 
@@ -40,14 +42,15 @@ def run_routes(
     progress: RunProgress,
     listener: Listener,
 ) -> None:
-    """Returns when every route is done or lost, or the better side is clear.
+    """Drives the waiting jobs, and returns when every route is done or lost, or the better side is clear.
 
     A Slurm task does not wait for the routes that other tasks are driving.
     """
     if not waiting or progress.decision:
         _announce(folder, waiting, progress, listener)
         return
-    stop, config = threading.Event(), folder.config
+    stop = threading.Event()
+    config = folder.config
     places = with_gpus(sources, config.gpus)[: len(waiting)]
     try:
         with contextlib.ExitStack() as stack:
@@ -60,7 +63,8 @@ def run_routes(
             stack.callback(listener.stopping)
             running = {threads.submit(pool.work, worker) for worker in workers[1:]}
             run = preparation.lead(workers[0], waiting)
-            pool.begin(run, Queue(_announce(folder, waiting, progress, listener), len(workers)))
+            supported = _announce(folder, waiting, progress, listener)
+            pool.begin(run, Queue(supported, len(workers)))
             running.add(threads.submit(pool.work, workers[0]))
             while running:
                 finished, running = wait(running, _POLL_S, FIRST_EXCEPTION)
@@ -75,14 +79,15 @@ def run_routes(
 
 
 def _announce(folder: RunFolder, waiting: list[RouteJob], progress: RunProgress, listener: Listener) -> list[RouteJob]:
-    """Returns those of `waiting` that have not turned out to be unsupported."""
-    everything, names = folder.jobs(), {job.name for job in waiting}
+    """Tells the listener how much is done, and returns those of `waiting` that have not turned out unsupported."""
+    everything = folder.jobs()
+    names = {job.name for job in waiting}
     listener.starting(progress, sum(job.name not in names for job in everything), len(everything))
     return [job for job in everything if job.name in names]
 
 
 class _WorkerThreads:
-    """What the workers' threads share."""
+    """The loop that each worker's thread runs, and the state that those threads share."""
 
     def __init__(
         self,
@@ -94,17 +99,27 @@ class _WorkerThreads:
         stop: threading.Event,
         several: bool,
     ) -> None:
-        self._folder, self._preparation, self._progress = folder, preparation, progress
-        self._listener, self._stop, self._several = listener, stop, several
-        self._repeated_failures, self._live_files = RepeatedFailures(), live_files
+        self._folder = folder
+        self._preparation = preparation
+        self._progress = progress
+        self._listener = listener
+        self._stop = stop
+        self._several = several
+        self._repeated_failures = RepeatedFailures()
+        self._live_files = live_files
         self._failures: list[ServerError] = []
 
     def begin(self, run: Run, queue: Queue) -> None:
-        self._run, self._queue = run, queue
+        """Lets the workers begin to drive."""
+        self._run = run
+        self._queue = queue
         self._preparation.is_over.set()
 
     def work(self, worker: WorkerHandle) -> None:
-        """A worker that cannot get a server retires, and leaves the routes to the others."""
+        """Drives jobs on that worker until none is left.
+
+        One that cannot get a server leaves the routes to the others.
+        """
         try:
             with worker:
                 if not self._preparation.is_over.is_set():
@@ -127,16 +142,21 @@ class _WorkerThreads:
             return
 
     def report(self) -> None:
+        """Raises the last worker's `ServerError` if routes are left because the workers gave up."""
         if self._queue and self._failures and not self._progress.decision:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
     def _advance(self, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
+        """Passes an attempt's progress on to its live file and to the listener."""
         self._live_files.advance(attempt, tick, completion)
         self._listener.driving(job, completion)
 
     def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
         """Drives until there is a result, the retries are spent, or something fails that would fail again."""
-        end, setup, taken, lost_s = None, self._run.setup, time.monotonic(), 0.0
+        end = None
+        setup = self._run.setup
+        taken = time.monotonic()
+        lost_s = 0.0
         self._folder.tidy(job)
         while (
             end is None or end.no_result_reason not in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT)

@@ -27,12 +27,16 @@ from recorder.attempt import CLIENT_LOG, SERVER_LOG, Failure, NoResultReason, Se
 from recorder.writer import seal
 
 _POLL_S = 0.2
+"""A wait for the worker is broken this often, to check the deadline and whether the run is stopping."""
 _GRACE_S = 15.0
-"""For a worker to close its log and hand the server back. Slurm allows 30 s."""
+"""A worker gets this long to close its log and hand the server back. Slurm allows 30 s."""
 _LATE = {"boot": "the client did not connect", "load": "the town did not load", "tick": "no tick came"}
+"""What a message says when each phase's deadline has passed."""
 
 
 class WorkerHandle:
+    """The supervisor's hold on one worker process and its server."""
+
     def __init__(
         self,
         source: ServerSource,
@@ -41,10 +45,15 @@ class WorkerHandle:
         stop: threading.Event,
         warn: Callable[[str], None],
     ) -> None:
-        self._source, self._gpus, self._config = source, gpus, config
-        self._stop, self._warn = stop, warn
-        self._server_held, self._worker_held = contextlib.ExitStack(), contextlib.ExitStack()
-        self._server_output, self._worker_output = OutputLog(), OutputLog()
+        self._source = source
+        self._gpus = gpus
+        self._config = config
+        self._stop = stop
+        self._warn = warn
+        self._server_held = contextlib.ExitStack()
+        self._worker_held = contextlib.ExitStack()
+        self._server_output = OutputLog()
+        self._worker_output = OutputLog()
         self._server: RunningServer | None = None
         self._worker: Child | None = None
         self._info: ServerInfo | None = None
@@ -58,7 +67,7 @@ class WorkerHandle:
 
     @property
     def gpu(self) -> str | None:
-        """For people: the GPUs that the server and the agent use."""
+        """The GPUs that the server and the agent use, as a text for people."""
         server = self._gpus.server
         return str(server.number) if server else ",".join(self._gpus.cuda_devices) or None
 
@@ -69,7 +78,10 @@ class WorkerHandle:
             self._end_worker()
 
     def ready(self, tries: int | None = None, coming: Task | None = None) -> ServerInfo:
-        """While a server boots, a new worker imports what the `coming` task needs."""
+        """Starts a server and a worker unless they are running, and returns what the server is.
+
+        While a server boots, a new worker imports what the `coming` task needs.
+        """
         tries = tries or self._source.boot_tries
         while self._worker is None:
             try:
@@ -78,7 +90,8 @@ class WorkerHandle:
                 self.close()
                 self._check_stop(SIGNAL_LAG_S)
                 problem = f"{error}{self._server_output.last_words()}"
-                if not (tries := tries - 1):
+                tries -= 1
+                if tries == 0:
                     raise ServerError(problem) from None
                 self._warn(f"{problem}; starting another")
         assert self._info is not None
@@ -96,7 +109,7 @@ class WorkerHandle:
             raise
 
     def ask(self, request: Request[T], tries: int | None = None) -> T:
-        """For a request that may be repeated, on another server if need be."""
+        """Returns the worker's answer to a request that is safe to repeat. If the server fails, it tries another."""
         tries = tries or self._source.boot_tries
         while True:
             self.ready()
@@ -105,24 +118,34 @@ class WorkerHandle:
             except ServerError as error:
                 self.close()
                 self._check_stop(SIGNAL_LAG_S)
-                if not (tries := tries - 1):
+                tries -= 1
+                if tries == 0:
                     raise
                 self._warn(f"{error}; starting another server")
 
     def drive(self, task: Task, on_progress: Callable[[int, float], None]) -> End:
-        """Call it after `readying`. The attempt gets its `end.json`, whoever dies."""
+        """Drives the attempt that `readying` has prepared, and returns its end.
+
+        It gets its `end.json`, whoever dies.
+        """
         self._file_output(task.folder)
-        reason, failure, is_sound = EndReason.INTERRUPTED, None, False
+        reason = EndReason.INTERRUPTED
+        failure = None
+        is_sound = False
         try:
             task = dataclasses.replace(task, traffic_manager_port=self._traffic_manager_port)
-            is_sound = self._call(task, on_progress).no_result_reason in (None, NoResultReason.NOT_SET_UP)
+            no_result_reason = self._call(task, on_progress).no_result_reason
+            is_sound = no_result_reason in (None, NoResultReason.NOT_SET_UP)
         except ServerError as error:
             self._check_stop(SIGNAL_LAG_S)
-            reason, failure = EndReason.SIMULATION_CRASHED, Failure(cause=str(error))
+            reason = EndReason.SIMULATION_CRASHED
+            failure = Failure(cause=str(error))
         except CodeError as error:
-            reason, failure = error.reason, error.failure
+            reason = error.reason
+            failure = error.failure
         except InputError as error:
-            reason, failure = EndReason.EXECUTOR_FAILED, Failure(cause=str(error))
+            reason = EndReason.EXECUTOR_FAILED
+            failure = Failure(cause=str(error))
             if isinstance(error, RunChanged):
                 raise
         finally:
@@ -135,6 +158,7 @@ class WorkerHandle:
         return end
 
     def _connect(self, coming: Task | None) -> None:
+        """Starts the server and the worker, each if it is missing, and connects the two."""
         is_new = self._server is None
         if self._server is None:
             is_first = self._info is None
@@ -182,7 +206,8 @@ class WorkerHandle:
 
     def _call(self, request: Request[T], on_progress: Callable[[int, float], None] | None = None) -> T:
         """Has the worker answer, and raises what it raises."""
-        server, worker = self._server, self._worker
+        server = self._server
+        worker = self._worker
         assert server is not None and worker is not None
         with contextlib.suppress(ConnectionError):  # a dead worker is reported below
             self._pipe.send(request)
@@ -191,12 +216,15 @@ class WorkerHandle:
         silence = Countdown(self._config.deadline_s(phase))
         while True:
             self._check_stop()
-            if self._pipe in (readable := wait(watched, _POLL_S)):
-                if isinstance(message := self._receive(worker), Exception):
+            readable = wait(watched, _POLL_S)
+            if self._pipe in readable:
+                message = self._receive(worker)
+                if isinstance(message, Exception):
                     raise message
                 if not isinstance(message, Heartbeat):
                     return cast(T, message)
-                phase, silence = message.phase, Countdown(self._config.deadline_s(message.phase))
+                phase = message.phase
+                silence = Countdown(self._config.deadline_s(message.phase))
                 if on_progress and message.progress:
                     on_progress(*message.progress)
             elif readable or silence.is_over():
@@ -207,6 +235,7 @@ class WorkerHandle:
                 raise ServerError(f"{_LATE[phase]} within {self._config.deadline_s(phase):g} s (--{phase}-timeout)")
 
     def _receive(self, worker: Child) -> object:
+        """Returns the worker's next message, and raises `ServerError` if its process has died."""
         try:
             return self._pipe.recv()
         except (EOFError, OSError):
@@ -215,9 +244,11 @@ class WorkerHandle:
             raise ServerError(f"the CARLA client's process {fate}{self._worker_output.last_words()}") from None
 
     def _check_stop(self, within_s: float = 0.0) -> None:
+        """Raises `Interrupted` if the run is stopping, or begins to within that time."""
         if self._stop.wait(within_s):
             raise Interrupted
 
     def _file_output(self, folder: Path | None) -> None:
+        """Sends the server's and the worker's output to that attempt's folder, or holds it back for None."""
         self._server_output.file_in(folder and folder / SERVER_LOG)
         self._worker_output.file_in(folder and folder / CLIENT_LOG)
