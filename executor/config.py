@@ -19,14 +19,18 @@ if TYPE_CHECKING:
     from scoring.rules.rule_sets import RuleSet
 
 BUILT_IN_AGENTS = "blind", "expert"
+"""The names that `--agent` takes in place of a file."""
 SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
+"""The kinds of sensor that `collect --sensors` chooses from."""
 Folder = Annotated[Path, "folder"]
-"""It must exist, and is made absolute."""
+"""The type of an option whose folder must exist. Its value is made absolute."""
 Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER", "DATA"]
 Benchmark = Literal["bench2drive", "leaderboard-2.0", "leaderboard-2.1"]
 Phase = Literal["boot", "load", "tick", "agent"]
+"""What a worker may be waiting for. Each phase has a deadline of its own."""
 
 _DEADLINES_S = {"boot": 180.0, "load": 300.0, "tick": 120.0, "agent": 600.0}
+"""The default deadline of each phase."""
 _PARTNERS = {
     "embedded": "--embedded; another server has its own towns",
     "launches_unreal": "--carla-root or --image",
@@ -35,6 +39,7 @@ _PARTNERS = {
     "agent_file": "an agent's .py file",
     "is_local": "a run on one host; under --slurm, each task has its own",
 }
+"""How a message words what an option `needs`, where that is not just another option's flag."""
 
 
 class ConfigError(ValueError):
@@ -42,14 +47,16 @@ class ConfigError(ValueError):
 
 
 def option(default: Any, text: str = "", metavar: str | None = None, **rules: Any) -> Any:
-    """`within` gives the least and the greatest value. `needs` names the attribute without which it has no effect.
+    """Returns the dataclass field of one option, with its help text and its rules.
 
+    `within` gives the least and the greatest value. `needs` names the attribute without which the option has no effect.
     `group` is its heading in the help.
     """
     return field(default=default, metadata={"help": text, "metavar": metavar, **rules})
 
 
 def flag(name: str) -> str:
+    """Returns a field's name as the command line spells it."""
     return f"--{name.replace('_', '-')}"
 
 
@@ -68,12 +75,13 @@ _slurm_option = functools.partial(option, group="Slurm", needs="slurm")
 
 
 def _deadline(phase: str, text: str) -> Any:
+    """Returns the field of the option that sets that phase's deadline."""
     return _failure_option(None, f"{text}  [default: {_DEADLINES_S[phase]:g}]", within=(0.1, 1e6))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Its subclasses' fields are converted to their types, and checked against their limits."""
+    """The base of all configurations. It converts each field to its type, and checks it against its limits."""
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -81,10 +89,11 @@ class Options:
             self._set(each.name, value)
 
     def _set(self, name: str, value: object) -> None:
+        """Changes a field of this frozen object while it is being constructed."""
         object.__setattr__(self, name, value)
 
     def _make_absolute(self, *names: str) -> None:
-        """The caller may change its working directory while a run goes on."""
+        """Makes those paths absolute, since the caller may change its working directory while a run goes on."""
         for name in names:
             if path := getattr(self, name):
                 self._set(name, path.absolute())
@@ -92,7 +101,7 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class RouteChoice(Options):
-    """Which routes of a file."""
+    """The options that choose routes from a route file."""
 
     routes: Path = option(MISSING)
     routes_subset: str | None = _route_option(None, "Ids and ranges in file order, such as 1711,1790-1825.", "IDS")
@@ -108,7 +117,7 @@ class RouteChoice(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class ServerConfig(Options):
-    """Where routes are driven."""
+    """The options that say on which servers routes are driven, and how long to wait for them."""
 
     carla_root: Folder | None = _server_option(None, "Start servers from this CARLA installation.")
     image: str | None = _server_option(
@@ -160,6 +169,7 @@ class ServerConfig(Options):
 
     @property
     def is_local(self) -> bool:
+        """Whether the routes are driven on this host, and not by Slurm's tasks."""
         return True
 
     @property
@@ -168,7 +178,10 @@ class ServerConfig(Options):
 
     @property
     def apptainer_image(self) -> Path | None:
-        """None for the name of a Docker image, which a file or folder that is no image may happen to have too."""
+        """The path of `--image` if that is an Apptainer image, and otherwise None.
+
+        A file or folder that is no image may happen to have the name of a Docker image, and does not count.
+        """
         name = self.image or ""
         path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - leaves an unknown user's ~ as it is
         is_path = name.startswith(("/", ".", "~")) or name.endswith((".sif", ".simg"))
@@ -186,14 +199,18 @@ class ServerConfig(Options):
 
     @property
     def fresh_server(self) -> bool:
+        """Whether each attempt gets a new server."""
         return self.renews_servers and not self.reuse_server
 
     def deadline_s(self, phase: Phase) -> float:
+        """Returns the phase's own time-out if that is given, or else `--timeout`, or else the default."""
         return getattr(self, f"{phase}_timeout") or self.timeout or _DEADLINES_S[phase]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunConfig(ServerConfig, RouteChoice):
+    """The options of `tachograph run`."""
+
     out: Path = option(MISSING, "Run folder.")
     repetitions: int = option(1, "Drive each route this many times.", within=(1, 1000))
     seed: int = option(0, "Decides the traffic.")
@@ -250,7 +267,8 @@ class RunConfig(ServerConfig, RouteChoice):
             if not shutil.which(self.interpreter):
                 raise ConfigError(f"--agent-python {self.agent_python}: not a program that can be run")
             self._set("agent", file)
-            self._set("agent_python", self.agent_python and self.interpreter)
+            if self.agent_python:
+                self._set("agent_python", self.interpreter)
             self._set("agent_dir", self.agent_dir or Path.cwd())
         if self.accept_change is not None and not self.accept_change.strip():
             raise ConfigError("--accept-change needs a reason, which every output of the run will show")
@@ -267,6 +285,7 @@ class RunConfig(ServerConfig, RouteChoice):
 
     @property
     def rules(self) -> "RuleSet":
+        """The rule set of the benchmark."""
         from scoring.rules.rule_sets import RULE_SETS
 
         return RULE_SETS[self.benchmark]
@@ -274,20 +293,25 @@ class RunConfig(ServerConfig, RouteChoice):
     @property
     def videos(self) -> tuple[str, ...]:
         """The cameras to film."""
-        return () if "none" in self.video else self.video or ("front",)
+        if "none" in self.video:
+            return ()
+        return self.video or ("front",)
 
     @property
     def most_ticks(self) -> int | None:
-        return self.rules.tick_cap if self.tick_cap is None else self.tick_cap or None
+        """The tick cap that applies, or None if there is none."""
+        if self.tick_cap is None:
+            return self.rules.tick_cap
+        return self.tick_cap or None
 
     @property
     def agent_file(self) -> Path | None:
-        """None for a built-in agent."""
+        """The absolute path of a leaderboard agent's file, or None for a built-in agent."""
         return None if self.agent in BUILT_IN_AGENTS else Path(self.agent).expanduser().absolute()
 
     @property
     def working_directory(self) -> Path:
-        """The agent runs there. A built-in agent has none, and gets the root."""
+        """The folder in which the agent runs. A built-in agent has none, and gets the root."""
         return Path(os.path.normpath(self.agent_dir or "/"))
 
     @functools.cached_property
@@ -298,15 +322,19 @@ class RunConfig(ServerConfig, RouteChoice):
 
     @property
     def bound_variables(self) -> list[str]:
+        """The names of the environment variables among `--bind`."""
         return [text.removeprefix("$") for text in self.bind if text.startswith("$")]
 
     @property
     def bound_paths(self) -> list[Path]:
+        """The files and folders among `--bind`."""
         return [Path(text) for text in self.bind if not text.startswith("$")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class CollectConfig(RunConfig):
+    """The options of `tachograph collect`."""
+
     out: Path = option(MISSING, "Folder for the data set.")
     repetitions: int = field(default=1, init=False)
     against: Path | None = field(default=None, init=False)
@@ -336,11 +364,15 @@ class CollectConfig(RunConfig):
 
     @property
     def renews_servers(self) -> bool:
-        """A server numbers its actors on from route to route, and their ids are in the clips."""
+        """Whether each attempt gets a new server by default, which here holds for any that we launch.
+
+        A server numbers its actors on from route to route, and their ids are in the clips.
+        """
         return not self.server
 
 
 def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | None) -> Any:
+    """Returns an option's value converted to its type, or raises a `ConfigError` that names the option."""
     from pydantic import TypeAdapter, ValidationError
 
     if kind in (str, str | None) and isinstance(value, os.PathLike):
@@ -372,6 +404,7 @@ def _binding(text: str) -> str:
 
 
 def _folder(name: str, path: Path) -> Path:
+    """Returns the absolute path of an option's folder, which must exist."""
     if not path.is_dir():
         raise ConfigError(f"{flag(name)} {path}: no such folder")
     return path.absolute()

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 def messages_of(error: BaseException) -> list[str]:
     """Returns the lines of each exception's type and message, also of those that `raise ... from None` hides."""
-    chain, lines = [error], []
+    chain = [error]
+    lines = []
     for each in chain:
         grouped = getattr(each, "exceptions", None)
         earlier = [each.__cause__, each.__context__, *(grouped if isinstance(grouped, tuple) else ())]

@@ -1,4 +1,4 @@
-"""Who failed."""
+"""The executor's exceptions, each of which says who failed: the server, the agent, a scenario or the executor."""
 
 import contextlib
 import traceback
@@ -9,6 +9,7 @@ from recorder import EndReason, InputError
 from recorder.attempt import Failure
 
 _LONGEST_CAUSE = 500
+"""A failure's cause is cut to this many characters."""
 
 
 class ServerError(Exception):
@@ -33,7 +34,10 @@ class CodeError(Exception):
     reason = EndReason.EXECUTOR_FAILED
 
     def __init__(self, cause: str, details: str = "", place: str | None = None, messages: Sequence[str] = ()) -> None:
-        """`messages` are the lines that may tell why: those of its exceptions or its fate, and its last output."""
+        """Describes the failure, with its cause on one line.
+
+        `messages` are the lines that may tell why: those of its exceptions or its fate, and its last output.
+        """
         super().__init__(cause, details, place)
         self.messages = messages
         self.failure = Failure(cause=" ".join(cause.split())[:_LONGEST_CAUSE], details=details, place=place)
@@ -43,6 +47,7 @@ class CodeError(Exception):
 
     @classmethod
     def of(cls, error: BaseException) -> "CodeError":
+        """Returns an error of this class that describes another exception, with its traceback."""
         last = traceback.extract_tb(error.__traceback__)[-1]
         details = "".join(traceback.format_exception(error))
         return cls(
@@ -76,7 +81,7 @@ class AgentKilled(AgentError):
 
 @contextlib.contextmanager
 def blaming(culprit: type[CodeError]) -> Iterator[None]:
-    """Turns an exception that does not yet say who failed into that one."""
+    """Turns an exception in the block into a `culprit`, unless it already says who failed."""
     try:
         yield
     except (CodeError, Interrupted, ServerError, RunChanged):

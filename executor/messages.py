@@ -10,7 +10,10 @@ from recorder.attempt import ServerInfo, Setup
 from recorder.episode_spec import EpisodeSpec, Route
 
 SIGNAL_LAG_S = 0.3
-"""A scheduler signals all of a job's processes, and ours need not be the first."""
+"""A failure is blamed only after this wait for a signal to stop.
+
+A scheduler signals all of a job's processes, and ours need not be the first.
+"""
 
 SavedSettings = tuple[dict[str, object], dict[str, object]]
 """The settings and the weather that a server had before we used it."""
@@ -19,12 +22,12 @@ T = TypeVar("T")
 
 
 class Request(Generic[T]):
-    """The worker sends any number of `Heartbeat`s, and then the answer or an exception."""
+    """A message to a worker, which sends any number of `Heartbeat`s, and then the answer or an exception."""
 
 
 @dataclass(frozen=True)
 class Heartbeat:
-    """Restarts the deadline of that phase."""
+    """A worker's message that it is alive, which restarts the deadline of that phase."""
 
     phase: Phase
     progress: tuple[int, float] | None
@@ -33,16 +36,18 @@ class Heartbeat:
 
 @dataclass(frozen=True)
 class Connect(Request[tuple[ServerInfo, SavedSettings]]):
+    """Connects a worker to a server. The answer describes the server, and the settings in which it was found."""
+
     host: str
     port: int
     saved: SavedSettings | None
-    """From an earlier worker that could not hand the server back."""
+    """The settings that an earlier worker found, if that one could not hand the server back."""
     stated_release: str | None = None
 
 
 @dataclass(frozen=True)
 class FindProblems(Request[dict[str, InputError]]):
-    """By route id, what stands in a route's way and shows without loading a town."""
+    """Asks what stands in each route's way and shows without loading a town. The answer is by route id."""
 
     routes: list[Route]
     checkout: Path | None = None
@@ -57,7 +62,7 @@ class PlanRoutes(Request[None]):
 
 @dataclass(frozen=True)
 class TryAssumption(Request[tuple[bool | None, str]]):
-    """Whether one of the conformance suite's assumptions holds (None if untried), and what was measured."""
+    """Tries one assumption about CARLA. The answer is whether it holds (None if untried), and a measurement."""
 
     name: str
     town: str | None
@@ -75,6 +80,7 @@ class Task(Request[End]):
     traffic_manager_port: int = 0
 
     def episode_spec(self) -> EpisodeSpec:
+        """Returns all that decides this attempt's drive, apart from the agent."""
         setup = self.setup
         return EpisodeSpec(
             route=self.route,

@@ -46,7 +46,9 @@ from scenarios.stage.models import EGO, Models
 
 _BUILT_IN: dict[str, AgentFactory] = {"blind": Blind, "expert": Expert}
 _HEARTBEAT_EVERY_S = 0.2
+"""Within one phase, a heartbeat is sent at most this often."""
 _PING_EVERY_S = 2.0
+"""While the agent works, the server is asked this often whether it is alive."""
 
 
 def main(fd: int) -> None:
@@ -59,15 +61,18 @@ def main(fd: int) -> None:
         while not worker.stopping.is_set():
             if not pipe.poll(_HEARTBEAT_EVERY_S):
                 continue
-            if isinstance(request := pipe.recv(), Anticipate):
+            request = pipe.recv()
+            if isinstance(request, Anticipate):
                 worker.anticipate(request.task)
             else:
-                pipe.send(worker.answer(request))
+                answer = worker.answer(request)
+                pipe.send(answer)
     # An interpreter that has listened to a sensor sometimes aborts while shutting down.
     os._exit(0)
 
 
 def _scenario_source(task: Task) -> ScenarioSource:
+    """Returns what plays the task's scenarios: the user's checkout if one is given, or else our own."""
     if task.config.bench2drive is None:
         return OwnScenarios()
     start = functools.partial(start_traffic_manager, port=task.traffic_manager_port)
@@ -75,18 +80,25 @@ def _scenario_source(task: Task) -> ScenarioSource:
 
 
 class _Worker:
+    """Carries out the supervisor's requests on one server, and sends heartbeats meanwhile."""
+
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
         self._phase: Phase = "load"
-        self._last_heartbeat = self._last_ping = 0.0
+        self._last_heartbeat = 0.0
+        self._last_ping = 0.0
         self.stopping = threading.Event()
-        self.held, self.agent_held = contextlib.ExitStack(), contextlib.ExitStack()
+        self.held = contextlib.ExitStack()
+        self.agent_held = contextlib.ExitStack()
         self._agent: tuple[AgentProcess, AgentInputs] | None = None
-        """Of the coming task, if it has been started ahead."""
+        """The process and the inputs of the coming task's agent, if that has been started ahead."""
         self._is_connected = False
 
     def anticipate(self, task: Task) -> None:
-        """Returns when the next request is there. Whatever fails here fails again in the task, which reports it."""
+        """Starts the task's agent and imports its checkout, while the server boots.
+
+        Whatever fails here fails again in the task, which reports it.
+        """
         self._phase = "boot"
         with contextlib.suppress(Exception):
             if task.config.agent_file:
@@ -98,7 +110,7 @@ class _Worker:
                 self._heartbeat()
 
     def answer(self, request: object) -> object:
-        """An exception is returned, to be raised by the supervisor."""
+        """Returns the answer to a request. An exception is returned too, to be raised by the supervisor."""
         self._phase = "load"
         try:
             return self._answer(request)
@@ -134,7 +146,9 @@ class _Worker:
         return None
 
     def _problems(self, request: FindProblems) -> dict[str, InputError]:
-        session, problems = self._session, {}
+        """Returns, by route id, why a route cannot be driven on this server."""
+        session = self._session
+        problems = {}
         if request.checkout and light_manager(session.world) is None:
             raise InputError(f"the official scenarios need a light manager, which {session.engine} lacks")
         models = Models(session.world, session.engine)
@@ -151,6 +165,7 @@ class _Worker:
         return problems
 
     def _drive(self, task: Task) -> End:
+        """Puts together the task's episode, agent and outputs, and drives the attempt."""
         config = task.config
         sensors = [CHASE] if "chase" in config.videos else []
         sensor_period = 1
@@ -187,7 +202,8 @@ class _Worker:
     def _heartbeat(self, phase: Phase | None = None, progress: tuple[int, float] | None = None) -> None:
         """Restarts the deadline of that phase, or of the last one named. Raises `Interrupted` if the run stops."""
         if phase not in (None, self._phase) or time.monotonic() > self._last_heartbeat + _HEARTBEAT_EVERY_S:
-            self._phase, self._last_heartbeat = phase or self._phase, time.monotonic()
+            self._phase = phase or self._phase
+            self._last_heartbeat = time.monotonic()
             try:
                 self._pipe.send(Heartbeat(self._phase, progress))
             except ConnectionError:
@@ -196,7 +212,7 @@ class _Worker:
             raise Interrupted
 
     def _while_waiting(self) -> None:
-        """While the agent works, which may itself be waiting for a server that has frozen."""
+        """Sends a heartbeat and pings the server, since the agent may be waiting for one that has frozen."""
         self._heartbeat()
         if self._is_connected and time.monotonic() > self._last_ping + _PING_EVERY_S:
             self._session.ping()

@@ -23,4 +23,4 @@ ASSUMPTIONS = {
     "physics_control": "A vehicle's physics control can be read",
     "large_map": "On a large map, the ego and a car near it stay on the road and awake",
 }
-"""By the name of the function in `assumptions` that tries it."""
+"""Each assumption in words, by the name of the function in `assumptions` that tries it."""

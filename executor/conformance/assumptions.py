@@ -28,42 +28,55 @@ from scenarios.stage.props import known_extents
 from scenarios.stage.signals import survey_light, survey_stop_sign
 
 Outcome = tuple[bool | None, str]
-"""None says that the server or the town has nothing to try the assumption on."""
+"""Whether an assumption holds, and what was measured. The first is None if there is nothing to try it on."""
 
 _WAIT_S = 10.0
+"""A sensor gets this long to send its first reading."""
 _COLLISIONS = "sensor.other.collision"
 _METRES_PER_DEGREE = 111_319.5
+"""One degree is this long on the equator."""
 _AWAKE_WITHIN_M = 550.0
 """On a large map, actors further from the ego turn dormant."""
-_SLOPE_M, _LEAST_SLOPE = 50.0, 0.025
+_SLOPE_M = 50.0
+"""A road's fall is measured over this distance."""
+_LEAST_SLOPE = 0.025
+"""A road must fall by this share of its length to count as downhill."""
 _LARGE_MAPS = ("Town12", "Town13", "Town11")
 
 
 def stepping(ground: ProvingGround) -> Outcome:
-    frame, began = ground.stage.frame, ground.stage.time
-    frames, seconds = ground.tick(100) - frame, ground.stage.time - began
+    """Tries whether each tick advances the world by one frame and one step of time."""
+    frame = ground.stage.frame
+    began = ground.stage.time
+    frames = ground.tick(100) - frame
+    seconds = ground.stage.time - began
     return frames == 100 and abs(seconds - 100 * STEP_S) < 1e-3, f"100 ticks made {frames} frames and {seconds:.4f} s"
 
 
 def blueprints(ground: ProvingGround) -> Outcome:
+    """Tries whether the server has every model that our scenarios use, and whether the ego has its size."""
     missing = set()
     for model in {WALKER, *(model for scenario_type in TYPES.values() for model in scenario_type.models)}:
         try:
             ground.stage.actor_manager.models.matching(model)
         except InputError as error:
-            missing |= {str(error)} if ground.engine.lacks.isdisjoint(model.ids.split()) else set()
+            if ground.engine.lacks.isdisjoint(model.ids.split()):
+                missing.add(str(error))
     length, width, _ = (2 * half for half in ground.ego.extent)
     fits = abs(length - 4.89) < 0.05 and abs(width - 1.84) < 0.05
     return fits and not missing, "; ".join([f"{ground.ego.type_id} is {length:.2f} x {width:.2f} m", *sorted(missing)])
 
 
 def control_latency(ground: ProvingGround) -> Outcome:
+    """Tries whether a control in our batch acts on the next tick."""
     ground.press(0.7, 1)
     seen = ground.ego.carla_actor.get_control().throttle
     return abs(seen - 0.7) < 0.01, f"one tick after a throttle of 0.70, the server showed {seen:.2f}"
 
 
 def call_order(ground: ProvingGround) -> Outcome:
+    """Tries whether a call that is not awaited acts on the next tick, with our batch after it and without."""
+
     def late_controls(tick: Callable[[], int]) -> int:
         late = 0
         for brake in (0.5, 1.0) * 100:
@@ -72,24 +85,31 @@ def call_order(ground: ProvingGround) -> Outcome:
             late += ground.ego.carla_actor.get_control().brake != brake
         return late
 
-    ours, alone = late_controls(ground.tick), late_controls(ground.stage.tick)
+    ours = late_controls(ground.tick)
+    alone = late_controls(ground.stage.tick)
     return not ours, f"the tick overtook {ours} of 200 controls, and {alone} without our batch"
 
 
 def controllers(ground: ProvingGround) -> Outcome:
-    stage, ego = ground.stage, ground.ego
-    driver = stage.drivers[ego] = Driver(ego, stage.route, 8.0, careful=False, distance=stage.progress)
+    """Tries whether our controllers hold a speed and a lane through a turn, and then stop the car."""
+    stage = ground.stage
+    ego = ground.ego
+    driver = Driver(ego, stage.route, 8.0, careful=False, distance=stage.progress)
+    stage.drivers[ego] = driver
     widest = fastest = 0.0
     while stage.progress < stage.route.end - 10 and stage.time < 60:
         ground.tick()
-        widest, fastest = max(widest, abs(stage.route.locate(ego.x, ego.y, stage.progress)[1])), max(fastest, ego.speed)
-    braked_at, driver.speed = stage.progress, 0.0
+        widest = max(widest, abs(stage.route.locate(ego.x, ego.y, stage.progress)[1]))
+        fastest = max(fastest, ego.speed)
+    braked_at = stage.progress
+    driver.speed = 0.0
     ground.tick(60)
     holds = widest < 1 and abs(fastest - 8) < 1 and ego.speed < 0.05 and stage.progress - braked_at < 10
     return holds, f"{widest:.2f} m off centre; {fastest:.2f} m/s for 8; stopped in {stage.progress - braked_at:.1f} m"
 
 
 def standstill(ground: ProvingGround) -> Outcome:
+    """Tries whether a car that has rested moves off, by throttle alone and in the way that we wake it."""
     ground.tick(200)
     ground.ego.carla_actor.apply_control(carla.VehicleControl(0.7))
     ground.tick(40)
@@ -100,12 +120,14 @@ def standstill(ground: ProvingGround) -> Outcome:
 
 
 def forced_speed(ground: ProvingGround) -> Outcome:
+    """Tries whether a constant velocity is held at once."""
     ground.ego.carla_actor.enable_constant_velocity(carla.Vector3D(12, 0, 0))
     ground.tick(3)
     return abs(ground.ego.speed - 12) < 0.6, f"{ground.ego.speed:.2f} m/s for 12, after three ticks"
 
 
 def slope(ground: ProvingGround) -> Outcome:
+    """Tries whether a car at a forced speed stays on the steepest downhill road nearby."""
     starts = [w for w in ground.stage.road_map.generate_waypoints(10.0) if is_drivable(w) and not w.is_junction]
     lanes = (follow(w, _SLOPE_M) for w in starts if 10 < ground.ego.distance(Spot.of(w)) < _AWAKE_WITHIN_M)
     fall, lane = max(
@@ -116,7 +138,8 @@ def slope(ground: ProvingGround) -> Outcome:
     if fall < _LEAST_SLOPE * _SLOPE_M:
         return None, f"no road here falls by {_LEAST_SLOPE:.1%} over {_SLOPE_M:.0f} m; give another --town"
     path = LanePath.along_lane(lane)
-    if (car := ground.try_place(TRAFFIC_CAR, path.spot(0))) is None:
+    car = ground.try_place(TRAFFIC_CAR, path.spot(0))
+    if car is None:
         return False, f"there was no room for a car on a slope of {fall / _SLOPE_M:.1%}"
     ground.stage.drivers[car] = Driver(car, path, 15.0, careful=False, forced=True)
     ground.tick(40)
@@ -125,14 +148,18 @@ def slope(ground: ProvingGround) -> Outcome:
 
 
 def sidewalk_spawn(ground: ProvingGround) -> Outcome:
+    """Tries whether walkers and cyclists find room on most places of a sidewalk."""
     here = carla.Location(*ground.ego.spot[:3])
     sidewalk = ground.stage.road_map.get_waypoint(here, lane_type=carla.LaneType.Sidewalk)
     if sidewalk is None or ground.ego.distance(Spot.of(sidewalk)) > _AWAKE_WITHIN_M:
         return None, "there is no sidewalk here; give another --town"
-    spots, holds, findings = [Spot.of(lane) for lane in follow(sidewalk, 16)[::2]], True, []
+    spots = [Spot.of(lane) for lane in follow(sidewalk, 16)[::2]]
+    holds = True
+    findings = []
     for name, model, lift in ("walkers", WALKER, 0.0), ("cyclists", CYCLIST, SIDEWALK_LIFT_M):
         if model.ids not in ground.engine.lacks:
-            placed = [actor for spot in spots if (actor := ground.try_place(model, spot.turned(90), lift))]
+            tries = [ground.try_place(model, spot.turned(90), lift) for spot in spots]
+            placed = [actor for actor in tries if actor]
             holds &= len(placed) > len(spots) / 2  # a pole or a bench may take a place
             findings.append(f"{len(placed)} of {len(spots)} {name} found room")
             for actor in placed:
@@ -141,7 +168,9 @@ def sidewalk_spawn(ground: ProvingGround) -> Outcome:
 
 
 def prop_boxes(ground: ProvingGround) -> Outcome:
-    library, table = ground.world.get_blueprint_library(), known_extents(ground.engine)
+    """Tries whether the props have the sizes in our table."""
+    library = ground.world.get_blueprint_library()
+    table = known_extents(ground.engine)
 
     def reported(name: str, yaw: float) -> tuple[float, float, float]:
         pose = carla.Transform(carla.Location(*ground.ahead(20)[:3]) + carla.Location(z=1), carla.Rotation(yaw=yaw))
@@ -160,6 +189,7 @@ def prop_boxes(ground: ProvingGround) -> Outcome:
 
 
 def vehicle_collisions(ground: ProvingGround) -> Outcome:
+    """Tries whether a contact is reported at most two ticks late, and again while it lasts."""
     other = ground.place(TRAFFIC_CAR, ground.ahead(9))
     ground.stage.actor_manager.control(other, carla.VehicleControl(hand_brake=True))
     events = ground.listen(_COLLISIONS, lambda hit: (hit.other_actor.id, ground.world.get_snapshot().frame - hit.frame))
@@ -170,7 +200,9 @@ def vehicle_collisions(ground: ProvingGround) -> Outcome:
 
 
 def walkers(ground: ProvingGround) -> Outcome:
-    walker, events = ground.place(WALKER, ground.ahead(20)), ground.listen(_COLLISIONS, lambda hit: hit.other_actor.id)
+    """Tries whether a walker has the speed that it is given, and is reported when the ego hits it."""
+    walker = ground.place(WALKER, ground.ahead(20))
+    events = ground.listen(_COLLISIONS, lambda hit: hit.other_actor.id)
     walker.carla_actor.apply_control(
         carla.WalkerControl(carla.Rotation(yaw=walker.yaw + 180).get_forward_vector(), 2.0)
     )
@@ -182,29 +214,30 @@ def walkers(ground: ProvingGround) -> Outcome:
 
 
 def light_volumes(ground: ProvingGround) -> Outcome:
+    """Tries whether each light's trigger volume leads to a stop line."""
     lights = [survey_light(light, ground.stage.road_map) for light in _lights(ground)]
     strays = [light.record.location for light in lights if not light.own_lines()]
     return bool(lights) and not strays, f"{len(lights) - len(strays)} of {len(lights)} do{_name_exceptions(strays)}"
 
 
 def light_control(ground: ProvingGround) -> Outcome:
-    if not (lights := _lights(ground)):
+    """Tries whether a light shows the state that it is given, and holds it."""
+    lights = _lights(ground)
+    if not lights:
         return False, "the town has no light"
     for light in lights[0].get_group_traffic_lights():
         hold(light, carla.TrafficLightState.Yellow)
     ground.tick()
     first = str(lights[0].state)
     ground.tick(400)
-    return first == str(
-        lights[0].state
-    ) == "Yellow", f"set to Yellow: {first} on the next tick, {lights[0].state} 20 s on"
+    holds = first == str(lights[0].state) == "Yellow"
+    return holds, f"set to Yellow: {first} on the next tick, {lights[0].state} 20 s on"
 
 
 def stop_volumes(ground: ProvingGround) -> Outcome:
-    signs, road_map = (
-        list(map(survey_stop_sign, ground.world.get_actors().filter("*traffic.stop*"))),
-        ground.stage.road_map,
-    )
+    """Tries whether each stop sign's trigger volume lies on a lane."""
+    signs = list(map(survey_stop_sign, ground.world.get_actors().filter("*traffic.stop*")))
+    road_map = ground.stage.road_map
     strays = [
         s.centre for s in signs if math.dist(s.centre, position(road_map.get_waypoint(carla.Location(*s.centre)))) > 4
     ]
@@ -212,6 +245,7 @@ def stop_volumes(ground: ProvingGround) -> Outcome:
 
 
 def sensor_frames(ground: ProvingGround) -> Outcome:
+    """Tries whether each kind of sensor reports every frame under that frame's number."""
     kinds = "camera.rgb", "lidar.ray_cast", "other.radar", "other.imu"
     arrivals = {kind: ground.listen(f"sensor.{kind}", lambda data: data.frame) for kind in kinds}
     frames = {ground.tick() for _ in range(20)}
@@ -220,8 +254,13 @@ def sensor_frames(ground: ProvingGround) -> Outcome:
 
 
 def gnss(ground: ProvingGround) -> Outcome:
-    """Agents never see this reading. It shows whether a release has changed the projection again."""
-    fix, ego, origin = _first_reading(ground, "sensor.other.gnss"), ground.ego, ground.stage.planner.geo_origin
+    """Tries whether the server's GNSS has the projection that is known for its release.
+
+    Agents never see this reading. It shows whether a release has changed the projection again.
+    """
+    fix = _first_reading(ground, "sensor.other.gnss")
+    ego = ground.ego
+    origin = ground.stage.planner.geo_origin
     errors = {
         mirrored: _METRES_PER_DEGREE * math.dist((fix.latitude, fix.longitude), geolocation(place, list(origin))[:2])
         for mirrored, place in ((False, carla.Location(ego.x, ego.y)), (True, carla.Location(ego.x, -ego.y)))
@@ -231,11 +270,13 @@ def gnss(ground: ProvingGround) -> Outcome:
 
 
 def compass(ground: ProvingGround) -> Outcome:
+    """Tries whether the compass is the yaw plus a quarter turn."""
     error = math.remainder(math.degrees(_first_reading(ground, "sensor.other.imu").compass) - 90 - ground.ego.yaw, 360)
     return abs(error) < 0.5, f"{error:.2f} degrees off"
 
 
 def weather(ground: ProvingGround) -> Outcome:
+    """Tries whether a change of weather applies, or does not on an engine whose weather is fixed."""
     ground.world.set_weather(carla.WeatherParameters(precipitation=63))
     ground.tick(2)
     applied = weather_of(ground.world)["precipitation"] == 63
@@ -243,11 +284,13 @@ def weather(ground: ProvingGround) -> Outcome:
 
 
 def physics_control(ground: ProvingGround) -> Outcome:
+    """Tries whether a vehicle's physics control can be read."""
     physics = ground.ego.carla_actor.get_physics_control()
     return physics.mass > 0, f"{physics.mass:.0f} kg, {physics.wheels[0].max_steer_angle:.0f} degrees at full lock"
 
 
 def large_map(ground: ProvingGround) -> Outcome:
+    """Tries whether the ego and a car near it stay on the road and awake on a large map."""
     for town in _LARGE_MAPS:
         with contextlib.suppress(InputError):
             ground.session.town_name(town)
@@ -257,7 +300,8 @@ def large_map(ground: ProvingGround) -> Outcome:
     ground = ground.moved_to(town)
     cars = ground.ego, ground.place(TRAFFIC_CAR, ground.ahead(45))
     ground.press(0.6, 50)
-    off, dormant = max(abs(ground.height_of(car)) for car in cars), sum(car.carla_actor.is_dormant for car in cars)
+    off = max(abs(ground.height_of(car)) for car in cars)
+    dormant = sum(car.carla_actor.is_dormant for car in cars)
     holds = off < 0.3 and not dormant and ground.ego.speed > 1
     return holds, f"in {town}, {off:.2f} m off the road's level; {dormant} dormant; {ground.ego.speed:.2f} m/s"
 
@@ -267,15 +311,18 @@ def _lights(ground: ProvingGround) -> list[carla.TrafficLight]:
 
 
 def _name_exceptions(places: list[tuple[float, float, float]]) -> str:
+    """Returns a clause for each of the first three places at which an assumption fails."""
     return "".join(f"; not the one at {x:.0f}, {y:.0f}, {z:.0f}" for x, y, z in places[:3])
 
 
 def _drain(arrivals: "queue.SimpleQueue[Any]") -> list[Any]:
+    """Returns all that a sensor has sent, after a short wait for what is still on its way."""
     time.sleep(0.5)
     return [arrivals.get() for _ in range(arrivals.qsize())]
 
 
 def _first_reading(ground: ProvingGround, kind: str) -> Any:
+    """Attaches a sensor of that kind to the ego, and returns its first message."""
     try:
         return ground.listen(kind).get(timeout=_WAIT_S)
     except queue.Empty:

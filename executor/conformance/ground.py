@@ -16,16 +16,25 @@ from scenarios.stage.lanes import Spot, follow, is_drivable, turn_between, yaw_o
 from scenarios.stage.models import EGO, Model, Models
 from scenarios.stage.stage import Stage
 
-_STRAIGHT_M, _BEYOND_M = 50.0, 60.0
+_STRAIGHT_M = 50.0
+"""The ego starts on a straight of this length."""
+_BEYOND_M = 60.0
+"""The route goes on for this distance after the straight, and turns within it."""
 _SETTLING_TICKS = 10
+"""The world is stepped this often after anything is spawned."""
 
 
 class ProvingGround(contextlib.ExitStack):
+    """A freshly loaded town with an ego and a stage. Closing it removes all that was put there."""
+
     def __init__(self, session: Session, town: str, heartbeat: Callable[[], None]) -> None:
         super().__init__()
-        self.session, self._heartbeat, self._rng = session, heartbeat, random.Random(0)
+        self.session = session
+        self._heartbeat = heartbeat
+        self._rng = random.Random(0)
         planner = session.load(town)
-        self.world, self.engine = session.world, session.engine
+        self.world = session.world
+        self.engine = session.engine
         lane = _lane_with_a_turn(planner.road_map)
         blueprint = Models(self.world, self.engine).pick(EGO, "hero", self._rng)
         start = lane[0].transform
@@ -44,7 +53,7 @@ class ProvingGround(contextlib.ExitStack):
         return self.enter_context(ProvingGround(self.session, town, self._heartbeat))
 
     def tick(self, count: int = 1) -> int:
-        """Returns the last frame."""
+        """Sends the controls and steps the world that many times, and returns the last frame."""
         for _ in range(count):
             self.stage.act()
             self.stage.tick()
@@ -54,28 +63,33 @@ class ProvingGround(contextlib.ExitStack):
         return int(self.stage.frame)
 
     def press(self, throttle: float, ticks: int) -> None:
+        """Holds the ego's throttle there for that many ticks."""
         for _ in range(ticks):
             self.stage.actor_manager.control(self.ego, carla.VehicleControl(throttle))
             self.tick()
 
     def ahead(self, metres: float) -> Spot:
+        """Returns the spot on the route that far ahead of the ego."""
         return self.stage.route.spot(self.stage.progress + metres)
 
     def height_of(self, actor: ActorState) -> float:
-        """The height of the actor's origin above the nearest driving lane."""
+        """Returns the height of the actor's origin above the nearest driving lane."""
         return actor.z - position(self.stage.road_map.get_waypoint(carla.Location(*actor.spot[:3])))[2]
 
     def try_place(self, model: Model, spot: Spot, lift: float = 0.0) -> ActorState | None:
+        """Spawns an actor there, or returns None if there is no room."""
         return self.stage.actor_manager.spawn(model, spot, "scenario", self._rng, lift=lift)
 
     def place(self, model: Model, spot: Spot) -> ActorState:
-        if (actor := self.try_place(model, spot)) is None:
+        """Spawns an actor there and lets it settle. Raises if there is no room."""
+        actor = self.try_place(model, spot)
+        if actor is None:
             raise RuntimeError(f"there was no room for {model}")
         self.tick(_SETTLING_TICKS)
         return actor
 
     def listen(self, kind: str, note: Callable[[Any], Any] = lambda data: data) -> "queue.SimpleQueue[Any]":
-        """To a new sensor on the ego. `note` runs as each message arrives."""
+        """Attaches a new sensor to the ego, and returns a queue of what `note` makes of each message on arrival."""
         arrivals: queue.SimpleQueue[Any] = queue.SimpleQueue()
         blueprint = self.world.get_blueprint_library().find(kind)
         sensor = self.world.spawn_actor(blueprint, carla.Transform(carla.Location(z=2)), attach_to=self.ego.carla_actor)
@@ -87,6 +101,7 @@ class ProvingGround(contextlib.ExitStack):
 
 
 def _lane_with_a_turn(road_map: carla.Map) -> list[carla.Waypoint]:
+    """Returns the waypoints of the town's first straight lane that leads into a turn."""
     for start in sorted(filter(is_drivable, road_map.generate_waypoints(10.0)), key=position):
         straight = follow(start, _STRAIGHT_M)
         if all(not w.is_junction and abs(turn_between(yaw_of(start), yaw_of(w))) < 2 for w in straight):
