@@ -33,6 +33,14 @@ def test_one_drive_scored_both_ways(tmp_path, agent):
     assert unequal_records(tmp_path) == {}
 
 
+def test_a_collision_in_the_step_on_which_the_cap_strikes_counts_both_ways(tmp_path):
+    (whole,) = drive(tmp_path / "whole", "blind", "24781", "--tick-cap", 200)["routes"]
+    cap = whole["collisions"][0]["tick"] - 1
+    (capped,) = drive(tmp_path / "capped", "blind", "24781", "--tick-cap", cap, "--official-criteria")["routes"]
+    assert [collision["tick"] for collision in capped["collisions"]] == [cap]
+    assert unequal_records(tmp_path / "capped") == {}
+
+
 def test_a_scenario_that_the_official_code_cannot_build_is_recorded_as_skipped(tmp_path):
     (route,) = drive(tmp_path, "blind", "23901", "--tick-cap", 20)["routes"]
     assert route["scenarios"] == [{"type": "InterurbanActorFlow", "outcome": "skipped"}]
