@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import carla
@@ -72,7 +72,10 @@ class Step:
     observation: Observation
     """The next tick, or the last one if the drive has ended."""
     collisions: Sequence[Collision]
-    """The collision events that have arrived since the step before."""
+    """The collision events that have arrived since the step before.
+
+    Those of the last ticks may arrive after the ending. The listener's lines have them all, once `close` has run.
+    """
     scenario_events: Sequence[ScenarioEvent]
     ending: EndReason | None
     """Why the drive has ended. It is None while the drive goes on."""
@@ -152,6 +155,7 @@ class Episode:
         ending = self._limits.step(tick)
         if self._limits.at_goal:
             tick = tick.model_copy(update={"route_completion": 100.0})
+            self._observation = replace(self._observation, tick=tick)
         if ending is None and self._stop_on:
             stop_on_ending = self._stop_on.step(tick)
             if stop_on_ending:

@@ -11,7 +11,7 @@ from executor.errors import RunChanged
 from executor.identity.agent_inputs import AgentInputs
 from executor.identity.digests import file_digest
 from executor.identity.locations import Locations
-from executor.identity.named_inputs import named_inputs
+from executor.identity.named_inputs import bound_inputs, named_inputs
 from executor.identity.run_inputs import SCENARIO_MODULE, RunInputs, refusal
 from executor.messages import Task
 from recorder.episode_spec import Route
@@ -69,7 +69,7 @@ class AttemptInputs:
     def _compare(self, is_result: bool) -> None:
         """Raises `RunChanged` for any difference from the run. The inputs of a result then join the run's."""
         sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
-        inputs = self._named | sure | self._world
+        inputs = self._named | bound_inputs(self._task.config) | sure | self._world
         with filelock.FileLock(self._run / LOCK_FILE):
             setup = read_model(self._run / RUN_FILE, Run).setup
             if changed := differences(of_setup(setup), of_setup(self._task.setup), Use.RESUME):

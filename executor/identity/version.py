@@ -4,11 +4,13 @@ import hashlib
 import importlib.metadata
 from pathlib import Path
 
-import scenarios
+_ROOT = Path(__file__).parents[2]
+_DECIDING_CODE = "scenarios/**/*.py", "executor/episode/*.py", "executor/agents/expert/*.py", "executor/agents/blind.py"
+"""These files decide how a drive goes: the scenarios and the traffic, the episode, and the built-in agents."""
 
 
 def tachograph_version() -> str:
-    """Returns the release and a hash of the scenarios' code, since the traffic can also change between releases."""
-    files = sorted(Path(scenarios.__file__).parent.rglob("*.py"))
+    """Returns the release and a hash of the code that decides a drive, which can also change between releases."""
+    files = sorted(file for pattern in _DECIDING_CODE for file in _ROOT.glob(pattern))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
     return f"{importlib.metadata.version('carla-tachograph')}+{digest[:8]}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from executor.runner.selection import listed
-from recorder import InputError
+from recorder import EndReason, InputError
 from recorder.attempt import ServerInfo
 from recorder.run import RUN_FILE
 from scoring import conditions
@@ -73,9 +73,10 @@ class RunProgress:
         return next(result for result in results if result.score.rule_set == self.rules)
 
     def _judge(self, route: Path, rule_sets: Sequence[RuleSet]) -> AttemptsAndResults:
-        """Judges a route's folder, and remembers the answer once it is final."""
+        """Judges a route's folder, and remembers the answer once nothing can replace it."""
         history, results = self._final.get(route) or judge_route(route, rule_sets)
-        if history.final:
+        # Another command may set a crash aside at any time.
+        if history.final and history.final.end and history.final.end.reason is not EndReason.AGENT_CRASHED:
             self._final[route] = history, results
         return history, results
 
