@@ -82,7 +82,9 @@ class LeaderboardStarter(AgentStarter):
         config = f"{task.config.agent_config}+{name}" if _is_bench2drive(task) else task.config.agent_config
         origin = list(stage.planner.geo_origin)
         seed = stage.random("gnss").getrandbits(32)
-        answer = process.call(Host.set_up, stage.ego.id, points, origin, config, name, task.config.track, seed)
+        answer = process.call(
+            Host.set_up, stage.ego.id, points, origin, config, name, task.config.track, seed, task.traffic_manager_port
+        )
         try:
             rig = answer(self._agent_s)
         except Raised as error:

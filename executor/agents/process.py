@@ -21,6 +21,7 @@ from executor.processes.child import Child
 from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
+from recorder import EndReason
 from recorder.attempt import AGENT_JOURNAL, AGENT_LOG
 from scenarios.carla_api import api_folders
 
@@ -54,6 +55,10 @@ class Raised(AgentError):
         cause = f"{self.type}: {self.text}" if self.text else self.type
         if self.type == "ForbiddenCall":
             cause = f"the agent {self.text}"
+        if details["lack"] is not None:
+            # What our stand-ins lack is our fault, so the attempt is no result.
+            cause = details["lack"]
+            self.reason = EndReason.EXECUTOR_FAILED
         super().__init__(cause, details["traceback"], details["place"], [*details["messages"], *last_words])
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 _HERE = Path(__file__).resolve().parent
+_STAND_INS_FOLDER = _HERE / "stand_ins"
 _INSTALLED_IN = _HERE.parents[2]
 """The folder that holds Tachograph's packages."""
 _OUR_PACKAGES = ("executor", "recorder", "scenarios", "scoring", "simulator", "tachograph")
@@ -23,10 +24,17 @@ _STAND_INS = (
     "srunner.scenariomanager.timer",
 )
 """The official modules of which `stand_ins` has our own version."""
+_ROS_MODULES = (
+    "leaderboard.autoagents.ros_base_agent",
+    "leaderboard.autoagents.ros1_agent",
+    "leaderboard.autoagents.ros2_agent",
+)
+"""The official base classes of ROS agents are in these modules."""
+NO_ROS = "ROS agents are not supported"
 
 
 def _stand_in(name: str) -> ModuleSpec | None:
-    return importlib.util.spec_from_file_location(name, _HERE / "stand_ins" / f"{name.split('.')[-1]}.py")
+    return importlib.util.spec_from_file_location(name, _STAND_INS_FOLDER / f"{name.split('.')[-1]}.py")
 
 
 class _NamedLeaderboard:
@@ -39,6 +47,8 @@ class _NamedLeaderboard:
         self._folders = folders
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in _ROS_MODULES:
+            raise NotImplementedError(NO_ROS)
         if name not in _STAND_INS or not name.startswith("leaderboard."):
             return None
         packages = [str(Path(folder, *name.split(".")[:-1])) for folder in self._folders]
@@ -52,7 +62,7 @@ class _StandIns:
         if name in _STAND_INS:
             return _stand_in(name)
         if any(module.startswith(f"{name}.") for module in _STAND_INS):
-            return ModuleSpec(name, None, is_package=True)
+            return ModuleSpec(name, None, origin=str(_STAND_INS_FOLDER), is_package=True)
         return None
 
 
@@ -66,6 +76,13 @@ class _TheirsBeforeOurs:
         if name not in _OUR_PACKAGES:
             return None
         return PathFinder.find_spec(name, [entry for entry in sys.path if Path(entry).resolve() != _INSTALLED_IN])
+
+
+def is_stand_in(name: str) -> bool:
+    """Says whether the imported module of that name is ours and not the user's. A package counts if a part of it is."""
+    parts = [module for known, module in list(sys.modules.items()) if f"{known}.".startswith(f"{name}.")]
+    origins = [getattr(getattr(module, "__spec__", None), "origin", None) for module in parts]
+    return any(str(origin).startswith(str(_STAND_INS_FOLDER)) for origin in origins)
 
 
 def import_agent(file: Path, first: list[str], last: list[str]) -> ModuleType:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...sensors.waiting import wait_for
-from . import signatures
+from . import not_supplied, signatures
+from .imports import NO_ROS, import_agent
 from .logbook import Logbook
 from .pending_error import PendingError, watch_for_breakpoints
 
@@ -44,13 +45,12 @@ class Host:
 
     def load(self, file: str, first: list[str], last: list[str]) -> Loaded:
         """Imports the agent's file and finds its class. `first` and `last` go before and after the import path."""
-        from .imports import import_agent
-
         watch_for_breakpoints(self._pending)
+        not_supplied.report_to(self._pending)
         module = import_agent(Path(file), first, last)
         self._class = getattr(module, module.get_entry_point())
         if getattr(self._class, "get_ros_version", lambda: -1)() != -1:
-            raise NotImplementedError("ROS agents are not supported")
+            raise NotImplementedError(NO_ROS)
         importlib.import_module("...sensors.rig", __package__)
         self._provider = importlib.import_module("srunner.scenariomanager.carla_data_provider").CarlaDataProvider
         self._clock = importlib.import_module("srunner.scenariomanager.timer").GameTime
@@ -86,23 +86,26 @@ class Host:
         route_name: str,
         track: str,
         seed: int,
+        traffic_manager_port: int,
     ) -> dict[str, Any]:
         """Constructs the agent, gives it its plan and calls its `setup`. Returns its sensors and its plan's length."""
         from ...sensors.rig import Rig
         from ...sensors.sensor_rules import DATA_TRACK, checked
-        from .plans import plans
+        from .provider import fill_provider
         from .world_guard import WorldGuard
 
         hero = self._world.get_actor(hero_id)
-        self._provide(hero)
+        self._pool = fill_provider(self._provider, self._client, self._world, hero, traffic_manager_port)
         self._guard = WorldGuard(self._world, hero_id, track == DATA_TRACK, self._pending)
         self._guard.install()
         with self._pending.guarding():
-            self._agent = signatures.construct(self._class, self._address, config, route_name)
+            with signatures.noting_set_ups(self._class) as already_set_up:
+                self._agent = signatures.construct(self._class, self._address, config, route_name)
             if not hasattr(self._agent, "tachograph"):
                 self._agent.tachograph = self._logbook
-            self._agent.set_global_plan(*plans(points, geo_origin))
-            signatures.set_up(self._agent, config, route_name)
+            self._give_plans(points, geo_origin)
+            if not already_set_up:
+                signatures.set_up(self._agent, config, route_name)
             specs = checked(self._agent.sensors(), self._agent.track, track)
         self._rig = Rig(hero, specs, geo_origin, seed)
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
@@ -145,6 +148,7 @@ class Host:
         if not self.sees(frame, wait_s):
             raise TimeoutError(f"frame {frame} did not reach the agent's client in {wait_s:g} s")
         self._clock.on_carla_tick(self._world.get_snapshot().timestamp)
+        self._pool.expire()
         self._provider.on_carla_tick()
         for kind, data in hazards:
             actors = {
@@ -158,21 +162,14 @@ class Host:
             self._agent.sensor_interface.update_sensor(name, value, frame)
         self._has_sensed = True
 
-    def _provide(self, hero: Any) -> None:
-        """Gives `CarlaDataProvider` the client, the world and the ego.
+    def _give_plans(self, points: list[Any], geo_origin: list[float]) -> None:
+        from .plans import plans, waypoint_plan
 
-        The provider may be the user's own, which knows only of the actors that were spawned through it. So its getters
-        are replaced by ours, which ask the actor.
-        """
-        from .stand_ins.carla_data_provider import CarlaDataProvider
-
-        provider = self._provider
-        for name in "get_velocity", "get_location", "get_transform":
-            setattr(provider, name, staticmethod(getattr(CarlaDataProvider, name)))
-        provider.set_client(self._client)
-        provider.set_world(self._world)
-        provider._carla_actor_pool[hero.id] = hero
-        provider.active_scenarios = []
+        gps_plan, world_plan = plans(points, geo_origin)
+        if signatures.needs_waypoint_plan(self._agent):
+            self._agent.set_global_plan(gps_plan, world_plan, waypoint_plan(world_plan, self._provider.get_map()))
+        else:
+            self._agent.set_global_plan(gps_plan, world_plan)
 
     def _on_tick(self, _snapshot: object) -> None:
         with self._new_frame:

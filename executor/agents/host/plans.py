@@ -1,4 +1,4 @@
-"""The two plans that an agent is given, and how its base class thins them."""
+"""The plans that an agent is given, and how its base class thins them."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 import carla
 
 from ...sensors.gnss import geolocation
+from .not_supplied import refuse
 
 _LANE_CHANGES = ("CHANGELANELEFT", "CHANGELANERIGHT")
 _PROBE_STEP_M = 0.25
@@ -63,6 +64,24 @@ def plans(points: list[dict[str, Any]], origin: list[float]) -> tuple[list[Any],
         gps.append((dict(zip(("lat", "lon", "z"), geolocation(on_the_road, origin))), option(point["option"])))
         world.append((carla.Transform(location, carla.Rotation(point["pitch"], point["yaw"])), option(point["option"])))
     return gps, world
+
+
+def waypoint_plan(world_plan: list[Any], town: carla.Map) -> list[Any]:
+    """Returns the world plan with the map's nearest waypoint in place of each transform."""
+    return [(town.get_waypoint(transform.location), option) for transform, option in world_plan]
+
+
+def route_planner(town: carla.Map, step_m: float) -> Any:
+    """Returns CARLA's own route planner, on which some official functions are built."""
+    try:
+        module = importlib.import_module("agents.navigation.global_route_planner")
+    except ImportError as error:
+        refuse(
+            f"the route planner of CARLA's agents package ({error}), which needs networkx in the agent's interpreter "
+            "and CARLA_ROOT set to the server's folder",
+            "leaderboard",
+        )
+    return module.GlobalRoutePlanner(town, step_m)
 
 
 def plan_spacing_m(agent_class: type) -> float | None:

@@ -14,6 +14,7 @@ from typing import Any
 from ...error_chain import messages_of
 from .journal import keep_journal
 from .life_cycle import Host
+from .not_supplied import lack_among
 
 
 def serve(fd: int, signals_fd: int, journal: str) -> None:
@@ -50,10 +51,12 @@ def serve(fd: int, signals_fd: int, journal: str) -> None:
 def _details(error: BaseException) -> dict[str, Any]:
     """Describes the exception that is being handled, in a form that JSON can hold."""
     frames = traceback.extract_tb(error.__traceback__)
+    messages = messages_of(error)
     return {
         "type": type(error).__name__,
         "text": str(error),
-        "messages": messages_of(error),
+        "messages": messages,
+        "lack": lack_among(messages),
         "module": error.name if isinstance(error, ModuleNotFoundError) else None,
         "place": f"{frames[-1].filename}, line {frames[-1].lineno}",
         "traceback": traceback.format_exc(),

@@ -1,14 +1,17 @@
 """Calls an agent's methods with the arguments of the evaluator that it was written for.
 
 Bench2Drive's evaluator calls `Agent(host, port, debug)`, `setup(config)` and `destroy()`. carla_garage's calls
-`Agent(config, route_name)`, `setup(config, route_name, traffic_manager)` and `destroy(results)`.
+`Agent(config, route_name)`, `setup(config, route_name, traffic_manager)` and `destroy(results)`. Leaderboard
+1.0's calls `Agent(config)`, whose base class calls `setup` itself.
 """
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import inspect
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -19,6 +22,36 @@ def construct(agent_class: type, address: tuple[str, int], config: str, route_na
     if _has_garage_constructor(agent_class):
         return agent_class(config, *_accepted(_constructor_parameters(agent_class)[1:], route_name))
     return agent_class(*address, 0)
+
+
+@contextlib.contextmanager
+def noting_set_ups(agent_class: Any) -> Iterator[list[object]]:
+    """Yields a list of the agents whose constructor has set them up in the block, so that nobody else must.
+
+    A constructor that is not given the configuration does not count, since Bench2Drive calls `setup` after it too.
+    """
+    already_set_up: list[object] = []
+    if not _has_garage_constructor(agent_class):
+        yield already_set_up
+        return
+    setup = agent_class.setup
+
+    @functools.wraps(setup)
+    def note_and_set_up(agent: object, *arguments: Any, **keywords: Any) -> Any:
+        already_set_up.append(agent)
+        return setup(agent, *arguments, **keywords)
+
+    agent_class.setup = note_and_set_up
+    try:
+        yield already_set_up
+    finally:
+        agent_class.setup = setup
+
+
+def needs_waypoint_plan(agent: Any) -> bool:
+    """Says whether the agent's `set_global_plan` requires a third plan, as DriveAdapter's does."""
+    required = [each for each in _positional(agent.set_global_plan) if each.default is each.empty]
+    return len(required) > 2
 
 
 def set_up(agent: Any, config: str, route_name: str) -> None:

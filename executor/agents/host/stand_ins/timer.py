@@ -5,9 +5,10 @@ from __future__ import annotations
 import datetime
 
 import carla
+from _tachograph_executor.agents.host.not_supplied import StandIn
 
 
-class GameTime:
+class GameTime(metaclass=StandIn):
     """The simulated clock that agents read. The host advances it on each tick."""
 
     _time = 0.0
