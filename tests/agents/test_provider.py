@@ -85,7 +85,8 @@ def test_the_provider_knows_every_vehicle_on_every_tick_and_no_sensor(tmp_path, 
     comparing = """
     pool = dict(CarlaDataProvider.get_actors())
     vehicles = CarlaDataProvider.get_world().get_actors().filter("vehicle.*")
-    self.notes.setdefault("missed", []).extend(v.id for v in vehicles if CarlaDataProvider.get_actor_by_id(v.id) is None)
+    missed = [each.id for each in vehicles if CarlaDataProvider.get_actor_by_id(each.id) is None]
+    self.notes.setdefault("missed", []).extend(missed)
     self.notes.setdefault("sizes", []).append(len(pool))
     self.notes["kinds"] = sorted({actor.type_id.split(".")[0] for actor in pool.values()})
     """

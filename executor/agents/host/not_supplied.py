@@ -53,8 +53,8 @@ def report_to(pending: PendingError) -> None:
 
 def refuse(wanted: str, package: str) -> NoReturn:
     """Ends the drive for want of something that works officially, even if the agent catches the error."""
-    caller_of_stand_in = sys._getframe(2)
-    _pending.note(NotSupplied(wanted, package), caller_of_stand_in)
+    asking_frame = sys._getframe(2)  # the caller of the function that refuses
+    _pending.note(NotSupplied(wanted, package), asking_frame)
     raise NotSupplied(wanted, package)
 
 

@@ -25,7 +25,7 @@ def calculate_velocity(actor: carla.Actor) -> float:
     return math.hypot(velocity.x, velocity.y)
 
 
-class CarlaDataProvider(metaclass=StandIn):
+class CarlaDataProvider(metaclass=StandIn):  # type: ignore[metaclass]
     """Gives an agent its client, the world, the map and the actors."""
 
     _LEFT_OUT = (

@@ -8,7 +8,7 @@ import carla
 from _tachograph_executor.agents.host.not_supplied import StandIn
 
 
-class GameTime(metaclass=StandIn):
+class GameTime(metaclass=StandIn):  # type: ignore[metaclass]
     """The simulated clock that agents read. The host advances it on each tick."""
 
     _time = 0.0
