@@ -120,6 +120,7 @@ class Episode:
         self._sensor_timeout_s = sensor_timeout_s
         self._on_close = contextlib.ExitStack()
         self._can_step = False
+        self._observation: Observation
 
     def __enter__(self) -> "Episode":
         return self
