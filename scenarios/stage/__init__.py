@@ -1,1 +1,1 @@
-"""The world as scenarios, background traffic and the expert see it, and the means of changing it."""
+"""This package shows the world to scenarios, background traffic and the expert, and lets them change it."""

@@ -1,4 +1,4 @@
-"""The actors that we put into the world, and the one batch of commands that moves them each tick.
+"""Spawns and removes our actors, and sends the one batch of commands that moves them on each tick.
 
 A server may handle a call that the client does not wait for after later calls, a tick included. So we wait for the
 batch, which also gives the calls that have no batch command the time to arrive.
@@ -16,17 +16,22 @@ from scenarios.stage.models import Model, Models
 
 Lamp = carla.VehicleLightState
 BEACONS = int(Lamp.Special1) | int(Lamp.Special2)
+"""These bits of `carla.VehicleLightState` are an emergency vehicle's flashing lights."""
 HAZARD_LAMPS = int(Lamp.LeftBlinker) | int(Lamp.RightBlinker)
 BRAKE_LAMPS = int(Lamp.Brake)
 NIGHT_LAMPS = int(Lamp.Position) | int(Lamp.LowBeam)
 
 _CLEARANCE_M = {"vehicle": 0.2, "walker": 1.4}
-"""The least height above the lane at which the official scenarios spawn one. A walker's origin is its middle."""
+"""The official scenarios spawn an actor at least this high above its lane. A walker's origin is its middle."""
 _HALF_WHEELBASE_M = 1.5
+"""The road's slope is measured between the points this far behind a spot and ahead of it."""
 _SPECTATOR_HEIGHT_M = 70.0
+"""The spectator looks down on the ego from this height."""
 
 
 class ActorManager:
+    """Owns the actors that our scenarios and traffic put into the world, and queues the commands for them."""
+
     def __init__(
         self, client: carla.Client, world: carla.World, road_map: carla.Map, engine: Engine, actor_cache: ActorCache
     ) -> None:
@@ -39,19 +44,22 @@ class ActorManager:
         self._commands: list[tuple[ActorState, object]] = []
         self.models = Models(world, engine)
         self.members: list[ActorState] = []
+        """These actors were spawned here and have not been removed. The ego is not among them."""
 
     def spawn(
         self, model: Model, spot: Spot, role: str, rng: random.Random, speed: float = 0.0, lift: float = 0.0
     ) -> ActorState | None:
-        """Spawns an actor `lift` metres higher than its kind needs. None says that the server finds the spot taken."""
+        """Spawns an actor `lift` metres higher than its kind needs, or returns None if the spot is taken."""
         blueprint = self.models.pick(model, role, rng)
         kind = blueprint.id.partition(".")[0]
-        z, slope = spot.z + _CLEARANCE_M.get(kind, 0.0) + lift, 0.0 if kind == "walker" else self._slope(spot)
+        z = spot.z + _CLEARANCE_M.get(kind, 0.0) + lift
+        slope = 0.0 if kind == "walker" else self._slope(spot)
         spawned = self._world.try_spawn_actor(blueprint, _transform(spot._replace(z=z), slope))
         if spawned is None:
             return None
         actor = self._cache.add(spawned)
-        actor.x, actor.y, actor.z, actor.yaw, actor.speed = spot.x, spot.y, z, spot.yaw, speed
+        actor.x, actor.y, actor.z, actor.yaw = spot.x, spot.y, z, spot.yaw
+        actor.speed = speed
         actor.vx, actor.vy = speed * math.cos(math.radians(spot.yaw)), speed * math.sin(math.radians(spot.yaw))
         if speed:
             velocity = carla.Vector3D(actor.vx, actor.vy, speed * slope)
@@ -63,7 +71,8 @@ class ActorManager:
         """Destroys the actor at once, so that something else can take its place on the same tick."""
         if actor in self.members:
             self.members.remove(actor)
-            if self._cache.by_id.pop(actor.id, None):
+            if actor in self._cache:
+                del self._cache.by_id[actor.id]
                 actor.carla_actor.destroy()
 
     def teleport(self, actor: ActorState, spot: Spot) -> None:
@@ -73,6 +82,7 @@ class ActorManager:
         self._client.apply_batch_sync([carla.command.ApplyTransform(actor.id, lifted)])
 
     def set_lamps(self, actor: ActorState, lamps: int, on: bool = True) -> None:
+        """Switches the given bits of `carla.VehicleLightState` on or off, and leaves the other lamps as they are."""
         wanted = actor.lamps | lamps if on else actor.lamps & ~lamps
         if wanted != actor.lamps:
             actor.lamps = wanted
@@ -82,14 +92,15 @@ class ActorManager:
         """Queues a vehicle's control, and returns whether its physics had to be woken."""
         self.send(actor, carla.command.ApplyVehicleControl(actor.id, control))
         resting = self._cars_sleep and actor.speed < WAKING_MPS / 2
-        if wakes := bool(resting and control.throttle > control.brake and not control.hand_brake):
-            nudge = carla.Rotation(yaw=actor.yaw).get_forward_vector() * (
-                -WAKING_MPS if control.reverse else WAKING_MPS
-            )
+        wakes = bool(resting and control.throttle > control.brake and not control.hand_brake)
+        if wakes:
+            speed = -WAKING_MPS if control.reverse else WAKING_MPS
+            nudge = carla.Rotation(yaw=actor.yaw).get_forward_vector() * speed
             self.send(actor, carla.command.ApplyTargetVelocity(actor.id, nudge))
         return wakes
 
     def send(self, actor: ActorState, command: object) -> None:
+        """Queues a batch command for the next `flush`, which drops it if the actor has gone by then."""
         self._commands.append((actor, command))
 
     def flush(self) -> None:
@@ -105,14 +116,15 @@ class ActorManager:
         self._client.apply_batch_sync([])
 
     def dismiss(self) -> None:
+        """Destroys all the actors that were spawned here."""
         self._client.apply_batch_sync([carla.command.DestroyActor(actor.id) for actor in self.members])
         self.members.clear()
 
     def _slope(self, spot: Spot) -> float:
-        """The road's rise per metre along the spot's heading.
+        """Returns the road's rise per metre along the spot's heading.
 
-        A vehicle must be spawned with it: a constant velocity follows the body's axis, and would carry a level one
-        off a road that falls. It is taken from two heights, since the nearest lane in a junction may run across.
+        A vehicle must be spawned with it: a constant velocity follows the body's axis, and would carry a level one off
+        a road that falls. It is taken from two heights, since the nearest lane in a junction may run across.
         """
         rear, front = (
             self._map.get_waypoint(carla.Location(*spot.moved(ahead)[:3])).transform.location.z

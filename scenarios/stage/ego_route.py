@@ -1,4 +1,4 @@
-"""The ego's route as a path, lengthened at both ends along its lanes so that actors can be placed there."""
+"""Turns the ego's plan into a path on which scenarios and traffic can locate things."""
 
 import itertools
 import math
@@ -13,13 +13,27 @@ from scenarios.stage.lane_path import LanePath, ease
 from scenarios.stage.lanes import Spot, follow, lead_up, turn_between, yaw_of
 
 _BEFORE_M = 160.0
+"""The path begins up to this far before the plan's first point."""
 _AFTER_M = 250.0
+"""The path ends up to this far beyond the plan's last point."""
 _TRIGGER_M = 2.0
-_TRIGGER_DEGREES = 10.0
+"""A trigger point is on the route if a point of the plan is this close to it."""
+_TRIGGER_DEG = 10.0
+"""A trigger point is on the route only if its heading is this close to the plan's."""
 _LANE_CHANGE_M = 22.0
+"""A lane change is spread over this length."""
+_LEAST_JUMP_M = 1.5
+"""A step of the plan that moves further sideways is the one at which it changes lanes."""
+_OWN_LANE_DEG = 20
+"""The lane under a point of the plan is the route's own if their headings are this close."""
 
 
 class EgoRoute(LanePath):
+    """The ego's route is its plan as a path, lengthened along its lanes at both ends so that actors fit there.
+
+    The plan itself runs from the distance `start` to the distance `end`.
+    """
+
     def __init__(self, road_map: carla.Map, plan: Plan) -> None:
         self._map = road_map
         self.plan = plan
@@ -31,42 +45,46 @@ class EgoRoute(LanePath):
             [*(w.is_junction for w in before), *(p.is_junction for p in plan.points), *(w.is_junction for w in after)],
         )
         self.plan_distances = self.distances[len(before) : len(before) + len(plan.points)]
+        """Each point of the plan lies at this distance along the path."""
         self.start, self.end = self.plan_distances[0], self.plan_distances[-1]
         self._crossings = [self._crossing(*passage) for passage in self.passages]
 
     def lane(self, distance: float) -> carla.Waypoint:
-        """The lane at that distance. In a junction, this can be any of the lanes that overlap there."""
+        """Returns the lane at that distance. In a junction, this can be any of the lanes that overlap there."""
         return self._map.get_waypoint(carla.Location(*self.at(distance)))
 
     def lane_spot(self, distance: float) -> Spot:
+        """Returns the spot at that distance, with the width of its lane."""
         return self.spot(distance)._replace(width=self.lane(distance).lane_width)
 
     def next_crossing(self, distance: float) -> Crossing | None:
-        """The next real junction, or the one that this point is in."""
+        """Returns the real junction that this distance is in, or else the next one, or None."""
         return next((crossing for crossing in self._crossings if crossing.exit > distance and crossing.is_real), None)
 
     def trigger_distance(self, trigger: Vector, yaw: float) -> float | None:
-        """The trigger's distance along the route, or None if the route does not pass it in its direction."""
+        """Returns a trigger's distance along the route, or None if the route does not pass it in its direction."""
         for point, distance in zip(self.plan.points, self.plan_distances, strict=True):
             near = (
                 math.dist(point.location[:2], trigger[:2]) < _TRIGGER_M and trigger[2] - point.location[2] < _TRIGGER_M
             )
-            if near and abs(turn_between(point.yaw, yaw)) < _TRIGGER_DEGREES:
+            if near and abs(turn_between(point.yaw, yaw)) < _TRIGGER_DEG:
                 return self.locate(trigger[0], trigger[1], distance)[0]
         return None
 
     def joining(self, start: float, right: float, over: float, length: float) -> LanePath:
-        """A path that begins beside the route, and moves onto it over the given distance."""
+        """Returns a path that begins `right` metres beside the route, and moves onto it within `over` metres."""
         steps = range(int(length) + 1)
         return LanePath([self.at(start + step, right * (1 - ease(step / over))) for step in steps])
 
     def stretch(self, start: float, end: float, right: float = 0.0) -> LanePath:
+        """Returns the route between two distances as a path of its own, moved `right` metres to the right."""
         return LanePath([self.at(start + step, right) for step in range(max(int(end - start), 1) + 1)])
 
     def _lane_under(self, plan: Plan, index: int) -> carla.Waypoint | None:
+        """Returns the lane under a point of the plan, or None if the nearest lane runs another way."""
         point = plan.points[index]
         lane = self._map.get_waypoint(carla.Location(*point.location))
-        return lane if abs(turn_between(point.yaw, yaw_of(lane))) < 20 else None
+        return lane if abs(turn_between(point.yaw, yaw_of(lane))) < _OWN_LANE_DEG else None
 
     def _crossing(self, entry: float, leave: float) -> Crossing:
         lanes = (self.lane(entry + step) for step in range(int(leave - entry) + 1))
@@ -76,14 +94,20 @@ class EgoRoute(LanePath):
 
 
 def _with_gentle_lane_changes(plan: Plan) -> list[Vector]:
-    """The plan changes lanes within five metres, and sometimes at a right angle. No car could follow that."""
+    """Returns the plan's points, with each lane change spread out so that a car can follow it.
+
+    The plan changes lanes within five metres, and sometimes at a right angle.
+    """
     spots = [Spot(*point.location, point.yaw) for point in plan.points]
     steps = [spot.offset_of(after.x, after.y) for spot, after in itertools.pairwise(spots)]
     along = [0.0, *itertools.accumulate(ahead for ahead, _ in steps)]
     for index, (_, jump) in enumerate(steps):
-        if plan.points[index + 1].option in (RoadOption.CHANGELANELEFT, RoadOption.CHANGELANERIGHT) and abs(jump) > 1.5:
+        changes_lane = plan.points[index + 1].option in (RoadOption.CHANGELANELEFT, RoadOption.CHANGELANERIGHT)
+        if changes_lane and abs(jump) > _LEAST_JUMP_M:
             first = max((along[index] + along[index + 1] - _LANE_CHANGE_M) / 2, 0.0)
             length = max(min(_LANE_CHANGE_M, along[-1] - first), 1.0)
             for other, distance in enumerate(along):
-                spots[other] = spots[other].moved(right=jump * (ease((distance - first) / length) - (other > index)))
+                planned_share = 1 if other > index else 0
+                gentle_share = ease((distance - first) / length)
+                spots[other] = spots[other].moved(right=jump * (gentle_share - planned_share))
     return [spot[:3] for spot in spots]

@@ -1,4 +1,4 @@
-"""The junctions on a route, and the ways through them."""
+"""Describes the junctions on a route, and the ways through them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,19 @@ from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import STEP_M, Spot, follow, lead_up, straightest, turn_between, yaw_of
 
 _WIDEST_M = 100.0
+"""A lane is followed back this far to find a junction's entry, and for twice this in all to find its exit."""
+_SAME_ROAD_DEG = 30
+"""A lane enters or leaves a junction by the route's road only if their headings are this close."""
+_OPPOSITE_DEG = 45
+"""An arm whose traffic heads this nearly against the ego is the opposite one."""
+_SAME_EXIT_AHEAD_M = 10
+"""A link that shares the route's exit ends no further ahead of that exit, or behind it."""
+_SAME_EXIT_ASIDE_M = 12
+"""A link that shares the route's exit ends no further to the side of that exit."""
 
 
 class Arm(str, Enum):
-    """Where traffic comes from, as the ego sees it."""
+    """An arm says from where traffic comes into a junction, as the ego sees it."""
 
     LEFT = "left"
     OPPOSITE = "opposite"
@@ -25,7 +34,7 @@ class Arm(str, Enum):
 
 @dataclass(frozen=True)
 class Link:
-    """One way through a junction, from the last waypoint before it to the first after it."""
+    """A link is one way through a junction, from the last waypoint before it to the first after it."""
 
     lane: list[carla.Waypoint]
     arm: Arm
@@ -40,11 +49,14 @@ class Link:
 
     @property
     def turn(self) -> float:
-        """The change of heading through the junction, in degrees, positive to the right."""
+        """Returns the change of heading through the junction, in degrees, positive to the right."""
         return turn_between(yaw_of(self.entry), yaw_of(self.exit))
 
     def path(self, before: float, after: float) -> LanePath:
-        """A path through this link, which begins no further back than the previous junction."""
+        """Returns a path through this link, with so many metres before and after it.
+
+        The path begins no further back than the previous junction.
+        """
         return LanePath.along_lane(
             [*lead_up(self.entry, before, to_junction=True), *self.lane[1:-1], *follow(self.exit, after)]
         )
@@ -52,7 +64,7 @@ class Link:
 
 @dataclass(eq=False)
 class Crossing:
-    """The stretch of the route inside a junction."""
+    """A crossing is the stretch of the route inside a junction. `entry` and `exit` are distances along the route."""
 
     entry: float
     exit: float
@@ -62,41 +74,49 @@ class Crossing:
 
     @cached_property
     def links(self) -> list[Link]:
+        """Returns every way through the junction for a car."""
         ends = [pair for junction in self.junctions for pair in junction.get_waypoints(carla.LaneType.Driving)]
-        lanes = [lane for start, _ in sorted(ends, key=lambda pair: lane_key(pair[0])) if (lane := _through(start))]
-        return [Link(lane, self._arm(lane[0])) for lane in lanes]
+        lanes = [_through(start) for start, _ in sorted(ends, key=lambda pair: lane_key(pair[0]))]
+        return [Link(lane, self._arm(lane[0])) for lane in lanes if lane]
 
     @cached_property
     def is_real(self) -> bool:
-        """OpenDRIVE also calls it a junction where one road merely goes on as another."""
+        """Returns whether more than two roads meet here.
+
+        OpenDRIVE also calls it a junction where one road merely goes on as another.
+        """
         return len({waypoint.road_id for link in self.links for waypoint in (link.entry, link.exit)}) > 2
 
     @property
     def turn(self) -> float:
+        """Returns the route's change of heading through the junction, in degrees, positive to the right."""
         return turn_between(self.entry_spot.yaw, self.exit_spot.yaw)
 
     def links_from(self, arm: Arm) -> list[Link]:
         return [link for link in self.links if link.arm is arm]
 
     def straight_links_from(self, arm: Arm) -> list[Link]:
-        """The straightest way on from each lane of the arm, the straightest of them first."""
+        """Returns the straightest way on from each lane of the arm, the straightest of them first."""
         links = sorted(self.links_from(arm), key=lambda link: abs(link.turn), reverse=True)
         return sorted({lane_key(link.entry): link for link in links}.values(), key=lambda link: abs(link.turn))
 
     def joins_route(self, link: Link) -> bool:
-        """Whether the link leaves the junction by the same road as the route."""
+        """Returns whether the link leaves the junction by the same road as the route."""
         ahead, right = self.exit_spot.offset_of(*Spot.of(link.exit)[:2])
-        return abs(ahead) < 10 and abs(right) < 12 and abs(turn_between(self.exit_spot.yaw, yaw_of(link.exit))) < 30
+        is_near = abs(ahead) < _SAME_EXIT_AHEAD_M and abs(right) < _SAME_EXIT_ASIDE_M
+        return is_near and abs(turn_between(self.exit_spot.yaw, yaw_of(link.exit))) < _SAME_ROAD_DEG
 
     def _arm(self, entry: carla.Waypoint) -> Arm:
         angle = (yaw_of(entry) - self.entry_spot.yaw) % 360
-        if not 30 <= angle <= 330:
+        if not _SAME_ROAD_DEG <= angle <= 360 - _SAME_ROAD_DEG:
             return Arm.OWN
-        return Arm.LEFT if angle < 135 else Arm.OPPOSITE if angle <= 225 else Arm.RIGHT
+        if angle < 180 - _OPPOSITE_DEG:
+            return Arm.LEFT
+        return Arm.OPPOSITE if angle <= 180 + _OPPOSITE_DEG else Arm.RIGHT
 
 
 def _through(start: carla.Waypoint) -> list[carla.Waypoint]:
-    """Extends a junction's lane both ways to the roads outside. Empty if it leads from or to nowhere."""
+    """Extends a junction's lane both ways to the roads outside. The result is empty if either road is missing."""
     lane = [start]
     while lane[0].is_junction and len(lane) * STEP_M < _WIDEST_M and (behind := lane[0].previous(STEP_M)):
         lane.insert(0, straightest(lane[0], behind, back=True))

@@ -1,4 +1,4 @@
-"""Moving along and across the lanes of a map."""
+"""These functions move along and across the lanes of a map."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,18 +8,27 @@ from typing import NamedTuple
 import carla
 
 STEP_M = 2.0
+"""Lanes are followed, and paths are sampled, in steps of this length."""
 _BRANCH_PROBE_M = 12.0
+"""The branches of a fork are compared by their headings this far along them."""
+_NARROWEST_M = 0.05
+"""A lane that is no wider counts as absent."""
+_NARROWEST_DRIVABLE_M = 2.25
+"""A narrower lane has no room for a car."""
 
 Chooser = Callable[[carla.Waypoint, Sequence[carla.Waypoint]], carla.Waypoint]
+"""A chooser is given the waypoint before a fork and the fork's branches, and returns the branch to take."""
 
 
 class Side(IntEnum):
+    """A side is the sign of an offset to the right, so it can be multiplied by a distance."""
+
     LEFT = -1
     RIGHT = 1
 
 
 class Spot(NamedTuple):
-    """A place and a heading, with the width of the lane that it was taken from."""
+    """A spot is a place and a heading in degrees, with the width of the lane that it was taken from."""
 
     x: float
     y: float
@@ -34,21 +43,22 @@ class Spot(NamedTuple):
         return cls(location.x, location.y, location.z, transform.rotation.yaw, waypoint.lane_width)
 
     def moved(self, forward: float = 0.0, right: float = 0.0) -> "Spot":
+        """Returns this spot moved so many metres along its heading, and to its right."""
         cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
         return Spot(self.x + forward * cos - right * sin, self.y + forward * sin + right * cos, *self[2:])
 
     def turned(self, degrees: float) -> "Spot":
-        """The same place with its heading turned, positive to the right."""
+        """Returns the same place with its heading turned, positive to the right."""
         return self._replace(yaw=self.yaw + degrees)
 
     def offset_of(self, x: float, y: float) -> tuple[float, float]:
-        """How far a point is ahead of this spot, and to its right."""
+        """Returns how far a point is ahead of this spot, and how far to its right."""
         cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
         return (x - self.x) * cos + (y - self.y) * sin, (y - self.y) * cos - (x - self.x) * sin
 
 
 def turn_between(first_yaw: float, second_yaw: float) -> float:
-    """The shorter turn from the first heading to the second, in degrees, positive to the right."""
+    """Returns the shorter turn from the first heading to the second, in degrees, positive to the right."""
     return math.remainder(second_yaw - first_yaw, 360.0)
 
 
@@ -57,6 +67,8 @@ def yaw_of(waypoint: carla.Waypoint) -> float:
 
 
 def straightest(origin: carla.Waypoint, branches: Sequence[carla.Waypoint], back: bool = False) -> carla.Waypoint:
+    """Returns the branch that turns least from the origin's heading. With `back`, the branches lie behind it."""
+
     def bend(branch: carla.Waypoint) -> float:
         further = (branch.previous if back else branch.next)(_BRANCH_PROBE_M) or [branch]
         return min(abs(turn_between(yaw_of(origin), yaw_of(waypoint))) for waypoint in further)
@@ -67,7 +79,10 @@ def straightest(origin: carla.Waypoint, branches: Sequence[carla.Waypoint], back
 def follow(
     start: carla.Waypoint, distance: float, choose: Chooser = straightest, to_junction: bool = False
 ) -> list[carla.Waypoint]:
-    """The lane's waypoints from `start`, which is included, for that distance or until the lane ends."""
+    """Returns the lane's waypoints from `start`, which is included, for that distance or until the lane ends.
+
+    With `to_junction`, they also end before the next junction.
+    """
     lane = [start]
     while STEP_M * (len(lane) - 1) < distance and (ahead := lane[-1].next(STEP_M)):
         waypoint = choose(lane[-1], ahead) if len(ahead) > 1 else ahead[0]
@@ -78,7 +93,10 @@ def follow(
 
 
 def lead_up(end: carla.Waypoint, distance: float, to_junction: bool = False) -> list[carla.Waypoint]:
-    """The lane that leads to `end`, which is included, in driving order."""
+    """Returns that length of the lane that leads to `end`, which is included, in driving order.
+
+    With `to_junction`, the waypoints begin no further back than the previous junction.
+    """
     lane = [end]
     while STEP_M * (len(lane) - 1) < distance and (behind := lane[-1].previous(STEP_M)):
         waypoint = straightest(lane[-1], behind, back=True) if len(behind) > 1 else behind[0]
@@ -89,32 +107,39 @@ def lead_up(end: carla.Waypoint, distance: float, to_junction: bool = False) -> 
 
 
 def lanes_beside(road_map: carla.Map, waypoint: carla.Waypoint, side: Side) -> list[carla.Waypoint]:
-    """The road's other lanes on that side, of any type and direction, nearest first."""
+    """Returns the road's other lanes on that side, of any type and direction, nearest first."""
     step = side * (1 if waypoint.lane_id > 0 else -1)
-    s, lane_id, lanes = max(waypoint.s - 1e-3, 0.0), waypoint.lane_id, []
-    while lane := road_map.get_waypoint_xodr(waypoint.road_id, lane_id := lane_id + step or step, s):
-        if lane.lane_width > 0.05:
+    s = max(waypoint.s - 1e-3, 0.0)  # the lookup refuses an s at the very end of the road
+    lane_id = waypoint.lane_id
+    lanes: list[carla.Waypoint] = []
+    while True:
+        lane_id += step
+        if lane_id == 0:  # this is the road's centre line, and no lane
+            lane_id = step
+        lane = road_map.get_waypoint_xodr(waypoint.road_id, lane_id, s)
+        if not lane:
+            return lanes
+        if lane.lane_width > _NARROWEST_M:
             lanes.append(lane)
-    return lanes
 
 
 def is_drivable(lane: carla.Waypoint) -> bool:
-    """Whether this is a driving lane that is wide enough for a car."""
-    return bool(lane.lane_type == carla.LaneType.Driving and lane.lane_width >= 2.25)
+    """Returns whether this is a driving lane that is wide enough for a car."""
+    return bool(lane.lane_type == carla.LaneType.Driving and lane.lane_width >= _NARROWEST_DRIVABLE_M)
 
 
 def same_way(first: carla.Waypoint, second: carla.Waypoint) -> bool:
-    """Whether two lanes of one road run in the same direction."""
+    """Returns whether two lanes of one road run in the same direction."""
     return bool(first.lane_id * second.lane_id > 0)
 
 
 def parallel_lanes(road_map: carla.Map, waypoint: carla.Waypoint) -> list[carla.Waypoint]:
-    """The driving lanes in the waypoint's direction, itself included, from left to right."""
+    """Returns the driving lanes in the waypoint's direction, its own included, from left to right."""
     left, right = lanes_beside(road_map, waypoint, Side.LEFT), lanes_beside(road_map, waypoint, Side.RIGHT)
     return [lane for lane in (*left[::-1], waypoint, *right) if is_drivable(lane) and same_way(lane, waypoint)]
 
 
 def oncoming_lanes(road_map: carla.Map, waypoint: carla.Waypoint) -> list[carla.Waypoint]:
-    """The road's driving lanes in the opposite direction, nearest first."""
+    """Returns the road's driving lanes in the opposite direction, nearest first."""
     left = lanes_beside(road_map, waypoint, Side.LEFT)
     return [lane for lane in left if is_drivable(lane) and not same_way(lane, waypoint)]

@@ -1,4 +1,7 @@
-"""The blueprints for each kind of actor. Traffic uses only those that all engines have, to be the same on each."""
+"""Names the blueprints for each kind of actor.
+
+Traffic uses only those that all engines have, to be the same on each.
+"""
 
 import random
 from dataclasses import dataclass
@@ -10,17 +13,18 @@ from scenarios.engines import Engine
 
 @dataclass(frozen=True)
 class Model:
-    """A blueprint's id in CARLA 0.9, or several to choose among, with spaces between them."""
+    """A model names a blueprint by its id in CARLA 0.9, or several to choose among, with spaces between them."""
 
     ids: str
     needs: str | None = None
-    """The name of a blueprint attribute that must be true."""
+    """The blueprints' attribute of this name must be true."""
 
     def __str__(self) -> str:
         return self.ids.replace(" ", " or ")
 
 
 CAR_HALF_WIDTH_M = 1.0
+"""A car is taken to have this half-width when its parking place is chosen, before its model is known."""
 
 EGO = Model("vehicle.lincoln.mkz_2020")
 TRAFFIC_CAR = Model(f"{EGO.ids} vehicle.dodge.charger_2020 vehicle.mini.cooper_s_2021 vehicle.nissan.patrol_2021")
@@ -33,7 +37,7 @@ WALKER = Model(" ".join(f"walker.pedestrian.{number:04d}" for number in range(15
 
 
 class Models:
-    """The server's blueprints. A missing one is never replaced by another."""
+    """Finds the server's blueprints for a model. A missing one is never replaced by another."""
 
     def __init__(self, world: carla.World, engine: Engine) -> None:
         self._engine = engine
@@ -41,13 +45,15 @@ class Models:
         self._matching: dict[Model, list[carla.ActorBlueprint]] = {}
 
     def matching(self, model: Model) -> list[carla.ActorBlueprint]:
+        """Returns all the blueprints of a model, and raises an error if the server lacks any of them."""
         if model not in self._matching:
             self._matching[model] = [self._find(name, model.needs) for name in model.ids.split() or [model.ids]]
         return self._matching[model]
 
     def pick(self, model: Model, role: str, rng: random.Random) -> carla.ActorBlueprint:
         """Picks a blueprint for the model. It draws the same random numbers whatever colours the server offers."""
-        blueprint, shade = rng.choice(self.matching(model)), rng.random()
+        blueprint = rng.choice(self.matching(model))
+        shade = rng.random()
         if blueprint.has_attribute("color") and (colours := blueprint.get_attribute("color").recommended_values):
             blueprint.set_attribute("color", colours[int(shade * len(colours))])
         if blueprint.has_attribute("is_invincible"):
@@ -56,8 +62,11 @@ class Models:
         return blueprint
 
     def _find(self, name: str, needs: str | None) -> carla.ActorBlueprint:
-        if (spelling := self._engine.spelling(name, self._blueprints)) is None:
-            raise self._engine.missing(f"blueprint {name}" + " like CARLA 0.9's" * (name in self._engine.unlike))
+        spelling = self._engine.spelling(name, self._blueprints)
+        if spelling is None:
+            if name in self._engine.unlike:
+                raise self._engine.missing(f"blueprint {name} like CARLA 0.9's")
+            raise self._engine.missing(f"blueprint {name}")
         blueprint = self._blueprints[spelling]
         if needs and not (blueprint.has_attribute(needs) and blueprint.get_attribute(needs).as_bool()):
             raise self._engine.missing(f"{spelling} with {needs}")

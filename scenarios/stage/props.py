@@ -1,4 +1,4 @@
-"""The sizes of props. The box that a server reports for one is right only if the prop faces along the x axis."""
+"""Knows the sizes of props, since the box that a server reports for one is right only if it faces along the x axis."""
 
 import math
 
@@ -6,8 +6,9 @@ from recorder.base import Vector
 from scenarios.engines import Engine
 
 MESH = "static.prop.mesh"
+"""A prop of this blueprint can be any of the level's meshes."""
 
-_EXTENTS: dict[str, Vector] = {
+_EXTENTS_M: dict[str, Vector] = {
     "static.prop.advertisement": (0.775, 0.143, 1.221),
     "static.prop.busstop": (1.938, 0.947, 1.369),
     "static.prop.busstoplb": (0.947, 1.938, 1.369),
@@ -22,21 +23,23 @@ _EXTENTS: dict[str, Vector] = {
     "static.prop.warningaccident": (0.653, 0.528, 0.930),
     "static.prop.warningconstruction": (0.653, 0.528, 0.930),
 }
-_UE5_EXTENTS = _EXTENTS | {
+"""Each prop has this half-length, half-width and half-height in CARLA 0.9."""
+_UE5_EXTENTS_M = _EXTENTS_M | {
     "static.prop.busstop": (0.947, 1.938, 1.369),
     "static.prop.constructioncone": (0.239, 0.239, 0.356),
     "static.prop.container": (2.700, 0.826, 0.674),
 }
+"""A few props have other sizes in the releases that are built on Unreal 5."""
 _CAR_DIAGONAL_RAD = math.radians(21.0)
-"""The angle between a car's axis and the diagonal of its outline."""
+"""The diagonal of a car's outline makes this angle with its axis."""
 
 
 def known_extents(engine: Engine) -> dict[str, Vector]:
-    return _UE5_EXTENTS if engine.name == "ue5" else _EXTENTS
+    return _UE5_EXTENTS_M if engine.name == "ue5" else _EXTENTS_M
 
 
 def prop_extent(type_id: str, reported: Vector, engine: Engine) -> Vector:
-    """The half-extents in the prop's own frame.
+    """Returns a prop's half-extents in its own frame.
 
     CARLA reports the box between two opposite corners, along the world's axes. That keeps only the height and the
     length of the diagonal. A mesh is taken for one of the official scenarios' parked cars, and any other unknown prop
