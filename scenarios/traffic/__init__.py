@@ -1,1 +1,1 @@
-"""Background traffic: a bubble of cars around the ego."""
+"""This package keeps a bubble of background traffic around the ego."""
