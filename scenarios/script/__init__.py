@@ -1,1 +1,1 @@
-"""How a scenario is written, found and run."""
+"""This package holds what a scenario's script is written with: its handle, its parameters, streams and lights."""
