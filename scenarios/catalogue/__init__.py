@@ -1,4 +1,4 @@
-"""Bench2Drive's 44 scenario types, and the two more that Leaderboard 2.0's routes use; and those of plug-ins."""
+"""The catalogue has Bench2Drive's 44 scenario types and two more from Leaderboard 2.0, and finds those of plug-ins."""
 
 import functools
 import importlib.metadata
@@ -13,16 +13,18 @@ TYPES: dict[str, ScenarioType] = {
     for family in (obstructions, crossings, junction_flows, point_flows, vehicles, ego, plain)
     for name, scenario_type in family.TYPES.items()
 }
+"""Every built-in scenario type is here, by the name that route files give it."""
 ENTRY_POINT_GROUP = "tachograph.scenarios"
+"""An installed package offers its scenario types as entry points of this group."""
 
 PLUG_IN_MODULES: dict[str, set[str]] = {}
-"""For each plug-in type that this process has loaded, the modules that its package imported."""
+"""Each plug-in type that this process has loaded is here, with the modules that its package imported."""
 _modules_by_package: dict[str, set[str]] = {}
 
 
 @functools.cache
 def find_type(name: str) -> ScenarioType:
-    """One of ours, or else one that an installed package offers. Letter case does not matter."""
+    """Returns the built-in scenario type of that name, or else a plug-in's. Letter case does not matter."""
     for known, scenario_type in TYPES.items():
         if known.casefold() == name.casefold():
             return scenario_type
@@ -35,7 +37,8 @@ def find_type(name: str) -> ScenarioType:
                 raise InputError(f"scenario type {name}: cannot load {entry_point.value}: {error!r}") from None
             if not isinstance(loaded, ScenarioType):
                 raise InputError(f"scenario type {name}: {entry_point.value} is not a ScenarioType")
-            modules = _modules_by_package.setdefault(entry_point.module.partition(".")[0], {entry_point.module})
+            package = entry_point.module.partition(".")[0]
+            modules = _modules_by_package.setdefault(package, {entry_point.module})
             modules |= sys.modules.keys() - before
             PLUG_IN_MODULES[name] = modules
             return loaded

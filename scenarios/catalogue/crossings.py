@@ -1,4 +1,4 @@
-"""A walker or a cyclist crosses in front of the ego."""
+"""In these scenarios, a walker or a cyclist crosses in front of the ego."""
 
 from typing import Annotated
 
@@ -15,11 +15,18 @@ CYCLIST = Model("vehicle.diamondback.century")
 VENDING_MACHINE = Model("static.prop.vendingmachine")
 
 Angle = Annotated[float, Field(ge=-90, le=90)]
-"""In degrees. A positive angle turns the walker towards the approaching ego."""
+"""A crossing angle is in degrees. A positive one turns the walker towards the approaching ego."""
 
 _END_M = 40.0
+"""A scenario ends when the ego has driven this far after the crossing."""
 _PARKING_LIFT_M = 0.5
-"""Where there is no parking lane, the car stands on the kerb."""
+"""A parked car is spawned this much higher, since it stands on the kerb where there is no parking lane."""
+_ONCOMING_DEG = 120
+"""A car whose heading differs from the route's by more is oncoming."""
+_REMOVE_WITHIN_M = 20
+"""An oncoming car this close to the crossing is removed when the crossing begins."""
+_HALT_WITHIN_M = 30
+"""An oncoming car this close to the crossing is brought to a halt when the crossing begins."""
 
 
 def dynamic_object_crossing(
@@ -30,8 +37,10 @@ def dynamic_object_crossing(
     blocker_model: Blueprint = VENDING_MACHINE,
     walker: Blueprint = WALKER,
 ) -> Script:
+    """A walker steps out from behind an object at the kerb as the ego comes near."""
     play.hazard_at(distance)
-    conflict, kerb = play.spot(distance), _kerb(play, distance, direction)
+    conflict = play.spot(distance)
+    kerb = _kerb(play, distance, direction)
     facing = kerb if blocker_model.ids.startswith("vehicle.") else kerb.turned(90)
     blocker = play.place(blocker_model, facing, lift=SIDEWALK_LIFT_M)
     hidden = _kerb(play, distance, direction, margin=1.2).moved(blocker.reach(kerb.yaw) + 0.5)
@@ -53,6 +62,7 @@ def parking_crossing_pedestrian(
     crossing_angle: Angle = 0,
     walker: Blueprint = WALKER,
 ) -> Script:
+    """A walker steps out from in front of a parked car as the ego comes near."""
     play.hazard_at(distance)
     beside = play.spot(distance)
     car = play.place(ANY_CAR, beside.moved(right=direction * beside.width), lift=_PARKING_LIFT_M)
@@ -70,8 +80,10 @@ def parking_crossing_pedestrian(
 
 
 def pedestrian_crossing(play: Play, walker: Blueprint = WALKER) -> Script:
+    """Three walkers cross the road just before the junction."""
     ahead = play.junction().entry - play.start - 1
-    conflict, sidewalk = play.spot(ahead), _sidewalk(play, ahead, Side.RIGHT)
+    conflict = play.spot(ahead)
+    sidewalk = _sidewalk(play, ahead, Side.RIGHT)
     if sidewalk is None:
         raise Skip("there is no sidewalk before the junction")
 
@@ -82,7 +94,8 @@ def pedestrian_crossing(play: Play, walker: Blueprint = WALKER) -> Script:
     yield from play.release(conflict, seconds=3.5, metres=12)
 
     def cross(index: int) -> Script:
-        delay, speed = play.rng.uniform(0, 1.5), play.rng.uniform(1.3, 2.0)
+        delay = play.rng.uniform(0, 1.5)
+        speed = play.rng.uniform(1.3, 2.0)
         yield from play.wait(delay)
         yield from play.move_straight(walkers[index], speed, distance=2.3 * walkers[index].distance(conflict))
 
@@ -92,6 +105,7 @@ def pedestrian_crossing(play: Play, walker: Blueprint = WALKER) -> Script:
 
 
 def vehicle_turning_route(play: Play) -> Script:
+    """A cyclist crosses the road just after the ego's turn."""
     ahead = play.junction().exit - play.start + 11
     play.hazard_at(ahead)
     conflict = play.spot(ahead)
@@ -105,10 +119,14 @@ def vehicle_turning_route(play: Play) -> Script:
 
 
 def vehicle_turning_route_pedestrian(play: Play, walker: Blueprint = WALKER) -> Script:
+    """A walker crosses the junction's exit, from the outer side of the ego's turn."""
     junction = play.junction()
-    ahead, outside = junction.exit - play.start + 0.5, Side.RIGHT if junction.turn < 0 else Side.LEFT
+    ahead = junction.exit - play.start + 0.5
+    outside = Side.RIGHT if junction.turn < 0 else Side.LEFT
     play.hazard_at(ahead)
-    conflict, kerb, far_kerb = play.spot(ahead), _kerb(play, ahead, outside), _kerb(play, ahead, Side(-outside))
+    conflict = play.spot(ahead)
+    kerb = _kerb(play, ahead, outside)
+    far_kerb = _kerb(play, ahead, Side(-outside))
 
     yield from play.trigger()
     person = play.place(walker, kerb.turned(-90 * outside), LIT)
@@ -119,24 +137,26 @@ def vehicle_turning_route_pedestrian(play: Play, walker: Blueprint = WALKER) -> 
 
 
 def _sidewalk(play: Play, ahead: float, side: Side) -> Spot | None:
+    """Returns the centre of the nearest sidewalk on that side, heading the route's way, or None."""
     lanes = (lane for lane in play.lanes_beside(ahead, side) if lane.lane_type == carla.LaneType.Sidewalk)
     return next((Spot.of(lane)._replace(yaw=play.spot(ahead).yaw) for lane in lanes), None)
 
 
 def _kerb(play: Play, ahead: float, side: Side, margin: float = 1.5) -> Spot:
-    """On the sidewalk or, without one, just beyond the outermost lane. It heads the route's way."""
+    """Returns a spot on the sidewalk or, without one, beside the outermost lane. It heads the route's way."""
     own = play.spot(ahead)
-    outermost = [own.moved(right=side * own.width / 2), *map(Spot.of, play.lanes_beside(ahead, side))][-1]
+    lanes = play.lanes_beside(ahead, side)
+    outermost = Spot.of(lanes[-1]) if lanes else own.moved(right=side * own.width / 2)
     return _sidewalk(play, ahead, side) or outermost._replace(yaw=own.yaw).moved(right=side * margin)
 
 
 def _clear_crossing(play: Play, conflict: Spot) -> None:
-    """Keeps background cars off the crossing, or they would run the crosser over before the ego met it."""
+    """Keeps oncoming background cars off the crossing, or they would run the crosser over before the ego met it."""
     for actor in list(play.stage.actor_manager.members):
-        if actor.role == BACKGROUND and abs(turn_between(conflict.yaw, actor.yaw)) > 120:
-            if actor.distance(conflict) < 20:
+        if actor.role == BACKGROUND and abs(turn_between(conflict.yaw, actor.yaw)) > _ONCOMING_DEG:
+            if actor.distance(conflict) < _REMOVE_WITHIN_M:
                 play.remove(actor)
-            elif actor.distance(conflict) < 30:
+            elif actor.distance(conflict) < _HALT_WITHIN_M:
                 play.stage.actor_manager.send(actor, carla.command.ApplyTargetVelocity(actor.id, carla.Vector3D()))
 
 

@@ -1,4 +1,4 @@
-"""Scenarios that act on the ego itself, or on the background."""
+"""These scenarios act on the ego itself, or on the background traffic."""
 
 import carla
 
@@ -18,6 +18,7 @@ def parking_exit(
     behind_vehicle_distance: Metres = 10,
     flow_distance: Spacing = 25,
 ) -> Script:
+    """The ego starts between two parked cars, and must pull out into the traffic."""
     park(play, ANY_CAR, front_vehicle_distance, direction)
     park(play, ANY_CAR, -behind_vehicle_distance, direction)
     play.stage.actor_manager.teleport(play.ego, parking_spot(play, 0, direction))
@@ -35,14 +36,15 @@ def parking_exit(
 
 
 def control_loss(play: Play) -> Script:
-    """The ego skids. This disturbs the agent's control and leaves the road's friction alone."""
+    """The ego skids on patches of debris. This disturbs the agent's control, and leaves the road's friction alone."""
     places = [play.short_of_junction(ahead) for ahead in (14, 48, 74)]
     play.hazard_at(places[0])
     patches = [play.place(PATCH, _on_the_surface(play, play.spot(ahead))) for ahead in dict.fromkeys(places)]
 
     def disturb() -> Script:
         for patch in patches:
-            throttle, steer = play.rng.choice((-0.03, 0.03)), play.rng.choice((-0.055, 0.055))
+            throttle = play.rng.choice((-0.03, 0.03))
+            steer = play.rng.choice((-0.055, 0.055))
             yield from play.near(patch, 2)
             while play.ego.distance(patch) < 2:
                 cues = play.cues()
@@ -59,6 +61,7 @@ def control_loss(play: Play) -> Script:
 
 
 def hard_brake(play: Play) -> Script:
+    """The background cars ahead of the ego stop for ten seconds."""
     yield from play.trigger()
     play.traffic.stop_ahead = True
     yield from play.wait(10)
@@ -67,7 +70,7 @@ def hard_brake(play: Play) -> Script:
 
 
 def _on_the_surface(play: Play, spot: Spot) -> Spot:
-    """The road's surface can lie above OpenDRIVE's height, and would then hide something flat."""
+    """Returns the spot at the height of the road's surface, which can lie above OpenDRIVE's and hide a flat prop."""
     hit = play.stage.world.ground_projection(carla.Location(spot.x, spot.y, spot.z + 1), 2)
     return spot if hit is None else spot._replace(z=hit.location.z)
 

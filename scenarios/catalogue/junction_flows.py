@@ -1,4 +1,4 @@
-"""The ego turns across, or into, a stream that comes from another arm of the junction."""
+"""In these scenarios, the ego turns across, or into, a stream that comes from another arm of the junction."""
 
 from collections.abc import Callable
 
@@ -11,8 +11,10 @@ from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import lead_up
 from scenarios.stage.models import TRAFFIC_CAR
 
-_NO_RESULT_REASONS = Range(25, 50)
+_GAPS_M = Range(25, 50)
+"""The gaps in a stream are drawn from this range, unless the route file gives another."""
 _EGO_RED_S = 5.0
+"""At a signalized junction, the ego's light is red for this long after the trigger."""
 
 
 def junction_flow(
@@ -21,14 +23,16 @@ def junction_flow(
     right_turn: bool,
     signalized: bool,
     flow_speed: Speed = 20,
-    source_dist_interval: Gaps = _NO_RESULT_REASONS,
+    source_dist_interval: Gaps = _GAPS_M,
 ) -> Script:
+    """A stream crosses the junction by the link that `choose` picks. `flow_speed` is in m/s."""
     junction = play.junction()
     link = choose(play, junction)
     if link is None:
         raise Skip("the junction has no arm for the stream to come from")
     before, after = (5 * flow_speed, 3 * flow_speed) if right_turn else (4 * flow_speed, 2.5 * flow_speed)
-    path, lights = link.path(before, after), JunctionLights(play, junction)
+    path = link.path(before, after)
+    lights = JunctionLights(play, junction)
 
     yield from play.trigger()
     traffic = play.traffic
@@ -50,18 +54,20 @@ def junction_flow(
 
 
 def _oncoming_straight(play: Play, junction: Crossing) -> Link | None:
+    """Picks at random one of the straightest links from the opposite arm."""
     links = junction.straight_links_from(Arm.OPPOSITE)
     straight = [link for link in links if abs(link.turn) < abs(links[0].turn) + 20]
     return play.rng.choice(straight) if straight else None
 
 
 def _oncoming_into_exit(play: Play, junction: Crossing) -> Link | None:
+    """Picks at random a link from the opposite arm into the ego's exit, or else a straight one."""
     links = [link for link in junction.links_from(Arm.OPPOSITE) if junction.joins_route(link)]
     return play.rng.choice(links) if links else _oncoming_straight(play, junction)
 
 
 def _from_left_into_exit(play: Play, junction: Crossing) -> Link | None:
-    """The way from the left arm into the ego's exit, by the rightmost lane, which has the highest number."""
+    """Picks the link from the left arm into the ego's exit by the rightmost lane, which has the highest number."""
     links = [link for link in junction.links_from(Arm.LEFT) if junction.joins_route(link)]
     return max(links or junction.straight_links_from(Arm.LEFT), key=lambda link: abs(link.entry.lane_id), default=None)
 

@@ -1,4 +1,4 @@
-"""Something blocks the ego's lane, and it must pass in the next one, or against oncoming traffic."""
+"""In these scenarios, something blocks the ego's lane, and it must pass in the next one or against oncoming traffic."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from scenarios.script.types import Direction, Gaps, Metres, Range, ScenarioType,
 from scenarios.stage.actor_manager import BEACONS, HAZARD_LAMPS
 from scenarios.stage.actors import ActorState
 from scenarios.stage.lane_path import LanePath
-from scenarios.stage.lanes import Side, Spot, follow, lead_up, oncoming_lanes
+from scenarios.stage.lanes import Side, Spot, follow, lead_up, oncoming_lanes, same_way
 from scenarios.stage.models import ANY_CAR, BICYCLE, CAR_HALF_WIDTH_M, CAR_WITH_DOORS, POLICE_CAR, TRAFFIC_CAR, Model
 
 ACCIDENT_SIGN = Model("static.prop.warningaccident")
@@ -19,12 +19,18 @@ WARNING_TRAILER = Model("static.prop.trafficwarning")
 DEBRIS = Model("static.prop.dirtdebris02")
 CONE = Model("static.prop.constructioncone")
 
-_NO_RESULT_REASONS = Range(20, 100)
+_GAPS_M = Range(20, 100)
+"""The gaps in the oncoming stream are drawn from this range, unless the route file gives another."""
 _REACTION_S = 5.0
+"""The traffic changes for the ego's passing this long after it has come near the obstacle."""
 _END_M = 50.0
+"""A scenario ends when the ego is this far beyond its obstacle."""
 _SIGN_HALF_WIDTH_M = 0.7
-_DROP_M, _CONE_DROP_M = 1.0, 0.1
-"""The heights from which the official scenarios drop their obstacles."""
+"""A warning sign's centre stays at least this far from the edge of the road."""
+_DROP_M = 1.0
+"""The official scenarios drop their obstacles from this height."""
+_CONE_DROP_M = 0.1
+"""The official scenarios drop the cones and the trailer of a construction site from this height."""
 
 
 def accident(
@@ -33,15 +39,16 @@ def accident(
     distance: Metres = 120,
     direction: Direction = Side.RIGHT,
     speed: Speed = 60,
-    frequency: Gaps = _NO_RESULT_REASONS,
+    frequency: Gaps = _GAPS_M,
 ) -> Script:
+    """A police car and two wrecks block the lane. `speed` caps the traffic's, in km/h."""
     distance = play.short_of_junction(distance, length=19)
     play.hazard_at(distance)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
     first = play.place(POLICE_CAR, _leaning(play.spot(distance), 0.3 * direction), LIT, BEACONS, lift=_DROP_M)
     middle = play.place(ANY_CAR, _leaning(play.spot(distance + 10), 0.3 * direction), lift=_DROP_M)
     last = play.place(ANY_CAR, _leaning(play.spot(distance + 16), 0.3 * direction), lift=_DROP_M)
-    play.announce("Accident" + "TwoWays" * two_ways, first, last, direction)
+    play.announce("AccidentTwoWays" if two_ways else "Accident", first, last, direction)
 
     yield from play.trigger()
     play.traffic.free_until = play.start + distance + 36
@@ -55,8 +62,9 @@ def construction(
     distance: Metres = 100,
     direction: Direction = Side.RIGHT,
     speed: Speed = 60,
-    frequency: Gaps = _NO_RESULT_REASONS,
+    frequency: Gaps = _GAPS_M,
 ) -> Script:
+    """A warning trailer, debris and cones block the lane. `speed` caps the traffic's, in km/h."""
     play.hazard_at(distance - 5)
     _roadside_sign(play, CONSTRUCTION_SIGN, direction)
 
@@ -68,7 +76,7 @@ def construction(
     placed = [play.place(model, spot, lift=_DROP_M if model is DEBRIS else _CONE_DROP_M) for model, spot in pieces]
     for piece in placed:
         play.stage.actor_manager.send(piece, carla.command.SetSimulatePhysics(piece.id, True))
-    play.announce("ConstructionObstacle" + _ways(play, distance, direction), placed[0], placed[-1], direction)
+    play.announce("ConstructionObstacle" + _ways_suffix(play, distance, direction), placed[0], placed[-1], direction)
     yield from play.near(play.spot(distance), 30)
     yield from _passing(play, distance, two_ways, speed, frequency)
 
@@ -79,13 +87,14 @@ def parked_obstacle(
     distance: Metres = 120,
     direction: Direction = Side.RIGHT,
     speed: Speed = 60,
-    frequency: Gaps = _NO_RESULT_REASONS,
+    frequency: Gaps = _GAPS_M,
 ) -> Script:
+    """A parked car with hazard lights blocks the lane. `speed` caps the traffic's, in km/h."""
     distance = play.short_of_junction(distance, length=3)
     play.hazard_at(distance)
     _roadside_sign(play, ACCIDENT_SIGN, direction)
     car = play.place(ANY_CAR, _leaning(play.spot(distance), 0.35 * direction), LIT, HAZARD_LAMPS, lift=_DROP_M)
-    play.announce("ParkedObstacle" + _ways(play, distance, direction), car, None, direction)
+    play.announce("ParkedObstacle" + _ways_suffix(play, distance, direction), car, None, direction)
 
     yield from play.trigger()
     play.traffic.free_until = play.start + distance + 20
@@ -102,13 +111,17 @@ def hazard_at_side_lane(
     bicycle_drive_distance: Metres = 50,
     frequency: Spacing = 100,
 ) -> Script:
-    """Speeds are in km/h. `frequency` is the spacing of the oncoming traffic, in metres."""
+    """Two cyclists ride at the edge of the lane.
+
+    Speeds are in km/h. `frequency` is the spacing of the oncoming traffic, in metres.
+    """
     distance = play.short_of_junction(distance, length=10)
     play.hazard_at(distance)
     aside = 0.275 * play.spot(distance).width
     starts = [play.start + distance, play.start + distance + 9]
-    rear, front = cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT, lift=_DROP_M) for start in starts]
-    play.announce("HazardAtSideLane" + "TwoWays" * two_ways, rear, front)
+    cyclists = [play.place(BICYCLE, play.route.spot(start, aside), LIT, lift=_DROP_M) for start in starts]
+    rear, front = cyclists
+    play.announce("HazardAtSideLaneTwoWays" if two_ways else "HazardAtSideLane", rear, front)
 
     def ride(cyclist: ActorState, start: float) -> Script:
         path = play.route.stretch(start, start + bicycle_drive_distance + 10, aside)
@@ -133,8 +146,9 @@ def hazard_at_side_lane(
 
 
 def vehicle_opens_door(
-    play: Play, distance: Metres = 50, direction: Direction = Side.RIGHT, frequency: Gaps = _NO_RESULT_REASONS
+    play: Play, distance: Metres = 50, direction: Direction = Side.RIGHT, frequency: Gaps = _GAPS_M
 ) -> Script:
+    """A parked car opens its door into the lane as the ego comes near."""
     play.hazard_at(distance)
     lane = play.next_lane(distance, direction)
     car = play.place(CAR_WITH_DOORS, lane.moved(right=-direction * (lane.width - CAR_HALF_WIDTH_M) / 4))
@@ -146,17 +160,22 @@ def vehicle_opens_door(
     car.open_door = Side(-direction)
     car.carla_actor.open_door(carla.VehicleDoor.FL if car.open_door is Side.LEFT else carla.VehicleDoor.FR)
     play.traffic.stop_behind = True
-    yield from _passing(play, distance, True, 0.0, frequency)
+    yield from _passing(play, distance, two_ways=True, cap_kmh=0.0, gaps=frequency)
 
 
 def _passing(play: Play, last: float, two_ways: bool, cap_kmh: float, gaps: Range) -> Script:
-    """The story from the ego's approach on. `last` is how far beyond the trigger the obstacle ends."""
+    """Tells the story from the ego's approach on, for an obstacle that ends `last` metres beyond the trigger.
+
+    With `two_ways` the ego may use the oncoming lane, in which a stream runs. Otherwise the traffic's speed is capped.
+    """
     yield from play.until(lambda: play.stage.progress > play.start + last + _END_M, at_most=_REACTION_S)
     if two_ways:
         play.suspend("wrong_direction")
         play.traffic.no_oncoming = True
         reach = 30 + 1.5 * 3.6 * play.stage.speed_limit
-        for beside in oncoming_lanes(play.stage.road_map, play.route.lane(play.start + last))[:1]:
+        oncoming = oncoming_lanes(play.stage.road_map, play.route.lane(play.start + last))
+        if oncoming:
+            beside = oncoming[0]
             lane = [*lead_up(beside, reach, to_junction=True), *follow(beside, reach, to_junction=True)]
             play.meanwhile(stream(play, LanePath.along_lane(lane), play.stage.speed_limit, gaps, forced=False))
     else:
@@ -164,20 +183,28 @@ def _passing(play: Play, last: float, two_ways: bool, cap_kmh: float, gaps: Rang
     yield from play.passed(last + _END_M)
 
 
-def _ways(play: Play, ahead: float, direction: Side) -> str:
-    """By the lane in which the ego must pass, since some routes are of the wrong type for their road."""
-    own = play.route.lane(play.start + ahead).lane_id
-    return "" if any(lane.lane_id * own > 0 for lane in play.lanes_beside(ahead, Side(-direction))[:1]) else "TwoWays"
+def _ways_suffix(play: Play, ahead: float, direction: Side) -> str:
+    """Returns "TwoWays" unless the lane in which the ego must pass runs its way.
+
+    The road decides, and not the scenario's type, since some routes are of the wrong type for their road.
+    """
+    own = play.route.lane(play.start + ahead)
+    passing = play.lanes_beside(ahead, Side(-direction))
+    return "" if passing and same_way(passing[0], own) else "TwoWays"
 
 
 def _leaning(spot: Spot, lane_widths: float) -> Spot:
+    """Returns the spot moved to the right by that share of its lane's width."""
     return spot.moved(right=lane_widths * spot.width)
 
 
 def _roadside_sign(play: Play, sign: Model, side: Side) -> None:
-    """In the first lane beyond those for driving and parking, if the road has one."""
-    road, own = (carla.LaneType.Driving, carla.LaneType.Parking), play.spot(0)
-    for lane in [lane for lane in play.lanes_beside(0, side) if lane.lane_type not in road][:1]:
+    """Places a warning sign at the trigger, in the first lane beyond those for driving and parking, if any."""
+    road = (carla.LaneType.Driving, carla.LaneType.Parking)
+    own = play.spot(0)
+    roadside = [lane for lane in play.lanes_beside(0, side) if lane.lane_type not in road]
+    if roadside:
+        lane = roadside[0]
         _, centre = own.offset_of(*Spot.of(lane)[:2])
         # On a narrow shoulder it would otherwise stand in the traffic.
         aside = abs(centre) + max(0.3 * lane.lane_width, _SIGN_HALF_WIDTH_M - lane.lane_width / 2)

@@ -1,4 +1,4 @@
-"""Scenarios without actors. The challenge is the route, its signals and the background."""
+"""These scenarios have no actors. The challenge is the route, its signals and the background traffic."""
 
 from scenarios.script.lights import JunctionLights
 from scenarios.script.play import Play
@@ -6,10 +6,13 @@ from scenarios.script.types import ScenarioType, Script, Skip
 from scenarios.stage.junctions import Crossing
 
 _PHASE_S = 5.0
+"""A scripted phase of the ego's light lasts this long, unless the ego is past the junction sooner."""
 _END_M = 10.0
+"""A scenario ends when the ego is this far beyond the junction."""
 
 
 def green_then_red(play: Play) -> Script:
+    """The ego's light is green from the trigger, and then turns red."""
     junction, lights = _lit_junction(play)
 
     yield from play.trigger()
@@ -19,6 +22,7 @@ def green_then_red(play: Play) -> Script:
 
 
 def red_then_green(play: Play) -> Script:
+    """The ego's light is red from the trigger, and then turns green."""
     junction, lights = _lit_junction(play)
 
     yield from play.trigger()
@@ -29,6 +33,7 @@ def red_then_green(play: Play) -> Script:
 
 
 def priority_at_junction(play: Play) -> Script:
+    """The ego's light is green, and all the others are red, until it has left the junction."""
     junction, lights = _lit_junction(play)
 
     yield from play.trigger()
@@ -37,6 +42,7 @@ def priority_at_junction(play: Play) -> Script:
 
 
 def plain_turn(play: Play) -> Script:
+    """Nothing happens, and the scenario lasts until the ego has passed the junction."""
     junction = play.junction()
 
     yield from play.trigger()
@@ -44,11 +50,13 @@ def plain_turn(play: Play) -> Script:
 
 
 def plain_drive(play: Play) -> Script:
+    """Nothing happens, and the scenario lasts for 200 m of driving."""
     yield from play.trigger()
     yield from play.driven(200)
 
 
 def _lit_junction(play: Play) -> tuple[Crossing, JunctionLights]:
+    """Returns the next junction and its lights, and skips the scenario if no light governs the ego there."""
     junction = play.junction()
     lights = JunctionLights(play, junction)
     if lights.ego is None:

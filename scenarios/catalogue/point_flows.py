@@ -1,4 +1,4 @@
-"""Streams between points that the route file gives."""
+"""In these scenarios, the ego meets a stream whose course the route file gives. `flow_speed` is in m/s."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,8 @@ from scenarios.stage.lane_path import LanePath
 from scenarios.stage.lanes import follow, oncoming_lanes, parallel_lanes
 from scenarios.stage.models import BICYCLE, TRAFFIC_CAR
 
-_NO_RESULT_REASONS = Range(20, 50)
+_GAPS_M = Range(20, 50)
+"""The gaps in a stream are drawn from this range, unless the route file gives another."""
 
 
 def merge_into_flow(
@@ -26,11 +27,14 @@ def merge_into_flow(
     start_actor_flow: Point,
     end_actor_flow: Point,
     flow_speed: Speed = 10,
-    source_dist_interval: Gaps = _NO_RESULT_REASONS,
+    source_dist_interval: Gaps = _GAPS_M,
 ) -> Script:
-    sources, sinks = [_lane_at(play, start_actor_flow)], [_lane_at(play, end_actor_flow)]
+    """The ego joins a stream, which runs in one lane or in every lane of its direction."""
+    sources = [_lane_at(play, start_actor_flow)]
+    sinks = [_lane_at(play, end_actor_flow)]
     if every_lane:
-        sources, sinks = (parallel_lanes(play.stage.road_map, lane) or [lane] for lane in (*sources, *sinks))
+        sources = parallel_lanes(play.stage.road_map, sources[0]) or sources
+        sinks = parallel_lanes(play.stage.road_map, sinks[0]) or sinks
     paths = [_between(play, source, sink) for source, sink in zip(sources, sinks, strict=False)]
     _require_meeting(play, paths)
     sink, _ = play.route.locate(*end_actor_flow[:2], play.start + math.dist(play.spot(0)[:2], end_actor_flow[:2]))
@@ -50,8 +54,9 @@ def highway_exit(
     start_actor_flow: Point,
     end_actor_flow: Point,
     flow_speed: Speed = 10,
-    source_dist_interval: Gaps = _NO_RESULT_REASONS,
+    source_dist_interval: Gaps = _GAPS_M,
 ) -> Script:
+    """A stream runs in the lane that the ego needs in order to leave at the next junction."""
     path = _between(play, _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow))
     junction = play.junction()
 
@@ -67,11 +72,14 @@ def interurban_flow(
     start_actor_flow: Point,
     end_actor_flow: Point,
     flow_speed: Speed = 10,
-    source_dist_interval: Gaps = _NO_RESULT_REASONS,
+    source_dist_interval: Gaps = _GAPS_M,
 ) -> Script:
     """The ego crosses one fast stream and, if there are two, joins the other."""
-    junction, source, sink = play.junction(), _lane_at(play, start_actor_flow), _lane_at(play, end_actor_flow)
-    paths, end = [_between(play, source, sink)], junction.exit
+    junction = play.junction()
+    source = _lane_at(play, start_actor_flow)
+    sink = _lane_at(play, end_actor_flow)
+    paths = [_between(play, source, sink)]
+    end = junction.exit
     back = [lane for point in (sink, source) for lane in oncoming_lanes(play.stage.road_map, point)[:1]]
     # On a divided highway the ego joins the first stream, and there is no second.
     if both_ways and len(back) == 2:
@@ -91,8 +99,9 @@ def interurban_flow(
 
 
 def crossing_bicycle_flow(
-    play: Play, start_actor_flow: Point, flow_speed: Speed = 10, source_dist_interval: Gaps = _NO_RESULT_REASONS
+    play: Play, start_actor_flow: Point, flow_speed: Speed = 10, source_dist_interval: Gaps = _GAPS_M
 ) -> Script:
+    """Cyclists cross the junction on a cycle lane. If the ego has a light, it is red at first."""
     junction = play.junction()
     source = play.stage.road_map.get_waypoint(carla.Location(*start_actor_flow), lane_type=carla.LaneType.Biking)
     if source is None or math.dist(position(source), start_actor_flow) > 10:
@@ -119,9 +128,11 @@ def invading_turn(play: Play, distance: Metres = 100, offset: float = 0.25) -> S
     source = oncoming_lanes(play.stage.road_map, play.route.lane(play.start + distance + 30))
     if not source:
         raise Skip("there is no oncoming lane")
-    lane, width = follow(source[0], distance + 30), source[0].lane_width
+    lane = follow(source[0], distance + 30)
+    width = source[0].lane_width
     aside = -(width / 2 - 0.7 + offset)
-    path, centre = LanePath.along_lane(lane, right=aside), LanePath.along_lane(lane)
+    path = LanePath.along_lane(lane, right=aside)
+    centre = LanePath.along_lane(lane)
 
     yield from play.trigger()
     play.traffic.closed += [play.route.stretch(play.start - 30, play.start + distance + 30), centre]
@@ -144,28 +155,30 @@ def _require_meeting(play: Play, paths: list[LanePath]) -> None:
 
 
 def _lane_at(play: Play, point: Point) -> carla.Waypoint:
+    """Returns the waypoint on a driving lane that is nearest to a point."""
     return play.stage.road_map.get_waypoint(carla.Location(*point))
 
 
 def _between(play: Play, source: carla.Waypoint, sink: carla.Waypoint) -> LanePath:
+    """Returns the path along the lanes from source to sink, and skips the scenario if there is none."""
     try:
         return LanePath.along_lane(play.stage.planner.lanes_between(position(source), position(sink)))
     except InputError as error:
         raise Skip(str(error)) from None
 
 
-def _flow(script: Callable[..., Script], **fixed: bool) -> ScenarioType:
+def _flow_type(script: Callable[..., Script], **fixed: bool) -> ScenarioType:
     return ScenarioType(script, timer=True, models=(TRAFFIC_CAR,), fixed=fixed)
 
 
 TYPES = {
-    "EnterActorFlow": _flow(merge_into_flow, every_lane=True, clear_junction=True),
-    "EnterActorFlowV2": _flow(merge_into_flow, every_lane=False, clear_junction=False),
-    "MergerIntoSlowTraffic": _flow(merge_into_flow, every_lane=False, clear_junction=True),
-    "MergerIntoSlowTrafficV2": _flow(merge_into_flow, every_lane=False, clear_junction=False),
-    "HighwayExit": _flow(highway_exit),
-    "InterurbanActorFlow": _flow(interurban_flow, both_ways=False),
-    "InterurbanAdvancedActorFlow": _flow(interurban_flow, both_ways=True),
+    "EnterActorFlow": _flow_type(merge_into_flow, every_lane=True, clear_junction=True),
+    "EnterActorFlowV2": _flow_type(merge_into_flow, every_lane=False, clear_junction=False),
+    "MergerIntoSlowTraffic": _flow_type(merge_into_flow, every_lane=False, clear_junction=True),
+    "MergerIntoSlowTrafficV2": _flow_type(merge_into_flow, every_lane=False, clear_junction=False),
+    "HighwayExit": _flow_type(highway_exit),
+    "InterurbanActorFlow": _flow_type(interurban_flow, both_ways=False),
+    "InterurbanAdvancedActorFlow": _flow_type(interurban_flow, both_ways=True),
     "CrossingBicycleFlow": ScenarioType(crossing_bicycle_flow, timer=True, models=(BICYCLE,)),
     "InvadingTurn": ScenarioType(invading_turn, timer=True, models=(TRAFFIC_CAR, CONE)),
 }

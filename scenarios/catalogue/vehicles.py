@@ -1,4 +1,4 @@
-"""One scripted vehicle does something sudden."""
+"""In these scenarios, one scripted vehicle does something sudden."""
 
 import math
 from typing import Annotated
@@ -18,9 +18,11 @@ from scenarios.stage.lanes import Side, Spot, follow, turn_between
 from scenarios.stage.models import ANY_CAR, CAR_HALF_WIDTH_M, EMERGENCY_VEHICLE, TRAFFIC_CAR, Model
 
 FromArm = Annotated[Arm, BeforeValidator(lambda name: name.lower())]
+"""A parameter of this type names a junction's arm, in any letter case."""
 
 
 def parking_cut_in(play: Play, direction: Direction = Side.RIGHT) -> Script:
+    """A parked car pulls out in front of the ego."""
     play.hazard_at(35)
     park(play, ANY_CAR, 28, direction)
     adversary = park(play, TRAFFIC_CAR, 35, direction, LIT)
@@ -34,11 +36,13 @@ def parking_cut_in(play: Play, direction: Direction = Side.RIGHT) -> Script:
 
 
 def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Side.RIGHT) -> Script:
+    """A car leaves a standing queue in the next lane at a crawl, in front of the ego, and then speeds away."""
     play.hazard_at(distance + 22)
     places = [play.next_lane(distance + 11 * number, direction) for number in range(6)]
 
     yield from play.trigger()
-    adversary = [play.place(ANY_CAR, spot, LIT) for spot in places][2]
+    queue = [play.place(ANY_CAR, spot, LIT) for spot in places]
+    adversary = queue[2]
     play.traffic.free_until = play.start + distance + 66
     yield from play.release(play.spot(distance + 22), seconds=2.7, metres=15)
     play.traffic.extra_space = 30
@@ -53,6 +57,7 @@ def static_cut_in(play: Play, distance: Metres = 100, direction: Direction = Sid
 
 
 def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
+    """A car on the ramp keeps pace with the ego, and cuts in front of it where the lanes have merged."""
     ramp = LanePath.along_lane(follow(play.stage.road_map.get_waypoint(carla.Location(*other_actor_location)), 400))
     if not ramp.passages:
         raise Skip("the lane at other_actor_location leads to no junction")
@@ -72,7 +77,10 @@ def highway_cut_in(play: Play, other_actor_location: Point) -> Script:
         driver.speed = round(min((meeting - driver.distance) / ego_time, 40.0), 1)
         yield
     speed = max(0.8 * play.ego.speed, 2.0)
-    driver.forced, driver.careful, driver.speed, driver.distance = False, True, speed, 0.0
+    driver.forced = False
+    driver.careful = True
+    driver.speed = speed
+    driver.distance = 0.0
     driver.path = _into_route(play, car, over=2.3 * max(car.speed, 4.0), length=6 * max(car.speed, 4.0))
     yield from play.wait(5.3)
 
@@ -83,7 +91,8 @@ def priority_taker(play: Play, signalized: bool, direction: FromArm = Arm.RIGHT)
     links = junction.straight_links_from(direction)
     if not links:
         raise Skip(f"the junction has no {direction.value} arm")
-    path, lights = links[0].path(before=30, after=10), JunctionLights(play, junction)
+    path = links[0].path(before=30, after=10)
+    lights = JunctionLights(play, junction)
     conflict = _conflict_point(play, junction, Spot.of(links[0].entry), path)
 
     yield from play.trigger()
@@ -101,6 +110,7 @@ def priority_taker(play: Play, signalized: bool, direction: FromArm = Arm.RIGHT)
 
 
 def blocked_intersection(play: Play) -> Script:
+    """A car blocks the junction's exit, until ten seconds after the ego has come up to it."""
     beyond = play.junction().exit - play.start + 5
     play.hazard_at(beyond)
 
@@ -112,6 +122,7 @@ def blocked_intersection(play: Play) -> Script:
 
 
 def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
+    """An emergency vehicle comes up from `distance` metres behind, and the ego must let it pass."""
     path = play.route.stretch(play.start - distance, play.start + 600)
 
     yield from play.trigger()
@@ -120,7 +131,8 @@ def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
     play.announce("YieldToEmergencyVehicle", vehicle, None)
     driver = play.drive(vehicle, path, 0.0, forced=True, lawful=True)
     driver.stops = [stop for stop in driver.stops if stop.light]
-    deadline, overtook_at = math.inf, math.inf
+    deadline = math.inf
+    overtook_at = math.inf
     while True:
         # It never overtakes. As officially, it trails whatever is in its lane by 10 m and a second.
         lead = driver.lead
@@ -138,26 +150,31 @@ def yield_to_emergency_vehicle(play: Play, distance: Metres = 140) -> Script:
 
 
 def park(play: Play, model: Model, ahead: float, side: Side, role: str = UNLIT) -> ActorState:
-    """It is spawned in the middle of the lane, where the least scenery is in its way, and then moved to the edge."""
-    middle, edge = play.next_lane(ahead, side), parking_spot(play, ahead, side)
+    """Parks a car at the side of the route, and returns it.
+
+    The car is spawned in the middle of the lane, where the least scenery is in its way, and then moved to the edge.
+    """
+    middle = play.next_lane(ahead, side)
+    edge = parking_spot(play, ahead, side)
     car = play.place(model, middle, role)
     play.stage.actor_manager.teleport(car, edge.moved(middle.offset_of(car.x, car.y)[0]))
     return car
 
 
 def parking_spot(play: Play, ahead: float, side: Side) -> Spot:
-    """Where a parked car stands: in the adjacent lane, a little towards its outer edge."""
+    """Returns where a parked car stands: in the adjacent lane, a little towards its outer edge."""
     lane = play.next_lane(ahead, side)
     return lane.moved(right=side * (lane.width - CAR_HALF_WIDTH_M) / 4)
 
 
 def _into_route(play: Play, actor: ActorState, over: float, length: float) -> LanePath:
+    """Returns a path from the actor that moves onto the ego's route within `over` metres."""
     start, aside = play.route.locate(actor.x, actor.y, play.stage.progress + play.ego.distance(actor))
     return play.route.joining(start, aside, over, length)
 
 
 def _conflict_point(play: Play, junction: Crossing, entry: Spot, path: LanePath) -> Spot:
-    """Where the two entry lanes would cross. If they are near parallel, where the two paths come closest."""
+    """Returns where the two entry lanes would cross or, if they are near parallel, where the paths come closest."""
     angle = math.radians(turn_between(junction.entry_spot.yaw, entry.yaw))
     if abs(math.sin(angle)) > 0.5:
         ahead, right = junction.entry_spot.offset_of(entry.x, entry.y)
