@@ -1,8 +1,8 @@
-"""Where each scenario type fits, and with which parameters."""
+"""The recipes say where each scenario type fits, and with which parameters."""
 
-import functools
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from scenarios.generator.site import TRIGGER_M, Site
@@ -10,36 +10,54 @@ from scenarios.stage.junctions import Arm
 from scenarios.stage.lanes import Side
 
 Parameters = dict[str, float | str | tuple[float, float]]
+"""A scenario's parameters are held by name. A pair of numbers is a range."""
 
 
 class Fit(NamedTuple):
+    """A fit says how a scenario type can be played at one site."""
+
     length: float
-    """The least length of the route beyond the trigger, in metres."""
+    """The route must go on for at least this many metres beyond the trigger."""
     parameters: Parameters
 
 
 Recipe = Callable[[Site, random.Random], Fit | None]
+"""A recipe returns how its scenario type fits a site, or None if it does not."""
 
+_SIGNALIZED = ("light",)
+"""`Site.signal` has one of these values at a junction with lights."""
+_UNSIGNALIZED = (None, "stop")
+"""`Site.signal` has one of these values at a junction without lights."""
+_TURNS = (Arm.LEFT, Arm.RIGHT)
 _ANY_TURN = (Arm.LEFT, Arm.OPPOSITE, Arm.RIGHT)
 _ROADSIDE = ("parking", "shoulder")
+"""A car can be parked in a neighbouring lane of these kinds, as `Site.beside` names them."""
 _OUTERMOST = (*_ROADSIDE, "kerb")
+"""The route is in the outermost driving lane if its neighbour is of these kinds."""
 
 
 def _obstacle(site: Site, rng: random.Random, length: float, passing: str, right: tuple[str, ...]) -> Fit | None:
+    """Fits an obstacle of that length where the left lane is of the kind `passing`, and the right among `right`."""
     distance = rng.randint(25, 45)
     end = distance + length + 15
-    if site.is_open(-TRIGGER_M, end) and site.beside(Side.LEFT, 0, end) == passing:
-        gaps: Parameters = {"frequency": (rng.randint(60, 80), rng.randint(110, 140))} if passing == "oncoming" else {}
-        return Fit(end + 15, {"distance": distance} | gaps) if site.beside(Side.RIGHT, 0, end) in right else None
-    return None
+    if not site.is_open(-TRIGGER_M, end) or site.beside(Side.LEFT, 0, end) != passing:
+        return None
+    parameters: Parameters = {"distance": distance}
+    if passing == "oncoming":
+        parameters["frequency"] = (rng.randint(60, 80), rng.randint(110, 140))
+    return Fit(end + 15, parameters) if site.beside(Side.RIGHT, 0, end) in right else None
 
 
 def _cyclists(site: Site, rng: random.Random, passing: str) -> Fit | None:
+    """Fits two cyclists at the edge of the outermost lane, as one long obstacle."""
     fit = _obstacle(site, rng, 45, passing, _OUTERMOST)
-    return fit and Fit(fit.length, {"distance": fit.parameters["distance"], "bicycle_drive_distance": 30})
+    if fit is None:
+        return None
+    return Fit(fit.length, {"distance": fit.parameters["distance"], "bicycle_drive_distance": 30})
 
 
 def _crossing(site: Site, rng: random.Random, right: tuple[str, ...]) -> Fit | None:
+    """Fits a crossing walker where there is a sidewalk, and the lane to the right is among the kinds `right`."""
     distance = rng.randint(25, 45)
     if site.is_open(-TRIGGER_M, distance + 10) and site.beside(Side.RIGHT, distance - 5, distance + 5) in right:
         parameters: Parameters = {"distance": distance, "crossing_angle": rng.choice((-10, 0, 10))}
@@ -54,16 +72,27 @@ def _road(
     beside: tuple[Side, Sequence[str]] | None = None,
     **given: float,
 ) -> Fit | None:
-    fits = site.is_open(min(span[0], -TRIGGER_M), span[1]) and (
-        not beside or site.beside(beside[0], *span) in beside[1]
-    )
-    return Fit(span[1] + 30, dict(given)) if fits else None
+    """Fits a scenario with the `given` parameters where no junction lies in `span`.
+
+    `beside` names a side, and the kinds of lane of which one must lie there all along the span.
+    """
+    start, end = span
+    if not site.is_open(min(start, -TRIGGER_M), end):
+        return None
+    if beside:
+        side, kinds = beside
+        if site.beside(side, start, end) not in kinds:
+            return None
+    return Fit(end + 30, dict(given))
 
 
 def _junction(
     site: Site, _: random.Random, signals: tuple[str | None, ...], turns: tuple[Arm, ...], arm: Arm | None = None
 ) -> Fit | None:
-    """`arm` is one from which other traffic must be able to come."""
+    """Fits a scenario at a junction where the ego meets one of `signals` and leaves by one of `turns`.
+
+    If an `arm` is given, other traffic must be able to come from it.
+    """
     junction = site.junction
     if junction and site.turn in turns and site.signal in signals and (arm is None or junction.links_from(arm)):
         return Fit(junction.exit - site.start + 30, {})
@@ -71,71 +100,73 @@ def _junction(
 
 
 def _flow(site: Site, rng: random.Random, signals: tuple[str | None, ...], turn: Arm) -> Fit | None:
+    """Fits a stream at a junction: from the opposite arm for a left turn, and from the left for a right turn."""
     fit = _junction(site, rng, signals, (turn,), Arm.OPPOSITE if turn is Arm.LEFT else Arm.LEFT)
     flow: Parameters = {"flow_speed": rng.randint(8, 12), "source_dist_interval": (rng.randint(25, 35), 55)}
-    return fit and Fit(fit.length, flow)
+    return Fit(fit.length, flow) if fit else None
 
 
 def _priority_taker(site: Site, rng: random.Random, signals: tuple[str | None, ...]) -> Fit | None:
+    """Fits a vehicle that crosses from the left or the right, at a junction where the ego goes straight on."""
     arm = rng.choice((Arm.LEFT, Arm.RIGHT))
     fit = _junction(site, rng, signals, (Arm.OPPOSITE,), arm)
-    return fit and Fit(fit.length, {"direction": arm.value})
+    return Fit(fit.length, {"direction": arm.value}) if fit else None
 
 
 def _zebra(site: Site, rng: random.Random) -> Fit | None:
-    fit = _junction(site, rng, _LIT + _UNLIT, _ANY_TURN)
+    """Fits crossing walkers at any junction that has a sidewalk just before it."""
+    fit = _junction(site, rng, _SIGNALIZED + _UNSIGNALIZED, _ANY_TURN)
     return fit if fit and site.junction and site.has_sidewalk(site.junction.entry - site.start - 1) else None
 
 
 def _t_junction(site: Site, rng: random.Random) -> Fit | None:
-    fit = _junction(site, rng, _LIT + _UNLIT, _TURNS)
+    """Fits a turn at a junction that has no traffic from the opposite arm."""
+    fit = _junction(site, rng, _SIGNALIZED + _UNSIGNALIZED, _TURNS)
     return fit if site.junction and not site.junction.links_from(Arm.OPPOSITE) else None
 
 
-_LIT, _UNLIT, _TURNS = ("light",), (None, "stop"), (Arm.LEFT, Arm.RIGHT)
 _WAYS = {"": "same", "TwoWays": "oncoming"}
-_SIGNALS = {"Signalized": _LIT, "NonSignalized": _UNLIT}
-_with = functools.partial
+_SIGNALS = {"Signalized": _SIGNALIZED, "NonSignalized": _UNSIGNALIZED}
 
 RECIPES: dict[str, Recipe] = {
     **{
-        name + suffix: _with(_obstacle, length=length, passing=passing, right=_OUTERMOST)
+        name + suffix: partial(_obstacle, length=length, passing=passing, right=_OUTERMOST)
         for name, length in (("Accident", 19), ("ConstructionObstacle", 10), ("ParkedObstacle", 3))
         for suffix, passing in _WAYS.items()
     },
-    **{f"HazardAtSideLane{suffix}": _with(_cyclists, passing=passing) for suffix, passing in _WAYS.items()},
-    "VehicleOpensDoorTwoWays": _with(_obstacle, length=3, passing="oncoming", right=_ROADSIDE),
-    "DynamicObjectCrossing": _with(_crossing, right=_OUTERMOST),
-    "ParkingCrossingPedestrian": _with(_crossing, right=_ROADSIDE),
-    "ParkingCutIn": _with(_road, span=(22, 50), beside=(Side.RIGHT, _ROADSIDE)),
+    **{f"HazardAtSideLane{suffix}": partial(_cyclists, passing=passing) for suffix, passing in _WAYS.items()},
+    "VehicleOpensDoorTwoWays": partial(_obstacle, length=3, passing="oncoming", right=_ROADSIDE),
+    "DynamicObjectCrossing": partial(_crossing, right=_OUTERMOST),
+    "ParkingCrossingPedestrian": partial(_crossing, right=_ROADSIDE),
+    "ParkingCutIn": partial(_road, span=(22, 50), beside=(Side.RIGHT, _ROADSIDE)),
     # To start on a shoulder would count as driving outside the lanes.
-    "ParkingExit": _with(
+    "ParkingExit": partial(
         _road, span=(-12, 25), beside=(Side.RIGHT, ["parking"]), front_vehicle_distance=10, behind_vehicle_distance=9
     ),
-    "StaticCutIn": _with(_road, span=(20, 90), beside=(Side.RIGHT, ["same"]), distance=25),
-    "YieldToEmergencyVehicle": _with(_road, span=(-35, 60), beside=(Side.RIGHT, ["same"]), distance=30),
-    "InvadingTurn": _with(_road, span=(0, 75), beside=(Side.LEFT, ["oncoming"]), distance=45),
-    "ControlLoss": _with(_road, span=(0, 55)),
-    "HardBreakRoute": _with(_road, span=(0, 60)),
+    "StaticCutIn": partial(_road, span=(20, 90), beside=(Side.RIGHT, ["same"]), distance=25),
+    "YieldToEmergencyVehicle": partial(_road, span=(-35, 60), beside=(Side.RIGHT, ["same"]), distance=30),
+    "InvadingTurn": partial(_road, span=(0, 75), beside=(Side.LEFT, ["oncoming"]), distance=45),
+    "ControlLoss": partial(_road, span=(0, 55)),
+    "HardBreakRoute": partial(_road, span=(0, 60)),
     **{
-        f"{name}Junction{turn}": _with(_flow, signals=signals, turn=Arm.RIGHT if turn == "RightTurn" else Arm.LEFT)
+        f"{name}Junction{turn}": partial(_flow, signals=signals, turn=Arm.RIGHT if turn == "RightTurn" else Arm.LEFT)
         for name, signals in _SIGNALS.items()
         for turn in ("LeftTurn", "LeftTurnEnterFlow", "RightTurn")
     },
-    "OppositeVehicleRunningRedLight": _with(_priority_taker, signals=_LIT),
-    "OppositeVehicleTakingPriority": _with(_priority_taker, signals=_UNLIT),
+    "OppositeVehicleRunningRedLight": partial(_priority_taker, signals=_SIGNALIZED),
+    "OppositeVehicleTakingPriority": partial(_priority_taker, signals=_UNSIGNALIZED),
     "PedestrianCrossing": _zebra,
     "T_Junction": _t_junction,
     **dict.fromkeys(
         ("BlockedIntersection", "VehicleTurningRoute", "VehicleTurningRoutePedestrian"),
-        _with(_junction, signals=_LIT + _UNLIT, turns=_TURNS),
+        partial(_junction, signals=_SIGNALIZED + _UNSIGNALIZED, turns=_TURNS),
     ),
     **dict.fromkeys(
         ("VanillaSignalizedTurnEncounterGreenLight", "VanillaSignalizedTurnEncounterRedLight"),
-        _with(_junction, signals=_LIT, turns=_TURNS),
+        partial(_junction, signals=_SIGNALIZED, turns=_TURNS),
     ),
-    "PriorityAtJunction": _with(_junction, signals=_LIT, turns=_ANY_TURN),
-    "VanillaNonSignalizedTurn": _with(_junction, signals=(None,), turns=_TURNS),
-    "VanillaNonSignalizedTurnEncounterStopsign": _with(_junction, signals=("stop",), turns=_TURNS),
+    "PriorityAtJunction": partial(_junction, signals=_SIGNALIZED, turns=_ANY_TURN),
+    "VanillaNonSignalizedTurn": partial(_junction, signals=(None,), turns=_TURNS),
+    "VanillaNonSignalizedTurnEncounterStopsign": partial(_junction, signals=("stop",), turns=_TURNS),
 }
-"""Scenario types that need a ramp, a cycle lane or a highway's streams have no recipe."""
+"""Each scenario type has its recipe here, except those that need a ramp, a cycle lane or a highway's streams."""

@@ -1,4 +1,4 @@
-"""A stretch of road, and what there is on it for a scenario to use. Distances are from the trigger."""
+"""Describes a stretch of road by what there is on it for a scenario to use."""
 
 from functools import cached_property
 
@@ -9,62 +9,88 @@ from scenarios.stage.junctions import Arm, Crossing
 from scenarios.stage.lanes import Side, is_drivable, lanes_beside, same_way
 
 TRIGGER_M = 4.0
-"""The trigger's distance from the route's start."""
+"""The trigger lies this far from the route's start."""
 
-_LIGHT, _STOP = "1000001", "206"
-_TURN_DEGREES = 50.0
-_ROOM = {carla.LaneType.Parking: "parking", carla.LaneType.Shoulder: "shoulder"}
+_LIGHT_TYPE = "1000001"
+"""OpenDRIVE gives a traffic light this signal type."""
+_STOP_SIGN_TYPE = "206"
+"""OpenDRIVE gives a stop sign this signal type."""
+_TURN_DEG = 50.0
+"""A route that turns by less in a junction goes straight on."""
+_ROADSIDE_KINDS = {carla.LaneType.Parking: "parking", carla.LaneType.Shoulder: "shoulder"}
+_NARROWEST_ROADSIDE_M = 2
+"""A narrower parking lane or shoulder has no room for a car."""
+_NEAREST_JUNCTION_M = 18
+"""A junction must lie further beyond the trigger, so that the ego can gather speed before it."""
+_FARTHEST_JUNCTION_M = 50
+"""A junction that lies further beyond the trigger is not used."""
+_OPEN_EXIT_M = 18
+"""No other junction may lie this close beyond the one that is used."""
 
 
 class Site:
+    """A site is a stretch of road on which a scenario might be played. Distances are in metres from its trigger."""
+
     def __init__(self, road_map: carla.Map, route: EgoRoute) -> None:
         self._map = road_map
         self.route = route
         self.start = route.start + TRIGGER_M
 
     def is_open(self, start: float, end: float) -> bool:
-        """Whether no junction lies between those distances."""
+        """Returns whether no junction lies between those distances."""
         return not any(entry < self.start + end and leave > self.start + start for entry, leave in self.route.passages)
 
     def beside(self, side: Side, start: float, end: float) -> str | None:
-        """What the next lane is all along: `same`, `oncoming`, `parking`, a `shoulder` fit for a car, or the `kerb`."""
+        """Returns what the next lane on that side is between those distances, or None if it changes.
+
+        The kinds are `same`, `oncoming`, `parking`, a `shoulder` that is fit for a car, and the `kerb`.
+        """
         kinds = {self._neighbour(side, self.start + ahead) for ahead in range(int(start), int(end) + 1, 5)}
         return kinds.pop() if len(kinds) == 1 else None
 
     def has_sidewalk(self, ahead: float) -> bool:
-        """Whether there is a sidewalk on the right, with no traffic between it and the route."""
+        """Returns whether there is a sidewalk on the right, with no traffic between it and the route."""
         lanes = lanes_beside(self._map, self.route.lane(self.start + ahead), Side.RIGHT)
         return any(lane.lane_type == carla.LaneType.Sidewalk for lane in lanes) and not any(map(is_drivable, lanes))
 
     @cached_property
     def junction(self) -> Crossing | None:
-        """The next junction, if there is room to gather speed before it, and to leave it."""
+        """Returns the next junction, if there is room to gather speed before it, and to leave it."""
         crossing = self.route.next_crossing(self.start)
-        if crossing and 18 < crossing.entry - self.start < 50:
+        if crossing and _NEAREST_JUNCTION_M < crossing.entry - self.start < _FARTHEST_JUNCTION_M:
             leave = crossing.exit - self.start
-            if self.is_open(-TRIGGER_M, crossing.entry - self.start - 1) and self.is_open(leave + 1, leave + 18):
+            if self.is_open(-TRIGGER_M, crossing.entry - self.start - 1) and self.is_open(
+                leave + 1, leave + _OPEN_EXIT_M
+            ):
                 return crossing
         return None
 
     @property
     def turn(self) -> Arm | None:
-        """The arm by which the route leaves the junction."""
+        """Returns the arm by which the route leaves the junction, or None if the site has no junction."""
         if self.junction is None:
             return None
         turn = self.junction.turn
-        return Arm.OPPOSITE if abs(turn) < _TURN_DEGREES else Arm.LEFT if turn < 0 else Arm.RIGHT
+        if abs(turn) < _TURN_DEG:
+            return Arm.OPPOSITE
+        return Arm.LEFT if turn < 0 else Arm.RIGHT
 
     @cached_property
     def signal(self) -> str | None:
-        """What governs the ego at the junction: a `light`, a `stop` sign, or nothing."""
+        """Returns what governs the ego at the junction: a `light`, a `stop` sign, or None."""
         assert self.junction is not None
         approach = self.route.lane(self.junction.entry - 12)
         marks = {mark.type for mark in approach.get_landmarks(20.0) if mark.name != "Stencil_STOP"}
-        return "light" if _LIGHT in marks else "stop" if _STOP in marks else None
+        if _LIGHT_TYPE in marks:
+            return "light"
+        return "stop" if _STOP_SIGN_TYPE in marks else None
 
     def _neighbour(self, side: Side, distance: float) -> str:
+        """Returns the kind of the next lane on that side, at a distance along the route."""
         own = self.route.lane(distance)
         lanes = lanes_beside(self._map, own, side)
         if lanes and is_drivable(lanes[0]):
             return "same" if same_way(own, lanes[0]) else "oncoming"
-        return _ROOM.get(lanes[0].lane_type, "kerb") if lanes and lanes[0].lane_width >= 2 else "kerb"
+        if lanes and lanes[0].lane_width >= _NARROWEST_ROADSIDE_M:
+            return _ROADSIDE_KINDS.get(lanes[0].lane_type, "kerb")
+        return "kerb"

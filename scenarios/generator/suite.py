@@ -23,16 +23,23 @@ from scenarios.stage.lanes import STEP_M, follow, is_drivable
 from scenarios.weather import DEFAULT_WEATHER
 
 _LONGEST_M = 190.0
-_KEYPOINT_EVERY = 5
+"""A site is a stretch of road of up to this length."""
+_WAYPOINTS_PER_KEYPOINT = 5
+"""One in this many of a lane's waypoints becomes a keypoint."""
 _START_SPACING_M = 5.0
-_SITES_PER_ROUTE, _FEWEST_SITES = 4, 600
+"""The places at which a site may start lie this far apart along each lane."""
+_SITES_PER_ROUTE = 4
+"""This many sites are drawn for each route that is wanted."""
+_FEWEST_SITES = 600
+"""At least this many sites are drawn, however few routes are wanted."""
 _APART_M = 15.0
-"""The least distance between the starts of two routes of one type, unless they end apart."""
+"""Two routes of one type start further apart than this, or else end further apart."""
 
 CLEARANCE_M = 20.0
-"""The least distance to a route that is to be avoided."""
+"""A new route stays at least this far from every route that is to be avoided."""
 
-_SUN_ALTITUDES = 70.0, 45.0, 10.0, -60.0
+_SUN_ALTITUDES_DEG = 70.0, 45.0, 10.0, -60.0
+"""A route's sun stands at one of these altitudes: high, middling, low, or below the horizon."""
 _SKIES: tuple[dict[str, float], ...] = (
     {"cloudiness": 10.0},
     {"cloudiness": 70.0},
@@ -47,9 +54,11 @@ _SKIES: tuple[dict[str, float], ...] = (
     },
     {"cloudiness": 60.0, "fog_density": 50.0, "fog_distance": 5.0},
 )
+"""A route has one of these skies: clear, cloudy, wet, rainy, stormy or foggy."""
 
 
 def types_for(wanted: Sequence[str], engines: Sequence[Engine]) -> list[str]:
+    """Returns the wanted scenario types, or else all that have a recipe and that all the engines can run."""
     known = {name.casefold(): name for name in RECIPES}
     if unknown := [name for name in wanted if name.casefold() not in known]:
         raise InputError(f"routes cannot be generated for {unknown[0]}; they can for {', '.join(RECIPES)}")
@@ -57,7 +66,8 @@ def types_for(wanted: Sequence[str], engines: Sequence[Engine]) -> list[str]:
     chosen = list(dict.fromkeys(known[name.casefold()] for name in wanted)) or list(RECIPES)
     usable = [name for name in chosen if not any(lacking & set(m.ids.split()) for m in find_type(name).models)]
     if wanted and usable != chosen:
-        raise InputError(f"one of those engines cannot run {next(name for name in chosen if name not in usable)}")
+        unusable = next(name for name in chosen if name not in usable)
+        raise InputError(f"one of those engines cannot run {unusable}")
     return usable
 
 
@@ -78,7 +88,9 @@ def generate(
     if taken := [point.location for route in avoided for point in planner.plan(route).points]:
         is_clear = functools.partial(_is_clear, planner, KDTree(taken))
         supplies = [filter(is_clear, supply) for supply in supplies]
-    dealt = itertools.islice(filter(None, itertools.chain.from_iterable(itertools.zip_longest(*supplies))), count)
+    # Each round has one route of every type, or None for a type that has run out of sites.
+    rounds = itertools.zip_longest(*supplies)
+    dealt = itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), count)
     return [
         replace(route, id=str(number), weathers=(Keyframe(0, DEFAULT_WEATHER if is_fixed else _weather(rng)),))
         for number, route in enumerate(sorted(dealt, key=lambda route: route.scenarios[0].type), start=1)
@@ -86,19 +98,24 @@ def generate(
 
 
 def _weather(rng: random.Random) -> dict[str, float]:
-    sun = {"sun_altitude_angle": rng.choice(_SUN_ALTITUDES), "sun_azimuth_angle": float(rng.randrange(0, 360, 45))}
+    """Draws a sun and a sky at random."""
+    sun = {"sun_altitude_angle": rng.choice(_SUN_ALTITUDES_DEG), "sun_azimuth_angle": float(rng.randrange(0, 360, 45))}
     return DEFAULT_WEATHER | sun | rng.choice(_SKIES)
 
 
 def _is_clear(planner: Planner, taken: KDTree, route: Route) -> bool:
+    """Returns whether the route keeps its clearance from all the points that are taken."""
     distances, _ = taken.query([point.location for point in planner.plan_between(route.keypoints).points])
     return bool(distances.min() >= CLEARANCE_M)
 
 
 def _sites(planner: Planner, count: int, rng: random.Random) -> Iterator[tuple[Site, list[carla.Waypoint]]]:
+    """Yields up to `count` random sites, each with the lane that was followed to make it."""
     starts = [w for w in planner.road_map.generate_waypoints(_START_SPACING_M) if is_drivable(w) and not w.is_junction]
     starts.sort(key=position)
-    for start in rng.choices(starts, k=count if starts else 0):
+    if not starts:
+        return
+    for start in rng.choices(starts, k=count):
         lane = follow(start, _LONGEST_M, lambda _, branches: rng.choice(sorted(branches, key=lambda w: w.road_id)))
         try:
             plan = planner.plan_between(_keypoints(lane))
@@ -113,20 +130,29 @@ def _sites(planner: Planner, count: int, rng: random.Random) -> Iterator[tuple[S
 def _routes_of(
     name: str, town: str, sites: list[tuple[Site, list[carla.Waypoint]]], rng: random.Random
 ) -> Iterator[Route]:
+    """Yields a route with that scenario type for each site that fits it and is not too like an earlier one."""
     made: list[Route] = []
     for site, lane in sites:
-        if (fit := RECIPES[name](site, rng)) and (route := _route(name, town, site, lane, fit)):
-            ends = (((route.keypoints[n], other.keypoints[n]) for n in (0, -1)) for other in made)
-            if all(any(math.dist(*pair) > _APART_M for pair in pairs) for pairs in ends):
-                made.append(route)
-                yield route
+        fit = RECIPES[name](site, rng)
+        if fit is None:
+            continue
+        route = _route(name, town, site, lane, fit)
+        if route and all(_lie_apart(route, other) for other in made):
+            made.append(route)
+            yield route
+
+
+def _lie_apart(route: Route, other: Route) -> bool:
+    """Returns whether the two routes start apart or end apart."""
+    return any(math.dist(route.keypoints[end], other.keypoints[end]) > _APART_M for end in (0, -1))
 
 
 def _route(name: str, town: str, site: Site, lane: list[carla.Waypoint], fit: Fit) -> Route | None:
-    """A route through the site that ends outside a junction, or None if there is none."""
+    """Returns a route through the site that ends outside a junction, or None if there is none."""
     fewest = int((TRIGGER_M + fit.length) / STEP_M)
     ends = (n for n in range(fewest, len(lane)) if not any(w.is_junction for w in lane[n - 3 : n + 2]))
-    if (end := next(ends, None)) is None:
+    end = next(ends, None)
+    if end is None:
         return None
     trigger = site.route.spot(site.start)
     spec = ScenarioSpec(f"{name}_1", name, trigger[:3], trigger.yaw, _attributes(fit.parameters))
@@ -134,17 +160,19 @@ def _route(name: str, town: str, site: Site, lane: list[carla.Waypoint], fit: Fi
 
 
 def _keypoints(lane: list[carla.Waypoint]) -> tuple[tuple[float, float, float], ...]:
-    """The route's keypoints. They avoid junctions, where the nearest lane is arbitrary."""
+    """Returns keypoints along the lane. They avoid junctions, where the nearest lane is arbitrary."""
     outside = [waypoint for waypoint in lane if not waypoint.is_junction]
-    return tuple(map(position, [*outside[:-2:_KEYPOINT_EVERY], outside[-1]]))
+    return tuple(map(position, [*outside[:-2:_WAYPOINTS_PER_KEYPOINT], outside[-1]]))
 
 
 def _walked(lane: list[carla.Waypoint]) -> float:
+    """Returns the lane's length up to its last waypoint outside a junction, in metres."""
     last = max(index for index, waypoint in enumerate(lane) if not waypoint.is_junction)
     return sum(itertools.starmap(math.dist, itertools.pairwise(map(position, lane[: last + 1]))))
 
 
 def _attributes(parameters: Parameters) -> dict[str, dict[str, str]]:
+    """Returns each parameter as the XML attributes that a route file gives it."""
     return {
         name: {"from": str(value[0]), "to": str(value[1])} if isinstance(value, tuple) else {"value": str(value)}
         for name, value in parameters.items()

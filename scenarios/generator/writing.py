@@ -8,6 +8,10 @@ from recorder.episode_spec import Route
 
 
 def route_xml(routes: Sequence[Route], origin: str) -> bytes:
+    """Returns a route file with these routes.
+
+    `origin` says how they were made, and becomes an attribute of its root.
+    """
     root = etree.Element("routes", origin=origin)
     for route in routes:
         node = etree.SubElement(root, "route", id=route.id, town=route.town)
@@ -28,4 +32,5 @@ def route_xml(routes: Sequence[Route], origin: str) -> bytes:
 
 
 def _numbers(values: Iterable[tuple[str, float]], decimals: int = 2) -> dict[str, str]:
+    """Formats named numbers as XML attributes. Adding 0.0 turns a negative zero into a plain one."""
     return {name: f"{round(value, decimals) + 0.0:.10g}" for name, value in values}
