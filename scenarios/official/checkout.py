@@ -1,4 +1,4 @@
-"""Finds, identifies and imports a checkout."""
+"""Finds, identifies and imports a user's checkout of Bench2Drive or the Leaderboard."""
 
 import hashlib
 import importlib
@@ -10,11 +10,16 @@ from recorder import InputError
 from scenarios.carla_api import MISSING_AGENTS, api_folders
 
 _ROUTE_MODULE = "leaderboard.scenarios.route_scenario"
+"""This module of a checkout builds a route's scenarios."""
 _PACKAGES = ("leaderboard/leaderboard", "scenario_runner/srunner")
+"""A checkout has its two Python packages in these folders."""
 
 
 def source_name(checkout: Path) -> str:
-    """For logs and scores. Forks differ in their scenarios, so it holds a hash of the code."""
+    """Returns the checkout's name for logs and scores.
+
+    Forks differ in their scenarios, so it has a hash of the code.
+    """
     digest = hashlib.sha256()
     for package in _PACKAGES:
         if not (checkout / package / "scenarios").is_dir():
@@ -29,7 +34,7 @@ def source_name(checkout: Path) -> str:
 
 
 def import_checkout(checkout: Path) -> None:
-    """With all its scenario scripts, of which one that fails to import would stop every route."""
+    """Imports the checkout with all its scenario scripts, since one that fails to import would stop every route."""
     if _ROUTE_MODULE in sys.modules:
         return
     # With a wrong value, the official code skips every scenario.
@@ -47,7 +52,10 @@ def import_checkout(checkout: Path) -> None:
 
 
 def fills_active_scenarios(checkout: Path) -> bool:
-    """The forks for PDM-Lite and PlanT tell those agents of hazards in that list. Bench2Drive itself does not."""
+    """Returns whether the checkout tells agents of hazards through the list `active_scenarios`.
+
+    The forks for PDM-Lite and PlanT do. Bench2Drive itself does not.
+    """
     return any(
         b"active_scenarios" in path.read_bytes() for package in _PACKAGES for path in (checkout / package).rglob("*.py")
     )

@@ -1,4 +1,7 @@
-"""The scenarios of a user's checkout. The official code keeps state in its modules, so a process plays one route."""
+"""Plays the scenarios of a user's checkout.
+
+The official code keeps state in its modules, so a process plays one route.
+"""
 
 import contextlib
 import random
@@ -16,17 +19,19 @@ from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
 
 _PAUSE_S = 0.001
-"""The least time between two ticks. Without it the Traffic Manager can miss its wake-up call, and `tick()` hangs."""
+"""Two ticks lie at least this far apart, or the Traffic Manager can miss its wake-up call and `tick()` hangs."""
 
 TrafficManagerStarter = Callable[[carla.Client, int], carla.TrafficManager]
-"""Starts CARLA's Traffic Manager for a client, with a seed."""
+"""A function of this type starts CARLA's Traffic Manager for a client, with a seed."""
 
 
 class OfficialScenarios:
-    """The `ScenarioSource` that plays the scenarios and traffic of a checkout of Bench2Drive or the Leaderboard."""
+    """This `ScenarioSource` plays the scenarios and traffic of a checkout of Bench2Drive or the Leaderboard.
+
+    With `criteria`, the checkout's criteria run too, and give a record of their own.
+    """
 
     def __init__(self, checkout: Path, start_traffic_manager: TrafficManagerStarter, criteria: bool = False) -> None:
-        """With `criteria`, the checkout's criteria run too, and give a record of their own."""
         self.name = source_name(checkout)
         self._checkout = checkout
         self._start_traffic_manager = start_traffic_manager
@@ -34,12 +39,17 @@ class OfficialScenarios:
 
     def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> "OfficialScenarioManager":
         if not spec.background_traffic:
-            raise InputError("a checkout's scenarios cannot be played without their background traffic")
+            raise InputError(
+                "a checkout's scenarios cannot be played without their background traffic; "
+                "keep the traffic, or play Tachograph's own scenarios"
+            )
         import_checkout(self._checkout)
         return OfficialScenarioManager(stage, spec, self._start_traffic_manager, self._criteria)
 
 
 class OfficialScenarioManager:
+    """Plays a checkout's scenarios and traffic for one drive. `RunningScenarios` describes its methods."""
+
     def __init__(
         self, stage: Stage, spec: EpisodeSpec, start_traffic_manager: TrafficManagerStarter, criteria: bool
     ) -> None:
@@ -77,8 +87,12 @@ class OfficialScenarioManager:
 
     @contextlib.contextmanager
     def _ticking_unseen(self) -> Iterator[None]:
-        """The official code also makes frames when it spawns a batch of actors. Those are not foreign."""
+        """Keeps the frames made inside the block from being counted as foreign ticks.
+
+        The official code makes frames of its own when it spawns a batch of actors.
+        """
         stage = self._stage
         foreign = stage.foreign_ticks + max(stage.world.get_snapshot().frame - stage.ticked_to, 0)
         yield
-        stage.foreign_ticks, stage.ticked_to = foreign, max(stage.world.get_snapshot().frame, stage.ticked_to)
+        stage.foreign_ticks = foreign
+        stage.ticked_to = max(stage.world.get_snapshot().frame, stage.ticked_to)

@@ -20,14 +20,17 @@ from scenarios.stage.convert import vector
 from scenarios.stage.stage import Stage
 
 _BUILD_EVERY_TICKS = 20
-"""Officially once in a second of wall time."""
+"""Scenarios that have come near are built once in this many ticks; officially, once a second of wall time."""
 _SWITCHES: dict[Literal["blocked", "wrong_direction"], str] = {
     "blocked": "AC_SwitchActorBlockedTest",
     "wrong_direction": "AC_SwitchWrongDirectionTest",
 }
+"""The official scenarios switch each of the ego's checks through this key of the blackboard."""
 
 
 class OfficialPlay:
+    """Runs the official behaviour tree of one route, and turns what it does into cues for our log."""
+
     def __init__(self, stage: Stage, route: Route, traffic_manager_port: int, criteria: bool) -> None:
         self._stage = stage
         self._criteria = criteria
@@ -42,13 +45,16 @@ class OfficialPlay:
         self._route = OfficialRoute(self._world, stage, route)
         self._tree = self._route.scenario_tree
         # Between the scenarios, which set the switches, and the criteria, which clear them.
-        self._tree.insert_child(_Errand(self._read_blackboard), self._tree.children.index(self._route.criteria_tree))
+        self._tree.insert_child(
+            _CallOnTick(self._read_blackboard), self._tree.children.index(self._route.criteria_tree)
+        )
         if not criteria:
             self._tree.remove_child(self._route.criteria_tree)
             self._tree.remove_child(self._route.timeout_node)
         GameTime.restart()
 
     def step(self, control: Control) -> Cues:
+        """Builds the scenarios that have come near, ticks the tree, and returns what it did."""
         GameTime.on_carla_tick(self._stage.world.get_snapshot().timestamp)
         CarlaDataProvider.on_carla_tick()
         if self._ticks % _BUILD_EVERY_TICKS == 0 and not self._world.is_busy:
@@ -64,14 +70,17 @@ class OfficialPlay:
         if self._ticks == 1 or self._tree.status == py_trees.common.Status.RUNNING:
             self._tree.tick_once()
         # Forks for PDM-Lite have this list.
-        while hazards := getattr(CarlaDataProvider, "active_scenarios", None):
-            self._stage.announce(*hazards.pop(0))
-        cues, self._cues = self._cues, Cues()
+        hazards = getattr(CarlaDataProvider, "active_scenarios", None)
+        while hazards:
+            hazard = hazards.pop(0)
+            self._stage.announce(*hazard)
+        cues = self._cues
+        self._cues = Cues()
         cues.control = Control(**{name: getattr(applied, name) for name in Control.model_fields})
         return cues
 
     def record(self, failure: str) -> dict[str, Any]:
-        """The official criteria's own verdict on the drive."""
+        """Ends the route, and returns the official criteria's own verdict on the drive."""
         from leaderboard.utils.statistics_manager import StatisticsManager
 
         # The official clock includes a last step on which the cap struck, or the agent failed.
@@ -80,12 +89,16 @@ class OfficialPlay:
         statistics = StatisticsManager(os.devnull, os.devnull)
         # Only Bench2Drive's also takes the scenario, the weather, the save name and the town.
         is_bench2drive = "save_name" in inspect.signature(statistics.create_route_data).parameters
-        statistics.create_route_data(self._route.name, *[None, None, None, self._route.config.town] * is_bench2drive, 0)
+        if is_bench2drive:
+            statistics.create_route_data(self._route.name, None, None, None, self._route.config.town, 0)
+        else:
+            statistics.create_route_data(self._route.name, 0)
         statistics.set_scenario(self._route)
         statistics.compute_route_statistics(0, -1, GameTime.get_time(), failure)
         return dict(statistics._results.checkpoint.records[0].to_json())
 
     def close(self) -> None:
+        """Removes the official code's actors from the world, but not the ego, which is ours."""
         del CarlaDataProvider._carla_actor_pool[self._stage.ego.id]
         self._route.terminate()
         self._stage.client.apply_batch_sync([carla.command.DestroyActor(actor) for actor in self._route._parked_ids])
@@ -96,9 +109,11 @@ class OfficialPlay:
         self._route.spawn_parked_vehicles(self._stage.ego.carla_actor)
 
     def _read_blackboard(self) -> None:
+        """Adds this tick's switches and scenario events to the cues."""
         route = self._route
         for check, key in _SWITCHES.items():
-            if (on := self._blackboard.get(key)) is not None:
+            on = self._blackboard.get(key)
+            if on is not None:
                 self._cues.switches.append(Switch(check=check, on=on))
                 if not self._criteria:
                     self._blackboard.set(key, None, overwrite=True)
@@ -112,30 +127,33 @@ class OfficialPlay:
             self._log(index, "built")
             is_triggered = scenario.config.route_var_name in route.scenario_triggerer._triggered_scenarios
             if is_triggered and (index, "finished") not in self._logged:
-                self._follow(index, scenario)
+                self._log_triggered(index, scenario)
 
-    def _follow(self, index: int, scenario: Any) -> None:
-        """A scenario costs points only through the criteria that it brings."""
+    def _log_triggered(self, index: int, scenario: Any) -> None:
+        """Logs what a triggered scenario does on this tick. It costs points only through its own criteria."""
         self._log(index, "triggered")
         for criterion in scenario.get_criteria():
             kind = type(criterion).__name__
             if kind == "ScenarioTimeoutTest" and self._blackboard.get(f"ScenarioTimeout_{criterion._scenario_name}"):
                 self._log(index, "timed_out")
             elif kind == "YieldToEmergencyVehicleTest" and (pose := CarlaDataProvider.get_transform(criterion._ev)):
-                place, angles = vector(pose.location), pose.rotation
+                place = vector(pose.location)
+                angles = pose.rotation
                 seen = EmergencyVehicle(scenario=index, location=place, pitch=angles.pitch, yaw=angles.yaw)
                 self._cues.emergency_vehicles.append(seen)
         if not self._blackboard.get(scenario.config.route_var_name):
             self._log(index, "finished")
 
     def _log(self, index: int, event: Any, reason: str | None = None) -> None:
-        """Each event once."""
+        """Adds a scenario's event to the cues, unless it has been logged before."""
         if (index, event) not in self._logged:
             self._logged.add((index, event))
             self._cues.scenario_events.append(ScenarioEvent(scenario=index, event=event, reason=reason))
 
 
-class _Errand(py_trees.behaviour.Behaviour):  # type: ignore[misc]
+class _CallOnTick(py_trees.behaviour.Behaviour):  # type: ignore[misc]
+    """This node of the behaviour tree calls a function on every tick, and never ends."""
+
     def __init__(self, action: Any) -> None:
         super().__init__("Tachograph")
         self._action = action
