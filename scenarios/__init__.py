@@ -1,4 +1,4 @@
-"""Route files, route planning, scenario scripts and background traffic."""
+"""This package reads route files, plans their routes, and plays scenarios and background traffic along them."""
 
 import pkgutil
 

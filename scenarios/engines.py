@@ -1,4 +1,7 @@
-"""Everything in which CARLA's releases differ for us. A later release needs a row. Nothing here imports `carla`."""
+"""Lists everything in which CARLA's releases differ for us. A later release needs a row in `ENGINES`.
+
+Nothing here imports `carla`, so the supervisor can use it.
+"""
 
 import re
 from collections.abc import Collection, Mapping
@@ -10,12 +13,14 @@ from recorder.episode_spec import Keyframe
 from scenarios.weather import is_night
 
 WAKING_MPS = 0.02
-"""The speed given to a sleeping car whose throttle is pressed. Both rule sets count it as standing still."""
+"""A sleeping car whose throttle is pressed is given this speed. Both rule sets count it as standing still."""
 
 _RELEASE_COMMITS = {"294096e": "0.9.16"}
-"""The commits of release tags, which a build from source gives as its version."""
+"""A build from source gives its commit as its version. These commits are those of release tags."""
 _HEAVY_PERCENT = 20.0
+"""An engine with fixed daylight refuses a route in which any of `_WEATHER_THAT_SHOWS` exceeds this."""
 _WEATHER_THAT_SHOWS = ("precipitation", "precipitation_deposits", "wetness", "fog_density", "dust_storm")
+"""These weather parameters make a route visibly wet, foggy or dusty."""
 
 
 class Unsupported(InputError):
@@ -24,56 +29,65 @@ class Unsupported(InputError):
 
 @dataclass(frozen=True)
 class Engine:
-    """How one CARLA release differs from CARLA 0.9, whose names routes and scenarios use."""
+    """An engine says how one CARLA release differs from CARLA 0.9, whose names routes and scenarios use."""
 
     release: str
-    """The first CARLA release to which this row applies."""
+    """The row applies from this CARLA release on."""
     name: str
+    """The name, `ue4` or `ue5`, is shared by the releases that are built on one version of Unreal."""
     is_complete: bool = False
-    """It has all that route files can name, so whatever its server lacks is a mistake to be mended."""
+    """The release has all that route files can name, so whatever its server lacks is a mistake to be mended."""
     has_every_town: bool = False
-    """Even if it is not complete, a town that its server lacks can be installed."""
+    """A town that the server lacks can be installed, even if the release is not complete."""
     is_untried: bool = False
     """The row rests on release notes alone. Not even this release's client has been run."""
     renamed: Mapping[str, str] = field(default_factory=dict)
-    """Blueprints and towns that this release has under another name."""
+    """The release has these blueprints and towns under another name, by their name in CARLA 0.9."""
     lacks: frozenset[str] = frozenset()
-    """Blueprints that are gone. This serves only where there is no server to ask."""
+    """The release no longer has these blueprints. The list serves only where there is no server to ask."""
     unlike: frozenset[str] = frozenset()
-    """Blueprints whose name now belongs to something else."""
+    """The release gives the names of these blueprints to something else."""
     fixed_weather: bool = False
+    """The server shows the same daylight whatever weather it is given."""
     cars_sleep: bool = False
     """A car that has come to rest ignores the throttle until it is given a velocity."""
     mirrored_gnss: bool = False
+    """The GNSS sensor's latitude runs the other way along the map's y axis than in CARLA 0.9.15."""
 
     def __str__(self) -> str:
         return f"CARLA {self.release}"
 
     def probed(self, world: Any) -> "Engine":
-        """This engine, corrected by what the server says of itself where its client can ask."""
+        """Returns this engine, corrected by what the server says of its weather if the client can ask."""
         ask = getattr(world, "is_weather_enabled", None)
         return replace(self, fixed_weather=not ask()) if ask else self
 
     def spelling(self, name: str, offered: Collection[str]) -> str | None:
-        """The name under which a server offers that blueprint or town, if it does. Letter case does not matter."""
+        """Returns the name under which a server offers a blueprint or town, or None. Letter case does not matter."""
         if name in self.unlike:
             return None
+        if name in offered:
+            return name
         known = {each.casefold(): each for each in offered}
         others = [new for old, new in self.renamed.items() if old.casefold() == name.casefold()]
         found = (known[each.casefold()] for each in (name, *others) if each.casefold() in known)
-        return name if name in offered else next(found, None)
+        return next(found, None)
 
     def missing(self, what: str) -> InputError:
+        """Returns the error for something that the server lacks: the user's to mend if the release has it."""
         return InputError(f"the server has no {what}") if self.is_complete else Unsupported(f"{self} has no {what}")
 
     def missing_town(self, town: str, remedy: str) -> InputError:
+        """Returns the error for a town that the server lacks, with the remedy if the town can be installed."""
         if self.is_complete or self.has_every_town:
             return InputError(f"the server has no town {town}; {remedy}")
         return self.missing(f"town {town}")
 
     def check_weather(self, keyframes: Collection[Keyframe]) -> None:
         """Refuses weather that this engine cannot show. Its fixed daylight will do for any other daylight."""
-        for _, weather in keyframes if self.fixed_weather else ():
+        if not self.fixed_weather:
+            return
+        for _, weather in keyframes:
             if is_night(weather) or any(weather[name] > _HEAVY_PERCENT for name in _WEATHER_THAT_SHOWS):
                 raise Unsupported(f"{self} has fixed daylight, and the route is dark, wet or foggy")
 
@@ -112,10 +126,11 @@ ENGINES = (
         mirrored_gnss=True,
     ),
 )
+"""The rows are in the order of their releases, and each applies until the next."""
 
 
 def release(version: str, stated: str | None = None) -> tuple[int, int, int]:
-    """The release that a version such as `0.9.15-dirty` or `1.0-2d3faab` names.
+    """Returns the release that a version such as `0.9.15-dirty` or `1.0-2d3faab` names.
 
     Most builds from source give only their commit. If that is not known here, it is of the release that the user has
     `stated`, or else it is refused.
@@ -131,16 +146,18 @@ def release(version: str, stated: str | None = None) -> tuple[int, int, int]:
 
 
 def engine_of(version: str, stated: str | None = None) -> Engine:
+    """Returns the latest row of `ENGINES` that applies to a version, or the first row for an older version."""
     return next((row for row in reversed(ENGINES) if release(row.release) <= release(version, stated)), ENGINES[0])
 
 
 def caveat(version: str, stated: str | None = None) -> str | None:
-    """What a user must be told before trusting results from a server of that version."""
+    """Returns what a user must be told before trusting results from a server of that version, if anything."""
     engine = engine_of(version, stated)
     return f"{engine} is untried; run tachograph conformance before you trust a score" if engine.is_untried else None
 
 
 def engines_named(name: str) -> list[Engine]:
+    """Returns the rows of `ENGINES` that have this name, such as `ue5`, or this release."""
     if found := [row for row in ENGINES if name.casefold() in (row.name, row.release)]:
         return found
     known = dict.fromkeys([*(row.name for row in ENGINES), *(row.release for row in ENGINES)])
@@ -148,5 +165,5 @@ def engines_named(name: str) -> list[Engine]:
 
 
 def light_manager(world: Any) -> Any:
-    """The world's light manager, or None where street lamps cannot be switched."""
+    """Returns the world's light manager, or None where street lamps cannot be switched."""
     return world.get_lightmanager() if hasattr(world, "get_lightmanager") else None

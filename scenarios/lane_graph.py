@@ -1,8 +1,8 @@
-"""A town's driving lanes as a directed graph.
+"""Represents a town's driving lanes as a directed graph.
 
-The graph is the one that CARLA's `GlobalRoutePlanner` builds, quirks included, because official route
-lengths and commands depend on them. Lanes are sampled only when a search reaches them, which is why a
-route in a large town takes milliseconds and not half a minute.
+The graph is the one that CARLA's `GlobalRoutePlanner` builds, quirks included, because official route lengths and
+commands depend on them. Lanes are sampled only when a search reaches them, which is why a route in a large town takes
+milliseconds and not half a minute.
 """
 
 import heapq
@@ -18,14 +18,18 @@ import carla
 from recorder.base import Vector
 
 PLAN_STEP_M = 1.0
+"""The points of a plan lie this far apart along a lane."""
 _MOST_SAMPLES = 50_000
+"""The sampling of one lane stops after this many points, even if it has not found the lane's end."""
 
 Node = Vector
+"""A node is the place at which lanes meet, rounded to whole metres."""
 LaneKey = tuple[int, int, int]
+"""A lane is identified by the ids of its road, its section and itself."""
 
 
 class RoadOption(IntEnum):
-    """A route command, with the values of CARLA's enum of this name."""
+    """A road option is a route command, with the values of CARLA's enum of this name."""
 
     LEFT = 1
     RIGHT = 2
@@ -46,7 +50,7 @@ def position(waypoint: carla.Waypoint) -> Vector:
 
 @dataclass(eq=False)
 class Segment:
-    """A lane, from its start to the start of a lane that follows it."""
+    """A segment is an edge that follows one lane, from its start to the start of a lane that follows it."""
 
     entry: carla.Waypoint
     exit: carla.Waypoint
@@ -56,14 +60,16 @@ class Segment:
 
     @cached_property
     def samples(self) -> list[carla.Waypoint]:
-        """The waypoints between `entry` and `exit`."""
+        """Returns the waypoints between `entry` and `exit`, one plan step apart."""
         goal = self.exit.transform.location
         ahead = self.entry.next(PLAN_STEP_M)[:1]
         samples: list[carla.Waypoint] = []
         if self.entry.transform.location.distance(goal) <= PLAN_STEP_M:
             if not (ahead and lane_key(ahead[0]) == lane_key(self.entry) == lane_key(self.exit)):
                 return list(ahead)
-            samples, ahead = list(ahead), ahead[0].next(PLAN_STEP_M)  # a ring road, which ends where it begins
+            # This is a ring road, which ends where it begins.
+            samples = list(ahead)
+            ahead = ahead[0].next(PLAN_STEP_M)
         while ahead and ahead[0].transform.location.distance(goal) > PLAN_STEP_M and len(samples) < _MOST_SAMPLES:
             samples.append(ahead[0])
             ahead = ahead[0].next(PLAN_STEP_M)
@@ -71,11 +77,14 @@ class Segment:
 
     @property
     def cost(self) -> int:
+        """Returns the segment's length in plan steps."""
         return len(self.samples) + 1
 
 
 @dataclass(frozen=True)
 class LaneChange:
+    """A lane change is an edge to the neighbouring lane. It costs nothing, as in CARLA's planner."""
+
     option: RoadOption
     target: carla.Waypoint
     cost: int = 0
@@ -85,6 +94,8 @@ Edge = Segment | LaneChange
 
 
 class LaneGraph:
+    """The graph joins a town's lanes by segments and lane changes, and finds the shortest way through them."""
+
     def __init__(self, road_map: carla.Map) -> None:
         self._map = road_map
         self._leaving: dict[Node, list[Segment]] = defaultdict(list)
@@ -99,10 +110,11 @@ class LaneGraph:
                 self._add_dead_end(segment)
 
     def lane_ends(self, waypoint: carla.Waypoint) -> tuple[Node, Node] | None:
+        """Returns the nodes at which the waypoint's lane starts and ends, or None if the graph lacks the lane."""
         return self._ends_of_lane.get(lane_key(waypoint))
 
     def edges_from(self, node: Node) -> dict[Node, Edge]:
-        """By the node they lead to. Of two edges between the same nodes, the later one stands."""
+        """Returns the edges that leave a node, by the node they lead to. Of two to one node, the later stands."""
         if node not in self._edges:
             edges: dict[Node, Edge] = {segment.end: segment for segment in self._leaving[node]}
             for segment in self._leaving[node]:
@@ -112,7 +124,10 @@ class LaneGraph:
         return self._edges[node]
 
     def search(self, start: Node, goal: Node) -> list[Node] | None:
-        """A*. Free lane changes make its estimate inconsistent, so a node may be reached again for less."""
+        """Returns the nodes of the cheapest way that A* finds, or None if there is none.
+
+        Free lane changes make its estimate inconsistent, so a node may be reached again for less.
+        """
         order = itertools.count()
         queue: list[tuple[float, int, int, list[Node]]] = [(0.0, next(order), 0, [start])]
         best = {start: 0}
@@ -123,7 +138,8 @@ class LaneGraph:
             if cost > best[path[-1]]:
                 continue
             for node, edge in self.edges_from(path[-1]).items():
-                if (total := cost + edge.cost) < best.get(node, math.inf):
+                total = cost + edge.cost
+                if total < best.get(node, math.inf):
                     best[node] = total
                     heapq.heappush(queue, (total + math.dist(node, goal), next(order), total, [*path, node]))
         return None
@@ -133,7 +149,7 @@ class LaneGraph:
         self._ends_of_lane[lane_key(segment.entry)] = segment.start, segment.end
 
     def _add_dead_end(self, before: Segment) -> None:
-        """The topology can leave out a lane that leads nowhere."""
+        """Adds the lane that follows a segment and leads nowhere, which CARLA's topology can leave out."""
         samples: list[carla.Waypoint] = []
         ahead = before.exit.next(PLAN_STEP_M)
         while ahead and lane_key(ahead[0]) == lane_key(before.exit) and len(samples) < _MOST_SAMPLES:
@@ -145,7 +161,7 @@ class LaneGraph:
             self._add(segment)
 
     def _lane_changes(self, segment: Segment) -> dict[Node, Edge]:
-        """The lane changes to each side, from the first sample where the marking allows it."""
+        """Returns a segment's lane change to each side, from the first sample where the marking allows it."""
         changes: dict[Node, Edge] = {}
         sides = [RoadOption.CHANGELANERIGHT, RoadOption.CHANGELANELEFT]
         for sample in segment.samples:
@@ -161,6 +177,7 @@ class LaneGraph:
 
 
 def _neighbour(waypoint: carla.Waypoint, side: RoadOption) -> carla.Waypoint | None:
+    """Returns the driving lane on that side, if it belongs to the same road and the marking may be crossed."""
     right = side is RoadOption.CHANGELANERIGHT
     marking = waypoint.right_lane_marking if right else waypoint.left_lane_marking
     if not (marking and marking.lane_change & (carla.LaneChange.Right if right else carla.LaneChange.Left)):

@@ -16,13 +16,16 @@ from scenarios.traffic.background import Background
 from scenarios.weather_and_lights import WeatherAndLights
 
 BUILD_WITHIN_M = 500.0
+"""A scenario is built once the ego is this close to its trigger, along the route."""
 TIMER_S = 240.0
+"""A scenario with a timer times out this long after its trigger."""
 
 
 def check_scenarios(specs: Sequence[ScenarioSpec], models: Models) -> None:
     """Refuses an unknown type, a bad parameter or a missing blueprint."""
     models.matching(TRAFFIC_CAR)
-    for spec, needed in [(spec, find_type(spec.type).all_models(spec)) for spec in specs]:
+    needs = [find_type(spec.type).all_models(spec) for spec in specs]
+    for spec, needed in zip(specs, needs, strict=True):
         try:
             for model in needed:
                 models.matching(model)
@@ -32,15 +35,17 @@ def check_scenarios(specs: Sequence[ScenarioSpec], models: Models) -> None:
 
 @dataclass
 class _Running:
+    """This record holds a scenario that has been built and has not yet finished."""
+
     play: Play
     script: Script
     timer: bool
-    since: float | None = None
-    """The time of its trigger."""
+    triggered_at_s: float | None = None
+    """The scenario was triggered at this simulation time, or has not been yet."""
 
 
 class OwnScenarios:
-    """The `ScenarioSource` that plays Tachograph's own scenarios and traffic."""
+    """This `ScenarioSource` plays Tachograph's own scenarios and traffic."""
 
     name = OWN_SCENARIOS
 
@@ -49,6 +54,8 @@ class OwnScenarios:
 
 
 class ScenarioManager:
+    """Plays our own scenarios, traffic and weather for one drive. `RunningScenarios` describes its methods."""
+
     def __init__(self, stage: Stage, route: Route, background: bool = True) -> None:
         self._stage = stage
         self._specs = route.scenarios
@@ -57,6 +64,7 @@ class ScenarioManager:
         self._background = Background(stage) if background else None
         self._running: list[_Running] = []
         self._unbuilt: dict[int, float] = {}
+        """Each scenario that is still to be built has its trigger's distance along the route here, by index."""
         for index, spec in enumerate(self._specs):
             start = stage.route.trigger_distance(spec.trigger, spec.trigger_yaw)
             if start is None:
@@ -73,7 +81,12 @@ class ScenarioManager:
         cues = self._cues
         cues.control = control
         self._build_near()
-        self._running = [running for running in self._running if self._advance(running)]
+        still_running = []
+        for running in self._running:
+            goes_on = self._advance(running)
+            if goes_on:
+                still_running.append(running)
+        self._running = still_running
         if self._background:
             self._background.step(running.play.traffic for running in self._running)
         self._weather_and_lights.step()
@@ -81,7 +94,7 @@ class ScenarioManager:
         return cues
 
     def official_record(self, failure: str) -> None:
-        """The official criteria run only with a checkout's scenarios."""
+        """Returns None, since the official criteria run only with a checkout's scenarios."""
 
     def close(self) -> None:
         self._stage.actor_manager.dismiss()
@@ -96,6 +109,7 @@ class ScenarioManager:
                 self._build(index, start)
 
     def _build(self, index: int, start: float) -> None:
+        """Runs a scenario's set-up, which is its script up to `play.trigger()`."""
         scenario_type = find_type(self._specs[index].type)
         play = Play(self._stage, index, start, lambda: self._cues)
         script = scenario_type.script(play, **scenario_type.arguments(self._specs[index]))
@@ -109,22 +123,23 @@ class ScenarioManager:
             self._log(index, "built")
 
     def _advance(self, running: _Running) -> bool:
-        """Whether the scenario goes on."""
-        play, now = running.play, self._stage.time
+        """Steps a scenario by one tick, logs what became of it, and returns whether it goes on."""
+        play = running.play
+        now = self._stage.time
         try:
             goes_on = _step(running.script)
-            # A sideline may start another, which then takes its first step on this tick too.
-            play.sidelines = [script for script in play.sidelines if _step(script)]
+            _step_sidelines(play)
         except Skip as skip:
             play.undo.close()
             self._log(play.index, "skipped", str(skip))
             return False
-        if play.triggered and running.since is None:
-            running.since = now
+        if play.triggered and running.triggered_at_s is None:
+            running.triggered_at_s = now
             self._log(play.index, "triggered")
             if running.timer:
                 play.suspend("blocked")
-        if goes_on and running.timer and running.since is not None and now - running.since > TIMER_S:
+        is_overdue = running.triggered_at_s is not None and now - running.triggered_at_s > TIMER_S
+        if goes_on and running.timer and is_overdue:
             goes_on = False
             self._log(play.index, "timed_out")
         if not goes_on:
@@ -138,5 +153,17 @@ class ScenarioManager:
         )
 
 
+def _step_sidelines(play: Play) -> None:
+    """Steps the scripts that run beside a scenario's own, and drops those that have ended."""
+    unfinished = []
+    # A sideline may append another, which then takes its first step on this tick too.
+    for script in play.sidelines:
+        goes_on = _step(script)
+        if goes_on:
+            unfinished.append(script)
+    play.sidelines = unfinished
+
+
 def _step(script: Script) -> bool:
+    """Runs a script up to its next `yield`, and returns whether it goes on."""
     return next(script, StopIteration) is not StopIteration

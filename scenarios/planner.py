@@ -1,4 +1,4 @@
-"""Joins a route's keypoints into the dense route that the official evaluator would drive."""
+"""Joins a route's keypoints into its plan: the dense route that the official evaluator would drive."""
 
 import hashlib
 import itertools
@@ -18,28 +18,43 @@ from recorder.episode_spec import Route
 from scenarios.lane_graph import PLAN_STEP_M, Edge, LaneGraph, Node, RoadOption, Segment, lane_key, position
 
 SPAWN_RAISE_M = 0.5
+"""A plan's first point, at which the ego is spawned, lies this far above the road."""
 FARTHEST_KEYPOINT_M = 10.0
+"""A keypoint that is further from every lane is refused."""
 
 _CACHE_VERSION = b"2"
-"""Change it whenever the same map and keypoints would give another plan."""
-_LONGEST_JUMP_M, _WIDEST_MISS_M = 10.0, 6.0
-"""The published benchmarks' plans change lanes in steps of up to 7.3 m, and pass a keypoint at up to 3.8 m."""
+"""Change this version whenever the same map and keypoints would give another plan."""
+_LONGEST_JUMP_M = 10.0
+"""A plan with a longer step is refused. The published benchmarks change lanes in steps of up to 7.3 m."""
+_WIDEST_MISS_M = 6.0
+"""A plan that passes further from a keypoint is refused. The published benchmarks miss by up to 3.8 m."""
 _LANE_CHANGE_SAMPLES = 5
+"""A lane change ends this many plan steps ahead, in the new lane."""
 _STRAIGHT_RAD = math.radians(35)
+"""A way through a junction that turns by less counts as going straight."""
+_DEFAULT_LAT_DEG = 42
+"""A map that names no geographic origin is taken to lie at this latitude."""
+_DEFAULT_LON_DEG = 2
+"""A map that names no geographic origin is taken to lie at this longitude."""
 _OVERHANG_M = 3.0
-"""How far before its first point, or past its last, a car that follows the route can be."""
+"""A car that follows the route can be this far before its first point, or past its last."""
 
 Step = tuple[carla.Waypoint, RoadOption]
 
 
 class Planner:
-    """Plans in one town. Without `road_map`, the text is parsed when a route is not in the cache."""
+    """Plans routes in one town.
+
+    If no `road_map` is given, the OpenDRIVE text is parsed only when it is needed, such as for a route that is not in
+    the cache.
+    """
 
     def __init__(self, opendrive: str, road_map: carla.Map | None = None) -> None:
         self.map_sha256 = hashlib.sha256(opendrive.encode()).hexdigest()
         self._source = road_map or opendrive
         given = dict(re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", opendrive[: opendrive.find("<road")]))
-        self.geo_origin = float(given.get("lat", 42)), float(given.get("lon", 2))
+        self.geo_origin = float(given.get("lat", _DEFAULT_LAT_DEG)), float(given.get("lon", _DEFAULT_LON_DEG))
+        """The map's origin lies at this latitude and longitude, in degrees."""
 
     @cached_property
     def road_map(self) -> carla.Map:
@@ -50,6 +65,7 @@ class Planner:
         return LaneGraph(self.road_map)
 
     def plan(self, route: Route) -> Plan:
+        """Returns the route's plan, from the cache if it is there."""
         entry = CacheEntry("plans", _CACHE_VERSION, self.map_sha256.encode(), repr(route.keypoints).encode())
         if cached := entry.load():
             return Plan.model_validate_json(cached)
@@ -61,9 +77,11 @@ class Planner:
         return plan
 
     def lanes_between(self, origin: Vector, destination: Vector) -> list[carla.Waypoint]:
+        """Returns the waypoints of the way from one point to another, without the checks that a plan gets."""
         return [waypoint for waypoint, _ in self._join(origin, destination, _Turns(self._graph))]
 
     def plan_between(self, keypoints: tuple[Vector, ...]) -> Plan:
+        """Returns the plan through the keypoints, without using the cache."""
         turns = _Turns(self._graph)
         steps: list[Step] = []
         for number, (origin, destination) in enumerate(itertools.pairwise(keypoints), start=2):
@@ -81,7 +99,9 @@ class Planner:
         )
 
     def _join(self, origin: Vector, destination: Vector, turns: "_Turns") -> Iterator[Step]:
-        current, goal = self._snap(origin), self._snap(destination)
+        """Yields each waypoint, with its road option, on the way from one keypoint to the next."""
+        current = self._snap(origin)
+        goal = self._snap(destination)
         first, last = self._graph.lane_ends(current), self._graph.lane_ends(goal)
         nodes = first and last and self._graph.search(first[0], last[0])
         if not (last and nodes):
@@ -106,22 +126,33 @@ class Planner:
                     break
 
     def _check_leg(self, leg: list[carla.Waypoint], number: int, origin: Vector, keypoint: Vector) -> None:
-        """CARLA's planner, which ours follows, gives up in silence where it cannot get to a keypoint."""
-        named, goal, points = f"keypoint {number}, {keypoint}", position(self._snap(keypoint)), [*map(position, leg)]
-        if (missed_m := min(math.dist(point, goal) for point in points)) > _WIDEST_MISS_M:
+        """Refuses a way that misses its keypoint or has a jump in it.
+
+        CARLA's planner, which ours follows, gives up in silence where it cannot get to a keypoint.
+        """
+        named = f"keypoint {number}, {keypoint}"
+        goal = position(self._snap(keypoint))
+        points = [*map(position, leg)]
+        missed_m = min(math.dist(point, goal) for point in points)
+        if missed_m > _WIDEST_MISS_M:
             if np.dot(np.subtract(goal, points[0]), _heading(leg[0])) < 0:
                 raise InputError(f"{named}, lies {math.dist(origin, keypoint):.0f} m behind the one before it")
-            raise InputError(f"the lanes lead only to within {missed_m:.0f} m of {named}")
-        if (jump_m := max(map(math.dist, points, points[1:]), default=0.0)) > _LONGEST_JUMP_M:
+            raise InputError(
+                f"the lanes lead only to within {missed_m:.0f} m of {named}; move it onto a lane that can be reached"
+            )
+        jump_m = max(map(math.dist, points, points[1:]), default=0.0)
+        if jump_m > _LONGEST_JUMP_M:
             raise InputError(f"the way to {named}, has a jump of {jump_m:.0f} m")
 
     def _snap(self, point: Vector) -> carla.Waypoint:
+        """Returns the nearest waypoint on a driving lane, and refuses a point that is far from all of them."""
         waypoint = self.road_map.get_waypoint(carla.Location(*point))
         if waypoint is None or math.dist(position(waypoint)[:2], point[:2]) > FARTHEST_KEYPOINT_M:
             raise InputError(f"{point} is more than {FARTHEST_KEYPOINT_M:.0f} m from any lane; is the town right?")
         return waypoint
 
     def _after_lane_change(self, current: carla.Waypoint, target: carla.Waypoint) -> carla.Waypoint:
+        """Returns the waypoint on the target's lane at which a lane change from `current` ends."""
         ends = self._graph.lane_ends(target)
         lane = ends and self._graph.edges_from(ends[0])[ends[1]]
         if not isinstance(lane, Segment):
@@ -140,6 +171,7 @@ class _Turns:
         self._junction_end: Node | None = None
 
     def option(self, index: int, nodes: list[Node], edges: list[Edge]) -> RoadOption:
+        """Returns the road option of `edges[index]`. All the edges through one junction share the same."""
         edge = edges[index]
         if index and _in_junction(edge) and self._junction_end not in (None, nodes[index - 1]):
             return self._last
@@ -162,7 +194,9 @@ def _in_junction(edge: Edge) -> bool:
 
 
 def _turn(approach: Segment, through: Segment, other_branches: list[Segment]) -> RoadOption:
-    before, after = _heading(approach.exit), _heading(through.exit)
+    """Returns whether the way through a junction counts as straight, left or right, beside its other branches."""
+    before = _heading(approach.exit)
+    after = _heading(through.exit)
     if math.acos(np.clip(np.dot(before, after), -1, 1)) < _STRAIGHT_RAD:
         return RoadOption.STRAIGHT
 
@@ -183,6 +217,7 @@ def _heading(waypoint: carla.Waypoint) -> Vector:
 
 
 def _closest(waypoints: list[carla.Waypoint], to: carla.Waypoint) -> int:
+    """Returns the index of the waypoint that is nearest to `to`."""
     location = to.transform.location
     return int(np.argmin([waypoint.transform.location.distance(location) for waypoint in waypoints]))
 

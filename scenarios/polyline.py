@@ -1,4 +1,4 @@
-"""A line on the road, measured in metres from its start."""
+"""Measures places along a line on the road, in metres from its start."""
 
 import bisect
 import itertools
@@ -8,21 +8,24 @@ from collections.abc import Iterable
 from recorder.base import Vector
 
 _SHORTEST_STEP_M = 0.2
+"""A point that is closer to the one before it is dropped."""
 _CHORD_M = 3.0
+"""The curvature at a place is taken from the points this far before and after it."""
 
 
 class Polyline:
-    """Distances are horizontal. It continues straight beyond both ends.
+    """A polyline joins points by straight segments, and continues straight beyond both ends.
 
-    Dense routes repeat points and sometimes step back, so points that make no headway are dropped.
+    Distances are horizontal. Plans repeat points and sometimes step back, so points that make no headway are dropped.
     """
 
     def __init__(self, points: Iterable[Vector]) -> None:
         self.points: list[Vector] = []
         self._directions: list[tuple[float, float]] = []
         self.along = [0.0]
+        """Each of `points` lies at this distance along the line."""
         self.distances: list[float] = []
-        """The distance along the line of each point that was given, even if it was dropped."""
+        """Each point that was given, even one that was dropped, lies at this distance along the line."""
         for point in points:
             if not self.points:
                 self.points.append(point)
@@ -39,38 +42,44 @@ class Polyline:
         self.length = self.along[-1]
 
     def at(self, distance: float, right: float = 0.0) -> Vector:
+        """Returns the point at a distance along the line, moved `right` metres to its right."""
         index = self._segment(distance)
-        (x, y, z), (ux, uy), rest = self.points[index], self._directions[index], distance - self.along[index]
+        x, y, z = self.points[index]
+        ux, uy = self._directions[index]
+        rest = distance - self.along[index]
         share = min(max(rest / (self.along[index + 1] - self.along[index]), 0.0), 1.0)
         return (x + rest * ux - right * uy, y + rest * uy + right * ux, z + share * (self.points[index + 1][2] - z))
 
     def yaw(self, distance: float) -> float:
-        """The heading at that distance, in degrees."""
+        """Returns the line's heading at a distance along it, in degrees."""
         ux, uy = self._directions[self._segment(distance)]
         return math.degrees(math.atan2(uy, ux))
 
     def locate(self, x: float, y: float, near: float) -> tuple[float, float]:
-        """How far along the path a point is, and how far to its right.
+        """Returns how far along the line a point is, and how far to its right.
 
-        The search walks from `near`, so it does not jump where the path passes close to itself.
+        The search walks from the distance `near`, so it does not jump where the line passes close to itself.
         """
-        index, last = self._segment(near), len(self._directions) - 1
+        index = self._segment(near)
+        last = len(self._directions) - 1
         ahead, right = self._offsets(index, x, y)
         while index > 0 and ahead < 0:
-            ahead, right = self._offsets(index := index - 1, x, y)
+            index -= 1
+            ahead, right = self._offsets(index, x, y)
         while index < last and self.along[index] + ahead > self.along[index + 1]:
-            ahead, right = self._offsets(index := index + 1, x, y)
+            index += 1
+            ahead, right = self._offsets(index, x, y)
         return self.along[index] + (max(ahead, 0.0) if index else ahead), right
 
     def speeds(self, lateral_mps2: float, braking_mps2: float) -> list[float]:
-        """Per point, the highest speed from which every later bend can be taken."""
+        """Returns for each point the highest speed from which every later bend can be taken, in m/s."""
         speeds = [math.sqrt(lateral_mps2 / max(self._curvature(distance), 1e-4)) for distance in self.along]
         for index, (here, there) in reversed(list(enumerate(itertools.pairwise(self.along)))):
             speeds[index] = min(speeds[index], math.sqrt(speeds[index + 1] ** 2 + 2 * braking_mps2 * (there - here)))
         return speeds
 
     def index(self, distance: float) -> int:
-        """The index of the next point from that distance."""
+        """Returns the index of the next of `points` from a distance along the line."""
         return self._segment(distance) + 1
 
     def _curvature(self, distance: float) -> float:
@@ -79,8 +88,11 @@ class Polyline:
         return abs(math.remainder(turn, math.tau)) / _CHORD_M
 
     def _segment(self, distance: float) -> int:
+        """Returns the index of the segment at a distance; beyond an end, that of the first or the last."""
         return bisect.bisect_right(self.along, distance, 1, len(self._directions)) - 1
 
     def _offsets(self, index: int, x: float, y: float) -> tuple[float, float]:
-        (px, py, _), (ux, uy) = self.points[index], self._directions[index]
+        """Returns how far a point is ahead of a segment's start, and to its right."""
+        px, py, _ = self.points[index]
+        ux, uy = self._directions[index]
         return (x - px) * ux + (y - py) * uy, (y - py) * ux - (x - px) * uy

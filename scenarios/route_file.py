@@ -1,4 +1,4 @@
-"""Bench2Drive and Leaderboard 2 route files."""
+"""Reads the route files of Bench2Drive and Leaderboard 2."""
 
 import re
 from dataclasses import dataclass
@@ -12,21 +12,28 @@ from scenarios.weather import read_keyframes, read_presets, weather_id
 from scenarios.xml import Node, read_xml
 
 OFF_THE_ROUTE = "its trigger point is not on the route"
-"""Why a scenario is skipped before any of its code has run."""
+"""The log gives this reason for a scenario that is skipped before any of its code has run."""
 
 _FARTHEST_M = 1e6
+"""A point with a larger coordinate is refused."""
 
 
 @dataclass(frozen=True)
 class RouteFile:
+    """Holds the routes of a route file, or of a folder of them, in their order there."""
+
     path: Path
     routes: tuple[Route, ...]
 
     def fingerprint(self) -> str:
+        """Returns a hash of the routes that does not depend on their order."""
         return fingerprint_of(sorted(route.info().fingerprint for route in self.routes))
 
     def subset(self, selection: str | None) -> tuple[Route, ...]:
-        """Takes ids and `a-b` ranges, separated by commas. A range follows the order of the file."""
+        """Returns the routes that a selection names, or all of them if there is none.
+
+        A selection has ids and `a-b` ranges, separated by commas. A range follows the order of the file.
+        """
         if not selection:
             return self.routes
         places = {route.id: place for place, route in enumerate(self.routes)}
@@ -37,7 +44,9 @@ class RouteFile:
                 raise InputError(f"{self.path}: has no route with the id {unknown[0]!r}")
             span = range(places[ends[0]], places[ends[-1]] + 1)
             if not span:
-                raise InputError(f"{self.path}: route {ends[-1]} comes before route {ends[0]}, so {item} is empty")
+                raise InputError(
+                    f"{self.path}: route {ends[-1]} comes before route {ends[0]}, so {item} is empty; swap its ends"
+                )
             if repeated := chosen.intersection(span):
                 raise InputError(f"--routes-subset names route {self.routes[min(repeated)].id} twice")
             chosen.update(span)
@@ -45,20 +54,25 @@ class RouteFile:
 
 
 def read_route_file(path: Path) -> RouteFile:
-    """Takes a route file, a folder of them at any depth, or the name of a bundled one."""
-    path, routes = find_routes(path), dict[str, Route]()
+    """Reads a route file, a folder of them at any depth, or the bundled file of that name."""
+    path = find_routes(path)
+    routes = dict[str, Route]()
     for file in _route_files(path) if path.is_dir() else [path]:
-        root, presets = read_xml(file), read_presets(file)
+        root = read_xml(file)
+        presets = read_presets(file)
         if root.tag == "route":
             _refuse_leaderboard_1(root)
             raise root.error("this <route> has no <routes> around it; put it between <routes> and </routes>")
-        if not (nodes := root.children("route")) and file == path:
+        nodes = root.children("route")
+        if not nodes and file == path:
             raise InputError(f"{path}: holds no <route> under its <{root.tag}>, so it is not a route file")
         earlier = dict(routes) if nodes else {}
         for node in nodes:
             route = _route(node, presets)
             # A folder may hold a file beside its shards.
-            if routes.setdefault(route.id, route) is not route and earlier.get(route.id) != route:
+            if route.id not in routes:
+                routes[route.id] = route
+            elif earlier.get(route.id) != route:
                 raise node.error(f"a second route has the id {route.id}")
     if not routes:
         raise InputError(f"{path}: holds no route file")
@@ -66,7 +80,7 @@ def read_route_file(path: Path) -> RouteFile:
 
 
 def _route_files(folder: Path) -> list[Path]:
-    """In the order of their names, with 2 before 10."""
+    """Returns a folder's XML files, except hidden ones, in the order of their names, with 2 before 10."""
     found = (path for path in folder.rglob("*.[xX][mM][lL]") if "/." not in f"/{path.relative_to(folder)}")
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), str(path)))
 

@@ -1,4 +1,4 @@
-"""What an episode needs of whoever supplies a route's scenarios and its background traffic."""
+"""These protocols say what an episode needs of whoever supplies a route's scenarios and its background traffic."""
 
 from typing import Any, Protocol
 
@@ -9,7 +9,7 @@ from scenarios.stage.stage import Stage
 
 
 class RunningScenarios(Protocol):
-    """The scenarios and the traffic of one drive."""
+    """An object of this kind plays the scenarios and the traffic of one drive."""
 
     def set_up(self) -> None:
         """Builds what must be there before the first tick. What happens here is logged with that tick."""
@@ -28,9 +28,11 @@ class RunningScenarios(Protocol):
 
 
 class ScenarioSource(Protocol):
+    """A source supplies each drive with its scenarios and traffic: our own, or those of a checkout."""
+
     @property
     def name(self) -> str:
-        """The name by which an `EpisodeSpec` and every score know this source."""
+        """Returns the name by which an `EpisodeSpec` and every score know this source."""
 
     def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> RunningScenarios:
         """Returns the scenarios of a drive whose ego has just been spawned."""
