@@ -1,1 +1,1 @@
-"""The world model: towns, actors, motion, contacts and signals. It knows nothing of the wire."""
+"""This package models the world: towns, actors, motion, contacts and signals. It knows nothing of the wire."""

@@ -1,4 +1,4 @@
-"""The state of the actors in a world."""
+"""These classes hold the state of the actors in a world."""
 
 import math
 from collections import deque
@@ -13,10 +13,18 @@ from simulator.world.geometry import Box, Pose, Vector
 
 ZERO = (0.0, 0.0, 0.0)
 DEFAULT_SPEED_LIMIT_KMH = 30.0
+"""A vehicle has this speed limit until it passes a sign."""
 DOOR_M = 1.1
+"""An open door stands out this far from the side of its vehicle."""
+_LINCOLN_KG = 1696.0
+"""A Lincoln has this mass."""
+_KG_PER_EXTENT_M3 = 1016.0
+"""Another vehicle's mass is this times the product of its half-extents, which also fits the Lincoln."""
 
 
 class VehicleControl(NamedTuple):
+    """Holds the fields of `carla.VehicleControl`, in their order on the wire."""
+
     throttle: float = 0.0
     steer: float = 0.0
     brake: float = 0.0
@@ -27,6 +35,8 @@ class VehicleControl(NamedTuple):
 
 
 class WalkerControl(NamedTuple):
+    """Holds the fields of `carla.WalkerControl`, in their order on the wire."""
+
     direction: Vector = (1.0, 0.0, 0.0)
     speed: float = 0.0
     jump: bool = False
@@ -34,26 +44,30 @@ class WalkerControl(NamedTuple):
 
 @dataclass(eq=False)
 class Actor:
+    """An actor is anything in the world that has an id, a blueprint and a pose."""
+
     id: int
     blueprint: Blueprint
     pose: Pose
     attributes: dict[str, str] = field(default_factory=dict)
     centre: Vector = ZERO
-    """The centre of the bounding box, in the actor's frame."""
+    """The bounding box has its centre here, in the actor's frame."""
     extent: Vector = ZERO
     parent: "Actor | None" = None
     mount: Pose = field(default_factory=Pose)
-    """The pose relative to the parent."""
+    """The actor has this pose relative to its parent."""
     velocity: Vector = ZERO
     acceleration: Vector = ZERO
     yaw_rate: float = 0.0
-    """Degrees per second."""
+    """The actor turns at this rate, in degrees per second."""
 
 
 @dataclass(eq=False)
 class Sensor(Actor):
+    """A sensor is an actor that measures, with its numeric attributes and its own generator of noise."""
+
     angle: float = 0.0
-    """How far round a lidar has turned, in radians."""
+    """A lidar has turned this far round, in radians."""
 
     def __post_init__(self) -> None:
         self.numbers = self.blueprint.numbers(self.attributes)
@@ -66,9 +80,10 @@ class Sensor(Actor):
 
 @dataclass(eq=False)
 class Body(Actor):
-    """Something solid: a prop, unless it is one of the subclasses."""
+    """A body is a solid actor. It is a prop, unless it is of one of the subclasses."""
 
     physics: bool = False
+    """The body moves and can be pushed. Without physics it stays where it is put."""
     gravity: bool = True
     collides: bool = True
     grounded: bool = False
@@ -79,13 +94,17 @@ class Body(Actor):
 
     @property
     def reported_extent(self) -> Vector:
-        """CARLA gives a prop the box between two opposite corners, along the world's axes, as it stood at first."""
+        """Returns the half-extents that a client is told.
+
+        CARLA gives a prop the box between two opposite corners, along the world's axes, as it stood at first.
+        """
         if self.blueprint.kind is not ActorKind.PROP:
             return self.extent
         x, y, z = Pose(yaw=self._first_yaw).to_world(self.extent)
         return abs(x), abs(y), z
 
     def box(self) -> Box:
+        """Returns the body's upright box in the world."""
         x, y, z, _, yaw, _ = self.pose
         return Box.at((x, y, z + self.centre[2]), yaw, self.extent)
 
@@ -96,43 +115,48 @@ class Body(Actor):
 
 @dataclass(eq=False)
 class Vehicle(Body):
+    """A vehicle is a body that is driven by controls, and notices the signals that it passes."""
+
     control: VehicleControl = field(default_factory=VehicleControl)
     pending: deque[VehicleControl] = field(default_factory=deque)
-    """Controls that have not taken effect yet."""
+    """These controls have not taken effect yet."""
     constant_velocity: Vector | None = None
-    """The velocity that a client has imposed, in the actor's frame."""
+    """A client has imposed this velocity, in the vehicle's frame."""
     doors: dict[int, "Door"] = field(default_factory=dict)
-    """The open doors, by CARLA's number."""
+    """These doors are open, by CARLA's number."""
     parked: bool = True
-    """From its spawn until something first sets it moving, its brakes are on."""
+    """A vehicle's brakes are on from its spawn until something first sets it moving."""
     resting_s: float = 0.0
+    """The vehicle has stood still for this long."""
     wheel_angle: float = 0.0
-    """The steering angle of the front wheels, in radians."""
+    """The front wheels are steered by this angle, in radians."""
     slip_angle: float = 0.0
-    """The angle between the heading and the direction of travel, in radians."""
+    """The direction of travel differs from the heading by this angle, in radians."""
     drivetrain: Drivetrain = field(default_factory=Drivetrain)
     lamps: int = 0
     speed_limit: float = DEFAULT_SPEED_LIMIT_KMH
     light: int | None = None
-    """Index of the traffic light whose trigger box the vehicle is in."""
+    """The vehicle is in the trigger box of the traffic light with this index."""
     stop_wait: float = 0.0
-    """Seconds for which a stop sign still shows it red."""
+    """A stop sign shows the vehicle red for this many more seconds."""
     triggers: frozenset[int] = frozenset()
-    """The trigger boxes that it touched on the last frame."""
+    """The vehicle touched the trigger boxes with these numbers on the last frame."""
 
     @property
     def mass(self) -> float:
-        """The mass in kg, estimated from the size unless it is a Lincoln."""
-        return 1696.0 if "lincoln" in self.blueprint.id else 1016.0 * self.extent[0] * self.extent[1] * self.extent[2]
+        """Returns the mass in kg, which is estimated from the size unless the vehicle is a Lincoln."""
+        if "lincoln" in self.blueprint.id:
+            return _LINCOLN_KG
+        return _KG_PER_EXTENT_M3 * self.extent[0] * self.extent[1] * self.extent[2]
 
 
 @dataclass(eq=False)
 class Door(Body):
-    """Stands out from the side of its parent. To touch it is to touch the parent."""
+    """An open door stands out from the side of its parent. To touch it is to touch the parent."""
 
     @classmethod
     def of(cls, vehicle: Vehicle, number: int) -> "Door":
-        """CARLA numbers the doors front left, front right, rear left, rear right."""
+        """Returns a vehicle's open door. CARLA numbers them front left, front right, rear left, rear right."""
         length, width, height = vehicle.extent
         mount = Pose(length * (-0.2 if number > 1 else 0.2), (width + DOOR_M / 2 + 0.02) * (1 if number % 2 else -1))
         extent = (0.15, DOOR_M / 2, height)
@@ -141,4 +165,6 @@ class Door(Body):
 
 @dataclass(eq=False)
 class Walker(Body):
+    """A walker is a body that moves in the direction, and at the speed, of its control."""
+
     control: WalkerControl = field(default_factory=WalkerControl)

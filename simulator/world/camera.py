@@ -1,4 +1,4 @@
-"""Flat-shaded images in CARLA's encodings. Faces are painted from far to near, with no attempt at realism."""
+"""Renders flat-shaded images in CARLA's encodings. Faces are painted from far to near, with no attempt at realism."""
 
 import math
 from typing import TypeVar
@@ -17,33 +17,50 @@ from simulator.world.solids import seen_by
 
 Number = TypeVar("Number", np.uint32, np.float32)
 Pixels = NDArray[np.uint32]
-"""Blue, green, red and alpha, from the lowest byte to the highest."""
+"""A pixel has blue, green, red and alpha, from its lowest byte to its highest."""
 
-_NEAR_M, _FAR_M = 0.2, 1000.0
+_NEAR_M = 0.2
+"""Whatever is nearer along the optical axis is cut off."""
+_FAR_M = 1000.0
+"""The sky has this depth, which is the largest that a depth image can encode."""
 _FINE_PIXELS = 2**20
-"""A larger image is rendered in square blocks of pixels."""
-_SKY, _TERRAIN = (150, 195, 240, 11, 0), (105, 135, 85, 10, 0)
-_LINE_LEAD_M, _BOX_LEAD_M = 12.0, 30.0
-"""Markings and boxes are painted as if they were this much nearer, so that the road under them comes first."""
-_AROUND = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
-_BOX_FACES = np.array([np.insert(_AROUND, axis, side, axis=1) for axis in range(3) for side in (-1, 1)])
+"""An image with more pixels is rendered in square blocks of them."""
+_SKY_LOOK = (150, 195, 240, 11, 0)
+"""The sky has this red, green, blue, semantic tag and actor id."""
+_TERRAIN_LOOK = (105, 135, 85, 10, 0)
+"""The ground beside the roads has this red, green, blue, semantic tag and actor id."""
+_LINE_LEAD_M = 12.0
+"""Markings are painted as if they were this much nearer, so that the road under them comes first."""
+_BOX_LEAD_M = 30.0
+"""Boxes are painted as if they were this much nearer, so that the road under them comes first."""
+_SQUARE_CORNERS = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
+_BOX_FACES = np.array([np.insert(_SQUARE_CORNERS, axis, side, axis=1) for axis in range(3) for side in (-1, 1)])
+"""A box with half-extents of 1 has these corners on each face: back, front, left, right, bottom and top."""
 _SHADES = np.array([0.7, 0.9, 0.8, 0.8, 0.5, 1.0])
+"""A box's colour is multiplied by these factors, in the order of `_BOX_FACES`."""
 _OPAQUE = 0xFF000000
+"""These bits are a pixel's full alpha."""
 
 
 class Cameras:
-    """Renders the cameras of one frame. Those of the same pose and size share their view."""
+    """Renders the cameras of one frame. Those of the same pose and size share their view.
+
+    An instance image shows an actor's id times `id_factor`, in 16 bits.
+    """
 
     def __init__(self, episode: LoadedWorld, id_factor: int) -> None:
-        """An instance image shows an actor's id times `id_factor`, in 16 bits."""
-        self._episode, self._id_factor = episode, id_factor
+        self._episode = episode
+        self._id_factor = id_factor
         self._views: dict[object, _View] = {}
 
     def render(self, sensor: Sensor, into: Pixels) -> None:
+        """Writes a camera's image into the array, as colours, depths, tags or instances according to its blueprint."""
         height, width = into.shape
         key = sensor.pose, sensor.parent, into.shape, sensor.numbers["fov"]
         block = math.ceil(math.sqrt(width * height / _FINE_PIXELS))
-        view = self._views[key] = self._views.get(key) or _View(sensor, self._episode, width, height, block)
+        if key not in self._views:
+            self._views[key] = _View(sensor, self._episode, width, height, block)
+        view = self._views[key]
         red, green, blue, tag, actor_id = view.looks.T
         instance = actor_id * self._id_factor
         match sensor.blueprint.id:
@@ -62,12 +79,15 @@ class Cameras:
 
 
 class _View:
-    """Which face each block of pixels shows. Face 0 is the sky."""
+    """A view knows which face each block of pixels shows. Face 0 is the sky."""
 
     def __init__(self, sensor: Sensor, episode: LoadedWorld, width: int, height: int, block: int) -> None:
-        pose, town, self._block = sensor.pose, episode.town, block
+        pose = sensor.pose
+        town = episode.town
+        self._block = block
         half_width = math.tan(math.radians(min(max(sensor.numbers["fov"], 1.0), 179.0)) / 2)
-        focal, centre = width / 2 / half_width / block, np.array([width, height]) / 2 / block
+        focal = width / 2 / half_width / block
+        centre = np.array([width, height]) / 2 / block
         ground = town.road_mesh.around(pose.x, pose.y)
         boxes, box_distances = _box_faces(seen_by(sensor, episode, SIGHT_M), pose)
         faces = Faces.joined([_terrain(pose, *ground_plane(town, pose)), ground, boxes])
@@ -75,14 +95,16 @@ class _View:
 
         distances = np.linalg.norm(corners[:, 0] + corners[:, 2], axis=1) / 2
         distances[faces.looks[:, 3] == ROAD_LINE] -= _LINE_LEAD_M
-        distances[0], distances[1 + len(ground.looks) :] = np.inf, box_distances - _BOX_LEAD_M
+        distances[0] = np.inf
+        distances[1 + len(ground.looks) :] = box_distances - _BOX_LEAD_M
         ahead, right, up = corners.transpose(2, 1, 0)
         wide, high = ahead * half_width, ahead * half_width * height / width
         beyond = np.array([ahead < _NEAR_M, right > wide, right < -wide, up > high, up < -high])
         shown = np.flatnonzero(~beyond.all(axis=1).any(axis=0))
         shown = shown[np.argsort(-distances[shown], kind="stable")]
 
-        self._corners, self.looks = corners[shown], np.vstack([_SKY, faces.looks[shown]])
+        self._corners = corners[shown]
+        self.looks = np.vstack([_SKY_LOOK, faces.looks[shown]])
         outlines = _clipped(self._corners)
         polygons = centre + outlines[..., 1:] / outlines[..., :1] * (focal, -focal)
         image = Image.new("I", (math.ceil(width / block), math.ceil(height / block)))
@@ -94,11 +116,14 @@ class _View:
         self._up = ((centre[1] - np.arange(image.height) - 0.5) / focal).astype(np.float32)[:, None]
 
     def painted(self, red: NDArray[np.int64], green: NDArray[np.int64] | int, blue: NDArray[np.int64] | int) -> Pixels:
-        """One row of pixels for each block."""
+        """Returns the image in these colours, which are given by face. It has one row for each row of blocks."""
         return self._of_faces(_widened((_OPAQUE | red << 16 | green << 8 | blue).astype(np.uint32), self._block))
 
     def depths(self) -> NDArray[np.float32]:
-        """Metres along the optical axis. Over a flat face, their inverse is linear in the pixel's position."""
+        """Returns each block's depth along the optical axis, in metres.
+
+        Over a flat face, the inverse of the depth is linear in the pixel's position.
+        """
         corners = self._corners
         normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
         offsets = (normals * corners.mean(axis=1)).sum(axis=1, keepdims=True)
@@ -112,20 +137,23 @@ class _View:
         return inverse
 
     def _of_faces(self, values: NDArray[Number]) -> NDArray[Number]:
+        """Returns for each block the value of the face that it shows."""
         return values.take(self._faces, axis=0, mode="wrap")
 
 
 def _widened(pixels: Pixels, block: int) -> Pixels:
+    """Repeats each pixel `block` times, along a new last axis."""
     return np.stack([pixels] * block, axis=-1)
 
 
 def _terrain(pose: Pose, level: float, *rise: float) -> Faces:
-    around = _AROUND * _FAR_M
-    return Faces(np.column_stack([around + pose[:2], level + around @ rise])[None], np.array([_TERRAIN]))
+    """Returns the ground's plane around the camera as one large face."""
+    around = _SQUARE_CORNERS * _FAR_M
+    return Faces(np.column_stack([around + pose[:2], level + around @ rise])[None], np.array([_TERRAIN_LOOK]))
 
 
 def _box_faces(solids: list[Solid], eye: Pose) -> tuple[Faces, Floats]:
-    """The faces that are turned to the eye, and for each the distance of its box."""
+    """Returns the boxes' faces that are turned to the eye, and for each the distance of its box."""
     frames = np.reshape([axes(solid.pose) for solid in solids], (-1, 3, 3))
     centres = np.reshape([solid.pose[:3] for solid in solids], (-1, 3))
     extents = np.reshape([solid.extent for solid in solids], (-1, 3))
@@ -138,7 +166,7 @@ def _box_faces(solids: list[Solid], eye: Pose) -> tuple[Faces, Floats]:
 
 
 def _clipped(corners: Floats) -> Floats:
-    """Each face without its part behind the near plane, as eight points: where each edge begins and ends."""
+    """Returns each face without its part behind the near plane, as eight points: where each edge begins and ends."""
     starts, ends = corners, np.roll(corners, -1, axis=1)
     starts_in, ends_in = starts[..., :1] >= _NEAR_M, ends[..., :1] >= _NEAR_M
     span = np.where(starts_in == ends_in, 1.0, ends[..., :1] - starts[..., :1])

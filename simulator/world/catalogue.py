@@ -1,4 +1,4 @@
-"""The blueprints on offer: those that Bench2Drive's scenarios use, at the sizes they have in CARLA 0.9."""
+"""The catalogue has the blueprints that Bench2Drive's scenarios use, at the sizes they have in CARLA 0.9."""
 
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
@@ -9,6 +9,8 @@ from simulator.world.geometry import Vector
 
 
 class AttributeType(IntEnum):
+    """The types of blueprint attributes are numbered in CARLA's order."""
+
     BOOL = 0
     INT = 1
     FLOAT = 2
@@ -17,15 +19,19 @@ class AttributeType(IntEnum):
 
 
 class Attribute(NamedTuple):
+    """An attribute of a blueprint has a type and a default value, which is text whatever the type."""
+
     type: AttributeType
     value: str
     modifiable: bool = False
     recommended: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
-    """The allowed range, if this is a number that the simulation uses."""
+    """The value must lie in this range, if it is a number that the simulation uses."""
 
 
 class ActorKind(Enum):
+    """An actor's kind decides how it is simulated. A fixture belongs to the level, and cannot be spawned."""
+
     VEHICLE = "vehicle"
     WALKER = "walker"
     PROP = "prop"
@@ -35,14 +41,17 @@ class ActorKind(Enum):
 
 @dataclass(frozen=True)
 class Blueprint:
+    """A blueprint describes one type of actor: its kind, its half-extents in metres, and its attributes."""
+
     id: str
     kind: ActorKind
     extent: Vector = (0.0, 0.0, 0.0)
     tag: int = 0
-    """CARLA's semantic tag."""
+    """The actor has this semantic tag of CARLA's."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
 
     def numbers(self, given: dict[str, str]) -> dict[str, float]:
+        """Returns the numeric attributes, as given or by default, and refuses one that is outside its limits."""
         numbers = {}
         for name, attribute in self.attributes.items():
             if attribute.limits:
@@ -53,6 +62,7 @@ class Blueprint:
         return numbers
 
     def extent_with(self, given: dict[str, str]) -> Vector:
+        """Returns the half-extents of an actor with the given attributes. Only a mesh can be scaled."""
         if self.id != MESH:
             return self.extent
         length, width, height = (self.numbers(given)["scale"] * half for half in self.extent)
@@ -60,15 +70,30 @@ class Blueprint:
 
 
 COLLISION_SENSOR = "sensor.other.collision"
-CAMERA, LIDAR, RADAR = "sensor.camera.rgb", "sensor.lidar.ray_cast", "sensor.other.radar"
-DEPTH_CAMERA, SEMANTIC_CAMERA = "sensor.camera.depth", "sensor.camera.semantic_segmentation"
-INSTANCE_CAMERA, SEMANTIC_LIDAR = "sensor.camera.instance_segmentation", "sensor.lidar.ray_cast_semantic"
-GNSS, IMU = "sensor.other.gnss", "sensor.other.imu"
+CAMERA = "sensor.camera.rgb"
+LIDAR = "sensor.lidar.ray_cast"
+RADAR = "sensor.other.radar"
+DEPTH_CAMERA = "sensor.camera.depth"
+SEMANTIC_CAMERA = "sensor.camera.semantic_segmentation"
+INSTANCE_CAMERA = "sensor.camera.instance_segmentation"
+SEMANTIC_LIDAR = "sensor.lidar.ray_cast_semantic"
+GNSS = "sensor.other.gnss"
+IMU = "sensor.other.imu"
 MESH = "static.prop.mesh"
 """Whatever its path, a mesh has the size of the parked cars that the official evaluator makes of it."""
 
 _COLOURS = ("17,37,103", "180,180,180", "140,20,20", "20,20,20")
+"""Every vehicle recommends these colours, and has the first by default."""
 _VEHICLE_TAGS = {"car": 14, "van": 14, "truck": 15, "bicycle": 19}
+"""A vehicle has this semantic tag, by its base type."""
+_WALKER_TAG = 12
+"""Every walker has this semantic tag."""
+_PROP_TAG = 20
+"""Every prop has this semantic tag."""
+_ADULT_HALF_HEIGHT_M = 0.93
+"""An adult walker's box has this half-height."""
+_CHILD_HALF_HEIGHTS_M = {9: 0.55, 10: 0.55, 11: 0.55, 12: 0.65, 13: 0.65, 14: 0.65, 48: 0.55, 49: 0.55}
+"""The walkers with these numbers are children, whose boxes have these half-heights."""
 _ROLE = {"role_name": Attribute(AttributeType.STRING, "", modifiable=True)}
 
 
@@ -90,22 +115,23 @@ def _vehicle(
 
 
 def _walker(number: int) -> Blueprint:
-    child = {9: 0.55, 10: 0.55, 11: 0.55, 12: 0.65, 13: 0.65, 14: 0.65, 48: 0.55, 49: 0.55}.get(number)
-    radius = 0.25 if child == 0.55 else 0.188
+    half_height = _CHILD_HALF_HEIGHTS_M.get(number, _ADULT_HALF_HEIGHT_M)
+    radius = 0.25 if half_height == 0.55 else 0.188  # the smaller children are wider
     attributes = _ROLE | {
         "is_invincible": Attribute(AttributeType.BOOL, "true", modifiable=True),
-        "age": Attribute(AttributeType.STRING, "child" if child else "adult"),
+        "age": Attribute(AttributeType.STRING, "child" if number in _CHILD_HALF_HEIGHTS_M else "adult"),
     }
     return Blueprint(
-        f"walker.pedestrian.{number:04d}", ActorKind.WALKER, (radius, radius, child or 0.93), 12, attributes
+        f"walker.pedestrian.{number:04d}", ActorKind.WALKER, (radius, radius, half_height), _WALKER_TAG, attributes
     )
 
 
 def _prop(name: str, extent: Vector) -> Blueprint:
-    return Blueprint(f"static.prop.{name}", ActorKind.PROP, extent, 20, _ROLE)
+    return Blueprint(f"static.prop.{name}", ActorKind.PROP, extent, _PROP_TAG, _ROLE)
 
 
 def _number(value: float, low: float, high: float) -> Attribute:
+    """Returns a modifiable numeric attribute with its default value and its limits."""
     kind = AttributeType.INT if isinstance(value, int) else AttributeType.FLOAT
     return Attribute(kind, str(value), modifiable=True, limits=(low, high))
 
@@ -114,7 +140,9 @@ def _sensor(name: str, **attributes: Attribute) -> Blueprint:
     return Blueprint(name, ActorKind.SENSOR, attributes=_ROLE | attributes)
 
 
-_SEED, _NOISE, _RANGE = _number(0, 0, 2**31), _number(0.0, 0, 1e6), _number(100.0, 0, 1e4)
+_SEED = _number(0, 0, 2**31)
+_NOISE = _number(0.0, 0, 1e6)
+_RANGE = _number(100.0, 0, 1e4)
 _IMAGE = {"image_size_x": _number(800, 1, 8192), "image_size_y": _number(600, 1, 8192), "fov": _number(90.0, 0, 360)}
 _SWEEP = {
     "channels": _number(32, 1, 1024),
@@ -191,12 +219,13 @@ BLUEPRINTS = {
         _prop("vendingmachine", (0.436, 0.551, 1.054)),
         _prop("warningaccident", (0.653, 0.528, 0.930)),
         _prop("warningconstruction", (0.653, 0.528, 0.930)),
-        Blueprint(MESH, ActorKind.PROP, (2.446, 0.95, 0.8), 20, _MESH),
+        Blueprint(MESH, ActorKind.PROP, (2.446, 0.95, 0.8), _PROP_TAG, _MESH),
         *_SENSORS,
     )
 }
+"""A UE4 server offers these blueprints, by id."""
 
-# A client can tell from this attribute that it is not talking to Unreal.
 SPECTATOR = Blueprint(
     "spectator", ActorKind.FIXTURE, attributes={"engine": Attribute(AttributeType.STRING, "embedded")}
 )
+"""A client can tell from the spectator's `engine` attribute that it is not talking to Unreal."""

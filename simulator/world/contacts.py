@@ -10,19 +10,24 @@ from simulator.world.geometry import Box, Vector
 SKIN_M = 0.01
 """Bodies this close are in contact, so that one that leans on another is reported on every frame."""
 FLAT_M = 0.2
-"""Anything lower is driven over."""
+"""A body that is no higher is driven over."""
 RESTITUTION = 0.15
+"""Two bodies that bounce part at this share of the speed at which they met."""
 BOUNCE_ABOVE_MPS = 1.0
+"""Bodies that meet more slowly do not bounce."""
 HOLDING_MPS2 = 8.0
 """A vehicle at rest does not give way to a push weaker than this."""
 WALKER_KG = 80.0
+"""A walker or a prop counts with this mass in a collision's impulse."""
 
 
 class BodyContact(NamedTuple):
+    """A contact says that two actors touch on this frame."""
+
     first: Actor
     second: Actor
     impulse: Vector
-    """The impulse on `second`, in N s."""
+    """`second` receives this impulse, in N s."""
 
 
 def is_solid(body: Body) -> bool:
@@ -30,15 +35,20 @@ def is_solid(body: Body) -> bool:
 
 
 def resolve(before: dict[Body, Box], dt: float) -> list[BodyContact]:
-    """Separates the bodies that overlap. `before` has each solid body's box from before this frame's motion."""
+    """Separates the bodies that overlap, and returns their contacts.
+
+    `before` has each solid body's box from before this frame's motion.
+    """
     contacts = []
     for first, second in _neighbours(list(before)):
-        box, other = first.box(), second.box()
+        box = first.box()
+        other = second.box()
         if first.id == second.id or not box.touches(other, SKIN_M):
             continue
         # They met across the axis that parted them best before they moved.
         axes = zip((*box.axes(), *other.axes()), (*before[first].axes(), *before[second].axes()), strict=True)
         (nx, ny), _ = max(axes, key=lambda axis: before[first].gap(before[second], *axis[1]))
+        # The normal must point from the first body to the second.
         if (before[second].x - before[first].x) * nx + (before[second].y - before[first].y) * ny < 0:
             nx, ny = -nx, -ny
         depth = box.reach(nx, ny) + other.reach(nx, ny) - (other.x - box.x) * nx - (other.y - box.y) * ny
@@ -49,7 +59,7 @@ def resolve(before: dict[Body, Box], dt: float) -> list[BodyContact]:
 
 
 def _neighbours(bodies: list[Body]) -> Iterator[tuple[Body, Body]]:
-    """Pairs whose bounding circles meet, and of which at least one can move."""
+    """Yields the pairs of bodies whose bounding circles may meet, and of which at least one can move."""
     circles = [(body.pose.x, body.pose.y, math.hypot(*body.extent[:2]) + SKIN_M, body) for body in bodies]
     circles.sort(key=lambda circle: circle[0] - circle[2])
     for index, (x, y, radius, body) in enumerate(circles):
@@ -61,11 +71,12 @@ def _neighbours(bodies: list[Body]) -> Iterator[tuple[Body, Body]]:
 
 
 def _along(body: Body, nx: float, ny: float) -> float:
+    """Returns a body's speed along a unit vector, which is 0 for a body without physics."""
     return body.velocity[0] * nx + body.velocity[1] * ny if body.physics else 0.0
 
 
 def _separate(first: Body, second: Body, nx: float, ny: float, depth: float) -> None:
-    """Each body gives back the share of the overlap that its own motion caused."""
+    """Moves two bodies apart along the normal. Each gives back the share of the overlap that its own motion caused."""
     shares = max(_along(first, nx, ny), 0.0), max(_along(second, -nx, -ny), 0.0)
     if not any(shares):
         shares = float(first.physics), float(second.physics)
@@ -75,7 +86,10 @@ def _separate(first: Body, second: Body, nx: float, ny: float, depth: float) -> 
 
 
 def _exchange_momentum(first: Body, second: Body, nx: float, ny: float, dt: float) -> float:
-    """Vehicles shove each other. Walkers and props stop a vehicle as a wall would."""
+    """Stops two bodies from closing along the normal, and returns the impulse in N s.
+
+    Vehicles shove each other. Walkers and props stop a vehicle as a wall would.
+    """
     closing = _along(first, nx, ny) - _along(second, nx, ny)
     if closing <= 0:
         return 0.0
@@ -98,5 +112,6 @@ def _exchange_momentum(first: Body, second: Body, nx: float, ny: float, dt: floa
 
 
 def _push(body: Body, change: float, nx: float, ny: float) -> None:
+    """Changes a body's velocity by so many m/s along a unit vector."""
     vx, vy, vz = body.velocity
     body.velocity = (vx + change * nx, vy + change * ny, vz)

@@ -1,4 +1,4 @@
-"""What a UE4 server and a UE5 server have to offer."""
+"""Says what a UE4 server and a UE5 server each have to offer."""
 
 import math
 import re
@@ -7,19 +7,23 @@ from dataclasses import dataclass, replace
 from simulator.world.catalogue import BLUEPRINTS, ActorKind, Blueprint
 
 _CLEAR_NOON = (5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0)
+"""A server with weather reports these parameters after loading a town, in their order on the wire."""
 _NO_WEATHER = (*[0.0] * 12, 0.0331, 0.0)
-"""CARLA's default-constructed parameters, which a server without weather reports, although its sun is up."""
+"""A server without weather reports CARLA's default-constructed parameters, although its sun is up."""
 
 
 @dataclass(frozen=True, eq=False)
 class Edition:
+    """An edition has the blueprints, towns, weather and physics of the servers built on one version of Unreal."""
+
     blueprints: dict[str, Blueprint]
     lost_towns: str = ""
-    """A pattern for the names of CARLA's towns that it lacks."""
+    """The edition lacks those of CARLA's towns whose names match this pattern."""
     has_weather: bool = True
     first_weather: tuple[float, ...] = _CLEAR_NOON
-    """What it reports after loading a town."""
+    """The server reports this weather after loading a town."""
     has_chaos_physics: bool = False
+    """Vehicles respond as under Chaos, the physics engine of UE5, and not as under UE4's PhysX."""
     sleep_after_s: float = math.inf
     """A vehicle that has rested this long ignores its throttle, until something gives it a velocity."""
 
@@ -43,16 +47,16 @@ _UE5_MODELS = {
     "static.prop.constructioncone": ("static.prop.constructioncone", (0.239, 0.239, 0.356)),
     "static.prop.container": ("static.prop.container", (2.700, 0.826, 0.674)),
 }
-"""Each UE5 blueprint, with the UE4 blueprint whose attributes it takes, and its own size."""
+"""Each of these UE5 blueprints takes the attributes of a UE4 blueprint, and has its own half-extents."""
 
 
 def _is_in_ue5(blueprint: Blueprint) -> bool:
+    """Returns whether UE5 keeps a UE4 blueprint. All its vehicles come from `_UE5_MODELS` instead."""
     if blueprint.kind is ActorKind.WALKER:
         return blueprint.id >= "walker.pedestrian.0015"
-    return blueprint.kind is not ActorKind.VEHICLE and blueprint.id not in (
-        "static.prop.busstoplb",
-        "static.prop.haybalelb",
-    )
+    if blueprint.kind is ActorKind.VEHICLE:
+        return False
+    return blueprint.id not in ("static.prop.busstoplb", "static.prop.haybalelb")
 
 
 UE4 = Edition(BLUEPRINTS)

@@ -1,4 +1,4 @@
-"""One town with its actors, from a map load to the next."""
+"""Holds one town with its actors, from one map load to the next. CARLA calls that an episode."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -17,10 +17,17 @@ from simulator.world.town import Town
 A = TypeVar("A", bound=Actor)
 
 STOP_SIGN_WAIT_S = 2.0
+"""A vehicle that enters a stop sign's box is shown red for this long."""
 _CLASSES: dict[ActorKind, type[Body]] = {ActorKind.VEHICLE: Vehicle, ActorKind.WALKER: Walker, ActorKind.PROP: Body}
+_LIGHT_TAG = 7
+"""A traffic light has this semantic tag."""
+_SIGN_TAG = 8
+"""A traffic sign has this semantic tag."""
 
 
 class LoadedWorld:
+    """A loaded world is one town with its lights and actors, which it spawns, steps and destroys."""
+
     def __init__(self, town: Town, edition: Edition, ids: Iterator[int], handling: response.Handling) -> None:
         self.town = town
         self._edition = edition
@@ -32,24 +39,26 @@ class LoadedWorld:
         self.signals = [
             Actor(
                 next(ids),
-                Blueprint(signal.type_id, ActorKind.FIXTURE, tag=7 if signal.kind == LIGHT else 8),
+                Blueprint(signal.type_id, ActorKind.FIXTURE, tag=_LIGHT_TAG if signal.kind == LIGHT else _SIGN_TAG),
                 signal.pose,
                 centre=signal.centre,
                 extent=signal.extent,
             )
             for signal in town.signals.all
         ]
-        """The actors of `town.signals.all`, with consecutive ids."""
+        """These actors stand for `town.signals.all`, and have consecutive ids."""
         self.actors = {actor.id: actor for actor in (self.spectator, *level.movable_meshes(town.name, ids))}
-        """Every actor by its id, except the lights and signs."""
+        """Every actor is here by its id, except the lights and signs."""
         self.scenery = level.scenery(town.name)
         self.street_lamps = level.StreetLamps(town.name, [light.pose[:3] for light in town.signals.lights])
 
     def find(self, actor_id: int) -> Actor | None:
+        """Returns the actor, light or sign with that id, or None."""
         index = actor_id - self.spectator.id - 1
         return self.signals[index] if 0 <= index < len(self.signals) else self.actors.get(actor_id)
 
     def get(self, actor_id: int, kind: type[A]) -> A:
+        """Returns the actor with that id, and refuses one that is missing, of another class, or a light or sign."""
         actor = self.actors.get(actor_id)
         if not isinstance(actor, kind):
             problem = "was not found" if self.find(actor_id) is None else "does not support this"
@@ -57,12 +66,14 @@ class LoadedWorld:
         return actor
 
     def light_index(self, actor_id: int) -> int:
+        """Returns a traffic light's index in `lights`, and refuses any other actor."""
         index = actor_id - self.spectator.id - 1
         if not 0 <= index < len(self.town.signals.lights):
             raise Refusal(f"actor {actor_id} is not a traffic light")
         return index
 
     def spawn(self, blueprint_id: str, attributes: dict[str, str], pose: Pose, parent_id: int | None) -> Actor:
+        """Adds an actor, and refuses a vehicle or a walker whose place is obstructed."""
         blueprint = self._edition.blueprints.get(blueprint_id)
         if blueprint is None:
             raise Refusal(f"the embedded server has no blueprint {blueprint_id}")
@@ -92,11 +103,13 @@ class LoadedWorld:
 
     def teleport(self, actor_id: int, pose: Pose) -> None:
         actor = self.get(actor_id, Actor)
-        actor.pose = actor.mount = pose
+        actor.pose = pose
+        actor.mount = pose
         if isinstance(actor, Body):
             actor.grounded = False
 
     def step(self, dt: float, tile_stream_distance: float) -> list[contacts.BodyContact]:
+        """Advances the lights and the actors by one frame, and returns the contacts that occurred."""
         self.elapsed += dt
         self.lights.step(dt)
         before = self._solid_boxes()
@@ -127,12 +140,16 @@ class LoadedWorld:
         return touching
 
     def light_seen_by(self, vehicle: Vehicle) -> int:
-        """As in CARLA: green, unless the vehicle is in a light's box or has just met a stop sign."""
+        """Returns the light state that a vehicle reports.
+
+        As in CARLA it is green, unless the vehicle is in a light's box or has just met a stop sign.
+        """
         if vehicle.light is not None:
             return int(self.lights.states[vehicle.light])
         return RED if vehicle.stop_wait > 0 else GREEN
 
     def _meet_signals(self, vehicle: Vehicle, dt: float) -> None:
+        """Updates a vehicle's light, stop sign and speed limit from the trigger boxes that it touches."""
         touched = self.town.signals.touched_by(vehicle.box())
         vehicle.light = None
         vehicle.stop_wait -= dt
@@ -152,6 +169,10 @@ class LoadedWorld:
         return motion.cuts_ground(body, self.town) or any(box.touches(other) for other in self._solid_boxes().values())
 
     def _solid_boxes(self) -> dict[Body, Box]:
+        """Returns the box of every solid body, open door and piece of scenery.
+
+        Doors are first moved with their cars.
+        """
         bodies = [body for body in self.actors.values() if isinstance(body, Body) and contacts.is_solid(body)]
         doors = [door for body in bodies if isinstance(body, Vehicle) for door in body.doors.values()]
         for door in doors:

@@ -1,4 +1,4 @@
-"""Ways to fail on purpose, as real servers do by accident."""
+"""Makes the embedded server fail on purpose, as real servers do by accident."""
 
 import math
 import os
@@ -11,11 +11,17 @@ from simulator.world.episode import LoadedWorld
 from simulator.world.motion import STEP_UP_M
 
 _FORM = re.compile(r"(exit|freeze)@(boot|load[1-9]\d*)|(exit|freeze|fall|nan)@[1-9]\d*")
+"""The text that describes a fault must match this pattern."""
 _SEGFAULT_STATUS = 139
+"""A shell reports this exit status for a process that a segmentation fault has ended."""
 
 
 class Fault:
-    """`HOW@WHEN`. It strikes once: at boot, in the nth map load, or on the nth frame that has a hero."""
+    """A fault is written `HOW@WHEN`, and strikes once: at boot, in the nth map load, or on the nth frame with a hero.
+
+    `exit` ends the server and `freeze` stops it. `fall` drops the hero through the road, and `nan` makes its height
+    NaN.
+    """
 
     def __init__(self, text: str) -> None:
         if not _FORM.fullmatch(text):
@@ -24,11 +30,13 @@ class Fault:
         self._loads = self._frames = 0
 
     def on_load(self) -> None:
+        """Counts a map load, of which the first is the boot, and strikes if its time has come."""
         if self._when == (f"load{self._loads}" if self._loads else "boot"):
             self._halt()
         self._loads += 1
 
     def step(self, episode: LoadedWorld) -> None:
+        """Counts a frame for each hero in the world, and strikes if its time has come."""
         for hero in episode.actors.values():
             if isinstance(hero, Vehicle) and hero.attributes.get("role_name") == "hero":
                 self._frames += 1
@@ -37,13 +45,17 @@ class Fault:
 
     def _strike(self, hero: Vehicle) -> None:
         if self._how == "fall":
-            hero.pose, hero.grounded = hero.pose._replace(z=hero.pose.z - STEP_UP_M - 0.1), False
+            hero.pose = hero.pose._replace(z=hero.pose.z - STEP_UP_M - 0.1)
+            hero.grounded = False
         elif self._how == "nan":
-            hero.pose, hero.physics, hero.collides = hero.pose._replace(z=math.nan), False, False
+            hero.pose = hero.pose._replace(z=math.nan)
+            hero.physics = False
+            hero.collides = False
         else:
             self._halt()
 
     def _halt(self) -> None:
+        """Ends or freezes the server's own process."""
         print(f"Failing on purpose: {self._how}@{self._when}", flush=True)
         if self._how == "exit":
             os._exit(_SEGFAULT_STATUS)

@@ -1,4 +1,4 @@
-"""Poses and upright boxes, in CARLA's frame: metres and degrees, x forward, y right, z up."""
+"""Provides poses and upright boxes in CARLA's frame: metres and degrees, x forward, y right and z up."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,8 @@ Vector = tuple[float, float, float]
 
 
 class Pose(NamedTuple):
+    """A pose is a place in metres and a rotation in degrees."""
+
     x: float = 0.0
     y: float = 0.0
     z: float = 0.0
@@ -32,7 +34,7 @@ class Pose(NamedTuple):
 
 
 class Box(NamedTuple):
-    """An upright box: its centre, the cosine and sine of its yaw, and its half-extents."""
+    """A box stands upright, and is given by its centre, the cosine and sine of its yaw, and its half-extents."""
 
     x: float
     y: float
@@ -48,23 +50,26 @@ class Box(NamedTuple):
         return cls(*centre, math.cos(math.radians(yaw)), math.sin(math.radians(yaw)), *extent)
 
     def axes(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        """Returns the unit vectors along the box and across it."""
         return (self.cos, self.sin), (-self.sin, self.cos)
 
     def reach(self, ux: float, uy: float) -> float:
-        """How far the box extends from its centre along a unit vector."""
+        """Returns how far the box extends from its centre along a unit vector."""
         along, across = ux * self.cos + uy * self.sin, uy * self.cos - ux * self.sin
         return self.half_length * abs(along) + self.half_width * abs(across)
 
     def gap(self, other: "Box", ux: float, uy: float) -> float:
-        """The clearance between two boxes along a unit vector; negative where their shadows overlap."""
+        """Returns the clearance between two boxes along a unit vector. It is negative where their shadows overlap."""
         apart = abs((other.x - self.x) * ux + (other.y - self.y) * uy)
         return apart - self.reach(ux, uy) - other.reach(ux, uy)
 
     def touches(self, other: "Box", skin: float = 0.0) -> bool:
+        """Returns whether the boxes overlap in height, and are less than `skin` metres apart horizontally."""
         if abs(self.z - other.z) >= self.half_height + other.half_height:
             return False
         return all(self.gap(other, *axis) < skin for axis in (*self.axes(), *other.axes()))
 
 
 def wrap_degrees(angle: float) -> float:
+    """Returns the same angle between -180 and 180 degrees."""
     return (angle + 180.0) % 360.0 - 180.0

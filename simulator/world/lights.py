@@ -1,28 +1,43 @@
-"""The traffic lights' cycle. A large town has over a thousand lights, so their state is held in arrays."""
+"""Runs the traffic lights' cycle. A large town has over a thousand lights, so their state is held in arrays."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-RED, YELLOW, GREEN, OFF, UNKNOWN = range(5)
+# These are the values of `carla.TrafficLightState`.
+RED = 0
+YELLOW = 1
+GREEN = 2
+OFF = 3
+UNKNOWN = 4
+
 STAGES = (GREEN, YELLOW, RED)
-_STAGE_SECONDS = (10.0, 3.0, 2.0)
-_LONE_RED_SECONDS = 10.0
+"""A controller's lights go through these states in its turn."""
+_STAGE_DURATIONS_S = (10.0, 3.0, 2.0)
+"""Each of `STAGES` lasts this long, until a client sets another time."""
+_LONE_RED_S = 10.0
+"""A light that has no controller is a group of its own, and stays red for this long."""
 
 
 class Lights:
-    """In each group one controller at a time goes through the stages, while the others show red."""
+    """Holds a town's lights. In each group one controller at a time goes through the stages, and the others show red.
+
+    A controller is a set of lights that switch together, and a group is the controllers of one junction. `controlled`
+    lists the lights' indices by group and controller.
+    """
 
     def __init__(self, count: int, controlled: list[list[list[int]]]) -> None:
         lone = set(range(count)).difference(*(lights for group in controlled for lights in group))
         groups = controlled + [[[light]] for light in sorted(lone)]
         self._members = [lights for group in groups for lights in group]
+        """Each controller has the lights with these indices."""
         self._controllers: list[range] = []
+        """Each group has this range of controllers."""
         self.states = np.full(count, RED, np.uint8)
         self.pole_indices = np.zeros(count, np.uint32)
         self.frozen = False
         self._controller_of = np.zeros(count, np.intp)
         self._group_of = np.zeros(count, np.intp)
-        self._durations = np.tile(_STAGE_SECONDS, (len(self._members), 1))
+        self._durations = np.tile(_STAGE_DURATIONS_S, (len(self._members), 1))
         for controller, lights in enumerate(self._members):
             self._controller_of[lights] = controller
         for number, group in enumerate(groups):
@@ -32,8 +47,9 @@ class Lights:
             self._group_of[lights] = number
             self.pole_indices[lights] = range(len(lights))
             if number >= len(controlled):
-                self._durations[first, STAGES.index(RED)] = _LONE_RED_SECONDS
+                self._durations[first, STAGES.index(RED)] = _LONE_RED_S
         self._running = np.zeros(len(groups), np.intp)
+        """In each group, this controller has its turn."""
         self._stage = np.zeros(len(groups), np.intp)
         self._elapsed = np.zeros(len(groups))
         self.reset_all()
@@ -43,10 +59,12 @@ class Lights:
             return
         self._elapsed += dt
         for group in np.flatnonzero(self._elapsed > self._durations[self._running, self._stage]).tolist():
-            controller, stage = self._running[group], self._stage[group] + 1
+            controller = self._running[group]
+            stage = self._stage[group] + 1
             if stage == len(STAGES):
                 controllers = self._controllers[group]
-                controller, stage = (controller + 1 if controller + 1 < controllers.stop else controllers.start, 0)
+                controller = controller + 1 if controller + 1 < controllers.stop else controllers.start
+                stage = 0
             self._enter(group, controller, stage)
 
     def reset_all(self) -> None:
@@ -60,20 +78,25 @@ class Lights:
         self._enter(group, self._controllers[group].start, 0)
 
     def group_of(self, light: int) -> list[int]:
+        """Returns the indices of all the lights in that light's group."""
         return [int(index) for index in np.flatnonzero(self._group_of == self._group_of[light])]
 
     def set_duration(self, light: int, state: int, seconds: float) -> None:
+        """Sets how long a state lasts, for this light and all the others of its controller."""
         self._durations[self._controller_of[light], STAGES.index(state)] = seconds
 
     def durations(self) -> NDArray[np.float64]:
-        """Per light, its seconds of green, yellow and red."""
+        """Returns each light's seconds of green, yellow and red."""
         return self._durations[self._controller_of]
 
     def elapsed(self) -> NDArray[np.float64]:
-        """Per light, the seconds into its stage; 0 while another controller runs."""
+        """Returns how many seconds each light is into its stage, or 0 while another controller has its turn."""
         running = self._running[self._group_of] == self._controller_of
         return np.where(running, self._elapsed[self._group_of], 0.0)
 
     def _enter(self, group: int, controller: int, stage: int) -> None:
-        self._running[group], self._stage[group], self._elapsed[group] = controller, stage, 0.0
+        """Starts a stage of one controller, which then has the group's turn."""
+        self._running[group] = controller
+        self._stage[group] = stage
+        self._elapsed[group] = 0.0
         self.states[self._members[controller]] = STAGES[stage]

@@ -12,14 +12,14 @@ from simulator.world.town import Town
 
 Floats = NDArray[np.float64]
 Colour = tuple[int, int, int]
-"""Red, green and blue."""
+"""A colour is its red, green and blue, each from 0 to 255."""
 
 
 class Solid(NamedTuple):
-    """A box that sensors see."""
+    """A solid is a box that sensors see."""
 
     pose: Pose
-    """The pose of its centre."""
+    """The box's centre has this pose."""
     extent: Vector
     tag: int
     actor_id: int
@@ -28,18 +28,21 @@ class Solid(NamedTuple):
 
 
 class Hits(NamedTuple):
+    """The hits say what each of a bundle of rays has met."""
+
     distances: Floats
-    """Per ray, the distance to its hit; infinite where it meets nothing."""
+    """Each ray meets something at this distance, which is infinite if it meets nothing."""
     solids: NDArray[np.intp]
-    """Per ray, the index of the solid that it hits, or -1 for the ground."""
+    """Each ray meets the solid with this index, or else has -1 for the ground."""
     cosines: Floats
-    """Per ray, the cosine of its angle to the normal of the surface."""
+    """Each ray's angle to the normal of the surface has this cosine."""
 
 
 def axes(pose: Pose) -> Floats:
-    """The pose's forward, right and up vectors, as rows."""
+    """Returns the pose's forward, right and up vectors, as rows."""
     angles = [*map(math.radians, pose[3:])]
-    (cp, cy, cr), (sp, sy, sr) = map(math.cos, angles), map(math.sin, angles)
+    cp, cy, cr = map(math.cos, angles)
+    sp, sy, sr = map(math.sin, angles)
     return np.array(
         [
             [cp * cy, cp * sy, sp],
@@ -50,7 +53,7 @@ def axes(pose: Pose) -> Floats:
 
 
 def mounted(mount: Pose, parent: Pose) -> Pose:
-    """The world pose of something that has the pose `mount` in its parent's frame."""
+    """Returns the world pose of something that has the pose `mount` in its parent's frame."""
     place = parent.to_world((mount.x, mount.y, mount.z))
     if not (parent.pitch and (mount.yaw or mount.roll)):
         return Pose(*place, parent.pitch + mount.pitch, parent.yaw + mount.yaw, mount.roll)
@@ -60,23 +63,27 @@ def mounted(mount: Pose, parent: Pose) -> Pose:
 
 
 def directions(azimuths: Floats, altitudes: Floats) -> Floats:
-    """The unit vectors for azimuths and altitudes in radians."""
+    """Returns the unit vectors for azimuths and altitudes in radians."""
     level = np.cos(altitudes)
     return np.column_stack([level * np.cos(azimuths), level * np.sin(azimuths), np.sin(altitudes)])
 
 
 def ground_plane(town: Town, origin: Pose) -> Vector:
-    """The ground's level under a point, and its rise per metre along x and along y."""
+    """Returns the ground's height under a point, and its rise per metre along x and along y."""
     level, east, _ = town.ground(*origin[:3], 0.0)
     south = town.ground(*origin[:3], 90.0).slope
     return level, math.tan(math.radians(east)), math.tan(math.radians(south))
 
 
 def cast(town: Town, solids: Sequence[Solid], origin: Pose, rays: Floats, reach: float) -> Hits:
-    """The rays are unit vectors in the world. The ground is taken to be the plane under their origin."""
+    """Returns what each ray meets first within `reach` metres, among the solids and the ground.
+
+    The rays are unit vectors in the world. The ground is taken to be the plane under their origin.
+    """
     hits = _to_ground(town, origin, rays)
     for index, solid in enumerate(solids):
-        offset, radius = np.subtract(solid.pose[:3], origin[:3]), math.hypot(*solid.extent)
+        offset = np.subtract(solid.pose[:3], origin[:3])
+        radius = math.hypot(*solid.extent)
         apart = math.hypot(*offset)
         if apart > reach + radius:
             continue
@@ -96,8 +103,10 @@ def cast(town: Town, solids: Sequence[Solid], origin: Pose, rays: Floats, reach:
 
 
 def _to_ground(town: Town, origin: Pose, rays: Floats) -> Hits:
+    """Returns where each ray meets the plane of the ground under the origin."""
     level, *rise = ground_plane(town, origin)
     descent = rays @ np.array([*rise, -1.0])
-    height, distances = origin.z - level, np.full(len(rays), np.inf)
+    height = origin.z - level
+    distances = np.full(len(rays), np.inf)
     np.divide(height, descent, out=distances, where=descent * height > 0)
     return Hits(distances, np.full(len(rays), -1), np.abs(descent) / math.hypot(*rise, 1.0))

@@ -1,4 +1,4 @@
-"""How a vehicle responds to its throttle, brake and steering. The figures are those of the Lincoln on Unreal."""
+"""Models how a vehicle responds to its throttle, brake and steering. The figures are those of the Lincoln on Unreal."""
 
 import functools
 import math
@@ -8,42 +8,52 @@ from dataclasses import dataclass
 from simulator.world.actors import Vehicle, VehicleControl
 from simulator.world.drivetrain import Curve, Strengths
 from simulator.world.editions import Edition
-from simulator.world.motion import GRAVITY
+from simulator.world.motion import GRAVITY_MPS2
 
 WHEELBASE_SHARE = 0.585
-"""The wheelbase as a share of a vehicle's length: 2.86 m for the Lincoln."""
+"""The wheelbase is this share of a vehicle's length, which makes 2.86 m for the Lincoln."""
 FULL_LOCK_DEG = 70.0
-"""The angle of the inner front wheel at full steer."""
+"""The inner front wheel has this angle at full steer."""
 STEERING_CURVE = Curve((0.0, 20.0, 60.0, 120.0), (1.0, 0.9, 0.8, 0.7))
-"""The share of that angle that is left, by the speed in km/h."""
+"""This share of the wheels' angle is left, by the speed in km/h."""
 
 _OUTER_WHEEL_LOSS = 0.27
 """The outer wheel turns less than the inner one, and the more so the tighter the turn."""
-_CHAOS_LOCK_DEG, _CHAOS_STEER_EXPONENT = 45.0, 1.8
-_GRIP_MPS2 = 3.5 * GRAVITY
-"""CARLA's tyres have a friction of 3.5, several times that of real ones."""
+_CHAOS_LOCK_DEG = 45.0
+"""On UE5, the front wheels have this mean angle at full steer."""
+_CHAOS_STEER_EXPONENT = 1.8
+"""On UE5, the wheels' angle is in proportion to this power of the steering control."""
+_GRIP_MPS2 = 3.5 * GRAVITY_MPS2
+"""The tyres hold up to this lateral acceleration. CARLA's have a friction of 3.5, several times a real one."""
 _SLIDING_MPS2 = 9.0
+"""A vehicle that slides sideways loses that motion at this rate."""
 _STEERING_LAG_S = 0.03
+"""The wheels of a standing vehicle follow the steering control with this time constant."""
 _TYRE_SLIP_RAD_PER_MPS2 = 0.005
-"""The tyres' slip angle for each unit of lateral acceleration. Times the speed, it is the lag of the yaw rate."""
-_HEAVY_FROM_M, _HEAVY_POWER = 6.0, 0.7
+"""The tyres slip by this angle per unit of lateral acceleration. Times the speed, it is the yaw rate's lag."""
+_HEAVY_FROM_M = 6.0
+"""A longer vehicle counts as heavy."""
+_HEAVY_POWER = 0.7
+"""A heavy vehicle's engine gives this share of the Lincoln's acceleration."""
 
 
 @dataclass(frozen=True)
 class Handling:
-    """Changes to the response of every vehicle."""
+    """The handling changes the response of every vehicle. Each gain multiplies the effect of one control."""
 
     throttle_gain: float = 1.0
     brake_gain: float = 1.0
     steering_gain: float = 1.0
     control_delay: int = 0
-    """How many frames pass before a control takes effect."""
+    """This many frames pass before a control takes effect."""
 
 
 def drive(vehicle: Vehicle, handling: Handling, edition: Edition, slope_deg: float, dt: float) -> None:
     """Turns the control into a velocity and a yaw rate. The slope is positive with the nose uphill."""
     vehicle.pending.append(vehicle.control)
-    control = vehicle.pending.popleft() if len(vehicle.pending) > handling.control_delay else VehicleControl()
+    control = VehicleControl()
+    if len(vehicle.pending) > handling.control_delay:
+        control = vehicle.pending.popleft()
     travel_yaw = math.radians(vehicle.pose.yaw) + vehicle.slip_angle
     vx, vy, vz = vehicle.velocity
     speed = vx * math.cos(travel_yaw) + vy * math.sin(travel_yaw)
@@ -70,27 +80,33 @@ def _next_speed(
     slope_deg: float,
     dt: float,
 ) -> float:
+    """Steps the drivetrain, and returns the vehicle's signed speed at the end of this frame."""
     drivetrain = vehicle.drivetrain
     throttle = 0.0 if vehicle.resting_s > edition.sleep_after_s else _clamp(control.throttle, 0, 1)
     if control.manual_gear_shift:
         drivetrain.gear = abs(control.gear)
     else:
         drivetrain.shift(abs(speed), throttle, dt)
-    vehicle.parked &= not throttle and vehicle.constant_velocity is None
+    if throttle or vehicle.constant_velocity is not None:
+        vehicle.parked = False
     brake = 1.0 if control.hand_brake or vehicle.parked else _clamp(control.brake, 0, 1)
     strengths = _strengths(vehicle.blueprint.id, 2 * vehicle.extent[0], handling)
     push, resistance = drivetrain.step(abs(speed), throttle, brake, strengths, edition.has_chaos_physics, dt)
     if not speed and not push:
         return 0.0  # the tyres of a car at rest stick, on a slope too
     backwards = control.gear < 0 if control.manual_gear_shift else control.reverse
-    acceleration = (-push if backwards else push) - GRAVITY * math.sin(math.radians(slope_deg))
+    acceleration = (-push if backwards else push) - GRAVITY_MPS2 * math.sin(math.radians(slope_deg))
     return _towards_zero(speed + acceleration * dt, resistance * dt)
 
 
 @functools.cache
 def _strengths(blueprint_id: str, length: float, handling: Handling) -> Strengths:
-    """Only the Lincolns were measured. Any other blueprint differs from them by amounts drawn once from its name."""
-    own, rng = Strengths(), random.Random(blueprint_id)
+    """Returns the strengths of a blueprint's engine and brakes, with the handling's gains applied.
+
+    Only the Lincolns were measured. Any other blueprint differs from them by amounts drawn once from its name.
+    """
+    own = Strengths()
+    rng = random.Random(blueprint_id)
     if "lincoln" not in blueprint_id:
         power = _HEAVY_POWER if length > _HEAVY_FROM_M else rng.uniform(0.75, 1.3)
         own = Strengths(power, rng.uniform(0.5, 1.1), rng.uniform(0.9, 1.3))
@@ -100,7 +116,7 @@ def _strengths(blueprint_id: str, length: float, handling: Handling) -> Strength
 
 
 def _wheel_angle(steer: float, speed: float, edition: Edition) -> float:
-    """The mean angle of the front wheels, in radians."""
+    """Returns the mean angle of the front wheels for a steering control, in radians."""
     amount = min(abs(steer), 1.0)
     if edition.has_chaos_physics:
         degrees = _CHAOS_LOCK_DEG * amount**_CHAOS_STEER_EXPONENT
@@ -131,8 +147,11 @@ def _steer(vehicle: Vehicle, wanted: float, speed: float, dt: float) -> float:
 
 
 def _clamp(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+    if value < low:
+        return low
+    return high if value > high else value
 
 
 def _towards_zero(value: float, amount: float) -> float:
+    """Returns the value moved towards zero by that amount, but not beyond zero."""
     return value - _clamp(value, -amount, amount)

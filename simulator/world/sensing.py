@@ -1,4 +1,4 @@
-"""What the sensors that report on every frame measure."""
+"""Computes what the GNSS, the IMU, the lidars and the radar measure on each frame."""
 
 import math
 
@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 from simulator.world.actors import ZERO, Sensor
 from simulator.world.episode import LoadedWorld
 from simulator.world.geometry import Vector
-from simulator.world.motion import GRAVITY
+from simulator.world.motion import GRAVITY_MPS2
 from simulator.world.rays import Floats, Hits, Solid, axes, cast, directions
 from simulator.world.road_mesh import ROAD
 from simulator.world.solids import seen_by
 
 _EARTH_RADIUS_M = 6378137.0
+"""The Earth has this radius at the equator, which the Mercator projection uses."""
 
 
 def gnss(sensor: Sensor, episode: LoadedWorld, stretch: tuple[float, float]) -> Vector:
-    """Latitude, longitude and altitude, by spherical Mercator about the map's origin."""
+    """Returns the latitude, longitude and altitude, by spherical Mercator about the map's origin."""
     lat, lon = map(math.radians, episode.town.geo_origin)
     radius = _EARTH_RADIUS_M * math.cos(lat)
     east, north = sensor.pose.x * stretch[0] / radius, -sensor.pose.y * stretch[1] / radius
@@ -28,9 +29,14 @@ def gnss(sensor: Sensor, episode: LoadedWorld, stretch: tuple[float, float]) -> 
 
 
 def imu(sensor: Sensor) -> tuple[list[float], list[float], float]:
-    """Specific force and rad/s in the sensor's frame, and the compass: radians clockwise from world -y."""
-    body, frame = sensor.parent or sensor, axes(sensor.pose)
-    force = frame @ np.add(body.acceleration, (0.0, 0.0, GRAVITY))
+    """Returns the specific force, the rates of turn and the compass heading.
+
+    The first two are in the sensor's frame, in m/s² and rad/s. The heading is in radians, clockwise from the world's
+    -y.
+    """
+    body = sensor.parent or sensor
+    frame = axes(sensor.pose)
+    force = frame @ np.add(body.acceleration, (0.0, 0.0, GRAVITY_MPS2))
     turning = frame[:, 2] * math.radians(body.yaw_rate)
     force += [sensor.noise(f"noise_accel_stddev_{axis}") for axis in "xyz"]
     turning += [sensor.noise(f"noise_gyro_stddev_{axis}") for axis in "xyz"]
@@ -38,7 +44,7 @@ def imu(sensor: Sensor) -> tuple[list[float], list[float], float]:
 
 
 def lidar(sensor: Sensor, episode: LoadedWorld, dt: float) -> tuple[NDArray[np.intp], Floats]:
-    """The number of points of each channel, and x, y, z and intensity of all of them."""
+    """Returns the number of points in each channel, and the x, y, z and intensity of every point."""
     numbers = sensor.numbers
     channel, rays = _sweep(sensor, dt, numbers["dropoff_general_rate"])
     distances = _cast(sensor, episode, rays)[0].distances
@@ -46,7 +52,8 @@ def lidar(sensor: Sensor, episode: LoadedWorld, dt: float) -> tuple[NDArray[np.i
     intensity = np.exp(-numbers["atmosphere_attenuation_rate"] * distances[found])
     weakness = 1 - intensity / max(numbers["dropoff_intensity_limit"], 1e-9)
     seen = sensor.rng.random(len(found)) >= numbers["dropoff_zero_intensity"] * weakness
-    found, intensity = found[seen], intensity[seen]
+    found = found[seen]
+    intensity = intensity[seen]
     points = np.column_stack([rays[found] * distances[found, None], intensity])
     return np.bincount(channel[found], minlength=int(numbers["channels"])), points
 
@@ -54,7 +61,7 @@ def lidar(sensor: Sensor, episode: LoadedWorld, dt: float) -> tuple[NDArray[np.i
 def semantic_lidar(
     sensor: Sensor, episode: LoadedWorld, dt: float
 ) -> tuple[NDArray[np.intp], Floats, NDArray[np.int64]]:
-    """The number of points of each channel; their x, y, z and cosine of incidence; and their actor's id and tag."""
+    """Returns the number of points in each channel, their x, y, z and cosine of incidence, and their id and tag."""
     channel, rays = _sweep(sensor, dt, 0.0)
     hits, solids = _cast(sensor, episode, rays)
     found = np.flatnonzero(np.isfinite(hits.distances))
@@ -64,9 +71,10 @@ def semantic_lidar(
 
 
 def radar(sensor: Sensor, episode: LoadedWorld, dt: float) -> Floats:
-    """Per detection its receding speed, azimuth, altitude and depth."""
+    """Returns the receding speed, azimuth, altitude and depth of each detection."""
     count = _ray_count(sensor, dt)
-    off_axis, around = sensor.rng.random(count), sensor.rng.random(count) * math.tau
+    off_axis = sensor.rng.random(count)
+    around = sensor.rng.random(count) * math.tau
     azimuths = off_axis * np.cos(around) * math.radians(sensor.numbers["horizontal_fov"]) / 2
     altitudes = off_axis * np.sin(around) * math.radians(sensor.numbers["vertical_fov"]) / 2
     rays = directions(azimuths, altitudes)
@@ -79,7 +87,8 @@ def radar(sensor: Sensor, episode: LoadedWorld, dt: float) -> Floats:
 def _sweep(sensor: Sensor, dt: float, dropped_share: float) -> tuple[NDArray[np.intp], Floats]:
     """Turns a lidar on by one frame, and returns the channel and the direction of each ray."""
     numbers = sensor.numbers
-    channels, sweep = int(numbers["channels"]), math.tau * numbers["rotation_frequency"] * dt
+    channels = int(numbers["channels"])
+    sweep = math.tau * numbers["rotation_frequency"] * dt
     each = _ray_count(sensor, dt) // channels
     kept = np.flatnonzero(sensor.rng.random(channels * each) >= dropped_share)
     channel, turn = np.divmod(kept, max(each, 1))
@@ -94,6 +103,7 @@ def _ray_count(sensor: Sensor, dt: float) -> int:
 
 
 def _cast(sensor: Sensor, episode: LoadedWorld, rays: Floats) -> tuple[Hits, list[Solid]]:
+    """Casts rays that are given in the sensor's frame, and returns their hits and the solids that those index."""
     reach = sensor.numbers["range"]
     solids = seen_by(sensor, episode, reach)
     return cast(episode.town, solids, sensor.pose, rays @ axes(sensor.pose), reach), solids

@@ -14,7 +14,11 @@ import numpy as np
 
 from simulator.world.geometry import Box, Pose, Vector
 
-LIGHT, STOP, YIELD, SPEED_LIMIT = ("traffic.traffic_light", "traffic.stop", "traffic.yield", "traffic.speed_limit")
+# These are the type ids of the signals' actors.
+LIGHT = "traffic.traffic_light"
+STOP = "traffic.stop"
+YIELD = "traffic.yield"
+SPEED_LIMIT = "traffic.speed_limit"
 
 _KINDS = {
     **dict.fromkeys(["1000001", "1000002", *map(str, range(1000007, 1000021)), "F", "W", "A"], LIGHT),
@@ -22,31 +26,48 @@ _KINDS = {
     "205": YIELD,
     "274": SPEED_LIMIT,
 }
+"""A signal of one of these OpenDRIVE types becomes an actor of this kind. Other signals are left out."""
 _SETBACK_M = 3.0
+"""The trigger box of a light, a stop sign or a yield sign lies up to this far before it."""
 _HALF_LENGTH_M = 1.5
+"""A trigger box reaches this far along its lane, each way from its centre."""
 _ON_THE_LANE_M = 0.5
-_HOUSING, _PLATE = (0.25, 0.25, 0.6), (0.34, 0.04, 0.34)
-_HOUSING_HEIGHT_M, _PLATE_HEIGHT_M = 3.2, 2.0
+"""A stop sign that was placed by hand fits the map if it is this close to the centre of a lane."""
+_HOUSING_EXTENT_M = (0.25, 0.25, 0.6)
+"""A light's housing has these half-extents."""
+_PLATE_EXTENT_M = (0.34, 0.04, 0.34)
+"""A sign's plate has these half-extents."""
+_HOUSING_HEIGHT_M = 3.2
+"""The centre of a light's housing is this high above the road."""
+_PLATE_HEIGHT_M = 2.0
+"""The centre of a sign's plate is this high above the road."""
 _ROADSIDE_M = 2.5
+"""The plate of a stop sign that was placed by hand is shown this far to the right of its lane's centre."""
 _CELL_M = 20.0
+"""Trigger boxes are looked up on a grid whose square cells have this side."""
 _LONGEST_REACH_M = 8.0
-"""The greatest distance from the centre of a vehicle to the centre of a box that it touches."""
+"""A vehicle's centre is never further than this from the centre of a box that it touches."""
 
 
 class Controller(NamedTuple):
+    """A controller names the lights that switch together, and the group in which they take their turn."""
+
     signal_ids: list[str]
     group: str
 
 
 @dataclass(frozen=True)
 class Signal:
+    """A signal is a light or a sign, with a trigger box on each lane that it governs."""
+
     id: str
     kind: str
     value: float
+    """A speed limit sign shows this value."""
     pose: Pose
     boxes: list[Box]
     centre: Vector
-    """The centre of the trigger volume, in the signal's frame."""
+    """The trigger volume, which encloses all the boxes, has its centre here in the signal's frame."""
     extent: Vector
 
     @property
@@ -55,29 +76,33 @@ class Signal:
 
     @property
     def head(self) -> tuple[Pose, Vector]:
-        """The centre and the half-extents of a light's housing, or of a sign's plate."""
+        """Returns the centre and the half-extents of a light's housing, or of a sign's plate."""
         pose = self.pose._replace(z=self.boxes[0].z)
         if self.kind == LIGHT:
-            return pose._replace(z=pose.z + _HOUSING_HEIGHT_M), _HOUSING
+            return pose._replace(z=pose.z + _HOUSING_HEIGHT_M), _HOUSING_EXTENT_M
         if not self.id:  # a stop sign that was placed by hand stands in the middle of its lane
             pose = Pose(*pose.to_world((0.0, _ROADSIDE_M, 0.0)), yaw=pose.yaw + 90.0)
-        return pose._replace(z=pose.z + _PLATE_HEIGHT_M), _PLATE
+        return pose._replace(z=pose.z + _PLATE_HEIGHT_M), _PLATE_EXTENT_M
 
 
 class Trigger(NamedTuple):
+    """A trigger is one trigger box of a signal, with a number that is unique in its town."""
+
     number: int
     box: Box
     signal: int
-    """Index into `TownSignals.all`."""
+    """The box belongs to the signal with this index in `TownSignals.all`."""
 
 
 class TownSignals:
+    """Holds a town's lights and signs, lights first, and finds the trigger boxes that a vehicle touches."""
+
     def __init__(self, lights: list[Signal], signs: list[Signal], groups: list[list[list[int]]]) -> None:
         self.lights = lights
         self.all = lights + signs
         self.places = np.reshape([signal.pose[:2] for signal in self.all], (-1, 2))
         self.groups = groups
-        """Per junction, per controller, the indices of its lights. A light may have no controller."""
+        """The lights' indices are listed here by junction and by controller. A light may have no controller."""
         self._cells: dict[tuple[int, int], list[Trigger]] = defaultdict(list)
         boxes = ((box, index) for index, signal in enumerate(self.all) for box in signal.boxes)
         for number, (box, index) in enumerate(boxes):
@@ -97,7 +122,10 @@ class TownSignals:
 def build_signals(
     road_map: carla.Map, controllers: list[Controller], stop_signs: list[tuple[float, float]]
 ) -> TownSignals:
-    """`stop_signs` take the place of the map's own, unless they miss its lanes: then it only has their town's name."""
+    """Builds a map's lights and signs, and groups the lights by their controllers.
+
+    `stop_signs` take the place of the map's own, unless they miss its lanes: then the map only has their town's name.
+    """
     references = defaultdict(list)
     for landmark in road_map.get_all_landmarks():
         if landmark.type in _KINDS and landmark.name != "Stencil_STOP":
@@ -114,12 +142,18 @@ def build_signals(
     unassigned = {light.id: index for index, light in enumerate(lights)}
     groups = defaultdict(list)
     for controller in controllers:
-        if members := [unassigned.pop(name) for name in controller.signal_ids if name in unassigned]:
+        members = []
+        for name in controller.signal_ids:
+            if name in unassigned:
+                members.append(unassigned[name])
+                del unassigned[name]
+        if members:
             groups[controller.group].append(members)
     return TownSignals(lights, [signal for signal in signals if signal.kind != LIGHT], list(groups.values()))
 
 
 def _signal(road_map: carla.Map, landmarks: list[carla.Landmark]) -> Signal:
+    """Builds one signal from all the landmarks that refer to it."""
     first = landmarks[0]
     kind = _KINDS[first.type]
     lanes = [lane for landmark in landmarks for lane in _lanes(road_map, landmark)]
@@ -136,7 +170,10 @@ def _signal(road_map: carla.Map, landmarks: list[carla.Landmark]) -> Signal:
 
 
 def _placed_stop_sign(road_map: carla.Map, x: float, y: float) -> Signal:
-    """It stands in the middle of its lane. The real box's size is unknown, so it has that of a generated one."""
+    """Builds a stop sign that was placed by hand, in the middle of its lane.
+
+    The real box's size is unknown, so it has that of a generated one.
+    """
     lane = road_map.get_waypoint(carla.Location(x, y))
     box = _box(lane)
     pose = Pose(box.x, box.y, box.z, yaw=lane.transform.rotation.yaw)
@@ -144,19 +181,20 @@ def _placed_stop_sign(road_map: carla.Map, x: float, y: float) -> Signal:
 
 
 def _lanes(road_map: carla.Map, landmark: carla.Landmark) -> Iterator[carla.Waypoint]:
+    """Yields a waypoint at the landmark on each driving lane for which it is valid."""
     for ends in landmark.get_lane_validities():
         for lane_id in range(min(ends), max(ends) + 1):
-            # The lookup refuses an s at the very end of the road.
-            for s in (landmark.s, landmark.s - 1e-3) if lane_id else ():
-                lane = road_map.get_waypoint_xodr(landmark.road_id, lane_id, s)
-                if lane is not None:
-                    if lane.lane_type == carla.LaneType.Driving:
-                        yield lane
-                    break
+            if lane_id == 0:  # this is the road's centre line, and no lane
+                continue
+            lane = road_map.get_waypoint_xodr(landmark.road_id, lane_id, landmark.s)
+            if lane is None:  # the lookup refuses an s at the very end of the road
+                lane = road_map.get_waypoint_xodr(landmark.road_id, lane_id, landmark.s - 1e-3)
+            if lane is not None and lane.lane_type == carla.LaneType.Driving:
+                yield lane
 
 
 def _set_back(lane: carla.Waypoint) -> carla.Waypoint:
-    """Where the box of a light or sign goes: a little before it, and before the junction if possible."""
+    """Returns where the box of a light or sign goes: a little before it, and before the junction if possible."""
     if lane.is_junction:
         entry = _back(lane, math.inf).previous(0.2)
         if len(entry) == 1 and not entry[0].is_junction:
@@ -165,7 +203,7 @@ def _set_back(lane: carla.Waypoint) -> carla.Waypoint:
 
 
 def _back(lane: carla.Waypoint, distance: float) -> carla.Waypoint:
-    """The waypoint up to `distance` back along the lane, without leaving the road."""
+    """Returns the waypoint up to `distance` back along the lane, without leaving the road."""
     start = lane.s
     while abs(lane.s - start) < distance - 0.05:
         previous = lane.previous(0.1)
@@ -176,12 +214,14 @@ def _back(lane: carla.Waypoint, distance: float) -> carla.Waypoint:
 
 
 def _box(lane: carla.Waypoint) -> Box:
-    place, yaw = lane.transform.location, lane.transform.rotation.yaw
+    """Returns a trigger box at the waypoint, which is half as wide as its lane."""
+    place = lane.transform.location
+    yaw = lane.transform.rotation.yaw
     return Box.at((place.x, place.y, place.z), yaw, (_HALF_LENGTH_M, max(lane.lane_width / 4, 0.01), 1.0))
 
 
 def _enclose(boxes: list[Box], yaw: float) -> tuple[Vector, Vector]:
-    """World centre and half-extents of the smallest box with this yaw around all the others."""
+    """Returns the world centre and the half-extents of the smallest box with this yaw around all the others."""
     frame = Box.at((0.0, 0.0, 0.0), yaw, (0.0, 0.0, 0.0))
     spans = [[(b.x * ux + b.y * uy, b.reach(ux, uy)) for b in boxes] for ux, uy in frame.axes()]
     spans.append([(b.z, b.half_height) for b in boxes])

@@ -1,4 +1,4 @@
-"""What outlives an episode: the frame counter, the actor ids, the settings and the maps."""
+"""Holds what outlives a loaded world: the frame counter, the actor ids, the settings and the maps."""
 
 import itertools
 from typing import NamedTuple
@@ -13,10 +13,11 @@ from simulator.world.response import Handling
 from simulator.world.town import load_town
 
 FREE_RUNNING_STEP_S = 0.05
+"""A frame lasts this long unless a client fixes the step. A free-running server also waits this long for each."""
 
 
 class Settings(NamedTuple):
-    """CARLA's episode settings. Only the mode, the step and the tile distance have an effect."""
+    """Holds CARLA's episode settings. Only the mode, the step and the tile distance have an effect."""
 
     synchronous_mode: bool = False
     no_rendering_mode: bool = False
@@ -32,6 +33,8 @@ class Settings(NamedTuple):
 
 
 class Simulation:
+    """The simulation loads one town after another, and steps the one that is loaded, which is its `episode`."""
+
     def __init__(self, maps: MapLibrary, edition: Edition, handling: Handling, fault: Fault | None = None) -> None:
         self._maps = maps
         self.edition = edition
@@ -47,9 +50,11 @@ class Simulation:
 
     @property
     def dt(self) -> float:
+        """Returns the length of a frame in seconds."""
         return self.settings.fixed_delta_seconds or FREE_RUNNING_STEP_S
 
     def load(self, name: str) -> None:
+        """Replaces the loaded world by a fresh one of the town with that name or asset path."""
         if self._fault:
             self._fault.on_load()
         if not self.edition.has_town(name.rpartition("/")[2]):
@@ -60,6 +65,7 @@ class Simulation:
         self.weather: tuple[float, ...] = self.edition.first_weather
 
     def step(self) -> list[BodyContact]:
+        """Makes one frame, and returns the contacts that occurred in it."""
         self.frame += 1
         contacts = self.episode.step(self.dt, self.settings.tile_stream_distance)
         if self._fault:

@@ -1,4 +1,4 @@
-"""A road network, and what stands in it in every episode."""
+"""Loads a road network, with the signals that stand in it whenever it is loaded."""
 
 import functools
 import io
@@ -17,24 +17,35 @@ from simulator.world.road_mesh import KERB_M, RoadMesh
 from simulator.world.signals import Controller, TownSignals, build_signals
 
 _SPAWN_HEIGHT_M = 0.5
+"""A spawn point lies this far above its lane."""
 _SPAWN_SETBACK_M = 3.0
+"""A spawn point lies this far from the start of its lane."""
 _SURELY_ROAD_M = 1.5
 """No sidewalk is looked for this close to the centre of a driving lane."""
+_DEFAULT_LAT_DEG = 42.0
+"""A map that names no geographic origin is taken to lie at this latitude."""
+_DEFAULT_LON_DEG = 2.0
+"""A map that names no geographic origin is taken to lie at this longitude."""
 
 
 class Ground(NamedTuple):
+    """Describes the ground at one place: its height in metres, its slope, and whether it is a sidewalk."""
+
     height: float
     slope: float
-    """In degrees, positive uphill."""
+    """The slope is in degrees, and positive uphill."""
     is_sidewalk: bool
 
 
 class Town:
+    """A town holds what never changes in a map: its roads, its signals and its spawn points."""
+
     def __init__(self, path: Path) -> None:
         self.name = town_name(path) or ""
         self.opendrive = read_map(path)
         # The client library crashes on some malformed text, so a real XML parser sees it first.
-        controllers, turns = _read_controllers(self.opendrive, path), light_turns(path)
+        controllers = _read_controllers(self.opendrive, path)
+        turns = light_turns(path)
         controllers.sort(key=lambda controller: max(turns.get(signal, 0) for signal in controller.signal_ids))
         try:
             self._map = carla.Map(path.name, self.opendrive)
@@ -45,16 +56,17 @@ class Town:
         self.signals: TownSignals = build_signals(self._map, controllers, placed_stop_signs(path))
         header = self.opendrive[: self.opendrive.find("<road")]
         origin = {name: float(value) for name, value in re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", header)}
-        self.geo_origin = origin.get("lat", 42.0), origin.get("lon", 2.0)
+        self.geo_origin = origin.get("lat", _DEFAULT_LAT_DEG), origin.get("lon", _DEFAULT_LON_DEG)
 
     def ground(self, x: float, y: float, z: float, yaw: float) -> Ground:
-        """The ground near a point, with its slope along a heading.
+        """Returns the ground near a point, with its slope along a heading.
 
         OpenDRIVE has no terrain, so beyond the sidewalks the nearest driving lane's level extends without end.
         """
         point = carla.Location(x, y, z)
         lane = self._map.get_waypoint(point).transform
-        centre, rotation = lane.location, lane.rotation
+        centre = lane.location
+        rotation = lane.rotation
         slope = wrap_degrees(rotation.pitch) * math.cos(math.radians(yaw - rotation.yaw))
         if math.hypot(centre.x - x, centre.y - y) > _SURELY_ROAD_M:
             nearest = self._map.get_waypoint(point, lane_type=carla.LaneType.Driving | carla.LaneType.Sidewalk)
@@ -70,7 +82,7 @@ class Town:
 
     @functools.cached_property
     def spawn_points(self) -> list[Pose]:
-        """One near the start of each driving lane outside the junctions."""
+        """Returns a pose near the start of each driving lane outside the junctions."""
         starts = {start.id: start for start, _ in self._map.get_topology() if not start.is_junction}
         points = [point for start in starts.values() for point in start.next(_SPAWN_SETBACK_M)]
         poses = [point.transform for point in points if not point.is_junction]
@@ -82,11 +94,12 @@ class Town:
 
 @functools.lru_cache(maxsize=2)  # a large town takes seconds to build and most of a gigabyte to keep
 def load_town(path: Path) -> Town:
+    """Returns the town in a map file. The last two are kept, and are shared by every load of them."""
     return Town(path)
 
 
 def _read_controllers(opendrive: str, path: Path) -> list[Controller]:
-    """The client library does not expose which lights switch together."""
+    """Reads from the OpenDRIVE text which lights switch together, since the client library does not tell."""
     signals: dict[str, list[str]] = {}
     junctions: dict[str, str] = {}
     elements = etree.iterparse(
