@@ -1,4 +1,4 @@
-"""A headless server that speaks CARLA's wire protocol. It is not Unreal, and it renders nothing."""
+"""The embedded server speaks CARLA's wire protocol without Unreal or a GPU. Its cameras show only flat shapes."""
 
 import pkgutil
 

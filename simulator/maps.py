@@ -8,21 +8,24 @@ from pathlib import Path
 from simulator.errors import Refusal
 
 BUNDLED_TOWN = "Tachoville"
+"""This town comes with the embedded server, which starts in it."""
 MAX_MAP_MIB = 1024
+"""A map whose text is larger, once unpacked, is refused."""
 
 _SUFFIXES = (".xodr", ".xodr.gz")
-_LAYERED = "_Opt"
-_BUNDLED = Path(__file__).parent / "towns"
+_LAYERED_SUFFIX = "_Opt"
+"""The name of CARLA's layered form of a town ends with this."""
+_BUNDLED_FOLDER = Path(__file__).parent / "towns"
 
 
 class MapLibrary:
-    """The bundled town, and every map at any depth under a folder such as a CARLA installation.
+    """The library has the bundled town, and every map at any depth under a folder such as a CARLA installation.
 
     A name is only ever looked up among the files found here. It never becomes part of a path.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
-        files = _map_files(_BUNDLED)
+        files = _map_files(_BUNDLED_FOLDER)
         if folder is not None:
             found = _map_files(folder)
             if not found:
@@ -44,6 +47,7 @@ class MapLibrary:
 
 
 def read_map(path: Path) -> str:
+    """Returns the text of a plain or gzipped OpenDRIVE file."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
@@ -56,33 +60,40 @@ def read_map(path: Path) -> str:
 
 
 def town_name(path: Path) -> str | None:
-    """The town that a file holds, or None unless it is named like an OpenDRIVE file."""
+    """Returns the town that a file holds, or None unless it is named like an OpenDRIVE file."""
     return next((path.name[: -len(suffix)] for suffix in _SUFFIXES if path.name.lower().endswith(suffix)), None)
 
 
 def placed_stop_signs(path: Path) -> list[tuple[float, float]]:
-    """x and y of the trigger of each stop sign that CARLA's makers put into this town's level, to 0.1 m."""
+    """Returns x and y, to 0.1 m, of the trigger of each stop sign that CARLA's makers put into this town's level."""
     return [(float(row["x"]), float(row["y"])) for row in _facts("stop_signs.csv", path)]
 
 
 def light_turns(path: Path) -> dict[str, int]:
-    """By signal id, a light's turn in its junction's cycle. It follows from the level, and is known for three towns."""
+    """Returns each light's turn in its junction's cycle, by signal id.
+
+    The order follows from the level and not from the map, and is known for three towns.
+    """
     junctions = (row["signals_in_turn"].split() for row in _facts("light_order.csv", path))
     return {signal: turn for signals in junctions for turn, signal in enumerate(signals)}
 
 
 def _facts(table: str, path: Path) -> list[dict[str, str]]:
-    town = (town_name(path) or "").removesuffix(_LAYERED)
-    return [row for row in csv.DictReader((_BUNDLED / table).read_text().splitlines()) if row["town"] == town]
+    """Returns the rows of a bundled CSV table that are about the town of that map file."""
+    town = (town_name(path) or "").removesuffix(_LAYERED_SUFFIX)
+    return [row for row in csv.DictReader((_BUNDLED_FOLDER / table).read_text().splitlines()) if row["town"] == town]
 
 
 def _map_files(folder: Path) -> dict[str, Path]:
+    """Returns the map files under a folder by town. Of two for one town, the less deeply nested wins."""
     files: dict[str, Path] = {}
     for path in sorted(folder.rglob("*.[xX][oO][dD][rR]*"), key=lambda path: (len(path.parts), path)):
-        if (name := town_name(path)) and not name.startswith("."):
+        name = town_name(path)
+        if name and not name.startswith("."):
             files.setdefault(name, path)
     return files
 
 
 def _twin(name: str) -> str:
-    return name.removesuffix(_LAYERED) if name.endswith(_LAYERED) else name + _LAYERED
+    """Returns the name of a town's layered form, or that of its plain form if the name is the layered one."""
+    return name.removesuffix(_LAYERED_SUFFIX) if name.endswith(_LAYERED_SUFFIX) else name + _LAYERED_SUFFIX

@@ -17,8 +17,7 @@ from simulator.protocol.dialects import DIALECTS
 from simulator.protocol.episode_calls import EpisodeCalls
 from simulator.protocol.frames import Frames
 from simulator.protocol.outbox import Outbox
-from simulator.protocol.reordering import REORDERINGS
-from simulator.protocol.rpc import RpcConnection
+from simulator.protocol.rpc import REORDERINGS, RpcConnection
 from simulator.protocol.streams import StreamConnection, Streams
 from simulator.protocol.structs import Encoder
 from simulator.world.faults import Fault
@@ -26,26 +25,31 @@ from simulator.world.response import Handling
 from simulator.world.simulation import FREE_RUNNING_STEP_S, Simulation
 
 _PORT_TRIES = 50
+"""The search for two free ports in a row is given up after this many tries."""
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options say where the embedded server listens, which CARLA it imitates, and how awkward it is."""
+
     port: int = 0
-    """For calls; streams use the next one. 0 picks a free pair."""
+    """Calls arrive on this port, and streams use the next one. 0 picks a free pair."""
     host: str = "127.0.0.1"
     maps: Path | None = None
+    """The OpenDRIVE files under this folder are offered beside the bundled town."""
     carla_version: str | None = None
-    """The dialect. By default, that of the installed client."""
+    """The server speaks the dialect of this version. By default, it is that of the installed client."""
     reported_version: str | None = None
-    """What it gives as its version. A server that was built from source gives a commit. By default, the dialect."""
+    """The server gives this as its version, or else its dialect's. A real build from source gives a commit."""
     collision_delay: int = 0
-    """Frames by which collision events are held back, as they can be with a real server."""
+    """Collision events are held back by this many frames, as they can be with a real server."""
     sensor_delay_s: float = 0.0
     """Each sensor message is held back for a random time up to this, so that they also change places."""
     reorder: str = "sometimes"
-    """How often a call that the client does not wait for is overtaken: a key of `REORDERINGS`."""
+    """This key of `REORDERINGS` says how often a call that the client does not wait for is overtaken."""
     handling: Handling = field(default_factory=Handling)
     fault: Fault | None = None
+    """The server fails on purpose in this way."""
 
 
 def serve(options: Options, on_ready: Callable[[int], None]) -> None:
@@ -81,6 +85,7 @@ def serve(options: Options, on_ready: Callable[[int], None]) -> None:
 
 
 def _bind(host: str, port: int) -> tuple[socket.socket, socket.socket]:
+    """Returns listening sockets for calls and for streams, on two ports in a row."""
     for _ in range(1 if port else _PORT_TRIES):
         try:
             with contextlib.ExitStack() as stack:

@@ -1,1 +1,1 @@
-"""CARLA's wire protocol: MessagePack calls on one port, binary streams on the next."""
+"""This package speaks CARLA's wire protocol: MessagePack calls on one port, and binary streams on the next."""

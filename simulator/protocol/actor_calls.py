@@ -1,4 +1,4 @@
-"""Calls about actors. Each public method is the server function of that name."""
+"""Answers the calls that are about single actors."""
 
 from simulator.errors import Refusal
 from simulator.protocol import structs
@@ -12,11 +12,15 @@ from simulator.world.episode import LoadedWorld
 from simulator.world.lights import GREEN, RED, UNKNOWN, YELLOW
 from simulator.world.simulation import Simulation
 
-_SPAWN = 0
+_SPAWN_COMMAND = 0
+"""The batch command that spawns an actor has this number."""
 _ALL_DOORS = 6
+"""This value of `carla.VehicleDoor` stands for all four doors."""
 
 
 class ActorCalls:
+    """Each public method of this class is CARLA's server function of that name, and takes its arguments as sent."""
+
     def __init__(self, simulation: Simulation, encoder: Encoder, streams: Streams, frames: Frames) -> None:
         self._simulation = simulation
         self._encoder = encoder
@@ -36,6 +40,7 @@ class ActorCalls:
             19: self.set_actor_location,
             21: self.set_traffic_light_state,
         }
+        """Every other batch command has its function here, by CARLA's number for it."""
 
     @property
     def _episode(self) -> LoadedWorld:
@@ -87,7 +92,9 @@ class ActorCalls:
         body = self._episode.get(actor_id, Body)
         body.physics = bool(on)
         if not on:
-            body.velocity, body.acceleration, body.yaw_rate = ZERO, ZERO, 0.0
+            body.velocity = ZERO
+            body.acceleration = ZERO
+            body.yaw_rate = 0.0
 
     def set_actor_collisions(self, actor_id: int, on: bool) -> None:
         self._episode.get(actor_id, Body).collides = bool(on)
@@ -149,6 +156,7 @@ class ActorCalls:
         return [self._episode.signals[index].id for index in group]
 
     def apply_batch(self, commands: Wire, tick: bool) -> Bare:
+        """Carries out the commands in order, and returns a result for each. One that fails stops no other."""
         results = [enveloped(self._command, command) for [command] in commands]
         if tick:
             self._frames.step()
@@ -156,7 +164,7 @@ class ActorCalls:
 
     def _command(self, number: int, fields: Wire) -> int:
         """Carries out one command of a batch, and returns the id of the actor that it was about."""
-        if number == _SPAWN:
+        if number == _SPAWN_COMMAND:
             description, transform, parent, *_, follow_ups = fields
             actor = self._spawn(description, transform, structs.optional(parent))
             for [[follow_up, [_, *arguments]]] in follow_ups:

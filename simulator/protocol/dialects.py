@@ -1,4 +1,4 @@
-"""What differs on the wire between client versions. A client never says which it is."""
+"""Lists what differs on the wire between client versions. A client never says which it is."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,15 @@ from simulator.world.editions import UE4, UE5, Edition
 
 @dataclass(frozen=True)
 class Dialect:
+    """A dialect holds the numbers and quirks that one version of CARLA's client expects of its server."""
+
     version: str
     episode_state_type: int
-    """The sensor type id of the episode's own stream."""
+    """The episode's own stream has this sensor type id."""
     first_attribute_code: int
+    """The codes for the types of blueprint attributes begin with this number."""
     gnss_stretch: tuple[float, float] = (1.0, 1.0)
-    """What x and y are multiplied by on their way into a GNSS reading."""
+    """A sensor's x and y are multiplied by these factors on their way into a GNSS reading."""
     edition: Edition = UE4
     instance_id_factor: int = 40503
     """An instance image shows an actor's id times this. Only 0.9.16 shows the id itself, and not Unreal's own."""

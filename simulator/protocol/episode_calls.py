@@ -1,4 +1,4 @@
-"""Calls about the episode as a whole. Each public method is the server function of that name."""
+"""Answers the calls that are about the loaded world as a whole, which CARLA calls an episode."""
 
 import numpy as np
 
@@ -15,10 +15,14 @@ from simulator.world.simulation import Settings, Simulation
 from simulator.world.solids import level_boxes
 
 _STREET_GROUP = 2
+"""Street lamps have this value of `carla.LightGroup`."""
 _ANY_TAG = 255
+"""This value of `carla.CityObjectLabel` matches every semantic tag."""
 
 
 class EpisodeCalls:
+    """Each public method of this class is CARLA's server function of that name, and takes its arguments as sent."""
+
     def __init__(self, simulation: Simulation, encoder: Encoder, streams: Streams, frames: Frames) -> None:
         self._simulation = simulation
         self._encoder = encoder
@@ -39,6 +43,7 @@ class EpisodeCalls:
         return [self._encoder.token(stream)]
 
     def get_episode_settings(self) -> Wire:
+        """Returns the settings. A Traffic Manager ends each of its steps with this call."""
         self._frames.outbox.traffic_manager_rests()
         return structs.encode_settings(self._simulation.settings)
 
@@ -67,26 +72,31 @@ class EpisodeCalls:
         return self._simulation.episode.town.opendrive
 
     def get_required_files(self, _folder: str) -> Wire:
-        """None. A client would cache them under real CARLA's paths, and use them with the real server."""
+        """Returns no files. A client would cache them under real CARLA's paths, and use them with a real server."""
         return []
 
     def query_lights_state(self, _client: str) -> Wire:
+        """Returns the street lamps, each as its id, place, intensity, group, colour and whether it is on."""
         lamps = self._simulation.episode.street_lamps
         return [[n, lamps.places[n], 1.0, _STREET_GROUP, [255, 255, 255], on] for n, on in lamps.is_on.items()]
 
     def update_lights_state(self, _client: str, lamps: Wire, _discard_client: bool) -> None:
+        """Switches street lamps on or off. Their other properties are ignored."""
         is_on = self._simulation.episode.street_lamps.is_on
         is_on |= {number: bool(on) for number, *_, on in lamps if number in is_on}
 
     def update_day_night_cycle(self, _client: str, _active: bool) -> None:
-        """The lamps here are never switched by the sun, so there is nothing to turn off."""
+        """Does nothing, since the lamps here are never switched by the sun."""
 
     def get_actor_definitions(self) -> Wire:
         return [self._encoder.definition(blueprint) for blueprint in self._simulation.edition.blueprints.values()]
 
     def project_point(self, location: Wire, direction: Wire, distance: float) -> Wire:
-        origin, ray = Pose(*structs.vector(location)), np.array([structs.vector(direction)])
-        if not (length := np.linalg.norm(ray)):
+        """Returns whether a ray meets the ground within the distance, and where. Actors are not hit."""
+        origin = Pose(*structs.vector(location))
+        ray = np.array([structs.vector(direction)])
+        length = np.linalg.norm(ray)
+        if not length:
             raise Refusal("the direction has no length")
         (reach,) = cast(self._simulation.episode.town, (), origin, ray / length, structs.number(distance)).distances
         if np.isinf(reach):
@@ -94,17 +104,23 @@ class EpisodeCalls:
         return [True, [(origin[:3] + reach * ray[0] / length).tolist(), ROAD]]
 
     def get_all_level_BBs(self, tag: int) -> Wire:
+        """Returns the bounding boxes of everything in the world that has this semantic tag."""
         solids = level_boxes(self._simulation.episode)
         return [[solid.pose[:3], solid.extent, solid.pose[3:]] for solid in solids if tag in (solid.tag, _ANY_TAG)]
 
     def draw_debug_shape(self, _shape: Wire) -> None:
-        """Cameras do not show it."""
+        """Does nothing, since the cameras here do not show debug shapes."""
 
     def is_traffic_manager_running(self, port: int) -> bool:
         return port in self._traffic_managers
 
     def add_traffic_manager_running(self, address: Wire) -> bool:
-        return self._traffic_managers.setdefault(int(address[1]), address) is address
+        """Registers a Traffic Manager's address, and returns whether its port had none before."""
+        port = int(address[1])
+        if port in self._traffic_managers:
+            return False
+        self._traffic_managers[port] = address
+        return True
 
     def get_traffic_manager_running(self, port: int) -> Wire:
         return self._traffic_managers[port]
@@ -113,7 +129,7 @@ class EpisodeCalls:
         return self._traffic_managers.pop(port, None) is not None
 
     def get_vehicle_light_states(self) -> Wire:
-        """A Traffic Manager begins each of its steps with this call."""
+        """Returns every vehicle's lamps. A Traffic Manager begins each of its steps with this call."""
         self._frames.outbox.traffic_manager_works()
         actors = self._simulation.episode.actors.values()
         return [[actor.id, actor.lamps] for actor in actors if isinstance(actor, Vehicle)]

@@ -18,35 +18,48 @@ from simulator.world.geometry import Pose
 from simulator.world.simulation import Simulation
 
 _COLLISION_TYPE = 0
+"""A collision event has this sensor type id."""
 _QUIET_AFTER_LOAD_S = 0.2
-"""Client 0.9.16 tears its episode down when a load is answered, and crashes if a state arrives meanwhile."""
+"""A free-running server makes no frame for this long after it has loaded a town.
+
+Client 0.9.16 tears its episode down when a load is answered, and crashes if a state arrives meanwhile.
+"""
 
 
 class Frames:
+    """Makes each frame of the simulation, and posts its messages to the outbox."""
+
     def __init__(self, simulation: Simulation, encoder: Encoder, outbox: Outbox, collision_delay: int) -> None:
         self._simulation = simulation
         self._encoder = encoder
         self.outbox = outbox
         self._collision_delay = collision_delay
         self._held: deque[tuple[int, int, Message]] = deque()
+        """These collision events are still held back, each with its frame and its sensor's stream."""
         self.begin_episode()
 
     def begin_episode(self) -> None:
+        """Starts the streams afresh for a town that has just been loaded."""
         self._state = StateEncoder(self._simulation.episode, self._simulation.episode_id)
         self.outbox.begin_episode()
         self._quiet_until = time.monotonic() + _QUIET_AFTER_LOAD_S
 
     def step_if_free_running(self) -> None:
+        """Makes a frame, unless the server is in synchronous mode or has only just loaded a town."""
         if not self._simulation.settings.synchronous_mode and time.monotonic() > self._quiet_until:
             self.step()
 
     def step(self) -> None:
-        simulation, dialect = self._simulation, self._encoder.dialect
-        for contact in simulation.step():
+        """Makes one frame, and posts the collisions that are due, the state, and each subscribed sensor's reading."""
+        simulation = self._simulation
+        dialect = self._encoder.dialect
+        contacts = simulation.step()
+        for contact in contacts:
             self._report(contact)
         messages = []
         while self._held and self._held[0][0] + self._collision_delay <= simulation.frame:
-            messages.append(self._held.popleft()[1:])
+            _, stream, data = self._held.popleft()
+            messages.append((stream, data))
         state = self._state.encode(simulation.dt)
         self.outbox.post([*messages, (EPISODE_STREAM, self._message(dialect.episode_state_type, Pose(), state))])
         cameras = Cameras(simulation.episode, dialect.instance_id_factor)
@@ -56,10 +69,12 @@ class Frames:
                 self.outbox.post([(sensor.id, self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, payload))])
 
     def _report(self, contact: BodyContact) -> None:
+        """Queues a collision event for each collision sensor on either of the two bodies."""
         first, second, impulse = contact
         for sensor in self._simulation.episode.actors.values():
             if sensor.parent in (first, second) and sensor.blueprint.id == COLLISION_SENSOR:
-                own, other, sign = (first, second, -1) if sensor.parent is first else (second, first, 1)
+                own, other = (first, second) if sensor.parent is first else (second, first)
+                sign = -1 if own is first else 1  # the contact has the impulse on `second`
                 event = [self._encoder.actor(own), self._encoder.actor(other), [sign * part for part in impulse]]
                 data = self._message(_COLLISION_TYPE, sensor.pose, msgpack.packb(event))
                 self._held.append((self._simulation.frame, sensor.id, data))

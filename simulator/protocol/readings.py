@@ -1,4 +1,4 @@
-"""The payloads of the sensors that report on every frame."""
+"""Encodes the readings of the sensors that report on every frame."""
 
 import struct
 
@@ -22,11 +22,15 @@ TYPE_IDS = {
     catalogue.SEMANTIC_CAMERA: 14,
     catalogue.INSTANCE_CAMERA: 15,
 }
+"""Each of these sensors has this type id in the header of its messages, by its blueprint."""
 _IMAGE_HEADER = struct.Struct("<IIf")
+"""An image begins with its width, its height and its field of view."""
 
 
 def reading(sensor: Sensor, simulation: Simulation, dialect: Dialect, cameras: Cameras) -> bytes | memoryview:
-    episode, numbers = simulation.episode, sensor.numbers
+    """Measures with a sensor on the current frame, and returns the payload of its message."""
+    episode = simulation.episode
+    numbers = sensor.numbers
     match sensor.blueprint.id:
         case catalogue.GNSS:
             return bytes(msgpack.packb(sensing.gnss(sensor, episode, dialect.gnss_stretch)))
@@ -49,4 +53,5 @@ def reading(sensor: Sensor, simulation: Simulation, dialect: Dialect, cameras: C
 
 
 def _lidar_header(sensor: Sensor, counts: list[int]) -> bytes:
+    """Returns the start of a lidar's payload: its angle, the number of channels, and the points in each."""
     return struct.pack(f"<fI{len(counts)}I", sensor.angle, len(counts), *counts)

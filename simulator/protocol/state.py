@@ -1,4 +1,4 @@
-"""The episode state: the one message per frame from which a client reads every actor."""
+"""Encodes the episode state: the one message per frame from which a client reads every actor."""
 
 import struct
 import time
@@ -9,12 +9,21 @@ from simulator.world.actors import Actor, Vehicle, Walker
 from simulator.world.episode import LoadedWorld
 
 _PREFIX = struct.Struct("<Qdf12xI")
-_MAP_CHANGED, _LAMPS_CHANGED = 1, 2
+"""The message begins with the episode's id, the wall time, the length of the step and the flags."""
+_MAP_CHANGED_FLAG = 1
+"""This flag tells a client that a town has been loaded."""
+_LAMPS_CHANGED_FLAG = 2
+"""This flag tells a client to ask for the street lamps again."""
 _ACTIVE = 1
+"""An actor in this state is not dormant, and here none ever is."""
 _COMMON = struct.Struct("<IB6f3f3f3f")
+"""Every actor's record begins with its id, state, pose, velocity, angular velocity and acceleration."""
 _VEHICLE = struct.Struct("<3f3BifBBIB24x")
+"""A vehicle's record goes on with its control, its speed limit and its traffic light."""
 _WALKER = struct.Struct("<4fB37x")
+"""A walker's record goes on with its control."""
 _OTHER = bytes(54)
+"""Any other actor's record is padded to the same length."""
 _SIGNAL = np.dtype(
     [
         ("common", f"V{_COMMON.size}"),
@@ -26,15 +35,16 @@ _SIGNAL = np.dtype(
         ("state", "u1"),
     ]
 )
+"""The whole record of a light or a sign has this layout."""
 
 
 class StateEncoder:
-    """For one episode. Lights and signs never move, so their records are packed once and then patched."""
+    """Encodes the state of one loaded world. Lights and signs never move, so their records are only patched."""
 
     def __init__(self, episode: LoadedWorld, episode_id: int) -> None:
         self._episode = episode
         self._episode_id = episode_id
-        self._flags = _MAP_CHANGED
+        self._flags = _MAP_CHANGED_FLAG
         self._signals = np.zeros(len(episode.signals), _SIGNAL)
         self._signals["common"] = [_common(actor) for actor in episode.signals]
         self._signals["signal_id"] = [signal.id.encode()[:31] for signal in episode.town.signals.all]
@@ -42,13 +52,14 @@ class StateEncoder:
         self._lights["pole_index"] = episode.lights.pole_indices
 
     def encode(self, dt: float) -> bytes:
+        """Returns the payload for the current frame, and clears the flags that it carries."""
         lights = self._episode.lights
         self._lights["durations"] = lights.durations()
         self._lights["elapsed"] = lights.elapsed()
         self._lights["frozen"] = lights.frozen
         self._lights["state"] = lights.states
         if self._episode.street_lamps.has_news:
-            self._flags |= _LAMPS_CHANGED
+            self._flags |= _LAMPS_CHANGED_FLAG
             self._episode.street_lamps.has_news = False
         parts = [_PREFIX.pack(self._episode_id, time.monotonic(), dt, self._flags), self._signals.tobytes()]
         self._flags = 0
@@ -57,6 +68,7 @@ class StateEncoder:
         return b"".join(parts)
 
     def _particular(self, actor: Actor) -> bytes:
+        """Returns the part of an actor's record that depends on its kind."""
         if isinstance(actor, Vehicle):
             light_id = 0 if actor.light is None else self._episode.signals[actor.light].id
             seen = self._episode.light_seen_by(actor)
@@ -67,4 +79,5 @@ class StateEncoder:
 
 
 def _common(actor: Actor) -> bytes:
+    """Returns the part of an actor's record that all kinds share."""
     return _COMMON.pack(actor.id, _ACTIVE, *actor.pose, *actor.velocity, 0, 0, actor.yaw_rate, *actor.acceleration)

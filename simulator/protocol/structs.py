@@ -1,4 +1,4 @@
-"""The structs that calls take and return. On the wire a struct is the list of its fields."""
+"""Decodes and encodes the structs that calls take and return. On the wire a struct is the list of its fields."""
 
 import struct
 from typing import Any
@@ -11,14 +11,15 @@ from simulator.world.geometry import Pose, Vector
 from simulator.world.simulation import Settings
 
 Wire = Any
-"""A decoded MessagePack value."""
+"""A wire value is anything that MessagePack decodes or can encode."""
 
-_LARGEST = 1e9
+_LARGEST_NUMBER = 1e9
+"""A number of this size or more is refused."""
 
 
 def number(wire: Wire) -> float:
-    """A number from the wire. NaN is refused, since one would spread through the whole world."""
-    if not -_LARGEST < wire < _LARGEST:
+    """Decodes a number. NaN and huge values are refused, since one would spread through the whole world."""
+    if not -_LARGEST_NUMBER < wire < _LARGEST_NUMBER:
         raise Refusal(f"{wire} is not a usable number")
     return float(wire)
 
@@ -40,10 +41,12 @@ def walker_control(wire: Wire) -> WalkerControl:
 
 
 def optional(wire: Wire) -> Wire:
+    """Decodes an optional value, which is sent as a flag followed by the value if the flag is set."""
     return wire[1] if wire[0] else None
 
 
 def settings(wire: Wire) -> Settings:
+    """Decodes the episode settings, and refuses a step that is too short or too long."""
     step = number(optional(wire[2]) or 0.0)
     if step and not 1e-4 <= step <= 1.0:
         raise Refusal("fixed_delta_seconds must lie between 0.0001 and 1")
@@ -61,6 +64,7 @@ def encode_pose(value: Pose) -> Wire:
 
 
 def encode_box(actor: Actor | None) -> Wire:
+    """Encodes an actor's bounding box as its centre, half-extents and rotation. An unknown actor's is all zero."""
     zero = (0.0, 0.0, 0.0)
     if actor is None:
         return [zero, zero, zero]
@@ -68,7 +72,7 @@ def encode_box(actor: Actor | None) -> Wire:
 
 
 class Encoder:
-    """The structs whose encoding depends on the dialect or on the stream port."""
+    """Encodes the structs that depend on the dialect or on the stream port."""
 
     def __init__(self, dialect: Dialect, stream_port: int) -> None:
         self.dialect = dialect
@@ -76,10 +80,11 @@ class Encoder:
         self._uids = {name: uid for uid, name in enumerate(dialect.edition.blueprints, start=1)}
 
     def token(self, stream_id: int) -> bytes:
-        """A stream's token. It points by TCP to whichever host the client already talks to."""
+        """Returns a stream's token, which points by TCP to whichever host the client already talks to."""
         return struct.pack("<IHBB16x", stream_id, self._stream_port, 1, 0)
 
     def definition(self, blueprint: Blueprint) -> Wire:
+        """Encodes a blueprint as an entry of the blueprint library."""
         attributes = [
             [name, self._code(a.type), a.value, a.recommended or [a.value], a.modifiable, False]
             for name, a in blueprint.attributes.items()
@@ -87,6 +92,7 @@ class Encoder:
         return [self._uids[blueprint.id], blueprint.id, blueprint.id.replace(".", ","), attributes]
 
     def actor(self, actor: Actor) -> Wire:
+        """Encodes an actor's id, parent, description, bounding box, semantic tags and stream token."""
         blueprint = actor.blueprint
         attributes = [
             [name, self._code(attribute.type), actor.attributes.get(name, attribute.value)]
