@@ -1,4 +1,4 @@
-"""The log format: its models, and how they are written, read and validated."""
+"""This package defines the log format: its models, and how they are written, read and validated."""
 
 import pkgutil
 

@@ -1,4 +1,4 @@
-"""`meta.json` and `end.json`: what is known before an attempt's first tick and after its last."""
+"""`meta.json` holds what is known before an attempt's first tick, and `end.json` what is known after its last."""
 
 from enum import Enum
 from typing import Annotated
@@ -16,34 +16,41 @@ END_FILE = "end.json"
 AGENT_FILE = "agent.json"
 AGENT_FOLDER = "agent"
 AGENT_JOURNAL = "agent-files.jsonl"
-AGENT_LOG, CLIENT_LOG, SERVER_LOG = "agent.log", "client.log", "server.log"
+AGENT_LOG = "agent.log"
+CLIENT_LOG = "client.log"
+SERVER_LOG = "server.log"
 OFFICIAL_FILE = "official.json"
 SET_ASIDE_FILE = "set-aside"
+"""This file marks an attempt in which the agent crashed, and which `--redrive` is to replace."""
 
 AGENT_CONFIG = "agent configuration"
+"""Messages and `Setup.agent_traits` call the value of `--agent-config` by this name."""
 AGENT_VERSION = "version of the agent's files"
+"""Messages and `Setup.agent_traits` call the hash of the agent's files by this name."""
 
 
 _Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class RoutePoint(LogModel):
+    """A route point is one pose of the plan."""
+
     location: tuple[_Coordinate, _Coordinate, _Coordinate]
-    """m."""
+    """The position is in the world's frame, in metres."""
     pitch: float
-    """Degrees."""
+    """The pitch is in degrees."""
     yaw: float
-    """Degrees."""
+    """The yaw is in degrees."""
     is_junction: bool
     option: int
     """The value of CARLA's `RoadOption`."""
 
 
 class Plan(LogModel):
-    """The route as planned on the map, with a point about every metre."""
+    """The plan is the route as laid out on the map, with a point about every metre."""
 
     points: tuple[RoutePoint, ...] = Field(min_length=2)
-    """About 1 m apart, with repeats. The first is raised by 0.5 m, as the official criteria see it."""
+    """Points may repeat. The first is raised by 0.5 m, as the official criteria see it."""
     road_ids: tuple[int, ...]
     """The OpenDRIVE roads on which a car that follows the route can be."""
 
@@ -55,7 +62,7 @@ class Plan(LogModel):
 
 
 class MapLane(LanePoint):
-    """A lane point that also says which lane it is on."""
+    """A map lane is a lane point that also says which road and lane it is on."""
 
     road_id: int
     lane_id: int
@@ -63,41 +70,51 @@ class MapLane(LanePoint):
 
 
 class Light(LogModel):
+    """A traffic light near the route is recorded with the stop lines that it governs."""
+
     id: int
-    """Actor id."""
+    """This is CARLA's actor id."""
     location: Vector
-    """m."""
+    """The position is in the world's frame, in metres."""
     centre: Vector
-    """Centre of the trigger volume in the world, m."""
+    """The centre of the trigger volume is in the world's frame, in metres."""
     stop_lines: tuple[MapLane, ...]
 
 
 class StopSign(LogModel):
+    """A stop sign near the route is recorded with the trigger volume in which it applies."""
+
     id: int
-    """Actor id."""
+    """This is CARLA's actor id."""
     location: Vector
-    """m."""
+    """The position is in the world's frame, in metres."""
     centre: Vector
-    """Centre of the trigger volume in the world, m."""
+    """The centre of the trigger volume is in the world's frame, in metres."""
     extent: tuple[float, float]
-    """Half-extents x and y of the trigger volume, m."""
+    """These are half the trigger volume's size in x and in y, in metres."""
 
 
 class ScenarioInfo(LogModel):
+    """A scenario of the route has a name, such as `Accident_1`, and a type, such as `Accident`."""
+
     name: str
     type: str
 
 
 class EgoInfo(LogModel):
+    """This says which vehicle the ego is, and in which lane it starts."""
+
     blueprint: str
     extent: Vector
-    """Half of the length, width and height, m."""
+    """These are half the length, width and height, in metres."""
     spawn_lane: MapLane
 
 
 class ServerInfo(LogModel):
+    """This says which server a run was driven on, and with which client library."""
+
     engine: str
-    """`ue4`, `ue5`, or `embedded` for Tachograph's own server, which is not Unreal."""
+    """The engine is `ue4`, `ue5`, or `embedded` for Tachograph's own server, which is not Unreal."""
     server_version: str
     client_version: str
     stated_release: str | None = None
@@ -105,14 +122,14 @@ class ServerInfo(LogModel):
 
 
 class AgentFileInfo(LogModel):
-    """How a leaderboard agent was run. None stands for what the log's release did not record."""
+    """This says how a leaderboard agent was run. A field is None if the log's release did not record it."""
 
     config: Text
     portable_config: Text | None = None
-    """`config` with a placeholder for each path, so that it stays the same when the files move."""
+    """This is `config` with a placeholder for each path, so that it stays the same when the files move."""
     track: str
     fingerprint: str
-    """Hash of the agent's file, and of the files and folders that `config` names."""
+    """The hash covers the agent's file, and the files and folders that `config` names."""
     switches: dict[str, Text] | None = None
     """Some environment variables, which only release 0.2.0 recorded here."""
     save_path: bool | None = None
@@ -122,7 +139,7 @@ class AgentFileInfo(LogModel):
 
 
 class CollectionInfo(LogModel):
-    """What a run of `collect` writes besides its logs."""
+    """This says what a run of `collect` writes besides its logs."""
 
     sensors: tuple[str, ...]
     keep: str
@@ -138,17 +155,17 @@ class AcceptedChange(LogModel):
 
 
 class Setup(LogModel):
-    """The choices that hold for a whole run."""
+    """The setup holds the choices that apply to a whole run, such as its agent, seed and server."""
 
     route_file: Text
     """The name of the route file, without its folder."""
     route_set: str
-    """Hash of all the routes in the route file."""
+    """This hash covers all the routes in the route file."""
     agent: Text
     """The name of a built-in agent, or of an agent's file."""
     agent_file: AgentFileInfo | None = None
     scenario_source: str = OWN_SCENARIOS
-    """Whose scenarios were played: `tachograph`, or `bench2drive` or `leaderboard` and a hash of their code."""
+    """The scenarios were those of `tachograph`, or of a `bench2drive` or `leaderboard` checkout with its hash."""
     benchmark: str = "bench2drive"
     """The rule set whose limits ended the routes, and by whose rules the agent was set up."""
     seed: int
@@ -159,10 +176,11 @@ class Setup(LogModel):
     fresh_server: bool = False
     """Whether each attempt had a newly launched server."""
     server_arguments: tuple[Text, ...] | None = None
-    """The user's flags for a launched server. None, here and below, stands for not recorded."""
+    """The user gave these flags for a launched server. They are None if the log's release did not record them."""
     official_criteria: bool | None = None
+    """This says whether `--official-criteria` was given. It is None if the log's release did not record that."""
     collection: CollectionInfo | None = None
-    """Only in a run of `collect`, which drives a further repetition of a route whose drive it does not keep."""
+    """Only a run of `collect` has this. It drives a further repetition of a route whose drive it does not keep."""
     accepted_changes: tuple[AcceptedChange, ...] = ()
     """The changes after which the run went on, the earliest first. The other fields hold since the last of them."""
 
@@ -187,17 +205,19 @@ class Setup(LogModel):
 
 
 class Meta(LogModel):
+    """`meta.json` holds the setup, the route and the surroundings of an attempt, as known before its first tick."""
+
     format_version: FormatVersion = FORMAT_VERSION
     tachograph_version: str
     started: float
-    """Wall-clock seconds since the epoch."""
+    """The attempt began at this time, in wall-clock seconds since the epoch."""
     setup: Setup
     episode: EpisodeSpec | None = None
-    """What it takes to drive the attempt again. Releases before 0.3.0 did not record it."""
+    """The spec holds what it takes to drive the attempt again. Releases before 0.3.0 did not record it."""
     route: RouteInfo
     repetition: int
     map_sha256: str
-    """Hash of the town's OpenDRIVE text."""
+    """This is the hash of the town's OpenDRIVE text."""
     weather: dict[str, float]
     """CARLA's weather parameters at the start. It is empty where the server's weather is fixed, and so unknown."""
     requested_weather: dict[str, float] | None = None
@@ -205,7 +225,7 @@ class Meta(LogModel):
     weather_id: str | None
     """The matching preset in the `weather.xml` beside the route file."""
     step: float = Field(gt=0)
-    """Seconds per tick."""
+    """A tick lasts this many simulated seconds."""
     limits: str
     """The rules by which the executor stopped driving."""
     scenarios: tuple[ScenarioInfo, ...]
@@ -218,6 +238,8 @@ class Meta(LogModel):
 
 
 class EndReason(str, Enum):
+    """An attempt ends for one of these reasons, which `end.json` records."""
+
     GOAL = "goal"
     DEVIATED = "deviated"
     BLOCKED = "blocked"
@@ -235,14 +257,14 @@ class EndReason(str, Enum):
 
 
 class NoResultReason(str, Enum):
-    """Why an attempt gives its route no result. The value is the reason in users' words."""
+    """An attempt gives its route no result for one of these reasons. The value is the reason in users' words."""
 
     DRIVING = "being driven"
     UNFINISHED = "cut off"
     LOST = "lost to the simulator or the host"
     NOT_SET_UP = "the agent failed before its first control"
     FAULT = "a scenario or the executor failed"
-    """This includes a failing disk and a breakpoint."""
+    """A failing disk and a breakpoint also count as such a fault."""
     SET_ASIDE = "set aside to be driven again"
     DAMAGED = "the log is damaged"
 
@@ -256,11 +278,14 @@ _NO_RESULT_REASONS = {
     EndReason.EXECUTOR_FAILED: NoResultReason.FAULT,
     EndReason.INTERRUPTED: NoResultReason.UNFINISHED,
 }
+"""An attempt that ends in one of these ways is no result. Every other ending counts."""
 
 
 class Failure(LogModel):
+    """A failure describes the error that ended an attempt."""
+
     cause: Text
-    """One line, such as an exception's type and message."""
+    """The cause is one line, such as an exception's type and message."""
     place: Text | None = None
     """The file and line at which an exception was raised."""
     details: Text = ""
@@ -268,6 +293,8 @@ class Failure(LogModel):
 
 
 class End(LogModel):
+    """`end.json` says why and when an attempt ended. An attempt without one was cut off, or is being driven."""
+
     reason: EndReason
     message: Text | None = None
     """The error in full, where there was one."""
@@ -276,16 +303,17 @@ class End(LogModel):
     place: Text | None = None
     """The file and line at which an exception was raised."""
     ticks: int
-    """Lines in `ticks.jsonl`."""
+    """`ticks.jsonl` has this many lines."""
     sim_time: float
-    """Simulated seconds, including a last step that was not recorded."""
+    """The drive took this many simulated seconds, including a last step that was not recorded."""
     wall_time: float
-    """Wall-clock seconds of driving."""
+    """The drive took this many wall-clock seconds."""
     interventions: tuple[Text, ...] = ()
     """What the agent did to the world and was allowed to, such as `removed other actors`. Outputs mark such a drive."""
 
     @classmethod
     def of(cls, reason: EndReason, failure: Failure | None, ticks: int, sim_time: float, wall_time: float) -> "End":
+        """Returns an attempt's ending, with the texts of the failure if there was one."""
         end = cls(reason=reason, ticks=ticks, sim_time=sim_time, wall_time=wall_time)
         if failure is None:
             return end
@@ -294,12 +322,12 @@ class End(LogModel):
 
     @property
     def error_kind(self) -> tuple[str, str | None] | None:
-        """An exception's message may name the route, so its type and place say whether two are the same one."""
+        """The error's type and place, which tell whether two errors are the same. Messages may differ by route."""
         return (self.cause.partition(":")[0], self.place) if self.cause else None
 
     @property
     def no_result_reason(self) -> NoResultReason | None:
-        """Why the attempt is no result. None if the agent has had its chance, so that the attempt counts."""
+        """This says why the attempt is no result. It is None if the agent has had its chance, so that it counts."""
         if self.reason is EndReason.AGENT_CRASHED and not self.ticks:
             return NoResultReason.NOT_SET_UP
         return _NO_RESULT_REASONS.get(self.reason)

@@ -1,10 +1,11 @@
-"""What all models of the log have in common."""
+"""All models of the log share the base class and the field types that are defined here."""
 
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler
 
 FORMAT_VERSION = 1
+"""Logs are written in this version of the format, and no other is read."""
 
 
 def _known_version(version: int) -> int:
@@ -15,8 +16,8 @@ def _known_version(version: int) -> int:
 
 FormatVersion = Annotated[int, AfterValidator(_known_version)]
 
-# Scoring holds every number as a double, which is exact for whole numbers in this range.
 Whole = Annotated[int, Field(ge=-(2**53), le=2**53)]
+"""Scoring holds every number as a double, which is exact for whole numbers in this range."""
 
 
 def encodable(text: str) -> str:
@@ -28,7 +29,7 @@ Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstan
 """A string that may quote a file name, and is made safe for JSON."""
 
 Vector = tuple[float, float, float]
-"""x, y, z in CARLA's left-handed world frame: x forward, y right, z up."""
+"""A vector has x, y and z in CARLA's left-handed world frame: x forward, y right, z up."""
 
 
 def _stop_at_first_error(schema: Any) -> None:
@@ -43,7 +44,7 @@ def _stop_at_first_error(schema: Any) -> None:
 
 
 class LogModel(BaseModel):
-    """Immutable, and free of NaN, which JSON cannot hold. Unknown fields are ignored."""
+    """A model of the log is immutable, ignores unknown fields, and refuses NaN, which JSON cannot hold."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 

@@ -1,4 +1,4 @@
-"""A disposable store for what is slow to compute, addressed by the content it was computed from."""
+"""The cache is a disposable store for what is slow to compute, addressed by the content it was computed from."""
 
 import contextlib
 import functools
@@ -13,10 +13,13 @@ import xxhash
 from recorder.files import write_atomically
 
 KEEP_UNUSED_DAYS = 14
+"""An entry that has not been used for this long is deleted when another of its kind is stored."""
 SETTLED_S = 2.0
 """File times are coarse, so a file that changed more lately than this could change again and keep them."""
 _CHECKSUM_BYTES = 16
+"""Each entry begins with a 128-bit hash of its value, which shows damage."""
 _CHUNK_BYTES = 2**22
+"""Files are hashed in pieces of this size, so that a large one need not fit into memory."""
 _WORTH_CACHING_BYTES = 2**18
 """A smaller file is read about as fast as its entry in the cache."""
 
@@ -25,7 +28,7 @@ _known_digests: dict[str, str] = {}
 
 
 class CacheEntry:
-    """One cached value. A cache that is missing, damaged or read-only only costs time."""
+    """An entry holds one value, found by its inputs. A missing, damaged or read-only cache only costs time."""
 
     def __init__(self, kind: str, *inputs: bytes) -> None:
         key = xxhash.xxh3_128(b"".join(xxhash.xxh3_128_digest(part) for part in inputs))
@@ -33,16 +36,19 @@ class CacheEntry:
         self._path = Path(root, kind, f"{key.hexdigest()}.tachograph")
 
     def load(self) -> bytes | None:
+        """Returns the value, or None if it is missing or damaged. Loading counts as a use of the entry."""
         try:
             stored = self._path.read_bytes()
         except OSError:
             return None
         with contextlib.suppress(OSError):
             os.utime(self._path)
-        checksum, value = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        checksum = stored[:_CHECKSUM_BYTES]
+        value = stored[_CHECKSUM_BYTES:]
         return value if checksum == xxhash.xxh3_128_digest(value) else None
 
     def store(self, value: bytes) -> None:
+        """Stores the value if the cache can be written, and drops entries that have long been unused."""
         with contextlib.suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             _drop_unused(self._path.parent)
@@ -58,8 +64,9 @@ def content_digest(paths: Sequence[Path], while_reading: Callable[[], None] = la
     stamps = [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
     key = ascii([*map(os.path.realpath, paths), stamps])
     entry = CacheEntry("digests", key.encode())
-    if digest := _known_digests.get(key) or (entry.load() or b"").decode():
-        return digest
+    known = _known_digests.get(key) or (entry.load() or b"").decode()
+    if known:
+        return known
     is_settled = all(each.st_ctime < time.time() - SETTLED_S for each in states)
     digest = _hash(paths, while_reading)
     if is_settled:

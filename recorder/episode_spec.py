@@ -1,4 +1,4 @@
-"""Everything that decides a drive besides its controls. `meta.json` holds it, so that the drive can be repeated."""
+"""A spec holds all that decides a drive besides its controls. `meta.json` keeps it, so a drive can be repeated."""
 
 import hashlib
 import json
@@ -8,13 +8,13 @@ from typing import NamedTuple
 from recorder.base import LogModel, Vector
 
 STEP_S = 0.05
-"""The simulated length of a tick, which is that of the official evaluator."""
+"""A tick lasts this many simulated seconds, as in the official evaluator."""
 OWN_SCENARIOS = "tachograph"
-"""The name of the scenario source that is Tachograph's own."""
+"""Tachograph's own scenarios go by this name as a scenario source."""
 
 
 class RouteInfo(LogModel):
-    """What identifies a route, in a run's list and in each attempt."""
+    """This identifies a route, in a run's list and in each attempt."""
 
     id: str
     town: str
@@ -24,7 +24,7 @@ class RouteInfo(LogModel):
 
 
 class Keyframe(NamedTuple):
-    """The weather at one point of a route. Between two keyframes it changes gradually."""
+    """A keyframe gives the weather at one point of a route. Between two keyframes it changes gradually."""
 
     percentage: float
     weather: dict[str, float]
@@ -32,7 +32,7 @@ class Keyframe(NamedTuple):
 
 @dataclass(frozen=True)
 class ScenarioSpec:
-    """A scenario as the route file describes it."""
+    """This holds a scenario as the route file describes it."""
 
     name: str
     type: str
@@ -44,7 +44,7 @@ class ScenarioSpec:
 
 @dataclass(frozen=True)
 class Route:
-    """A route as the route file describes it."""
+    """This holds a route as the route file describes it."""
 
     id: str
     town: str
@@ -54,6 +54,7 @@ class Route:
     weather_id: str | None
 
     def info(self) -> RouteInfo:
+        """Returns what identifies the route, with a hash of its content."""
         scenarios = [(s.name, s.type, s.trigger, s.trigger_yaw, s.parameters) for s in self.scenarios]
         return RouteInfo(
             id=self.id,
@@ -68,7 +69,7 @@ class EpisodeSpec(LogModel):
 
     route: Route
     seed: int = 0
-    """Together with the repetition, it decides the traffic."""
+    """The seed and the repetition together decide the traffic."""
     repetition: int = 0
     benchmark: str = "bench2drive"
     """The rule set whose limits end the drive."""
@@ -77,7 +78,7 @@ class EpisodeSpec(LogModel):
     stop_on: str | None = None
     """A further rule set at whose endings the drive is cut short."""
     scenario_source: str = OWN_SCENARIOS
-    """Whose scenarios are played: `tachograph`, or `bench2drive` or `leaderboard` and a hash of a checkout's code."""
+    """The scenarios are those of `tachograph`, or of a `bench2drive` or `leaderboard` checkout with its hash."""
     background_traffic: bool = True
 
 

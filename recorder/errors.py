@@ -1,10 +1,11 @@
-"""The error that every package raises for a user's mistake."""
+"""Every package raises `InputError` for a user's mistake. The functions here help to word its message."""
 
 from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-_LISTED = 15
+_MOST_LISTED_NAMES = 15
+"""A message lists this many names, and only counts the rest."""
 
 
 class InputError(ValueError):
@@ -12,7 +13,7 @@ class InputError(ValueError):
 
 
 def first_problem(error: ValidationError) -> str:
-    """The first thing that pydantic found wrong, in a few words."""
+    """Returns the first thing that pydantic found wrong, in a few words."""
     problem = error.errors(include_url=False)[0]
     if problem["type"] == "json_invalid":
         return f"not JSON in UTF-8 ({problem['ctx']['error']})"
@@ -24,5 +25,8 @@ def first_problem(error: ValidationError) -> str:
 
 
 def some(names: Sequence[str]) -> str:
-    """A list for a message, which a long one would swamp."""
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+    """Returns the first names and the number of the rest, since a long list would swamp a message."""
+    listed = ", ".join(names[:_MOST_LISTED_NAMES])
+    if len(names) > _MOST_LISTED_NAMES:
+        return f"{listed} and {len(names) - _MOST_LISTED_NAMES} more"
+    return listed

@@ -1,4 +1,4 @@
-"""Reading and writing whole files."""
+"""Whole files are read here within limits on their size, and written so that nobody sees half of one."""
 
 import codecs
 import contextlib
@@ -17,13 +17,15 @@ M = TypeVar("M", bound=BaseModel)
 AnyPath = str | os.PathLike[str]
 
 MAX_JSON_MIB = 256
+"""A larger JSON file is refused unread."""
 MAX_JSON_VALUES = 5_000_000
 """A parsed value takes far more memory than its text. A result file of 2200 routes has about 150,000."""
 LEAST_FREE_MIB = 16
+"""A disk with less room than this counts as full."""
 
 
 def read_limited(path: Path, limit_mib: int) -> bytes:
-    """The file's bytes, without a UTF-8 byte-order mark."""
+    """Returns the file's bytes without a UTF-8 byte-order mark. A larger or unreadable file is an `InputError`."""
     try:
         if path.stat().st_size > limit_mib * 2**20:
             raise InputError(f"{path}: larger than the limit of {limit_mib} MiB")
@@ -41,6 +43,7 @@ def read_json(path: Path) -> bytes:
 
 
 def read_model(path: Path, model: type[M]) -> M:
+    """Reads a JSON file as that model. Whatever is wrong with it becomes an `InputError` that names the file."""
     try:
         return model.model_validate_json(read_json(path))
     except ValidationError as error:
@@ -48,18 +51,24 @@ def read_model(path: Path, model: type[M]) -> M:
 
 
 def require_space(folder: Path) -> None:
+    """Raises the `OSError` of a full disk if the folder's disk is nearly full."""
     if shutil.disk_usage(folder).free < LEAST_FREE_MIB * 2**20:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
-    with replacing(path, path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial"), durable=durable) as file:
+    """Writes a file so that readers see all of it or none. A `durable` one is flushed to the disk first."""
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    with replacing(path, partial, durable=durable) as file:
         file.write(data)
 
 
 @contextlib.contextmanager
 def replacing(path: Path, partial: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Readers see the whole file or none of it, whenever the writer is killed. It grows under the name `partial`."""
+    """Opens `partial` for writing, and renames it to `path` once it is complete.
+
+    Readers of `path` therefore see the whole file or none of it, whenever the writer is killed.
+    """
     try:
         with partial.open("wb") as file:
             yield file

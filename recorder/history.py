@@ -1,4 +1,4 @@
-"""What became of the attempts at one repetition of a route, and which of them counts."""
+"""A history says what became of the attempts at one repetition of a route, and which of them counts."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,17 +12,19 @@ from recorder.run import attempts
 
 @dataclass(frozen=True)
 class Attempt:
+    """An attempt is one try at a repetition of a route. This says where its log is, and whether it is a result."""
+
     folder: Path
     end: End | None
     no_result_reason: NoResultReason | None
-    """Why the attempt gives its route no result. None if it gives one."""
+    """This says why the attempt gives its route no result. It is None if the attempt gives one."""
     damage: str | None = None
     """Which file of the attempt is damaged, and how."""
 
 
 @dataclass(frozen=True)
 class History:
-    """The attempts at one repetition of a route, the earliest first."""
+    """A history holds the attempts at one repetition of a route, the earliest first."""
 
     attempts: tuple[Attempt, ...]
 
@@ -92,9 +94,9 @@ def read_ending(folder: Path) -> Attempt:
         return Attempt(folder, None, NoResultReason.DAMAGED, str(error))
     if end is None:
         live = read_live(folder.parent)
-        return Attempt(
-            folder, None, NoResultReason.DRIVING if live and live.attempt == folder.name else NoResultReason.UNFINISHED
-        )
-    return Attempt(
-        folder, end, NoResultReason.SET_ASIDE if (folder / SET_ASIDE_FILE).exists() else end.no_result_reason
-    )
+        if live and live.attempt == folder.name:
+            return Attempt(folder, None, NoResultReason.DRIVING)
+        return Attempt(folder, None, NoResultReason.UNFINISHED)
+    if (folder / SET_ASIDE_FILE).exists():
+        return Attempt(folder, end, NoResultReason.SET_ASIDE)
+    return Attempt(folder, end, end.no_result_reason)

@@ -1,4 +1,4 @@
-"""`inputs.json`: the code, weights, variables and maps from which a run's results came."""
+"""`inputs.json` lists the code, weights, variables and maps from which a run's results came."""
 
 from pathlib import Path
 from typing import Literal
@@ -14,26 +14,31 @@ InputKind = Literal["file", "module", "listing", "variable", "bound path", "map"
 
 
 class Input(LogModel):
+    """An input is one thing to which a run is bound, such as a file of weights, with a hash of its content."""
+
     kind: InputKind
     """A `listing` is the names of one kind of file in a folder. A `bound path` is one that `--bind` names.
 
     Only release 0.2.0 recorded a `library`.
     """
     path: str = ""
-    """Where it lies, in terms that survive a move, such as `<agent-config>/model.pth` or `$WEIGHTS`."""
+    """The path says where the input lies in terms that survive a move, such as `<agent-config>/model.pth`."""
     last_seen: str = ""
     """The absolute path of a file that may stay behind when the agent's folder moves."""
     digest: str
 
 
 class Inputs(LogModel):
+    """This is the content of `inputs.json`."""
+
     inputs: dict[str, Input] = Field(default_factory=dict)
     """Each input, by a name for users, such as `module team_code.planner`."""
     refused: dict[str, Input] = Field(default_factory=dict)
-    """What an attempt loaded in their place, and was stopped for. `--accept-change` takes these over."""
+    """An attempt loaded these in place of the run's inputs, and was stopped. `--accept-change` takes them over."""
 
 
 def read_inputs_file(run: Path) -> Inputs:
+    """Returns the content of a run's `inputs.json`, which is empty if there is no such file."""
     return read_model(run / INPUTS_FILE, Inputs) if (run / INPUTS_FILE).exists() else Inputs()
 
 

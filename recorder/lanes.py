@@ -1,4 +1,4 @@
-"""`lanes.json`: the road around the route, so that a replay needs no map. No rule reads it."""
+"""`lanes.json` holds the road around the route, so that a replay needs no map. No rule reads it."""
 
 from pydantic import Field
 
@@ -8,13 +8,17 @@ LANES_FILE = "lanes.json"
 
 
 class LaneOutline(LogModel):
+    """An outline gives a stretch of one lane by its two edges."""
+
     type: str
-    """CARLA's name for it, such as `Driving` or `Sidewalk`."""
+    """The type is CARLA's, such as `Driving` or `Sidewalk`."""
     is_junction: bool
     left: tuple[tuple[float, float], ...] = Field(min_length=2)
-    """x and y along one edge, to the centimetre."""
+    """Each point of an edge has an x and a y in metres, to the centimetre."""
     right: tuple[tuple[float, float], ...] = Field(min_length=2)
 
 
 class Lanes(LogModel):
+    """This is the content of `lanes.json`."""
+
     lanes: tuple[LaneOutline, ...] = ()

@@ -16,12 +16,14 @@ from recorder.table import LAYOUT, TickTable, tabulate
 from recorder.ticks import CORE_FIELDS, ActorsRecord, TickRecord
 
 MAX_TICKS_MIB = 1024
+"""A larger file of ticks or actors is refused, since it is read into memory whole."""
 MAX_LINE_MIB = 1
+"""A longer line is refused unparsed."""
 
 
 @dataclass(frozen=True)
 class Log:
-    """An attempt, or a bare tick file, which has neither `meta` nor `end`."""
+    """A log holds the ticks of an attempt or of a bare tick file. The latter has neither `meta` nor `end`."""
 
     tick_file: Path
     ticks: TickTable
@@ -31,6 +33,7 @@ class Log:
 
 
 def read_attempt(folder: AnyPath) -> Log:
+    """Reads an attempt's folder. It raises `InputError` if a file is damaged, or a tick is missing."""
     folder = Path(folder)
     meta = read_model(folder / META_FILE, Meta)
     end = read_end(folder)
@@ -47,7 +50,7 @@ def read_attempt(folder: AnyPath) -> Log:
 
 
 def read_end(folder: Path) -> End | None:
-    """How an attempt ended. None if it was cut off, or is still being driven."""
+    """Returns how an attempt ended, or None if it was cut off or is still being driven."""
     return read_model(folder / END_FILE, End) if (folder / END_FILE).exists() else None
 
 
@@ -62,15 +65,16 @@ def read_tick_file(path: AnyPath) -> Log:
 
 
 def read_records(path: AnyPath) -> Iterator[TickRecord]:
-    """Every tick of a tick file, with all its fields."""
+    """Yields every tick of a tick file, with all its fields."""
     path = Path(path)
     data, _ = _content(path, finished=path.with_name(END_FILE).exists())
     return (tick for _, tick in _parse(data, path))
 
 
 def read_actors(folder: AnyPath) -> Iterator[ActorsRecord]:
-    """The actors around the ego, tick by tick. There are none if their file was deleted to save space."""
-    if (path := Path(folder, ACTORS_FILE)).exists():
+    """Yields the actors around the ego, tick by tick. There are none if their file was deleted to save space."""
+    path = Path(folder, ACTORS_FILE)
+    if path.exists():
         data, _ = _content(path, finished=path.with_name(END_FILE).exists())
         yield from (record for _, record in _validate_lines(data, path, ActorsRecord))
 
@@ -88,12 +92,14 @@ def in_order(lines: Iterable[tuple[int, TickRecord]], source: object) -> Iterato
 
 
 def _content(path: Path, finished: bool | None) -> tuple[bytes, tuple[str, ...]]:
-    """The file's bytes, less the last line of an unfinished log if a kill tore it.
+    """Returns the file's bytes, less the last line of an unfinished log if a kill tore it.
 
     Where nothing says whether the log is finished, a final newline does.
     """
     data = read_limited(path, MAX_TICKS_MIB)
-    if data.endswith(b"\n") if finished is None else finished:
+    if finished is None:
+        finished = data.endswith(b"\n")
+    if finished:
         return data, ()
     start = data.rfind(b"\n", 0, len(data.rstrip())) + 1
     last = data[start:]
@@ -112,7 +118,7 @@ def _is_json(text: bytes) -> bool:
 
 
 def _table(data: bytes, path: Path) -> TickTable:
-    """Parsing is most of the cost of scoring, so the columns are cached by the content of the file."""
+    """Returns the ticks as columns. They are cached by the file's content, since parsing is most of scoring's cost."""
     entry = CacheEntry("ticks", LAYOUT, data)
     if cached := entry.load():
         return TickTable.from_bytes(cached)
@@ -122,6 +128,7 @@ def _table(data: bytes, path: Path) -> TickTable:
 
 
 def _parse(data: bytes, path: Path) -> Iterator[tuple[int, TickRecord]]:
+    """Yields each tick with its line number, and refuses one that is out of order or lacks a core field."""
     for line, tick in in_order(_validate_lines(data, path, TickRecord), path):
         # A default must not stand in for a misspelt field: a lost `collision_impulse` would raise the score.
         if not CORE_FIELDS.issubset(tick.model_fields_set):
@@ -130,6 +137,7 @@ def _parse(data: bytes, path: Path) -> Iterator[tuple[int, TickRecord]]:
 
 
 def _validate_lines(data: bytes, path: Path, model: type[M]) -> Iterator[tuple[int, M]]:
+    """Yields each line that is not blank as that model, with its line number."""
     validate = model.__pydantic_validator__.validate_json
     for line, text in enumerate(io.BytesIO(data), start=1):
         if len(text) > MAX_LINE_MIB * 2**20:

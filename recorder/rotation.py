@@ -1,4 +1,4 @@
-"""CARLA's angles as rotations, in its left-handed frame: x forward, y right and z up."""
+"""Converts between CARLA's angles and rotation matrices, in its left-handed frame: x forward, y right and z up."""
 
 import warnings
 

@@ -1,4 +1,4 @@
-"""A run folder: `run.json`, and under it one folder per route and repetition, holding its attempts."""
+"""A run's folder holds `run.json`, and one folder of attempts for each repetition of each route."""
 
 import hashlib
 import re
@@ -16,33 +16,37 @@ from recorder.episode_spec import RouteInfo
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
 ATTEMPTS_FILE = "attempts.txt"
-_ATTEMPT = "attempt_"
-_LONGEST_NAME = 120
+_ATTEMPT_PREFIX = "attempt_"
+_LONGEST_NAME_CHARACTERS = 120
+"""A longer name is cut here and given a hash, since file systems limit a name's length."""
 _ROUTE_NAME = re.compile(r"RouteScenario_(?P<id>.+?)(?:_rep(?P<repetition>\d{1,6}))?", re.DOTALL)
 
 
 class Run(LogModel):
-    """What the run set out to do. Its supported routes are the denominator of its scores."""
+    """`run.json` says what the run set out to do. Its supported routes are the denominator of its scores."""
 
     format_version: FormatVersion = FORMAT_VERSION
     setup: Setup
     repetitions: int = Field(ge=1, le=1000)
-    """How many every route has."""
+    """Every route is to be driven at least this often."""
     routes: tuple[RouteInfo, ...]
     unsupported: dict[str, str] = Field(default_factory=dict)
-    """By id, why the engine cannot run one of `routes`. These are neither driven nor scored."""
+    """This gives, by route id, why the engine cannot run a route. These are neither driven nor scored."""
     topped_up: dict[str, Annotated[int, Field(ge=1, le=1000)]] = Field(default_factory=dict)
-    """By id, the number of repetitions of each route that has more than the others."""
+    """This gives, by route id, the number of repetitions of each route that has more than the others."""
     first_partial_repetition: int | None = None
     """The first repetition that was ever asked for on only some of the routes, which may be those that failed."""
 
     def planned(self) -> dict[str, int]:
-        """By id, the number of repetitions of each route that is to be driven."""
+        """Returns the number of repetitions of each route that is to be driven, by route id."""
         supported = (route.id for route in self.routes if route.id not in self.unsupported)
         return {route: self.topped_up.get(route, self.repetitions) for route in supported}
 
     def drives(self, folder: Path) -> list[tuple[str, int]]:
-        """The route id and repetition of each, with the further tries that a collection in that folder has begun."""
+        """Returns the route id and repetition of each planned drive.
+
+        A run of `collect` also has the further repetitions that it has begun in that folder.
+        """
         found = []
         for route, count in self.planned().items():
             while self.setup.collection and route_folder(folder, route, count).exists():
@@ -51,8 +55,13 @@ class Run(LogModel):
         return found
 
     def grown_by(self, other: "Run") -> "Run":
-        """With the routes and repetitions of both."""
-        ours, theirs, unsupported = self.planned(), other.planned(), self.unsupported | other.unsupported
+        """Returns this run with the other's routes added.
+
+        A route that both have gets the larger number of repetitions.
+        """
+        ours = self.planned()
+        theirs = other.planned()
+        unsupported = self.unsupported | other.unsupported
         planned = {
             route: max(ours.get(route, 0), theirs.get(route, 0)) for route in ours | theirs if route not in unsupported
         }
@@ -72,26 +81,26 @@ class Run(LogModel):
 
 
 def route_name(route_id: str, repetition: int) -> str:
-    """The leaderboard's name for one repetition of a route."""
+    """Returns the leaderboard's name for one repetition of a route."""
     return f"RouteScenario_{route_id}_rep{repetition}"
 
 
 def parse_route_name(name: str) -> tuple[str, int]:
-    """The route's id and the repetition. A name of another form is taken for an id."""
+    """Returns the route's id and the repetition. A name of another form is taken for an id."""
     match = _ROUTE_NAME.fullmatch(name)
     return (match["id"], int(match["repetition"] or 0)) if match else (name, 0)
 
 
 def file_name(text: str) -> str:
-    """A name that is one harmless path component, and different for different texts."""
+    """Returns a name that is one harmless path component, and different for different texts."""
     name = quote(text, safe="")
-    if len(name) <= _LONGEST_NAME:
+    if len(name) <= _LONGEST_NAME_CHARACTERS:
         return name
-    return f"{name[:_LONGEST_NAME]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    return f"{name[:_LONGEST_NAME_CHARACTERS]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
 
 def save_name(meta: Meta) -> str:
-    """The leaderboard's name for what an agent saves of an attempt."""
+    """Returns the leaderboard's name for what an agent saves of an attempt."""
     scenario = meta.scenarios[0].name if meta.scenarios else None
     started = time.strftime("%m_%d_%H_%M_%S", time.gmtime(meta.started))
     name = route_name(meta.route.id, meta.repetition)
@@ -99,18 +108,21 @@ def save_name(meta: Meta) -> str:
 
 
 def route_folder(run: Path, route_id: str, repetition: int) -> Path:
+    """Returns the folder that holds the attempts at one repetition of a route."""
     return run / file_name(route_name(route_id, repetition))
 
 
 def next_attempt(route: Path) -> Path:
-    return route / f"{_ATTEMPT}{max(_attempts(route), default=0) + 1:03d}"
+    """Returns the path for a new attempt in a route's folder, without making it."""
+    return route / f"{_ATTEMPT_PREFIX}{max(_attempts(route), default=0) + 1:03d}"
 
 
 def attempts(route: Path) -> list[Path]:
-    """The folders of a route's attempts, in order, with those that failed before their first tick."""
+    """Returns the folders of a route's attempts, in order, with those that failed before their first tick."""
     return [folder for _, folder in sorted(_attempts(route).items())]
 
 
 def _attempts(route: Path) -> dict[int, Path]:
-    numbered = {folder.name.removeprefix(_ATTEMPT): folder for folder in route.glob(f"{_ATTEMPT}*")}
+    """Returns the folders of a route's attempts by their number."""
+    numbered = {folder.name.removeprefix(_ATTEMPT_PREFIX): folder for folder in route.glob(f"{_ATTEMPT_PREFIX}*")}
     return {int(number): folder for number, folder in numbered.items() if number.isdecimal()}

@@ -1,4 +1,4 @@
-"""Ticks as columns, which is how the rules read them."""
+"""A tick table holds a log's ticks as columns, which is how the rules read them."""
 
 import math
 from array import array
@@ -28,6 +28,7 @@ _NO_VECTOR = (math.nan,) * 3
 
 
 def _core_columns(line: int, tick: TickRecord) -> dict[str, float]:
+    """Returns a tick's values in the columns that every tick file has."""
     return {
         "line": line,
         "tick": tick.tick,
@@ -43,8 +44,10 @@ def _core_columns(line: int, tick: TickRecord) -> dict[str, float]:
 
 
 def _detail_columns(detail: TickDetail) -> tuple[dict[str, float], dict[str, tuple[float, ...]]]:
-    """The columns that hold one number per tick, and those that hold several."""
-    ego, lane, parking = detail.ego, detail.lane, detail.parking
+    """Returns a tick's values in the further columns: those of one number, and those of several."""
+    ego = detail.ego
+    lane = detail.lane
+    parking = detail.parking
     return {
         "speed_limit": ego.speed_limit,
         "lane_pitch": lane.pitch,
@@ -72,19 +75,21 @@ _EGO = EgoState.model_construct(None, **dict.fromkeys(EgoState.model_fields, _NO
 _LANE = LanePoint(location=(0, 0, 0), pitch=0, yaw=0, width=0)
 _SCALARS, _VECTORS = _detail_columns(TickDetail(frame=0, ego=_EGO, lane=_LANE, tail_lane=(0, 0)))
 ROW = np.dtype([(name, "f8") for name in _CORE | _SCALARS] + [(name, "f8", len(v)) for name, v in _VECTORS.items()])
-"""Every value is a double. NaN stands for what the tick does not have."""
+"""One tick is stored in this form. Every value is a double, and NaN stands for what the tick does not have."""
 
 LAYOUT = f"2 {ROW.descr}".encode()
-"""Keys the cache. Change the number whenever the same lines would give another table, or be refused."""
+"""This is part of the cache's key. Raise the number if the same lines would give another table, or be refused."""
 
 _NO_DETAIL = (math.nan,) * (ROW.itemsize // 8 - len(_CORE))
 
 
 class Contact(NamedTuple):
+    """A contact is one event of the collision sensor. The rules decide which contacts count as collisions."""
+
     row: int
-    """The tick of the contact itself."""
+    """The contact happened on the tick in this row."""
     line: int
-    """The line that holds it, which is a later one if the event came very late."""
+    """The log holds the contact on this line, which is a later tick's if the event came very late."""
     actor_id: int | None
     actor_type: str | None
     impulse: float
@@ -97,7 +102,7 @@ class Contact(NamedTuple):
 
 @dataclass
 class Events:
-    """What happens on too few ticks to be a column. Each event begins with its row, and each list is in order."""
+    """Events happen on too few ticks to be columns. Each begins with its row, and each list is in order."""
 
     contacts: list[Contact] = field(default_factory=list)
     next_contacts: list[Contact] = field(default_factory=list)
@@ -108,6 +113,7 @@ class Events:
     emergency_vehicles: list[tuple[int, EmergencyVehicle]] = field(default_factory=list)
 
     def before(self, row: int) -> "Events":
+        """Returns the events of the rows before that one. That row's own contacts become `next_contacts`."""
         kept = {name: [e for e in items if e[0] < row] for name, items in vars(self).items()}
         kept["next_contacts"] = [contact for contact in self.contacts if contact.row == row]
         return Events(**kept)
@@ -118,6 +124,8 @@ _EVENTS = TypeAdapter(Events)
 
 @dataclass(frozen=True)
 class TickTable:
+    """A tick table has a row for each tick. Indexing it by a name, as in `ticks["speed"]`, gives a column."""
+
     rows: NDArray[np.void]
     events: Events
 
@@ -128,9 +136,11 @@ class TickTable:
         return np.asarray(self.rows[column], dtype=np.float64)
 
     def head(self, count: int) -> "TickTable":
+        """Returns the table of the first `count` ticks."""
         return self if count >= len(self) else TickTable(self.rows[:count], self.events.before(count))
 
     def to_bytes(self) -> bytes:
+        """Returns the table as the cache stores it: the number of rows, the rows, and the events as JSON."""
         return len(self).to_bytes(8, "little") + self.rows.tobytes() + _EVENTS.dump_json(self.events)
 
     @classmethod

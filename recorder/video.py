@@ -1,4 +1,7 @@
-"""An attempt's videos, and `videos.json`, which says where their cameras are. A frame's time stamp tells its tick."""
+"""Writes and reads an attempt's videos. `videos.json` says where their cameras are.
+
+A frame's time stamp tells its tick.
+"""
 
 import contextlib
 import io
@@ -19,9 +22,13 @@ from recorder.rotation import rotation_matrix
 
 VIDEOS_FILE = "videos.json"
 FRAME_RATE = 20
+"""A video has this many frames a second, which is one for each tick."""
 _BITS_PER_S = 100_000
-_KEY_FRAME_EVERY = 40
-_ENCODER = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "g": str(_KEY_FRAME_EVERY)}
+"""The encoder aims at this rate, which makes 750 kB a minute."""
+_KEY_FRAME_EVERY_FRAMES = 40
+"""An excerpt must begin at a key frame, so one comes at least this often."""
+_ENCODER = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "g": str(_KEY_FRAME_EVERY_FRAMES)}
+"""These options make the encoder as fast as it can be, and let it hold no frame back."""
 _MUXER = {"live": "1", "cluster_time_limit": "500", "flush_packets": "1"}
 """Each half second reaches the file at once, and the file needs no ending, so that it plays after a kill."""
 
@@ -29,19 +36,21 @@ Image = NDArray[np.uint8]
 
 
 class Camera(LogModel):
+    """A camera says which file holds its video, where it sits on the ego, and how it projects."""
+
     id: Text
     file: str
     location: Vector
-    """In the ego's frame."""
+    """The position is in the ego's frame, in metres."""
     rotation: Vector
-    """Pitch, yaw and roll, in degrees."""
+    """Pitch, yaw and roll are in degrees."""
     size: tuple[int, int]
-    """Of the video, in pixels, like the next two."""
+    """The video's width and height are in pixels, and so are `focal` and `centre`."""
     focal: float
     centre: tuple[float, float]
 
     def projection(self) -> NDArray[np.float64]:
-        """The 3 x 4 matrix from a place in the ego's frame to its pixel, times its depth, and that depth."""
+        """Returns the 3 x 4 matrix from a place in the ego's frame to its pixel, times its depth, and that depth."""
         ahead, right, up = rotation_matrix(self.rotation).T
         down = -up
         rows = np.array(
@@ -51,27 +60,33 @@ class Camera(LogModel):
 
 
 class Videos(LogModel):
+    """This is the content of `videos.json`."""
+
     cameras: tuple[Camera, ...] = ()
 
 
 def read_cameras(attempt: Path) -> list[Camera]:
-    """Those that have a video. The first is the one to show."""
+    """Returns the attempt's cameras that have a video. The first is the one to show."""
     cameras = read_model(attempt / VIDEOS_FILE, Videos).cameras if (attempt / VIDEOS_FILE).exists() else ()
     return [each for each in cameras if each.file == Path(each.file).name and (attempt / each.file).is_file()]
 
 
 class VideoWriter:
-    """VP9 in WebM, which every browser plays."""
+    """Writes one camera's video as VP9 in WebM, which every browser plays."""
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
         self._file = av.open(str(path.absolute()), "w", format="webm", options=_MUXER)
         self._stream = self._file.add_stream("libvpx-vp9", rate=FRAME_RATE, options=_ENCODER)
-        (self._stream.width, self._stream.height), self._stream.pix_fmt = size, "yuv420p"
-        self._stream.bit_rate, self._stream.thread_count = _BITS_PER_S, 1
+        self._stream.width, self._stream.height = size
+        self._stream.pix_fmt = "yuv420p"
+        self._stream.bit_rate = _BITS_PER_S
+        self._stream.thread_count = 1
 
     def add(self, tick: int, bgra: Image) -> None:
+        """Encodes a picture as the frame of that tick."""
         frame = av.VideoFrame.from_ndarray(bgra, format="bgra")
-        frame.pts, frame.time_base = tick - 1, Fraction(1, FRAME_RATE)
+        frame.pts = tick - 1
+        frame.time_base = Fraction(1, FRAME_RATE)
         self._file.mux(self._stream.encode(frame))
 
     def close(self) -> None:
@@ -80,22 +95,22 @@ class VideoWriter:
 
 
 def read_frames(path: Path) -> Iterator[tuple[int, Image]]:
-    """Each tick, with its picture in red, green and blue."""
+    """Yields each tick that was filmed, with its picture in red, green and blue."""
     with _reading(path) as file:
         for frame in file.decode(video=0):
             yield _tick_of(frame), np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
 
 
 def has_frames(path: Path) -> bool:
-    """Raises `InputError` for a file that is damaged anywhere."""
+    """Returns whether the video has any frame. It raises `InputError` for a file that is damaged anywhere."""
     with _reading(path) as file:
         return sum(packet.size for packet in file.demux(video=0)) > 0
 
 
 def excerpts(path: Path, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int, bytes]]:
-    """For each span of ticks that was filmed: a first and a last tick, and a WebM file that is not encoded anew.
+    """Yields the first tick, the last tick and a WebM file for each of those spans of ticks that was filmed.
 
-    Each begins at the key frame before its span.
+    An excerpt begins at the key frame before its span, since the video is not encoded anew.
     """
     with _reading(path) as file:
         packets = [(_tick_of(packet), packet) for packet in file.demux(video=0) if packet.size]
@@ -104,22 +119,29 @@ def excerpts(path: Path, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int
             kept = [(tick, packet) for tick, packet in packets if start <= tick <= last]
             if not kept or kept[-1][0] < first:
                 continue
-            with av.open(data := io.BytesIO(), "w", format="webm") as target:
+            data = io.BytesIO()
+            with av.open(data, "w", format="webm") as target:
                 stream = target.add_stream_from_template(file.streams.video[0], opaque=True)
                 for tick, packet in kept:
                     copy = av.Packet(bytes(packet))
-                    copy.stream, copy.time_base, copy.is_keyframe = stream, Fraction(1, FRAME_RATE), packet.is_keyframe
-                    copy.pts, copy.dts, copy.duration = tick - kept[0][0], tick - kept[0][0], 1
+                    copy.stream = stream
+                    copy.time_base = Fraction(1, FRAME_RATE)
+                    copy.is_keyframe = packet.is_keyframe
+                    copy.pts = tick - kept[0][0]
+                    copy.dts = tick - kept[0][0]
+                    copy.duration = 1
                     target.mux(copy)
             yield kept[0][0], kept[-1][0], data.getvalue()
 
 
 def _tick_of(item: Any) -> int:
+    """Returns the tick of a frame or a packet."""
     return round(float(item.pts * item.time_base * FRAME_RATE)) + 1
 
 
 @contextlib.contextmanager
 def _reading(path: Path) -> Iterator[InputContainer]:
+    """Opens a video, and turns the decoder's errors into an `InputError`."""
     try:
         with av.open(str(path.absolute()), format="webm") as file:
             yield file

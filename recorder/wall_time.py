@@ -1,4 +1,4 @@
-"""`standing.json`: how long a route kept its worker, and what that time went to. No rule reads it."""
+"""`standing.json` says how long a route kept its worker, and what that time went to. No rule reads it."""
 
 import contextlib
 from pathlib import Path
@@ -13,8 +13,10 @@ WALL_TIME_FILE = "standing.json"
 
 
 class WallTime(LogModel):
+    """This is the content of an attempt's file of wall-clock times."""
+
     phases: dict[str, float] = Field(default_factory=dict)
-    """Seconds, by what they went to, such as `booting`."""
+    """Each phase, such as `booting`, took this many seconds."""
 
 
 def write_wall_time(attempt: Path, phases: dict[str, float]) -> None:

@@ -1,4 +1,4 @@
-"""Writes one attempt."""
+"""Writes an attempt's log, and ends the log of an attempt whose writer has died."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,8 @@ class AttemptWriter:
     """Writes an attempt into a folder that holds no log yet. Each line reaches the kernel before its call returns."""
 
     def __init__(self, folder: AnyPath, meta: Meta) -> None:
-        self._folder = folder = Path(folder)
+        folder = Path(folder)
+        self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         self._ticks = (folder / TICKS_FILE).open("xb")
         self._actors = (folder / ACTORS_FILE).open("xb")
@@ -45,6 +46,7 @@ class AttemptWriter:
         failure: Failure | None = None,
         interventions: Sequence[str] = (),
     ) -> End:
+        """Writes `end.json`, which makes the log complete, and returns its content."""
         # After a power cut, `end.json` must not promise lines that never reached the disk.
         os.fsync(self._ticks.fileno())
         os.fsync(self._actors.fileno())
@@ -56,14 +58,20 @@ def seal(folder: Path, reason: EndReason, failure: Failure | None = None) -> End
     """Ends an attempt whose writer is dead, unless it did so itself. A line that it left torn is removed."""
     if end := read_end(folder):
         return end
-    count, sim_time, wall_time = 0, 0.0, 0.0
+    count = 0
+    sim_time = 0.0
+    wall_time = 0.0
     for path in folder / TICKS_FILE, folder / ACTORS_FILE:
         if path.exists():
             with path.open("r+b") as file:
                 file.truncate(file.read().rfind(b"\n") + 1)
                 os.fsync(file.fileno())
-    if (folder / META_FILE).exists() and (count := len(ticks := read_attempt(folder).ticks)):
-        sim_time, wall_time = ticks["sim_time"][-1], ticks["timestamp"][-1] - ticks["timestamp"][0]
+    if (folder / META_FILE).exists():
+        ticks = read_attempt(folder).ticks
+        count = len(ticks)
+        if count:
+            sim_time = ticks["sim_time"][-1]
+            wall_time = ticks["timestamp"][-1] - ticks["timestamp"][0]
     return _write_end(folder, End.of(reason, failure, count, sim_time, wall_time))
 
 
