@@ -1,4 +1,4 @@
-"""Rule sets, metrics and aggregates: pure functions of logs. Nothing here needs `carla`."""
+"""This package scores logs, and sums up and compares the scores. Nothing here needs `carla` or a server."""
 
 import pkgutil
 

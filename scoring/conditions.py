@@ -1,4 +1,4 @@
-"""The conditions under which a result was driven, and the one function that says how two results differ.
+"""Conditions say what a result was driven under. One function here says how those of two results differ.
 
 Resuming, pooling, ranking and choosing routes all ask `differences`. The table of aspects below says which of them
 refuses which difference. `compare` refuses none, and shows them all.
@@ -24,32 +24,36 @@ _MANY_LEGS = 5
 
 
 class Use(Flag):
-    """What two results are to be used for."""
+    """A use is a purpose for which two results are held together. Each use tolerates other differences."""
 
     RESUME = auto()
-    """One continues the other, in the same folder."""
+    """One run continues the other, in the same folder."""
     POOL = auto()
-    """They go into one score."""
+    """Both results go into one score."""
     RANK = auto()
-    """One is to be called better, by `table` or by `--against`."""
+    """One result is to be called better, by `table` or by `--against`."""
     PAIR = auto()
-    """They are taken for the same route, by `--routes`, `--only` or `--failed-in`."""
+    """Both are taken for the same route, by `--routes`, `--only` or `--failed-in`."""
 
 
 _NO_USE = Use(0)
+"""A difference in such an aspect is only shown, and rules nothing out."""
 _ONE_AGENT = Use.RESUME | Use.POOL
+"""These uses need both results to be of the same agent."""
 _ONE_TASK = Use.RESUME | Use.POOL | Use.RANK
+"""These uses need both agents to have been set the same task."""
 _ONE_ROUTE = _ONE_TASK | Use.PAIR
+"""These uses need an id to stand for the same route on both sides."""
 
 
 class Aspect(NamedTuple):
-    """Something in which two results can differ."""
+    """An aspect is something in which two results can differ, such as the tick cap."""
 
     name: str
     refused_for: Use
-    """The uses for which both results must agree in it."""
+    """These uses need both results to agree in the aspect."""
     mark: str = ""
-    """What `table` notes of a row that differs in it from the others."""
+    """`table` gives this mark to a row that differs from the others in the aspect."""
 
 
 EVALUATOR = Aspect("evaluator", Use.POOL)
@@ -80,19 +84,20 @@ WEATHER_ID = Aspect("weather id", _NO_USE)
 EGO_SIZE = Aspect("ego size", _NO_USE)
 
 _POOLABLE_AGENT_TRAITS = ("use of SAVE_PATH",)
+"""Runs that differ in these traits of the agent may be pooled, though one cannot resume the other."""
 
 
 @dataclass(frozen=True)
 class Condition:
-    """What is known of one aspect of a result."""
+    """A condition holds what is known of one aspect of a result."""
 
     text: str
     """The value as users see it."""
     value: tuple[str, ...] | frozenset[str] | tuple[float, float]
-    """Either names from the general to the particular, or the names of which one is true, or a range of numbers."""
+    """The value is names from the general to the particular, or names of which one is true, or a range."""
 
     def agrees_with(self, other: "Condition") -> bool:
-        """Whether both can be true of one drive. `ue4` agrees with `ue4 0.9.15`, since it only says less."""
+        """Returns whether both can be true of one drive. `ue4` agrees with `ue4 0.9.15`, since it only says less."""
         match self.value, other.value:
             case frozenset() as ours, frozenset() as theirs:
                 return not ours.isdisjoint(theirs)
@@ -107,6 +112,8 @@ Conditions = dict[Aspect, Condition]
 
 
 class Difference(NamedTuple):
+    """Two results differ in this aspect, whose values are given as users see them."""
+
     aspect: Aspect
     first: str
     second: str
@@ -125,12 +132,13 @@ def differences(first: Conditions, second: Conditions, use: Use | None = None) -
 
 
 def exactly(*names: object) -> Condition:
-    """Takes a value, or several from the general to the particular."""
+    """Returns a condition whose value is known. Several names go from the general to the particular."""
     texts = tuple("none" if name is None else str(name) for name in names)
     return Condition(" ".join(texts), texts)
 
 
 def one_of(names: Collection[str]) -> Condition:
+    """Returns a condition of which only this is known: that one of those names is true."""
     return Condition(" or ".join(names), frozenset(names))
 
 
@@ -141,7 +149,8 @@ def without(conditions: Conditions, names: Collection[str]) -> Conditions:
 
 def of_setup(setup: Setup, versions: Iterable[str] = ()) -> Conditions:
     """Returns what holds for a whole run. `versions` are those of Tachograph that have driven it."""
-    server, collection = setup.server, setup.collection
+    server = setup.server
+    collection = setup.collection
     conditions = {
         EVALUATOR: exactly("Tachograph"),
         RULES: one_of([setup.benchmark]),
@@ -174,7 +183,7 @@ def of_agent(setup: Setup) -> Conditions:
 
 
 def of_inputs(inputs: Mapping[str, Input]) -> Conditions:
-    """Takes the code, weights and maps to which a run is bound, by name."""
+    """Returns a condition for each piece of code, weights or map to which a run is bound."""
     return {Aspect(name, _ONE_AGENT): exactly(used.digest) for name, used in inputs.items()}
 
 
@@ -190,11 +199,12 @@ def assumed_of_published(tick_cap: int | None) -> Conditions:
 
 
 def _scenario_source(source: str) -> Condition:
+    """Returns a condition by which any checkout agrees with published results, but not with another checkout."""
     return exactly(source) if source == OWN_SCENARIOS else Condition(source, ("official", source))
 
 
 class ListedRoute(RouteInfo):
-    """A route as its route file gives it, with what a result file's record can be held against."""
+    """A listed route comes from a route file, and has what a result file's record can be checked against."""
 
     scenario_names: tuple[str, ...]
     keypoint_legs_m: tuple[float, ...]
@@ -215,7 +225,7 @@ def of_route(route: RouteInfo) -> Conditions:
 
 
 def of_drive(town: str | None, scenario_name: str | None, length_m: float | None, weather_id: str | None) -> Conditions:
-    """Takes what both a log and an official record may say of a drive's route."""
+    """Returns the conditions of a drive's route that both a log and an official record may tell."""
     conditions = {}
     if town:
         conditions[TOWN] = _town(town)
@@ -241,16 +251,20 @@ def drive_details(meta: Meta) -> dict[str, str]:
 
 
 def of_details(details: Mapping[str, str]) -> Conditions:
-    """Takes what `drive_details` has returned."""
+    """Returns the conditions that `drive_details` has put into text."""
     aspects = ROUTE_CONTENT, WEATHER, EGO_SIZE, MAP
     return {aspect: exactly(details[aspect.name]) for aspect in aspects if aspect.name in details}
 
 
 def scenario_type_of(scenario_name: str) -> str:
-    """Returns `Accident` for `Accident_1`."""
+    """Returns the type in a scenario's name, such as `Accident` for `Accident_1`."""
     return re.sub(r"_\d+$", "", scenario_name)
 
 
+def road_network_of(town: str) -> str:
+    """Returns a name that is equal for towns with the same roads, such as `Town10HD` and `Town10HD_Opt`."""
+    return town.casefold().removesuffix("_opt")
+
+
 def _town(name: str) -> Condition:
-    """`Town10HD` and `Town10HD_Opt` have the same roads."""
-    return Condition(name, (name.casefold().removesuffix("_opt"),))
+    return Condition(name, (road_network_of(name),))

@@ -1,4 +1,4 @@
-"""The results of one agent on one list of routes, under some rule sets."""
+"""An evaluation holds the results of one agent on one list of routes. Every figure is computed from one."""
 
 import functools
 from collections import defaultdict
@@ -14,7 +14,7 @@ from scoring.results import Result
 from scoring.rules.rule_sets import RuleSet
 
 Drive = tuple[str, int]
-"""A route's id, and the number of one of its repetitions."""
+"""A drive is given by its route's id and the number of its repetition."""
 
 STILL_TO_COME = None, NoResultReason.DRIVING, NoResultReason.UNFINISHED
 """A planned drive with one of these reasons for having no result is unfinished. With any other, it is lost."""
@@ -22,26 +22,28 @@ STILL_TO_COME = None, NoResultReason.DRIVING, NoResultReason.UNFINISHED
 
 @dataclass
 class Evaluation:
+    """An evaluation holds one agent's results under some rule sets, and says which drives have none and why."""
+
     rule_sets: list[RuleSet]
     results: dict[str, list[Result]]
     """The results that count, by the name of the rule set."""
     routes: dict[str, RouteInfo] | None = None
     """All the routes that were to be driven, by id, if that is known."""
     routes_of_others: list[str] = field(default_factory=list)
-    """Without `routes`, the ids that the other rows of a table have, and that count as missing in this one."""
+    """These ids occur in other rows of a table. If `routes` is unknown, they count as missing in this one."""
     setup: Setup | None = None
     conditions: Conditions = field(default_factory=dict)
-    """What holds for all the results."""
+    """These conditions hold for all the results."""
     versions: set[str] = field(default_factory=set)
-    """The versions of Tachograph that drove them."""
+    """These versions of Tachograph drove the results."""
     unsupported: dict[str, str] = field(default_factory=dict)
-    """By id, why the engine cannot run a route. These are not among `routes`."""
+    """This gives, by route id, why the engine cannot run a route. These are not among `routes`."""
     planned: set[Drive] = field(default_factory=set)
     """The drives that a run set out to make of all its routes. The official evaluator's files do not say."""
     order: list[Drive] = field(default_factory=list)
     """The planned drives in the order of driving, if these are the results of one run."""
     no_result_reasons: dict[Drive, NoResultReason] = field(default_factory=dict)
-    """Why a drive that was begun has no result."""
+    """This gives the reason for each drive that was begun and has no result."""
     histories: dict[Drive, History] = field(default_factory=dict)
     """The attempts of each drive of a run, also of one that does not count yet."""
     redriven: list[str] = field(default_factory=list)
@@ -71,6 +73,7 @@ class Evaluation:
         return len({result.repetition for result in self.main_results}) or 1
 
     def is_converted(self, rules: RuleSet) -> bool:
+        """Returns whether the scores under those rules are computed anew from records that other rules made."""
         return self.is_imported and (rules.base or rules).name not in self.native
 
     def route_ids(self) -> list[str]:

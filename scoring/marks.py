@@ -1,4 +1,4 @@
-"""What a reader must know of a score before quoting it. Every output shows these same marks."""
+"""Marks say what a reader must know of a score before quoting it. Every output shows these same marks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,10 +15,12 @@ from scoring.rules.rule_sets import RULE_SETS, STORED, RuleSet
 
 @dataclass(frozen=True)
 class Mark:
+    """A mark is one caveat on a score, such as `unfinished`, with what it means for ranking and for exports."""
+
     label: str
-    """A few words, for a table's cell."""
+    """The label has a few words, for a table's cell."""
     note: str
-    """The same in a whole sentence, with the routes concerned."""
+    """The note says the same in a whole sentence, with the routes concerned."""
     is_rankable: bool = True
     """Whether a score with this mark can be ranked against another that was driven alike."""
     is_eligible: bool = True
@@ -71,10 +73,12 @@ def marks_of_setup(setup: Setup) -> Iterator[Mark]:
 
 
 def intervention_note(deed: str) -> str:
+    """Returns the note on something that the agent did to the world and was allowed to do."""
     return f"The agent {deed}, which a published agent also does under the official evaluator"
 
 
 def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
+    """Yields the marks for drives that have no result, and for a route list that is incomplete or unknown."""
     present = {result.route for result in evaluation.main_results}
     if to_come := evaluation.still_to_come():
         note = f"The run is unfinished: {len(to_come)} of its {len(evaluation.planned)} drives do not count yet."
@@ -94,6 +98,7 @@ def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
 
 
 def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) -> Iterator[Mark]:
+    """Yields the marks for what happened in drives that count, such as being cut short."""
     if lost := [result.name for result in results if result.is_lost]:
         note = "Lost to a simulator crash, and kept with their stored scores"
         yield _counted("simulator crashes", note, lost, is_eligible=False)
@@ -109,7 +114,10 @@ def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) ->
 
 
 def _of_published_tick_cap(evaluation: Evaluation) -> Iterator[Mark]:
-    """A fork that changed the cap may have changed other rules too, so its files are never ranked."""
+    """Yields a mark if the records prove another tick cap than the benchmark's.
+
+    A fork that changed the cap may have changed other rules too, so its files are never ranked.
+    """
     cap = evaluation.conditions.get(TICK_CAP)
     own_rules = RULE_SETS.get(evaluation.native[0])
     if cap and own_rules and not cap.agrees_with(exactly(own_rules.tick_cap)):
@@ -122,4 +130,5 @@ def _tick_cap_note(label: str, official: int | None) -> str:
 
 
 def _counted(label: str, note: str, names: Sequence[str], is_eligible: bool = True) -> Mark:
+    """Returns a mark that counts the routes concerned in its label, and names them in its note."""
     return Mark(f"{label}: {len(names)}", f"{note} ({len(names)}): {', '.join(names)}", is_eligible=is_eligible)

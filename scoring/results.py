@@ -1,4 +1,4 @@
-"""One drive's result under one rule set, whether it comes from a log or from an official result file."""
+"""A result is one drive's score under one rule set, whether it comes from a log or from an official result file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,12 +13,12 @@ from scoring.rules.bench2drive.scenarios import Outcome
 from scoring.rules.score import COMPLETED, RouteScore
 
 SEVERAL_TYPES = "(several types)"
-"""The scenario type of a route that has scenarios of more than one. Its score says nothing of any one of them."""
+"""A route with scenarios of more than one type gets this type. Its score says nothing of any one of them."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """A score, with what is known of the drive that earned it. None stands for what the input does not say."""
+    """A result holds a score, and what is known of the drive that earned it. What the input does not say is None."""
 
     score: RouteScore
     success: bool
@@ -40,7 +40,10 @@ class Result:
     scenarios: tuple[tuple[str, Outcome], ...] = ()
     """Each scenario's type, and how far it got."""
     tests_ability: bool = True
-    """False where our own scenario was skipped. The official tool counts such a route, so with its scenarios we do."""
+    """A drive in which our own scenario was skipped tests no ability.
+
+    The official tool counts such a route, so with a checkout's scenarios we do too.
+    """
     junction_threshold: float | None = None
     """The share of the route beyond which its first junction counts as cleared."""
     motion_source: Path | None = None
@@ -53,9 +56,9 @@ class Result:
     """What the agent did to the world, and was allowed to."""
     setup: Setup | None = None
     version: str | None = None
-    """The version of Tachograph that drove it."""
+    """This version of Tachograph made the drive."""
     notices: tuple[str, ...] = ()
-    """What was wrong with its log, and did not stop the scoring."""
+    """The notices say what was wrong with the log, and did not stop the scoring."""
 
     @property
     def drive(self) -> tuple[str, int]:
@@ -73,6 +76,7 @@ class Result:
 
     @property
     def outcome(self) -> str:
+        """How the drive went, in a few words: `Success`, `Completed with infractions`, or the status of a failure."""
         if self.success:
             return "Success"
         return "Completed with infractions" if self.score.status == COMPLETED else self.score.status
@@ -88,13 +92,23 @@ class Result:
         return self.score.failed_by(EndReason.SIMULATION_CRASHED)
 
     def is_same_drive(self, other: "Result") -> bool:
-        """Whether one is a copy of the other, wherever each lies and whichever repetition it is taken for."""
+        """Returns whether one is a copy of the other, wherever each lies and whichever repetition it is taken for."""
         elsewhere = replace(other, source=self.source, motion_source=self.motion_source, repetition=self.repetition)
         return self == replace(elsewhere, notices=self.notices)
 
     def diagnose(self) -> Diagnostics:
         """Finds whose fault each collision was. Result files and bare tick files have no actors to tell by."""
         return diagnose(self.source) if self.source.is_dir() else Diagnostics()
+
+
+def driving_score_of(result: Result) -> float:
+    """Returns a drive's score from 0 to 100, which the leaderboard calls `score_composed`."""
+    return result.score.score_composed
+
+
+def success_percent_of(result: Result) -> float:
+    """Returns 100 for a success and 0 otherwise, so that a mean is a success rate in percent."""
+    return 100.0 * result.success
 
 
 def scenario_type_among(types: Sequence[str]) -> str | None:

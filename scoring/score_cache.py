@@ -16,10 +16,14 @@ T = TypeVar("T")
 
 
 def cached(kind: str, files: Sequence[Path], choices: str, form: TypeAdapter[T], work_out: Callable[[], T]) -> T:
-    """`work_out` must depend on nothing but those files, the choices, and the code that reads and scores logs."""
-    if (digest := _digest(files)) is None:
+    """Returns what `work_out` gives, from the cache if it is there. `form` turns the value into JSON and back.
+
+    `work_out` must depend on nothing but those files, the choices, and the code that reads and scores logs.
+    """
+    digest = _digest(files)
+    if digest is None:
         return work_out()
-    entry = CacheEntry(kind, _code(), digest.encode(), choices.encode(errors="backslashreplace"))
+    entry = CacheEntry(kind, _code_digest(), digest.encode(), choices.encode(errors="backslashreplace"))
     if kept := entry.load():
         return form.validate_json(kept)
     value = work_out()
@@ -29,7 +33,7 @@ def cached(kind: str, files: Sequence[Path], choices: str, form: TypeAdapter[T],
 
 
 def _digest(files: Sequence[Path]) -> str | None:
-    """Returns None if a file is missing or too large, which its reader will report."""
+    """Returns a hash of the files, or None if one is missing or too large, which its reader will report."""
     try:
         if any(file.stat().st_size > MAX_TICKS_MIB * 2**20 for file in files):
             return None
@@ -39,7 +43,8 @@ def _digest(files: Sequence[Path]) -> str | None:
 
 
 @functools.cache
-def _code() -> bytes:
+def _code_digest() -> bytes:
+    """Returns a hash of the source of `recorder` and `scoring`, so that no entry outlives a change to either."""
     packages = Path(recorder.__file__).parent, Path(__file__).parent
     return xxhash.xxh3_128_digest(
         b"".join(file.read_bytes() for each in packages for file in sorted(each.rglob("*.py")))

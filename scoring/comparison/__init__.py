@@ -1,1 +1,1 @@
-"""The paired difference between two evaluations. It is always B - A."""
+"""These modules hold evaluations against each other, route by route. A difference is always B - A."""

@@ -13,10 +13,12 @@ from scoring.statistics.estimate import FEWEST_DRIVES, UNKNOWN, Bounds, Decision
 
 @dataclass(frozen=True)
 class Baseline:
+    """A baseline is the earlier result that `--against` names, which the run is to beat."""
+
     path: Path
     evaluation: Evaluation
     scores: dict[str, Bounds]
-    """What it scored on each route that can be paired."""
+    """This gives the least and the most that the baseline can have scored on each route that can be paired."""
 
     @classmethod
     def of(cls, path: Path, evaluation: Evaluation, rules: str) -> "Baseline":
@@ -47,7 +49,11 @@ class Baseline:
             )
 
     def decision(self, run: Evaluation, routes: set[str], rules: str) -> Decision | None:
-        """Decides on the first drives of those routes of the run, up to the first that is still to come."""
+        """Returns which side is better, or None if that is not clear yet.
+
+        It uses the first repetition of those routes, in the order of driving, up to the first drive that is still to
+        come.
+        """
         self.check(run.conditions)
         shared = routes & self.scores.keys()
         paired = [route for route, repetition in run.order if repetition == 0 and route in shared]

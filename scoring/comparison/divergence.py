@@ -1,4 +1,4 @@
-"""Where two attempts at one route cease to be the same drive."""
+"""Finds the tick on which two attempts at one route cease to be the same drive."""
 
 import math
 from dataclasses import dataclass
@@ -9,16 +9,19 @@ from recorder import Control, TickRecord, read_records
 from recorder.attempt import TICKS_FILE
 
 APART_M = 1.0
-_LEAST = 1e-3
+"""Two egos that are this far from each other count as having taken different paths."""
+_LEAST_DIFFERENCE = 1e-3
 """A smaller difference, in metres, m/s or pedal travel, is none."""
 
 
 @dataclass(frozen=True)
 class Divergence:
+    """A divergence says when two attempts first differ, and in what."""
+
     tick: int | None
     """The first tick on which the attempts differ. None if they never do."""
     differences: dict[str, tuple[object, object]]
-    """What differs on `tick`. A control alone points to the agent, and anything else to the world."""
+    """These observations differ on `tick`. A control alone points to the agent, and anything else to the world."""
     apart_tick: int | None
     """The first tick on which the egos are `APART_M` apart."""
 
@@ -28,7 +31,7 @@ def find_divergence(a: Path, b: Path) -> Divergence:
     first, second = (list(read_records(folder / TICKS_FILE)) for folder in (a, b))
     tick: int | None = None
     differences: dict[str, tuple[object, object]] = {}
-    for ours, theirs in zip(map(_aspects, first), map(_aspects, second), strict=False):
+    for ours, theirs in zip(map(_observations, first), map(_observations, second), strict=False):
         if tick is None:
             differences = {name: (ours[name], theirs[name]) for name in ours if _differ(ours[name], theirs[name])}
             tick = ours["tick"][0] if differences else None
@@ -39,7 +42,8 @@ def find_divergence(a: Path, b: Path) -> Divergence:
     return Divergence(tick, differences, None)
 
 
-def _aspects(tick: TickRecord) -> dict[str, Any]:
+def _observations(tick: TickRecord) -> dict[str, Any]:
+    """Returns what is compared of a tick, by the names that users see. Each is a text or a tuple of numbers."""
     detail = tick.detail
     assert detail is not None
     control = detail.requested_control or Control()
@@ -56,4 +60,6 @@ def _aspects(tick: TickRecord) -> dict[str, Any]:
 
 
 def _differ(first: Any, second: Any) -> bool:
-    return bool(first != second if isinstance(first, str) else math.dist(first, second) > _LEAST)
+    if isinstance(first, str):
+        return bool(first != second)
+    return math.dist(first, second) > _LEAST_DIFFERENCE

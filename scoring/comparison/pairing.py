@@ -14,6 +14,7 @@ from scoring.statistics.estimate import UNKNOWN, Bounds
 
 SIDES = "A", "B"
 _REASON_WORDS = {NoResultReason.LOST: "lost to a simulator crash"}
+"""`compare` uses these words in place of the reason's own."""
 _OTHER_PLACE = {
     conditions.TOWN: "towns differ",
     conditions.LENGTH: f"lengths differ by more than {conditions.LENGTH_TOLERANCE_M:g} m",
@@ -23,7 +24,7 @@ _OTHER_PLACE = {
 
 @dataclass(frozen=True)
 class Pair:
-    """One route's repetitions on each side."""
+    """A pair holds the results of one route's repetitions on side A and on side B."""
 
     route: str
     a: list[Result]
@@ -34,16 +35,19 @@ class Pair:
         return self.a[0].scenario_type or self.b[0].scenario_type
 
     def means(self, value: Callable[[Result], float]) -> tuple[float, float]:
+        """Returns A's and B's mean of that figure over the repetitions."""
         return statistics.fmean(map(value, self.a)), statistics.fmean(map(value, self.b))
 
     def difference(self, value: Callable[[Result], float]) -> float:
+        """Returns B's mean of that figure less A's."""
         first, second = self.means(value)
         return second - first
 
 
 def route_differences(a: Evaluation, b: Evaluation, use: Use | None = None) -> dict[str, list[Difference]]:
     """Returns how the routes that have the same id on both sides differ, for those that do."""
-    ours, theirs = a.route_conditions, b.route_conditions
+    ours = a.route_conditions
+    theirs = b.route_conditions
     found = {route: differences(ours[route], theirs[route], use) for route in ours if route in theirs}
     return {route: each for route, each in found.items() if each}
 
@@ -65,12 +69,10 @@ def pair_up(a: Evaluation, b: Evaluation, rules: str) -> tuple[list[Pair], dict[
             elif not results and not reasons:
                 left_out[f"missing from {name}"].append(route)
             count = len(results) + len(reasons)
-            for n, reason in (
-                reasons | {result.repetition: NoResultReason.LOST for result in results if result.is_lost}
-            ).items():
-                left_out[f"{_REASON_WORDS.get(reason, reason.value)} in {name}"].append(
-                    f"{route} rep{n}" if count > 1 else route
-                )
+            crashed = {result.repetition: NoResultReason.LOST for result in results if result.is_lost}
+            for repetition, reason in (reasons | crashed).items():
+                why = _REASON_WORDS.get(reason, reason.value)
+                left_out[f"{why} in {name}"].append(f"{route} rep{repetition}" if count > 1 else route)
         if all(usable) and route in elsewhere:
             left_out[elsewhere[route]].append(route)
         elif all(usable):
@@ -107,7 +109,8 @@ def difference_bounds(a: Evaluation, b: Evaluation, rules: str) -> dict[str, Bou
     A side without a route list is taken to have lost the other's routes that it lacks, since the official
     evaluator's users drop the records of routes that crashed.
     """
-    first, second = score_bounds(a, rules), score_bounds(b, rules)
+    first = score_bounds(a, rules)
+    second = score_bounds(b, rules)
     for own, evaluation, other in (first, a, second), (second, b, first):
         if evaluation.routes is None:
             own |= dict.fromkeys(other.keys() - own.keys() - evaluation.unsupported.keys(), UNKNOWN)

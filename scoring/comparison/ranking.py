@@ -10,35 +10,40 @@ from scoring.comparison.pairing import difference_bounds, route_differences
 from scoring.conditions import RULES, TICK_CAP, Use, differences, exactly
 from scoring.evaluation import Evaluation, by_route
 from scoring.marks import marks_of
-from scoring.results import Result
+from scoring.results import Result, driving_score_of, success_percent_of
 from scoring.statistics.estimate import UNKNOWN
 from scoring.statistics.summary import Summary, summarise
 from scoring.statistics.uncertainty import CONFIDENCE, interval
 
 OTHER_ROUTES = "other routes"
-_MOST_UNLIKE_SHARE = 0.01
+"""A row gets this mark if its routes are not those of the table."""
+_MOST_DIFFERING_ROUTES_SHARE = 0.01
 """So many of two rows' routes may differ, and count as lost. Published files of one benchmark differ in 1 of 220."""
 
 Rank = Literal["best", "tied", "worse"]
 
 
 @dataclass(frozen=True)
-class Row:
+class RankedRow:
+    """A row of `table` holds one evaluation's figures, marks and rank."""
+
     name: str
     rules: str
     summary: Summary
     driving_score_spread: float | None
-    """The standard deviation between the repetitions of the whole run, like `success_rate_spread`."""
+    """This and `success_rate_spread` are standard deviations between repetitions of the whole run."""
     success_rate_spread: float | None
     marks: list[str]
     """What a reader must know before holding this row against the others."""
     rank: Rank | None = None
-    """None for a row that cannot be held against the best."""
+    """A row that cannot be held against the best has no rank."""
 
 
 @dataclass(frozen=True)
 class Ranking:
-    rows: list[Row]
+    """A ranking holds the rows of `table` in the order given, and what its legend needs to say."""
+
+    rows: list[RankedRow]
     routes: int
     """The denominator of every row that is not marked as having other routes."""
     has_route_list: bool
@@ -49,11 +54,11 @@ class Ranking:
 
 @dataclass(frozen=True)
 class _Denominator:
-    """The routes over which a table's scores are means."""
+    """A denominator is a set of routes over which a table's scores could be means."""
 
     ids: list[str]
     route_list: dict[str, RouteInfo] | None
-    """It is None if the ids are only those that occur in the rows."""
+    """There is no route list if the ids are only those that occur in the rows."""
     rows: list[int]
     """The indices of the rows that are of these routes."""
 
@@ -68,7 +73,7 @@ def rank(named: Sequence[tuple[str, Evaluation]]) -> Ranking:
     standard = _standard_group(evaluations, denominator.rows)
     rows = []
     for n, (name, _) in enumerate(named):
-        unlike = [] if n in standard else _unlike(evaluations[n], [evaluations[other] for other in standard])
+        unlike = [] if n in standard else _unlike_marks(evaluations[n], [evaluations[other] for other in standard])
         if n not in denominator.rows and OTHER_ROUTES not in unlike:
             unlike.append(OTHER_ROUTES)
         rows.append(_row(name, evaluations[n], unlike))
@@ -77,8 +82,9 @@ def rank(named: Sequence[tuple[str, Evaluation]]) -> Ranking:
         best = max(rankable, key=lambda n: rows[n].summary.driving_score or 0.0)
         # Bonferroni's correction keeps the chance of any false "worse" at that of a single comparison.
         confidence = 1 - (1 - CONFIDENCE) / (len(rankable) - 1)
-        for n in (n for n in rankable if n != best):
-            rows[n] = replace(rows[n], rank=_versus(evaluations[best], evaluations[n], confidence))
+        for n in rankable:
+            if n != best:
+                rows[n] = replace(rows[n], rank=_rank_against_best(evaluations[best], evaluations[n], confidence))
         if any(row.rank for row in rows):
             rows[best] = replace(rows[best], rank="best")
     return Ranking(rows, len(denominator.ids), denominator.route_list is not None, max(len(rankable) - 1, 0))
@@ -86,7 +92,9 @@ def rank(named: Sequence[tuple[str, Evaluation]]) -> Ranking:
 
 def _denominators(evaluations: Sequence[Evaluation]) -> Iterator[_Denominator]:
     """Yields each row's route list, and then for the rows without one the routes that occur in any like row."""
-    for listed in (each for each in evaluations if each.routes is not None):
+    for listed in evaluations:
+        if listed.routes is None:
+            continue
         rows = [n for n, each in enumerate(evaluations) if _is_of_route_list(each, listed)]
         yield _Denominator(listed.route_ids(), listed.routes, rows)
     unlisted = {n: each for n, each in enumerate(evaluations) if each.routes is None}
@@ -97,8 +105,9 @@ def _denominators(evaluations: Sequence[Evaluation]) -> Iterator[_Denominator]:
 
 
 def _is_of_route_list(evaluation: Evaluation, listed: Evaluation) -> bool:
-    """A row without a route list of its own may lack some of the routes."""
-    own, wanted = set(evaluation.route_ids()), set(listed.route_ids())
+    """Returns whether an evaluation is of the other's route list. One without a list of its own may lack routes."""
+    own = set(evaluation.route_ids())
+    wanted = set(listed.route_ids())
     has_its_ids = own <= wanted if evaluation.routes is None else own == wanted
     return has_its_ids and _has_same_routes(evaluation, listed)
 
@@ -108,7 +117,7 @@ def _standard_group(evaluations: Sequence[Evaluation], candidates: Sequence[int]
     groups: list[list[int]] = []
     for index in candidates:
         for group in groups:
-            if not _unlike(evaluations[index], [evaluations[n] for n in group]):
+            if not _unlike_marks(evaluations[index], [evaluations[n] for n in group]):
                 group.append(index)
                 break
         else:
@@ -122,7 +131,7 @@ def _standard_group(evaluations: Sequence[Evaluation], candidates: Sequence[int]
     return max(groups, key=preference)
 
 
-def _unlike(evaluation: Evaluation, others: Sequence[Evaluation]) -> list[str]:
+def _unlike_marks(evaluation: Evaluation, others: Sequence[Evaluation]) -> list[str]:
     """Returns the marks for what keeps a row from being ranked against those others."""
     marks = []
     for other in others:
@@ -135,24 +144,27 @@ def _unlike(evaluation: Evaluation, others: Sequence[Evaluation]) -> list[str]:
 
 
 def _has_same_routes(a: Evaluation, b: Evaluation) -> bool:
-    """Whether the ids that both have stand for the same routes."""
+    """Returns whether the ids that both have stand for the same routes."""
     shared = a.route_conditions.keys() & b.route_conditions.keys()
-    return len(route_differences(a, b, Use.RANK)) <= _MOST_UNLIKE_SHARE * len(shared)
+    return len(route_differences(a, b, Use.RANK)) <= _MOST_DIFFERING_ROUTES_SHARE * len(shared)
 
 
 def _is_rankable(evaluation: Evaluation) -> bool:
     return all(mark.is_rankable for mark in marks_of(evaluation, evaluation.main_rules))
 
 
-def _row(name: str, evaluation: Evaluation, unlike: list[str]) -> Row:
+def _row(name: str, evaluation: Evaluation, unlike: list[str]) -> RankedRow:
     summary = summarise(evaluation, evaluation.main_rules)
-    score_spread = _spread(evaluation.main_results, lambda result: result.score.score_composed)
-    success_spread = _spread(evaluation.main_results, lambda result: 100.0 * result.success)
-    return Row(name, evaluation.main_rules.name, summary, score_spread, success_spread, [*unlike, *summary.marks])
+    score_spread = _spread(evaluation.main_results, driving_score_of)
+    success_spread = _spread(evaluation.main_results, success_percent_of)
+    return RankedRow(name, evaluation.main_rules.name, summary, score_spread, success_spread, [*unlike, *summary.marks])
 
 
 def _spread(results: Sequence[Result], value: Callable[[Result], float]) -> float | None:
-    """Only the routes that have every repetition count, so that a missing drive is not taken for noise."""
+    """Returns the standard deviation between the means of the repetitions, or None if there are not two.
+
+    Only the routes that have every repetition count, so that a missing drive is not taken for noise.
+    """
     repetitions = {result.repetition for result in results}
     whole = [result for own in by_route(results).values() if len(own) == len(repetitions) for result in own]
     if len(repetitions) < 2 or not whole:
@@ -160,8 +172,8 @@ def _spread(results: Sequence[Result], value: Callable[[Result], float]) -> floa
     return statistics.stdev(statistics.fmean(value(r) for r in whole if r.repetition == n) for n in repetitions)
 
 
-def _versus(best: Evaluation, other: Evaluation, confidence: float) -> Rank | None:
-    """Returns None if the rank depends on what the lost routes would have scored."""
+def _rank_against_best(best: Evaluation, other: Evaluation, confidence: float) -> Rank | None:
+    """Returns `worse` or `tied`, or None if that depends on what the lost routes would have scored."""
     bounds = difference_bounds(best, other, best.main_rules.name)
     for route in route_differences(best, other, Use.RANK).keys() & bounds.keys():
         bounds[route] = UNKNOWN.minus(UNKNOWN)

@@ -1,4 +1,4 @@
-"""Writes an evaluation in other tools' formats."""
+"""These modules write an evaluation in other tools' formats."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""Result files and `metric_info.json` files, as the official evaluator and the baseline agents write them."""
+"""Writes result files and `metric_info.json` files as the official evaluator and the baseline agents do."""
 
 import json
 import shutil
@@ -19,12 +19,14 @@ from scoring.statistics.summary import infractions_per_km
 
 RESULT_FILE = "results.json"
 
-_BENCH2DRIVE_LABELS = {"scenario_name", "weather_id", "save_name", "town_name"}
+_BENCH2DRIVE_ONLY_KEYS = {"scenario_name", "weather_id", "save_name", "town_name"}
+"""The Leaderboard's records lack these keys."""
 _SCORE_LABELS = {
     "score_composed": "Avg. driving score",
     "score_route": "Avg. route completion",
     "score_penalty": "Avg. infraction penalty",
 }
+"""A result file's `labels` name the mean scores in these words."""
 _INFRACTION_LABELS = {
     "collisions_pedestrian": "Collisions with pedestrians",
     "collisions_vehicle": "Collisions with vehicles",
@@ -39,11 +41,13 @@ _INFRACTION_LABELS = {
     "scenario_timeouts": "Scenario timeouts",
     "min_speed_infractions": "Min speed infractions",
 }
+"""A result file's `labels` name the kinds of infraction in these words, and in this order."""
 
 
 def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
     """Writes the files, and returns notices. The official tools add repetitions up, so each gets its own folder."""
-    (rules,), (results,) = evaluation.rule_sets, evaluation.results.values()
+    (rules,) = evaluation.rule_sets
+    (results,) = evaluation.results.values()
     marks = marks_of(evaluation, rules)
     absent = evaluation.without_result()
     repetitions = sorted({result.repetition for result in results} | {n for _, n in absent}) or [0]
@@ -54,7 +58,7 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
         content = _result_file(
             evaluation, marks, chosen, len(evaluation.route_ids()), finished=bool(chosen) and not absent
         )
-        content |= _plan_labels(evaluation, repetition)
+        content |= _plan_keys(evaluation, repetition)
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
             if result.motion_source and rules.metrics == "bench2drive":
@@ -68,7 +72,7 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
 
 
 def write_fail2drive(evaluation: Evaluation, folder: Path) -> list[str]:
-    """One file for each drive, in a folder for each seed, as Fail2Drive's parser wants them."""
+    """Writes a file for each drive, in a folder for each seed, as Fail2Drive's parser wants. It returns notices."""
     (results,) = evaluation.results.values()
     marks = marks_of(evaluation, evaluation.main_rules)
     for result in results:
@@ -76,11 +80,12 @@ def write_fail2drive(evaluation: Evaluation, folder: Path) -> list[str]:
             raise InputError(
                 f"{result.source}: Fail2Drive's files are named by a route's number, and {result.route} is none"
             )
-        (target := folder / str(result.repetition + 1) / "res").mkdir(parents=True, exist_ok=True)
+        target = folder / str(result.repetition + 1) / "res"
+        target.mkdir(parents=True, exist_ok=True)
         content = _result_file(evaluation, marks, [result], 1, finished=True)
         if result is results[0]:
             # The route list is long, so one file holds it for all.
-            content |= _plan_labels(evaluation, None)
+            content |= _plan_keys(evaluation, None)
         (target / f"{int(result.route):04d}_res.json").write_text(json.dumps(content, indent=4), encoding="utf-8")
     return _notices(evaluation, marks)
 
@@ -97,7 +102,7 @@ def _notices(evaluation: Evaluation, marks: Sequence[Mark]) -> list[str]:
     return notices
 
 
-def _plan_labels(evaluation: Evaluation, repetition: int | None) -> dict[str, object]:
+def _plan_keys(evaluation: Evaluation, repetition: int | None) -> dict[str, object]:
     """Returns the keys that tell of the drives without a record, in one repetition or with None in all."""
     reasons = {
         drive: reason for drive, reason in evaluation.no_result_reasons.items() if repetition in (None, drive[1])
@@ -113,7 +118,7 @@ def _plan_labels(evaluation: Evaluation, repetition: int | None) -> dict[str, ob
     return {key: value for key, value in labels.items() if value}
 
 
-def _record_labels(evaluation: Evaluation, results: Sequence[Result]) -> dict[str, object]:
+def _condition_keys(evaluation: Evaluation, results: Sequence[Result]) -> dict[str, object]:
     """Returns the keys that keep the conditions of those results, for which the leaderboard's shape has no place."""
     drives = {
         result.name: ExportedDrive(
@@ -138,15 +143,25 @@ def _record_labels(evaluation: Evaluation, results: Sequence[Result]) -> dict[st
 def _result_file(
     evaluation: Evaluation, marks: Sequence[Mark], results: Sequence[Result], expected: int, finished: bool
 ) -> dict[str, object]:
-    (rules,), records = evaluation.rule_sets, [record_of(result) for result in results]
-    left_out = set() if rules.metrics == "bench2drive" else _BENCH2DRIVE_LABELS
+    """Returns the content of a result file that holds those results, of `expected` in all."""
+    (rules,) = evaluation.rule_sets
+    records = [record_of(result) for result in results]
+    left_out = set() if rules.metrics == "bench2drive" else _BENCH2DRIVE_ONLY_KEYS
     per_km = infractions_per_km(results) or {}
-    means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS if finished}
-    crashed = any(result.is_lost for result in results)
-    status = "Started" if not finished else "Crashed" if crashed else "Finished"
+    if finished:
+        status = "Crashed" if any(result.is_lost for result in results) else "Finished"
+        means = {key: round(statistics.fmean(_scores(records, key)), DECIMALS) for key in _SCORE_LABELS}
+        global_record = _global_record(records, means, per_km)
+        values = [*map(str, means.values()), *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS)]
+        labels = [*_SCORE_LABELS.values(), *_INFRACTION_LABELS.values()]
+    else:
+        status = "Started"
+        global_record = {}
+        values = []
+        labels = []
     return {
         "_checkpoint": {
-            "global_record": _global_record(records, means, per_km) if finished else {},
+            "global_record": global_record,
             "progress": [len(records), expected],
             "records": [
                 {"index": index, **record.model_dump(exclude=left_out)} for index, record in enumerate(records)
@@ -155,20 +170,26 @@ def _result_file(
         "entry_status": status,
         "eligible": status == "Finished" and all(mark.is_eligible for mark in marks),
         "sensors": [],
-        "values": [*map(str, means.values()), *(str(per_km.get(kind)) for kind in _INFRACTION_LABELS if finished)],
-        "labels": [*_SCORE_LABELS.values(), *_INFRACTION_LABELS.values()] if finished else [],
+        "values": values,
+        "labels": labels,
         "tachograph_marks": [mark.label for mark in marks],
-        **_record_labels(evaluation, results),
+        **_condition_keys(evaluation, results),
     }
 
 
 def _global_record(records: list[Record], means: dict[str, float], per_km: dict[str, float]) -> dict[str, object]:
+    """Returns the `global_record` of a finished result file, which sums up its records."""
     failed = [(r.route_id, index, r.status) for index, r in enumerate(records) if r.status.startswith(FAILED)]
-    perfect = all(record.status == PERFECT for record in records)
+    if failed:
+        status = FAILED
+    elif all(record.status == PERFECT for record in records):
+        status = PERFECT
+    else:
+        status = COMPLETED
     return {
         "index": -1,
         "route_id": -1,
-        "status": FAILED if failed else PERFECT if perfect else COMPLETED,
+        "status": status,
         "infractions": per_km,
         "scores_mean": means,
         "scores_std_dev": {

@@ -1,4 +1,4 @@
-"""Parquet tables of the routes, the infractions, the ticks and the nearby actors."""
+"""Writes Parquet tables of the routes, the infractions, the ticks and the nearby actors."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,16 +15,21 @@ from scoring.evaluation import Evaluation
 from scoring.export.rows import drive_key, route_rows
 from scoring.rules.score import COEFFICIENT_OF
 
-_REAL, _WHOLE, _TEXT, _FLAG = pa.float64(), pa.int64(), pa.string(), pa.bool_()
+_REAL = pa.float64()
+_WHOLE = pa.int64()
+_TEXT = pa.string()
+_FLAG = pa.bool_()
 _KEY = (
     dict.fromkeys(("run", "agent", "agent_config", "agent_fingerprint"), _TEXT)
     | {"seed": _WHOLE}
     | dict.fromkeys(("benchmark", "scenario_source", "engine", "server_version", "route_id"), _TEXT)
     | {"repetition": _WHOLE}
 )
+"""Every table begins with these columns, which say whose drive of which route a row is of."""
 _VECTORS = dict.fromkeys(("location", "velocity", "acceleration", "angular_velocity"), "xyz") | {
     "rotation": ("pitch", "yaw", "roll")
 }
+"""Each of these vectors of the ego becomes one column for each of its axes."""
 _CONTROL = {"throttle": _REAL, "steer": _REAL, "brake": _REAL, "hand_brake": _FLAG, "reverse": _FLAG}
 
 TICKS = pa.schema(
@@ -81,10 +86,12 @@ def write_parquet(evaluation: Evaluation, folder: Path) -> list[str]:
 
 
 def _tick_rows(source: Path) -> Iterator[dict[str, Any]]:
+    """Returns a row for each tick of an attempt's folder or of a bare tick file."""
     return map(_tick_row, read_records(source / TICKS_FILE if source.is_dir() else source))
 
 
 def _actor_rows(source: Path) -> Iterator[dict[str, Any]]:
+    """Yields a row for each nearby actor on each tick of an attempt."""
     for record in read_actors(source):
         for actor in record.actors:
             row = {"tick": record.tick, **vars(actor)}

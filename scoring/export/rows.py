@@ -1,4 +1,4 @@
-"""Results as flat rows, for data frames."""
+"""Turns results into flat rows, for data frames and for `routes.parquet`."""
 
 import os
 from pathlib import Path
@@ -19,8 +19,9 @@ def route_rows(evaluation: Evaluation, rules: RuleSet) -> list[dict[str, Any]]:
     rows = [_row_of_result(result) for result in results]
     present = {result.route for result in results}
     blank = dict.fromkeys(rows[0]) if rows else {}
-    for route in (route for route in evaluation.route_ids() if route not in present):
-        rows.append(blank | _row_of_missing_route(evaluation, route, rules))
+    for route in evaluation.route_ids():
+        if route not in present:
+            rows.append(blank | _row_of_missing_route(evaluation, route, rules))
     marks = "; ".join(mark.label for mark in marks_of(evaluation, rules))
     return [row | {"marks": marks} for row in rows]
 
@@ -49,10 +50,14 @@ def _key(run: Path | None, setup: Setup | None, drive: Drive) -> dict[str, Any]:
 
 
 def _row_of_missing_route(evaluation: Evaluation, route: str, rules: RuleSet) -> dict[str, Any]:
-    """The row goes by the first result's run, so that a mean by run is that run's driving score."""
+    """Returns the row of a route without a result, which scores 0.
+
+    The row goes by the first result's run, so that grouping the rows by run does not lose it.
+    """
     results = evaluation.results[rules.name]
     run = Path(drive_key(results[0])["run"]) if results else None
-    listed, reason = (evaluation.routes or {}).get(route), evaluation.no_result_reasons.get((route, 0))
+    listed = (evaluation.routes or {}).get(route)
+    reason = evaluation.no_result_reasons.get((route, 0))
     return {
         **_key(run, evaluation.setup, (route, 0)),
         "rule_set": rules.name,

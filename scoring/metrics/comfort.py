@@ -1,4 +1,4 @@
-"""Comfort, or "driving smoothness": the share of one-second blocks that stay within six limits."""
+"""Comfort, or "driving smoothness", is the share of one-second blocks that stay within six limits."""
 
 import functools
 import math
@@ -10,12 +10,19 @@ from recorder.rotation import rotation_matrix
 from recorder.table import Floats, TickTable
 
 FEWEST_SAMPLES = 3
-_BLOCK = 20
-_WINDOW = 7
-_ORDER = 2
+"""A shorter drive has no comfort, since the filter's parabola takes three samples."""
+_BLOCK_SAMPLES = 20
+"""A block is one second of ticks."""
+_FILTER_WINDOW_SAMPLES = 7
+"""The Savitzky-Golay filter fits its polynomial to this many samples."""
+_FILTER_DEGREE = 2
+"""The filter's polynomial is a parabola."""
 _OFFICIAL_STEP_S = 0.1
+"""The official tool takes samples to be this far apart, which is twice the truth."""
 
-_LONGITUDINAL_MPS2 = (-4.05, 2.40)
+# These are Bench2Drive's limits. A block is comfortable if every smoothed sample is within all of them.
+_LEAST_LONGITUDINAL_MPS2 = -4.05
+_MOST_LONGITUDINAL_MPS2 = 2.40
 _LATERAL_MPS2 = 4.89
 _JERK_MPS3 = 8.37
 _LONGITUDINAL_JERK_MPS3 = 4.13
@@ -24,7 +31,7 @@ _YAW_ACCELERATION_RAD_S2 = 1.93
 
 
 class Motion(NamedTuple):
-    """One row of x, y, z per sample, in the world's frame and CARLA's units."""
+    """The ego's motion has one row of x, y and z for each sample, in the world's frame and CARLA's units."""
 
     acceleration: Floats
     angular_velocity: Floats
@@ -38,10 +45,10 @@ class Motion(NamedTuple):
 
 
 def official_comfort(motion: Motion) -> float | None:
-    """Comfort as Bench2Drive computes it, from 0 to 1.
+    """Returns comfort as Bench2Drive computes it, from 0 to 1.
 
-    It holds degrees against limits in radians, takes 0.05 s steps for 0.1 s, unwraps the yaw rate as
-    if it were an angle, and never differentiates it.
+    It holds degrees against limits in radians, takes 0.05 s steps for 0.1 s, unwraps the yaw rate as if it were an
+    angle, and never differentiates it.
     """
     if len(motion.acceleration) < FEWEST_SAMPLES:
         return None
@@ -51,7 +58,7 @@ def official_comfort(motion: Motion) -> float | None:
 
 
 def corrected_comfort(motion: Motion, step_s: float) -> float | None:
-    """Comfort by the official blocks and limits, but in rad/s, with the true step and a real yaw acceleration."""
+    """Returns comfort by the official limits, but in rad/s, with the true step and a real yaw acceleration."""
     if len(motion.acceleration) < FEWEST_SAMPLES:
         return None
     rate = _blocks(np.radians(motion.angular_velocity[:, 2]))
@@ -59,13 +66,14 @@ def corrected_comfort(motion: Motion, step_s: float) -> float | None:
 
 
 def _share_within_limits(motion: Motion, step_s: float, yaw_rate: Floats, yaw_acceleration: Floats) -> float:
-    ax, ay = motion.acceleration[:, 0], motion.acceleration[:, 1]
+    ax = motion.acceleration[:, 0]
+    ay = motion.acceleration[:, 1]
     longitudinal = _smooth(_blocks(ax * motion.forward_vector[:, 0] + ay * motion.forward_vector[:, 1]))
     lateral = _smooth(_blocks(ax * motion.right_vector[:, 0] + ay * motion.right_vector[:, 1]))
     size = _smooth(_blocks(np.hypot(ax, ay)))
     within = (
-        (longitudinal > _LONGITUDINAL_MPS2[0])
-        & (longitudinal < _LONGITUDINAL_MPS2[1])
+        (longitudinal > _LEAST_LONGITUDINAL_MPS2)
+        & (longitudinal < _MOST_LONGITUDINAL_MPS2)
         & (np.abs(lateral) < _LATERAL_MPS2)
         & (np.abs(_slope(size, step_s)) < _JERK_MPS3)
         & (np.abs(_slope(longitudinal, step_s)) < _LONGITUDINAL_JERK_MPS3)
@@ -76,8 +84,8 @@ def _share_within_limits(motion: Motion, step_s: float, yaw_rate: Floats, yaw_ac
 
 
 def _blocks(samples: Floats) -> Floats:
-    """One row per block. A remainder is dropped, unless it is all there is."""
-    size = min(_BLOCK, len(samples))
+    """Returns the samples with one row for each block. A remainder is dropped, unless it is all there is."""
+    size = min(_BLOCK_SAMPLES, len(samples))
     return samples[: len(samples) // size * size].reshape(-1, size)
 
 
@@ -86,17 +94,18 @@ def _smooth(blocks: Floats) -> Floats:
 
 
 def _slope(blocks: Floats, step_s: float) -> Floats:
+    """Returns the smoothed rate of change per second at each sample."""
     return np.asarray(blocks @ _savitzky_golay(blocks.shape[1])[1] / step_s)
 
 
 @functools.cache
 def _savitzky_golay(size: int) -> Floats:
-    """Two matrices, which give the value and the slope of a parabola fitted around each sample."""
-    window = min(_WINDOW, size)
+    """Returns two matrices, which give the value and the slope of a parabola fitted around each sample."""
+    window = min(_FILTER_WINDOW_SAMPLES, size)
     weights = np.zeros((2, size, size))
     for sample in range(size):
         start = min(max(sample - window // 2, 0), size - window)
         offsets = np.arange(start, start + window) - sample
-        fit = np.polynomial.polynomial.polyfit(offsets, np.eye(window), _ORDER)
+        fit = np.polynomial.polynomial.polyfit(offsets, np.eye(window), _FILTER_DEGREE)
         weights[:, start : start + window, sample] = fit[:2]
     return weights

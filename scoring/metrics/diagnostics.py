@@ -1,4 +1,4 @@
-"""Whose fault each collision was, and a drive's closest call, after nuPlan's definitions. They change no score."""
+"""Finds whose fault each collision was, and a drive's closest call, after nuPlan's definitions. No score uses them."""
 
 import contextlib
 import math
@@ -22,26 +22,36 @@ from scoring.score_cache import cached
 CollisionClass = Literal["ego_stood_still", "hit_from_behind", "drove_into", "side_on"]
 
 _STANDING_MPS = 0.05
-_BEHIND_DEGREES = 150.0
+"""An actor that is no faster than this stands still."""
+_BEHIND_DEG = 150.0
+"""An actor is behind the ego if the direction to it is further than this from the ego's heading."""
 _REAR_AXLE_SHARE = 0.58
-"""Of the ego's half length, from its centre."""
-_TOUCH_M = 0.2
+"""The rear axle is taken to lie behind the ego's centre by this share of its half length."""
+_BUMPER_MARGIN_M = 0.2
+"""The bumper's box reaches this far to either side of the ego's end, and stops this short of its flanks."""
 _SAME_TOUCH_TICKS = 20
+"""Contacts with one actor that are at most this far apart belong to one touch."""
 _HORIZON_S = 3.0
+"""A collision that is further off than this is no close call."""
 _FLAT_M = 0.2
+"""An actor that is no higher than this can be driven over, and makes no close call."""
+_SAME_LEVEL_M = 3
+"""An actor that is this far above or below the ego is on another level, such as a bridge."""
 
 
 class Touch(LogModel):
-    """A run of contacts with one actor."""
+    """A touch is an unbroken series of contacts with one actor."""
 
     actor_id: int | None
     first_tick: int
     last_tick: int
     collision_class: CollisionClass | None
-    """None if the log lacks the other party."""
+    """The class says who ran into whom. It is None if the log lacks the other party."""
 
 
 class ClosestCall(LogModel):
+    """The closest call is the moment of a drive with the least time to a collision."""
+
     seconds: float
     """The least time to a collision, had everybody kept their speed and heading."""
     tick: int
@@ -50,12 +60,17 @@ class ClosestCall(LogModel):
 
 
 class Diagnostics(LogModel):
+    """Diagnostics hold the touches and the closest call of one drive."""
+
     touches: tuple[Touch, ...] = ()
     closest_call: ClosestCall | None = None
-    """None if nothing was within 3 s."""
+    """A drive that was never within 3 s of a collision has no closest call."""
 
     def class_of(self, collision: Infraction) -> CollisionClass | None:
-        """It is that of the first contact, which a rule set may have ignored."""
+        """Returns who ran into whom in a collision, or None for another infraction.
+
+        The class is that of the touch's first contact, which a rule set may have ignored.
+        """
         if not collision.kind.startswith("collisions_") or collision.tick is None:
             return None
         same = (each for each in self.touches if each.actor_id == collision.actor_id)
@@ -65,11 +80,11 @@ class Diagnostics(LogModel):
 
 
 class _Boxes(NamedTuple):
-    """Upright boxes in motion, one in each row."""
+    """Each row describes one upright box in motion, as seen from above."""
 
     centre: Floats
     yaw: Floats
-    """In radians."""
+    """The yaw is in radians."""
     extent: Floats
     velocity: Floats
 
@@ -78,10 +93,14 @@ _DIAGNOSTICS = TypeAdapter(Diagnostics)
 
 
 def diagnose(attempt: Path, known: Mapping[int, tuple[NearbyActor, ...]] | None = None) -> Diagnostics:
-    """Reading the actors is slow, so the outcome is remembered. A caller that has them gives them as `known`."""
+    """Returns an attempt's diagnostics. They are cached, since reading the actors is slow.
+
+    A caller that has read the actors already gives them as `known`, by tick.
+    """
 
     def work_out() -> Diagnostics:
-        log, around = read_attempt(attempt), known or {}
+        log = read_attempt(attempt)
+        around = known or {}
         with contextlib.suppress(InputError):
             around = around or {each.tick: each.actors for each in read_actors(attempt)}
         around = {tick: actors for tick, actors in around.items() if 0 < tick <= len(log.ticks)}
@@ -92,65 +111,87 @@ def diagnose(attempt: Path, known: Mapping[int, tuple[NearbyActor, ...]] | None 
 
 
 def _touches(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Iterator[Touch]:
-    runs: dict[int | None, list[list[Contact]]] = {}
+    """Groups the contacts into touches, and classifies each. `around` holds the nearby actors by tick."""
+    touches_by_actor: dict[int | None, list[list[Contact]]] = {}
     for contact in log.ticks.events.contacts:
-        own = runs.setdefault(contact.actor_id, [])
-        if not own or contact.row - own[-1][-1].row > _SAME_TOUCH_TICKS:
-            own.append([])
-        own[-1].append(contact)
-    for actor_id, run in ((actor_id, run) for actor_id, own in runs.items() for run in own):
-        first_tick, last_tick = run[0].row + 1, run[-1].row + 1
-        before, now = (
-            next((a for a in around.get(tick, ()) if a.id == actor_id), None) for tick in (first_tick - 1, first_tick)
-        )
+        touches = touches_by_actor.setdefault(contact.actor_id, [])
+        if not touches or contact.row - touches[-1][-1].row > _SAME_TOUCH_TICKS:
+            touches.append([])
+        touches[-1].append(contact)
+    for actor_id, touches in touches_by_actor.items():
         # Scenery, lights and signs are not among the actors, and stand still.
         is_fixed = any(
-            c.actor_id == actor_id and (c.actor_type or "").startswith(("static", "traffic"))
-            for c in log.ticks.events.contacts
+            contact.actor_id == actor_id and (contact.actor_type or "").startswith(("static", "traffic"))
+            for contact in log.ticks.events.contacts
         )
-        found = _class(log, run[0], before or now, now or before, is_fixed)
-        yield Touch(actor_id=actor_id, first_tick=first_tick, last_tick=last_tick, collision_class=found)
+        for contacts in touches:
+            first_tick = contacts[0].row + 1
+            last_tick = contacts[-1].row + 1
+            before = _actor_with_id(around.get(first_tick - 1, ()), actor_id)
+            now = _actor_with_id(around.get(first_tick, ()), actor_id)
+            found = _classify(log, contacts[0], before or now, now or before, is_fixed)
+            yield Touch(actor_id=actor_id, first_tick=first_tick, last_tick=last_tick, collision_class=found)
 
 
-def _class(
+def _actor_with_id(actors: tuple[NearbyActor, ...], actor_id: int | None) -> NearbyActor | None:
+    return next((actor for actor in actors if actor.id == actor_id), None)
+
+
+def _classify(
     log: Log, contact: Contact, before: NearbyActor | None, now: NearbyActor | None, is_fixed: bool
 ) -> CollisionClass | None:
-    """The impact changes both speeds, so they are taken from the tick before it."""
-    row, earlier = contact.row, contact.row_before
+    """Returns who ran into whom, given the other party on the tick before the contact and on its tick.
+
+    The impact changes both speeds, so they are taken from the tick before it.
+    """
+    row = contact.row
+    earlier = contact.row_before
     if log.ticks["speed"][earlier] <= _STANDING_MPS:
         return "ego_stood_still"
     if before is None or now is None:
         return "drove_into" if is_fixed else None
-    ego, other = _ego(log, np.array([row])), _others([now])
-    heading, (length, width) = _heading(ego.yaw), ego.extent[0]
-    direction = math.copysign(1.0, float(_ego(log, np.array([earlier])).velocity[0] @ heading[0]))
+    ego = _ego_boxes(log, np.array([row]))
+    other = _actor_boxes([now])
+    heading = _heading(ego.yaw)
+    (length, width) = ego.extent[0]
+    direction = math.copysign(1.0, float(_ego_boxes(log, np.array([earlier])).velocity[0] @ heading[0]))
     bumper = ego._replace(
-        centre=ego.centre + direction * length * heading, extent=np.array([[_TOUCH_M, width - _TOUCH_M]])
+        centre=ego.centre + direction * length * heading,
+        extent=np.array([[_BUMPER_MARGIN_M, width - _BUMPER_MARGIN_M]]),
     )
     offset = (other.centre - ego.centre + _REAR_AXLE_SHARE * length * heading)[0]
-    is_behind = offset @ heading[0] < math.cos(math.radians(_BEHIND_DEGREES)) * math.hypot(*offset)
-    if before.speed <= _STANDING_MPS or (not (is_behind and direction > 0) and _seconds_apart(bumper, other)[0] == 0):
+    is_behind = offset @ heading[0] < math.cos(math.radians(_BEHIND_DEG)) * math.hypot(*offset)
+    if before.speed <= _STANDING_MPS or (
+        not (is_behind and direction > 0) and _seconds_to_overlap(bumper, other)[0] == 0
+    ):
         return "drove_into"
     return "hit_from_behind" if is_behind else "side_on"
 
 
 def _closest_call(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> ClosestCall | None:
-    """As in nuPlan, only while the ego moves, and not for actors that are behind it or already touch it."""
-    moving, heights = log.ticks["speed"] > _STANDING_MPS, log.ticks["location"][:, 2]
+    """Returns the moment with the least time to a collision, or None if none is within the horizon.
+
+    As in nuPlan, it looks only while the ego moves, and not at actors that are behind it or already touch it.
+    """
+    moving = log.ticks["speed"] > _STANDING_MPS
+    heights = log.ticks["location"][:, 2]
     pairs = [
         (tick, actor)
         for tick, actors in around.items()
         if moving[tick - 1]
         for actor in actors
-        if 2 * actor.extent[2] > _FLAT_M and abs(actor.location[2] - heights[tick - 1]) < 3
+        if 2 * actor.extent[2] > _FLAT_M and abs(actor.location[2] - heights[tick - 1]) < _SAME_LEVEL_M
     ]
     if not pairs:
         return None
-    ego, others = _ego(log, np.array([tick - 1 for tick, _ in pairs])), _others([actor for _, actor in pairs])
-    seconds, offset = _seconds_apart(ego, others), others.centre - ego.centre
-    is_behind = (offset * _heading(ego.yaw)).sum(axis=1) < math.cos(math.radians(_BEHIND_DEGREES)) * np.hypot(*offset.T)
+    ego = _ego_boxes(log, np.array([tick - 1 for tick, _ in pairs]))
+    others = _actor_boxes([actor for _, actor in pairs])
+    seconds = _seconds_to_overlap(ego, others)
+    offset = others.centre - ego.centre
+    is_behind = (offset * _heading(ego.yaw)).sum(axis=1) < math.cos(math.radians(_BEHIND_DEG)) * np.hypot(*offset.T)
     seconds[is_behind | (seconds == 0)] = np.inf
-    if seconds[closest := int(seconds.argmin())] > _HORIZON_S:
+    closest = int(seconds.argmin())
+    if seconds[closest] > _HORIZON_S:
         return None
     tick, actor = pairs[closest]
     return ClosestCall(
@@ -158,33 +199,40 @@ def _closest_call(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Close
     )
 
 
-def _seconds_apart(a: _Boxes, b: _Boxes) -> Floats:
-    """When the boxes first overlap: 0 if they do now, and infinite if they never will."""
+def _seconds_to_overlap(a: _Boxes, b: _Boxes) -> Floats:
+    """Returns, for each row, when the two boxes first overlap: 0 if they do now, and infinity if they never will.
+
+    Two boxes overlap while their shadows do on the directions of all four of their sides.
+    """
     own = [(_heading(boxes.yaw + n * math.pi / 2), boxes.extent[:, n]) for boxes in (a, b) for n in (0, 1)]
-    enter, leave = np.zeros(len(a.yaw)), np.full(len(a.yaw), np.inf)
+    enter = np.zeros(len(a.yaw))
+    leave = np.full(len(a.yaw), np.inf)
     for axis, _ in own:
         reach = sum(half * np.abs((axis * other).sum(axis=1)) for other, half in own)
-        gap, rate = (
-            ((second - first) * axis).sum(axis=1) for first, second in ((a.centre, b.centre), (a.velocity, b.velocity))
-        )
-        ends = np.array([-reach - gap, reach - gap]) / np.where(np.abs(rate) < 1e-9, 1e-9, rate)
-        enter, leave = np.maximum(enter, ends.min(axis=0)), np.minimum(leave, ends.max(axis=0))
+        offset = ((b.centre - a.centre) * axis).sum(axis=1)
+        rate = ((b.velocity - a.velocity) * axis).sum(axis=1)
+        ends = np.array([-reach - offset, reach - offset]) / np.where(np.abs(rate) < 1e-9, 1e-9, rate)
+        enter = np.maximum(enter, ends.min(axis=0))
+        leave = np.minimum(leave, ends.max(axis=0))
     return np.where(enter <= leave, enter, np.inf)
 
 
 def _heading(yaw: Floats) -> Floats:
+    """Returns the unit vector of each yaw, which is in radians."""
     return np.column_stack([np.cos(yaw), np.sin(yaw)])
 
 
-def _ego(log: Log, rows: NDArray[np.intp]) -> _Boxes:
+def _ego_boxes(log: Log, rows: NDArray[np.intp]) -> _Boxes:
+    """Returns the ego's box on those rows of the log. It moves along its heading, backwards if it is reversing."""
     assert log.meta is not None
-    places, yaw = log.ticks["location"][:, :2], np.radians(log.ticks["rotation"][rows, 1])
+    places = log.ticks["location"][:, :2]
+    yaw = np.radians(log.ticks["rotation"][rows, 1])
     travel = np.gradient(places, axis=0)[rows] if len(places) > 1 else _heading(yaw)
     speed = np.copysign(log.ticks["speed"][rows], (travel * _heading(yaw)).sum(axis=1))
     return _Boxes(places[rows], yaw, np.tile(log.meta.ego.extent[:2], (len(rows), 1)), speed[:, None] * _heading(yaw))
 
 
-def _others(actors: list[NearbyActor]) -> _Boxes:
+def _actor_boxes(actors: list[NearbyActor]) -> _Boxes:
     table = np.array(
         [(*actor.location[:2], math.radians(actor.yaw), *actor.extent[:2], actor.speed) for actor in actors]
     )

@@ -47,11 +47,11 @@ def judge_attempt(attempt: Path, rule_sets: Sequence[RuleSet]) -> list[Result]:
     def judge() -> list[Result]:
         log = read_attempt(attempt)
         # The cache names no folder, since the same attempt can be reached by other paths.
-        return [_from(Path(), result_of_log(log, rules)) for rules in rule_sets]
+        return [_with_source(Path(), result_of_log(log, rules)) for rules in rule_sets]
 
     choices = [(r.name, r.base and r.base.name, r.thresholds, r.factors, r.weights, r.tick_cap) for r in rule_sets]
     files = [attempt / name for name in (META_FILE, TICKS_FILE, END_FILE)]
-    return [_from(attempt, result) for result in cached("results", files, repr(choices), _RESULTS, judge)]
+    return [_with_source(attempt, result) for result in cached("results", files, repr(choices), _RESULTS, judge)]
 
 
 def result_of_log(log: Log, rules: RuleSet, bare_name: str = "") -> Result:
@@ -100,7 +100,8 @@ def result_of_log(log: Log, rules: RuleSet, bare_name: str = "") -> Result:
 
 def _durations(log: Log, score: RouteScore) -> tuple[float, float]:
     """Returns the simulated and the wall-clock seconds up to where those rules end the drive."""
-    clock, wall = log.ticks["sim_time"], log.ticks["timestamp"]
+    clock = log.ticks["sim_time"]
+    wall = log.ticks["timestamp"]
     if log.end and score.ticks_scored == len(clock):
         return log.end.sim_time, log.end.wall_time
     if score.ticks_scored == 0:
@@ -112,5 +113,6 @@ def _durations(log: Log, score: RouteScore) -> tuple[float, float]:
     return float(end_s - start_s), float(wall[last] - wall[0])
 
 
-def _from(attempt: Path, result: Result) -> Result:
+def _with_source(attempt: Path, result: Result) -> Result:
+    """Returns the result as coming from that attempt's folder."""
     return replace(result, source=attempt, motion_source=result.motion_source and attempt)

@@ -14,7 +14,7 @@ from scoring.reading.attempts import judge_route
 from scoring.reading.pool import Pool
 from scoring.reading.records import ResultFile, read_result_file
 from scoring.reading.result_files import add_published_conditions, add_result_files, conversion_notices
-from scoring.reading.rule_inference import identify
+from scoring.reading.rule_inference import infer_rules
 from scoring.reading.runs import RouteJudge, add_logs
 from scoring.reading.sources import Sources, find_sources, repetition_folders
 from scoring.results import Result
@@ -22,7 +22,7 @@ from scoring.rules.rule_sets import BENCH2DRIVE, CORE, RuleSet, default_rule_set
 from scoring.statistics.order import order_of
 
 JunctionThresholds = Callable[[Sequence[str]], Mapping[str, float]]
-"""Gives `abilities.junction_threshold` by route id. Result files do not hold it; it takes routes and maps."""
+"""Such a function gives `junction_threshold` by route id. Result files lack it; it takes routes and maps."""
 
 
 def evaluate(
@@ -35,17 +35,19 @@ def evaluate(
     as_repetitions: bool = False,
     judge: RouteJudge = judge_route,
 ) -> Evaluation:
-    """Without `rule_sets`, logs get `core` and their benchmark, and result files the rules that made them.
+    """Reads and scores everything under those paths, and refuses results that do not belong together.
 
-    `routes` must hold every route that is found, and `only` leaves out those that it lacks. With `as_repetitions`,
-    each path, or each folder in a single path, holds further repetitions of the same routes. A caller that
-    evaluates one run again and again can give a `judge` that keeps what it has read.
+    Without `rule_sets`, logs get `core` and their benchmark, and result files the rules that made them.
+
+    `routes` must hold every route that is found, and `only` leaves out those that it lacks. With `as_repetitions`, each
+    path, or each folder in a single path, holds further repetitions of the same routes. A caller that evaluates one run
+    again and again can give a `judge` that keeps what it has read.
     """
     sources = find_sources(paths)
     files = {path: read_result_file(path) for path in sources.result_files}
     evaluation = _empty_evaluation(sources, files, rule_sets)
     pool = Pool(evaluation, routes, only, as_repetitions)
-    parts = _repetitions(paths) if as_repetitions else {paths[0]: sources}
+    parts = _sources_by_repetition(paths) if as_repetitions else {paths[0]: sources}
     results_by_part = {}
     traffic_seeds: set[tuple[int, int]] = set()
     for path, part in parts.items():
@@ -53,7 +55,8 @@ def evaluate(
         count_before = len(evaluation.main_results)
         add_logs(pool, part, judge)
         add_result_files(pool, {file: files[file] for file in part.result_files if file in files}, part.metric_files)
-        added = results_by_part[path] = evaluation.main_results[count_before:]
+        added = evaluation.main_results[count_before:]
+        results_by_part[path] = added
         seeds = {(result.setup.seed, result.repetition - first_repetition) for result in added if result.setup}
         evaluation.repeats_a_seed |= not seeds.isdisjoint(traffic_seeds)
         traffic_seeds |= seeds
@@ -76,15 +79,17 @@ def evaluate(
 
 
 def _empty_evaluation(sources: Sources, files: Mapping[Path, ResultFile], wanted: Sequence[RuleSet]) -> Evaluation:
+    """Returns an evaluation without results, whose rule sets are the wanted ones or else those of the input."""
     notices = [f"{run} is a run of its own, and is left out; name it to score it." for run in sources.inner_runs]
     if sources.unreadable:
         notices.append(
             f"Passed over, since they cannot be read ({len(sources.unreadable)}): {some(sources.unreadable)}"
         )
     if files:
-        identity = identify(files)
-        native, default = identity.fitting, identity.fitting[:1]
-        notices += [*identity.notices, *conversion_notices(identity, wanted, next(iter(files)))]
+        inferred = infer_rules(files)
+        native = inferred.fitting
+        default = inferred.fitting[:1]
+        notices += [*inferred.notices, *conversion_notices(inferred, wanted, next(iter(files)))]
     else:
         setup = sources.setup()
         default = default_rule_sets(setup) if setup or sources.tick_files else [CORE, BENCH2DRIVE]
@@ -96,24 +101,26 @@ def _empty_evaluation(sources: Sources, files: Mapping[Path, ResultFile], wanted
     )
 
 
-def _repetitions(paths: Sequence[Path]) -> dict[Path, Sources]:
+def _sources_by_repetition(paths: Sequence[Path]) -> dict[Path, Sources]:
+    """Returns the sources of each path that is to be one repetition, and refuses runs of different routes."""
     paths = list({path.resolve(): path for path in paths}.values())
     parts = {path: find_sources([path]) for path in (paths if len(paths) > 1 else repetition_folders(paths[0]))}
     lists = {
         path: {r.id for run in part.runs.values() for r in run.routes} for path, part in parts.items() if part.runs
     }
     for path, ids in lists.items():
-        if ids != lists[first := next(iter(lists))]:
+        first = next(iter(lists))
+        if ids != lists[first]:
             # Otherwise the routes that failed could be given a second chance, and the others none.
             raise InputError(f"{first} and {path} have different routes, so one is no repetition of the other")
     return parts
 
 
 def _is_copy(ours: Sequence[Result], theirs: Sequence[Result]) -> bool:
-    """Whether two repetitions hold the very same drives, down to their wall-clock times.
+    """Returns whether two repetitions hold the very same drives, down to their wall-clock times.
 
-    Among our own runs one such drive is enough, since a backup may have been driven on. Other files must be
-    alike on every route that they share, since a route that failed to start has the same record each time.
+    Among our own runs one such drive is enough, since a backup may have been driven on. Other files must be alike on
+    every route that they share, since a route that failed to start has the same record each time.
     """
     other = by_route(theirs)
     shared = [result for result in ours if other[result.route]]
@@ -122,6 +129,7 @@ def _is_copy(ours: Sequence[Result], theirs: Sequence[Result]) -> bool:
 
 
 def _add_junction_thresholds(evaluation: Evaluation, find: JunctionThresholds) -> None:
+    """Gives a junction threshold to the results that test Traffic_Signs and have none."""
     wanted = {
         result.route
         for rules in evaluation.rule_sets

@@ -10,7 +10,7 @@ from scoring.reading.records import Record, read_metric_file
 
 
 class MetricFiles:
-    """Agents put it anywhere below a folder whose name ends with the record's `save_name`."""
+    """Matches metric files to records. Agents put one anywhere below a folder whose name ends with the `save_name`."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._unused = dict.fromkeys(paths)
@@ -23,6 +23,7 @@ class MetricFiles:
                     self._by_name.setdefault("_".join(words[start:]), []).append(path)
 
     def motion_of(self, record: Record) -> tuple[Path, Motion] | None:
+        """Returns the record's metric file and the motion in it, or None if it has no single readable one."""
         paths = list(dict.fromkeys(self._by_name.get(record.save_name, ()))) if record.save_name else []
         for path in paths:
             self._unused.pop(path, None)
@@ -35,6 +36,7 @@ class MetricFiles:
             return None
 
     def notices(self, with_unused: bool) -> Iterator[str]:
+        """Yields what was wrong with the files, and with `with_unused` also names those that matched no record."""
         yield from self._problems
         if self._unused and with_unused:
             names = [*map(str, self._unused)]

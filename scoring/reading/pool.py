@@ -16,6 +16,8 @@ from scoring.results import Result, scenario_type_among
 
 
 class Pool:
+    """A pool fills an evaluation. It checks each run, route and drive against the route list and all before it."""
+
     def __init__(
         self,
         evaluation: Evaluation,
@@ -23,7 +25,7 @@ class Pool:
         only: Sequence[RouteInfo] | None,
         as_repetitions: bool,
     ) -> None:
-        """`routes` must hold every route that is added, and `only` leaves out those that it lacks."""
+        """Begins a pool in which every route must be among `routes`, and those that `only` lacks are left out."""
         self.evaluation = evaluation
         self._given = None if routes is None else {route.id: route for route in routes}
         self._only = None if only is None else {route.id: route for route in only}
@@ -35,6 +37,7 @@ class Pool:
         self.is_narrowed = only is not None
 
     def wants(self, route: str) -> bool:
+        """Returns whether the route of that id is to be scored, which only `--only` can deny."""
         return self._only is None or route in self._only
 
     def begin_repetition(self) -> int:
@@ -44,6 +47,7 @@ class Pool:
         return self._first_repetition
 
     def shifted(self, drive: Drive) -> Drive:
+        """Returns the drive with the number that its repetition has in the evaluation."""
         return drive[0], drive[1] + self._first_repetition
 
     def admit_setup(
@@ -62,18 +66,21 @@ class Pool:
         evaluation.versions.update(versions)
 
     def admit(self, found: Conditions, source: Path) -> None:
+        """Adds those conditions to the evaluation's, and refuses them if they rule out pooling."""
         if refused := differences(self.evaluation.conditions, found, Use.POOL):
             earlier = self._source_of[refused[0].aspect]
             raise InputError(f"{earlier} and {source} differ in their {refused[0]}; score them separately")
-        for aspect in [aspect for aspect in found if aspect not in self._source_of]:
-            self.evaluation.conditions[aspect] = found[aspect]
-            self._source_of[aspect] = source
+        for aspect, condition in found.items():
+            if aspect not in self._source_of:
+                self.evaluation.conditions[aspect] = condition
+                self._source_of[aspect] = source
 
     def admit_route_list(self, routes: Sequence[RouteInfo], source: Path) -> None:
         """Takes the routes that a run was to drive."""
-        for route in (each for each in routes if self.wants(each.id)):
-            self._check_against_route_file(route.id, conditions.of_route(route), source)
-            self._own_routes[route.id] = route
+        for route in routes:
+            if self.wants(route.id):
+                self._check_against_route_file(route.id, conditions.of_route(route), source)
+                self._own_routes[route.id] = route
 
     def admit_route(self, route: str, found: Conditions, source: Path) -> None:
         """Refuses a drive that is not of the route file's route of that id."""
@@ -92,7 +99,10 @@ class Pool:
                 )
 
     def is_new(self, found: Record | Result, drive: Drive, source: Path) -> bool:
-        """Returns False for a copy of an earlier record or result. Two different ones cannot both count for a drive."""
+        """Notes a drive's record or result, and returns whether it is the first.
+
+        A copy of the first returns False. A different one is refused, since both cannot count.
+        """
         first, first_source = self._seen.setdefault(self.shifted(drive), (found, source))
         if first is found:
             return True

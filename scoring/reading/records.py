@@ -1,4 +1,4 @@
-"""Route records in the leaderboard's shape, and the files that hold them. Only this module parses their text."""
+"""A record is one drive in an official result file. Only this module parses records' messages and statuses."""
 
 import contextlib
 import math
@@ -34,31 +34,40 @@ from scoring.rules.score import (
 )
 
 METRIC_FILE = "metric_info.json"
+"""Bench2Drive's agents write the ego's motion into a file of this name, from which comfort is computed."""
 
 _LONGEST_SHORT_ROUTE_M = 600.0
-"""Bench2Drive's routes have one scenario and at most 223 m. The Leaderboard's have many, and about 1 km or more."""
+"""A route up to this length is taken to have one scenario.
+
+Bench2Drive's routes have one scenario and at most 223 m. The Leaderboard's have many, and about 1 km or more.
+"""
 _BEGINNING_BYTES = 2**16
+"""A file that is too large to parse is searched this far for the key that marks a result file."""
 _PERCENTAGE = re.compile(r"(\d+\.?\d*)%")
 _METRES = re.compile(r"about (\d+\.?\d*) meters")
 
 
 class RecordScores(LogModel):
+    """A record stores its route completion, its penalty, and their product, which is the driving score."""
+
     score_route: Annotated[float, Field(ge=0, le=100)]
     score_penalty: Annotated[float, Field(ge=0, le=1)]
     score_composed: Annotated[float, Field(ge=0, le=100)]
 
 
 class RecordMeta(LogModel):
+    """A record stores the length of its route and the duration of its drive."""
+
     route_length: float | None
-    """m."""
+    """The length is in metres."""
     duration_game: float
-    """Simulated seconds."""
+    """The drive took this many simulated seconds."""
     duration_system: float
-    """Wall-clock seconds."""
+    """The drive took this many wall-clock seconds."""
 
 
 class Record(LogModel):
-    """One route in a result file, without the `index`, which only says where in the file it stood."""
+    """A record is one drive in a result file. Its `index` is left out, since that only says where it stood."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -78,6 +87,7 @@ class Record(LogModel):
     @model_validator(mode="before")
     @classmethod
     def _without_details(cls, given: Any) -> Any:
+        """Drops the objects of details from the lists of messages, and notes whether there were any."""
         found = given.get("infractions") if isinstance(given, dict) else None
         if not (isinstance(found, dict) and all(isinstance(items, list) for items in found.values())):
             return given
@@ -112,17 +122,20 @@ def record_of(result: Result) -> Record:
 def result_of_record(
     record: Record, source: Path, rules: RuleSet, is_native: bool, metrics: tuple[Path, Motion] | None
 ) -> Result:
-    """`is_native` says that those rules, or the ones that they derive from, gave the record its stored scores."""
+    """Returns a record's result under those rules, with its stored scores where they hold and new ones otherwise.
+
+    `is_native` says that those rules, or the ones that they derive from, gave the record its stored scores.
+    """
     metric_file, motion = metrics or (None, None)
     score = parse_record(record, rules.name)
     base = rules.base or rules
-    again = rescored(score, rules)
-    if again is None and not (is_native and rules is base):
+    recomputed = rescored(score, rules)
+    if recomputed is None and not (is_native and rules is base):
         raise InputError(f"{source}: {record.route_id} has a message with no usable percentage")
-    if again and rules is not STORED:
-        # Messages round their percentages, so the stored scores stand wherever they can.
-        stands = is_native and (rules is base or rescored(score, base) == replace(again, rule_set=base.name))
-        score = replace(score, infractions=again.infractions) if stands else again
+    if recomputed and rules is not STORED:
+        # Messages round their percentages, so the stored scores are kept wherever they can be.
+        keeps_stored = is_native and (rules is base or rescored(score, base) == replace(recomputed, rule_set=base.name))
+        score = replace(score, infractions=recomputed.infractions) if keeps_stored else recomputed
     route, repetition = record.route_and_repetition()
     return Result(
         score=score,
@@ -145,14 +158,17 @@ def result_of_record(
 
 
 def _scenario_type_in(record: Record) -> str | None:
-    """A record names only its route's first scenario, which is the only one on a short route."""
+    """Returns the scenario type of a short route, and None for a long one.
+
+    A record names only its route's first scenario, which is the only one on a short route.
+    """
     if not record.scenario_name or (record.meta.route_length or 0.0) > _LONGEST_SHORT_ROUTE_M:
         return None
     return scenario_type_of(record.scenario_name)
 
 
 def parse_record(record: Record, rule_set: str) -> RouteScore:
-    """The stored scores of an imported record, with its status and messages as typed values."""
+    """Returns the stored scores of an imported record, with its status and messages as typed values."""
     infractions = {
         kind: [_parse_infraction(kind, message) for message in record.infractions.get(kind, ())]
         for kind in (*record.infractions, *COEFFICIENT_OF)
@@ -170,7 +186,9 @@ def parse_record(record: Record, rule_set: str) -> RouteScore:
 
 
 def _parse_infraction(kind: str, message: str) -> Infraction:
-    percent = float(match[1]) if (match := _PERCENTAGE.search(message)) else None
+    """Returns the infraction that a message tells of. Its `percent` is NaN if it needs one and the message has none."""
+    match = _PERCENTAGE.search(message)
+    percent = float(match[1]) if match else None
     if kind == LANES:
         metres = sum(map(float, _METRES.findall(message)))
         return Infraction(kind, None, None, message, percent=math.nan if percent is None else percent, amount=metres)
@@ -181,7 +199,7 @@ def _parse_infraction(kind: str, message: str) -> Infraction:
 
 
 def rescored(score: RouteScore, rules: RuleSet) -> RouteScore | None:
-    """What those rules make of a record's messages. None if one of them lacks a percentage that they need."""
+    """Returns what those rules make of a record's messages, or None if one lacks a percentage that they need."""
     found = [each for of_kind in score.infractions.values() for each in of_kind]
     if any(rules.coefficient_of.get(each.kind) and not each.percent <= 100 for each in found):
         return None
@@ -190,13 +208,15 @@ def rescored(score: RouteScore, rules: RuleSet) -> RouteScore | None:
 
 
 class Checkpoint(LogModel):
+    """The `_checkpoint` of a result file holds its records."""
+
     records: list[Record]
     progress: Any = None
-    """Officially, how many routes are done and how many there are."""
+    """The official evaluator writes here how many routes are done, and how many there are."""
 
 
 class ExportedDrive(LogModel):
-    """What our own export says of a drive, and the leaderboard's shape has no place for."""
+    """Our own export says this of a drive, since the leaderboard's shape has no place for it."""
 
     details: dict[str, str] = Field(default_factory=dict)
     cut_short: bool = False
@@ -205,9 +225,11 @@ class ExportedDrive(LogModel):
 
 
 class ResultFile(LogModel):
+    """A result file comes from the official evaluator or from our export, which adds the `tachograph` keys."""
+
     checkpoint: Checkpoint = Field(alias="_checkpoint")
     tachograph: Setup | None = None
-    """Only in our own exports, so that scores from the embedded server never lose that label."""
+    """Our own exports keep the run's setup, so that scores from the embedded server never lose that mark."""
     tachograph_rules: str | None = None
     tachograph_unsupported: dict[str, str] = Field(default_factory=dict)
     tachograph_gaps: dict[str, NoResultReason] = Field(default_factory=dict)
@@ -222,6 +244,8 @@ class ResultFile(LogModel):
 
 
 class _AnyJson(BaseModel):
+    """Any JSON object fits this model, which only shows whether it has a `_checkpoint`."""
+
     checkpoint: Any = Field(alias="_checkpoint", default=None)
 
 
@@ -236,12 +260,16 @@ def is_result_file(path: Path) -> bool:
         data = read_json(path)
         return _AnyJson.model_validate_json(data).checkpoint is not None
     except InputError as error:
-        raise (InputError if _begins_as_result_file(path) else DamagedSideFile)(str(error)) from None
+        if _begins_as_result_file(path):
+            raise InputError(str(error)) from None
+        raise DamagedSideFile(str(error)) from None
     except ValidationError as error:
-        if error.errors()[0]["type"] == "json_invalid":
-            is_shard = b'"_checkpoint"' in data.replace(b"\0", b"")  # also in UTF-16
-            raise (InputError if is_shard else DamagedSideFile)(f"{path}: {first_problem(error)}") from None
-        return False
+        if error.errors()[0]["type"] != "json_invalid":
+            return False
+        problem = f"{path}: {first_problem(error)}"
+        if b'"_checkpoint"' in data.replace(b"\0", b""):  # also in UTF-16
+            raise InputError(problem) from None
+        raise DamagedSideFile(problem) from None
 
 
 def _begins_as_result_file(path: Path) -> bool:
@@ -258,6 +286,8 @@ def read_result_file(path: Path) -> ResultFile:
 
 
 class _Sample(LogModel):
+    """A sample is the ego's motion on one step, as a `metric_info.json` holds it."""
+
     acceleration: Vector
     angular_velocity: Vector
     forward_vector: Vector

@@ -13,27 +13,28 @@ from scoring.evaluation import Drive
 from scoring.reading.metric_files import MetricFiles
 from scoring.reading.pool import Pool
 from scoring.reading.records import ExportedDrive, Record, ResultFile, result_of_record
-from scoring.reading.rule_inference import Identity
+from scoring.reading.rule_inference import InferredRules
 from scoring.reading.tick_caps import proven_caps
 from scoring.results import Result
 from scoring.rules.rule_sets import RULE_SETS, STORED, RuleSet
 from scoring.rules.score import FAILURES
 
-_NO_LABEL = ExportedDrive()
+_PLAIN_DRIVE = ExportedDrive()
+"""This is assumed of a drive of which its file says nothing beyond the record."""
 
 
-def conversion_notices(identity: Identity, wanted: Sequence[RuleSet], file: Path) -> Iterator[str]:
-    """Refuses rules that the files do not say enough for."""
-    own = identity.fitting[0].name
+def conversion_notices(inferred: InferredRules, wanted: Sequence[RuleSet], file: Path) -> Iterator[str]:
+    """Yields a notice for each wanted rule set that did not make the files, and refuses one they say too little for."""
+    own = inferred.fitting[0].name
     for rules in wanted:
         base = rules.base or rules
         if "result file" not in rules.inputs or rules.thresholds != base.thresholds:
             lacking = "changed thresholds" if "result file" in rules.inputs else f"the {base.name} rules"
             raise InputError(f"{file}: a result file has no ticks, so it cannot be scored with {lacking}")
-        if base.name in (fitting.name for fitting in identity.fitting):
+        if base.name in (fitting.name for fitting in inferred.fitting):
             continue
         origin = "unknown rules" if own == STORED.name else own
-        if base.name not in identity.convertible:
+        if base.name not in inferred.convertible:
             raise InputError(f"{file}: was scored under {origin}, whose messages do not tell a {base.name} score")
         yield (
             f"The {rules.name} scores are converted from {origin}: the penalties are computed anew from the messages, "
@@ -43,13 +44,19 @@ def conversion_notices(identity: Identity, wanted: Sequence[RuleSet], file: Path
 
 def add_result_files(pool: Pool, files: Mapping[Path, ResultFile], metric_paths: Sequence[Path]) -> None:
     """Adds each record once. As in our own runs, one that a simulator crash ended yields to another of its drive."""
-    evaluation, metrics = pool.evaluation, MetricFiles(metric_paths)
-    # The official merge tool drops our label, so a file without one conflicts only if it adds a record.
-    labelled_first = sorted(files, key=lambda path: files[path].tachograph is None)
-    records = [(path, *keyed) for path in labelled_first for keyed in _keyed(files[path]) if pool.wants(keyed[0][0])]
+    evaluation = pool.evaluation
+    metrics = MetricFiles(metric_paths)
+    # The official merge tool drops our own keys, so a file without them conflicts only if it adds a record.
+    exports_first = sorted(files, key=lambda path: files[path].tachograph is None)
+    records = [
+        (path, drive, record)
+        for path in exports_first
+        for drive, record in _records_by_drive(files[path])
+        if pool.wants(drive[0])
+    ]
     finished = {drive for _, drive, record in records if not _is_simulator_crash(record)}
-    for path in labelled_first:
-        _add_label(pool, files[path], path)
+    for path in exports_first:
+        _add_exported_run(pool, files[path], path)
     replaced = []
     for path, drive, record in records:
         if _is_simulator_crash(record) and drive in finished:
@@ -64,12 +71,12 @@ def add_result_files(pool: Pool, files: Mapping[Path, ResultFile], metric_paths:
             result_of_record(record, path, rules, not evaluation.is_converted(rules), motion)
             for rules in evaluation.rule_sets
         ]
-        pool.add([replace(_with_label(result, files[path]), repetition=drive[1]) for result in results])
+        pool.add([replace(_with_exported_drive(result, files[path]), repetition=drive[1]) for result in results])
     if replaced:
         evaluation.notices.append(
             f"Lost to a simulator crash, and replaced by another record ({len(replaced)}): {some(replaced)}"
         )
-    evaluation.notices += [*_progress_notices(files), *_foreign_kinds(files, evaluation.rule_sets)]
+    evaluation.notices += [*_progress_notices(files), *_foreign_kind_notices(files, evaluation.rule_sets)]
     evaluation.notices += metrics.notices(with_unused=not pool.is_narrowed)
 
 
@@ -90,7 +97,7 @@ def add_published_conditions(pool: Pool, files: Mapping[Path, ResultFile]) -> No
     evaluation.conditions = {conditions.RULES: conditions.one_of(evaluation.native)} | assumed | evaluation.conditions
 
 
-def _add_label(pool: Pool, file: ResultFile, path: Path) -> None:
+def _add_exported_run(pool: Pool, file: ResultFile, path: Path) -> None:
     """Takes over what our own export says of the run as a whole."""
     evaluation = pool.evaluation
 
@@ -111,15 +118,15 @@ def _add_label(pool: Pool, file: ResultFile, path: Path) -> None:
     evaluation.repeats_a_seed |= file.tachograph_same_seed
 
 
-def _with_label(result: Result, file: ResultFile) -> Result:
+def _with_exported_drive(result: Result, file: ResultFile) -> Result:
     """Takes over what our own export says of one drive."""
-    label = file.tachograph_drives.get(result.name, _NO_LABEL)
+    exported = file.tachograph_drives.get(result.name, _PLAIN_DRIVE)
     return replace(
         result,
-        score=replace(result.score, cut_short=result.score.cut_short or label.cut_short),
-        details=label.details,
-        interventions=label.interventions,
-        tests_ability=label.tests_ability,
+        score=replace(result.score, cut_short=result.score.cut_short or exported.cut_short),
+        details=exported.details,
+        interventions=exported.interventions,
+        tests_ability=exported.tests_ability,
         setup=file.tachograph,
     )
 
@@ -128,8 +135,11 @@ def _is_simulator_crash(record: Record) -> bool:
     return FAILURES[EndReason.SIMULATION_CRASHED] in record.status
 
 
-def _keyed(file: ResultFile) -> Iterator[tuple[Drive, Record]]:
-    """Leaderboard 1.0 writes each repetition of a route under the same name."""
+def _records_by_drive(file: ResultFile) -> Iterator[tuple[Drive, Record]]:
+    """Yields each record with its route id and repetition.
+
+    Leaderboard 1.0 writes each repetition of a route under the same name, so those are numbered as they come.
+    """
     seen = Counter[str]()
     for record in file.checkpoint.records:
         route, repetition = record.route_and_repetition()
@@ -140,11 +150,14 @@ def _keyed(file: ResultFile) -> Iterator[tuple[Drive, Record]]:
 
 
 def _progress_notices(files: Mapping[Path, ResultFile]) -> Iterator[str]:
-    unfinished, stale = [], []
+    """Yields notices on files that are unfinished, or that hold more records than their progress says."""
+    unfinished = []
+    stale = []
     for path, file in files.items():
         match file.checkpoint.progress:
             case [int(done), int(total)]:
-                unfinished += [f"{path} at {done} of {total}"] if done < total else []
+                if done < total:
+                    unfinished.append(f"{path} at {done} of {total}")
                 stale += [f"{record.route_id} in {path}" for record in file.checkpoint.records[done:]]
     if unfinished:
         yield f"Unfinished files, whose other routes were never driven ({len(unfinished)}): {some(unfinished)}"
@@ -152,7 +165,8 @@ def _progress_notices(files: Mapping[Path, ResultFile]) -> Iterator[str]:
         yield f"Records beyond their file's progress, which count but may be stale ({len(stale)}): {some(stale)}"
 
 
-def _foreign_kinds(files: Mapping[Path, ResultFile], rule_sets: Sequence[RuleSet]) -> Iterator[str]:
+def _foreign_kind_notices(files: Mapping[Path, ResultFile], rule_sets: Sequence[RuleSet]) -> Iterator[str]:
+    """Yields a notice for each rule set that does not know some kind of infraction in the records."""
     records = (record for file in files.values() for record in file.checkpoint.records)
     kinds = {kind for record in records for kind, messages in record.infractions.items() if messages}
     for rules in rule_sets:

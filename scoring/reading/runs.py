@@ -20,11 +20,13 @@ from scoring.results import Result
 from scoring.rules.rule_sets import RuleSet
 
 AttemptsAndResults = tuple[History, list[Result]]
-"""What became of a drive's attempts, and under each rule set the result of the one that counts, if any does."""
+"""This pairs a drive's history with its result under each rule set. The list is empty if no attempt counts."""
 RouteJudge = Callable[[Path, Sequence[RuleSet]], AttemptsAndResults]
+"""Such a function scores the attempts in a route's folder under some rule sets."""
 
 
 def add_logs(pool: Pool, sources: Sources, judge_route: RouteJudge) -> None:
+    """Scores the runs, route folders, attempts and bare tick files among the sources, and adds them to the pool."""
     rule_sets = pool.evaluation.rule_sets
     loose_routes = dict(sources.routes)
     for folder, run in sources.runs.items():
@@ -51,6 +53,7 @@ def add_logs(pool: Pool, sources: Sources, judge_route: RouteJudge) -> None:
 
 
 def _add_run(pool: Pool, folder: Path, run: Run, drives: Mapping[Drive, AttemptsAndResults]) -> None:
+    """Adds a run's conditions, its plan, and those of its drives whose repetition counts."""
     evaluation = pool.evaluation
     versions = [results[0].version or "" for _, results in drives.values() if results]
     pool.admit_setup(run.setup, versions, folder, conditions.of_inputs(read_inputs(folder)))
@@ -116,6 +119,7 @@ def _add_loose_drive(pool: Pool, drive: Drive, history: History, results: list[R
 
 
 def _add_drive(pool: Pool, drive: Drive, history: History, results: list[Result]) -> None:
+    """Adds a drive's results, or else the reason why it has none."""
     evaluation = pool.evaluation
     evaluation.notices += [f"{each.damage}; that attempt does not count" for each in history.attempts if each.damage]
     if results and history.counted:
@@ -129,7 +133,7 @@ def _add_drive(pool: Pool, drive: Drive, history: History, results: list[Result]
 
 
 def _add_results(pool: Pool, results: list[Result]) -> bool:
-    """Returns False for a copy of a drive that is there already."""
+    """Adds one drive's results and returns True, unless they are a copy of some that are there already."""
     first = results[0]
     if not pool.is_new(first, first.drive, first.source):
         return False

@@ -15,10 +15,13 @@ from recorder.run import RUN_FILE, Run, attempts, parse_route_name, route_folder
 from scoring.reading.records import METRIC_FILE, DamagedSideFile, is_result_file
 
 _FIRST_LINE_BYTES = 2**16
+"""A `.jsonl` file is searched this far for a field that only a tick has."""
 
 
 @dataclass
 class Sources:
+    """Sources are the runs, logs and result files that were found under some paths, sorted by kind."""
+
     runs: dict[Path, Run] = field(default_factory=dict)
     routes: dict[Path, tuple[str, int]] = field(default_factory=dict)
     """The route id and repetition of each route's folder."""
@@ -38,10 +41,11 @@ class Sources:
         return len(self.recordings()) + len(self.tick_files) + len(self.result_files)
 
     def recordings(self) -> list[Path]:
+        """Returns the folders that Tachograph has recorded: those of runs, routes and attempts."""
         return [*self.runs, *self.routes, *self.attempts]
 
     def setup(self) -> Setup | None:
-        """That of the first run or attempt. Pooling refuses any that disagrees with it."""
+        """Returns the setup of the first run or attempt. Pooling refuses any that disagrees with it."""
         for run in self.runs.values():
             return run.setup
         for folder in itertools.chain(self.attempts, *map(attempts, self.routes)):
@@ -51,6 +55,7 @@ class Sources:
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
+    """Searches the paths at any depth. It refuses a path with nothing to score, and mixed kinds of input."""
     search = _Search()
     for path in paths:
         if not path.exists():
@@ -73,33 +78,40 @@ def find_sources(paths: Sequence[Path]) -> Sources:
 
 
 class _Search:
+    """A search walks through folders and sorts what it finds. It visits each place once, however it is linked."""
+
     def __init__(self) -> None:
         self.found = Sources()
         self.revisits = 0
         self._seen: set[str] = set()
 
     def visit(self, path: Path, named: bool) -> None:
+        """Adds a file, or all that a folder holds. A JSON file that the user `named` is taken for a result file."""
         if path.name == RUN_FILE or (path.name in (TICKS_FILE, META_FILE, END_FILE) and _is_attempt(path.parent)):
             path = path.parent
-        if not self._is_new(path):
+        if not self._note_visit(path):
             return
         if path.is_dir():
-            self._folder(path)
+            self._visit_folder(path)
         elif path.suffix.lower() == ".jsonl":
             self.found.tick_files.append(path)
         elif path.name == METRIC_FILE:
             self.found.metric_files.append(path)
         elif path.suffix.lower() == ".json":
             try:
-                self.found.result_files += [path] if named or is_result_file(path) else []
+                if named or is_result_file(path):
+                    self.found.result_files.append(path)
             except DamagedSideFile as error:
                 self.found.unreadable.append(str(error))
 
-    def _folder(self, folder: Path) -> None:
+    def _visit_folder(self, folder: Path) -> None:
         if (folder / RUN_FILE).exists():
-            run = self.found.runs[folder] = read_model(folder / RUN_FILE, Run)
+            run = read_model(folder / RUN_FILE, Run)
+            self.found.runs[folder] = run
             routes = {route_folder(folder, *key): key for key in run.drives(folder)}
-            self.found.routes |= {route: key for route, key in routes.items() if self._is_new(route)}
+            for route, drive in routes.items():
+                if self._note_visit(route):
+                    self.found.routes[route] = drive
             for other in sorted(set(folder.iterdir()) - set(routes)):
                 self.found.inner_runs += [Path(top) for top, _, names in os.walk(other) if RUN_FILE in names]
         elif _is_attempt(folder):
@@ -113,22 +125,26 @@ class _Search:
                 if not child.name.startswith("."):
                     self.visit(child, named=False)
 
-    def _is_new(self, path: Path) -> bool:
+    def _note_visit(self, path: Path) -> bool:
+        """Counts a visit to that place, and returns whether it is the first."""
         resolved = os.path.realpath(path)
-        new = resolved not in self._seen
+        if resolved in self._seen:
+            self.revisits += 1
+            return False
         self._seen.add(resolved)
-        self.revisits += not new
-        return new
+        return True
 
 
 def repetition_folders(path: Path) -> list[Path]:
-    """The folders in `path` that hold results, such as one for each seed. It is `path` itself if it holds some."""
+    """Returns the folders in `path` that hold results, such as one for each seed, or `path` if it holds some itself."""
     if not path.is_dir() or (path / RUN_FILE).exists():
         return [path]
     found = []
     for child in sorted(child for child in path.iterdir() if not child.name.startswith(".")):
-        (search := _Search()).visit(child, named=False)
-        found += [child] if len(search.found) else []
+        search = _Search()
+        search.visit(child, named=False)
+        if len(search.found):
+            found.append(child)
     return found if found and all(map(Path.is_dir, found)) else [path]
 
 
@@ -139,5 +155,8 @@ def _has_ticks(path: Path) -> bool:
 
 
 def _is_attempt(folder: Path) -> bool:
-    """Two of its files are enough, so that one that has lost another is an error and not passed over."""
+    """Returns whether the folder is an attempt's.
+
+    Two of its files are enough, so that one that has lost another is an error and not passed over.
+    """
     return sum((folder / name).exists() for name in (META_FILE, TICKS_FILE, ACTORS_FILE, END_FILE)) >= 2

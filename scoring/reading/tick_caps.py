@@ -17,13 +17,18 @@ _ROUND_TICKS = 500
 
 @dataclass(frozen=True)
 class ProvenCaps:
+    """This holds the tick caps that some result files prove, and notices on those that are not the official one."""
+
     by_file: dict[Path, str]
     """The cap of each file that proves one, such as `2000` or `over 4000`."""
     notices: list[str]
 
 
 def proven_caps(files: Mapping[Path, Sequence[Record]], official: int) -> ProvenCaps:
-    """A record proves a cap by having been stopped at it, or rules the official one out by being longer."""
+    """Returns the tick cap that each file's records prove, if they prove one.
+
+    A record proves a cap by having been stopped at it, or rules the official one out by being longer.
+    """
     records = [record for own in files.values() for record in own]
     stops = Counter(ticks for _, ticks in {(each.route_id, _ticks(each)) for each in records if _was_capped(each)})
     longest = max(map(_ticks, records), default=0)
@@ -63,5 +68,8 @@ def _was_capped(record: Record) -> bool:
 
 
 def _ticks(record: Record) -> int:
-    """The official clock includes the step on which the cap strikes, which is no tick of the drive."""
+    """Returns how many ticks a record's drive had.
+
+    The official clock includes the step on which the cap strikes, which is no tick of the drive.
+    """
     return round(min(record.meta.duration_game, 1e9) / STEP_S) - 1

@@ -1,1 +1,1 @@
-"""The rule sets, which turn one log into one score."""
+"""A rule set turns one log into one score. `rule_sets` lists the built-in ones."""

@@ -1,4 +1,4 @@
-"""The table of built-in rule sets."""
+"""Defines what a rule set is, and lists the built-in ones in `RULE_SETS`."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -41,21 +41,23 @@ class UnsuitableRules(InputError):
 
 
 class LiveLimits(Protocol):
-    """The rules that end a route, applied tick by tick while it is driven."""
+    """Live limits are the rules that end a route, applied tick by tick while it is driven."""
 
     @property
     def at_goal(self) -> bool:
         """Whether these limits have seen the ego reach the goal."""
 
     def step(self, tick: TickRecord) -> EndReason | None:
-        """Why the route ends on this tick, or None if it goes on."""
+        """Returns why the route ends on this tick, or None if it goes on."""
 
 
 @dataclass(frozen=True)
 class RuleSet:
+    """A rule set says how a log becomes a score: which infractions it finds, what they cost, and what ends a route."""
+
     name: str
     inputs: tuple[InputKind, ...]
-    """The kinds of input that it can score."""
+    """The rule set can score these kinds of input."""
     thresholds: StrictModel
     """The numbers that a rule file may change. `judge` and `make_limits` get them as their second argument."""
     judge: Callable[[Log, Any], Findings]
@@ -67,7 +69,7 @@ class RuleSet:
     """What `meta.json` calls these limits."""
     tick_cap: int | None
     metrics: Literal["bench2drive", "leaderboard"] | None = None
-    """Whether its summary has efficiency, comfort and the abilities, or those of the Leaderboard's benchmarks."""
+    """This chooses a summary's further figures: efficiency, comfort and the abilities, or the Leaderboard's."""
     factors: Mapping[str, float] = field(default_factory=dict)
     """The coefficients whose factors are not those of `PENALTY_VALUE_DICT` and `PENALTY_PERC_DICT`."""
     weights: Mapping[str, float] = field(default_factory=dict)
@@ -76,20 +78,27 @@ class RuleSet:
     """The built-in rule set from which a rule file derived this one."""
 
     def live_limits(self, plan: Plan) -> LiveLimits:
+        """Returns new limits for one drive along that plan, for the executor to step."""
         return self.make_limits(plan, self.thresholds)
 
     def coefficients(self) -> dict[str, float]:
+        """Returns the factor or weight of each coefficient that these rules use, by name."""
         in_degrees = {name: factor for name, (factor, _) in PENALTY_PERC_DICT.items()}
         known = {**PENALTY_VALUE_DICT, **in_degrees, **self.factors, **self.weights}
         return {name: value for name, value in known.items() if name in self.coefficient_of.values()}
 
     def priced(self, infraction: Infraction) -> Infraction:
-        if (name := self.coefficient_of.get(infraction.kind)) is None:
+        """Returns the infraction with the factor or the weight that it costs under these rules."""
+        name = self.coefficient_of.get(infraction.kind)
+        if name is None:
             return infraction
-        value, share = self.coefficients()[name], infraction.percent / 100
+        value = self.coefficients()[name]
+        share = infraction.percent / 100
         if name in self.weights:
             return replace(infraction, weight=value * share)
-        return replace(infraction, factor=1 - (1 - value) * share if name in PENALTY_PERC_DICT else value)
+        if name in PENALTY_PERC_DICT:
+            return replace(infraction, factor=1 - (1 - value) * share)
+        return replace(infraction, factor=value)
 
     def score(self, found: Findings) -> RouteScore:
         """Prices each infraction, and multiplies the route completion by the penalty."""
@@ -101,20 +110,27 @@ class RuleSet:
         kinds = dict.fromkeys([*COEFFICIENT_OF, *(each.kind for each in priced)])
         by_kind = {kind: [each for each in priced if each.kind == kind] for kind in kinds}
         penalty = math.prod((each.factor for each in priced), start=1.0) / (1 + sum(each.weight for each in priced))
-        route, penalty, composed = (
-            round(n, DECIMALS) for n in (found.completion, penalty, max(found.completion * penalty, 0.0))
+        return RouteScore(
+            score_route=round(found.completion, DECIMALS),
+            score_penalty=round(penalty, DECIMALS),
+            score_composed=round(max(found.completion * penalty, 0.0), DECIMALS),
+            status=status,
+            infractions=by_kind,
+            rule_set=self.name,
+            completed=found.completed,
+            end_reason=found.end_reason,
+            ticks_scored=found.ticks_scored,
+            cut_short=found.cut_short or (found.end_reason is EndReason.CUT_SHORT and not found.completed),
         )
-        cut_short = found.cut_short or (found.end_reason is EndReason.CUT_SHORT and not found.completed)
-        ending = found.completed, found.end_reason, found.ticks_scored, cut_short
-        return RouteScore(route, penalty, composed, status, by_kind, self.name, *ending)
 
 
 def _completed_without_fault(score: RouteScore) -> bool:
-    """Speed checks are listed among the infractions, but never spoil a success."""
+    """Returns whether a drive is a success. Speed checks are listed among the infractions, but spoil none."""
     return score.completed and not any(found for kind, found in score.infractions.items() if kind != SPEED)
 
 
 def _leaderboard_2(version: str, weights: Mapping[str, float]) -> RuleSet:
+    """Returns a rule set of Leaderboard 2: Bench2Drive's criteria, with no tick cap and a cost for being slow."""
     name = f"leaderboard-{version}"
     return replace(
         BENCH2DRIVE,
@@ -130,7 +146,7 @@ def _leaderboard_2(version: str, weights: Mapping[str, float]) -> RuleSet:
 
 
 def _imported(name: str, **differences: Any) -> RuleSet:
-    """Rules of which only the arithmetic is known here, so that they can score no log."""
+    """Returns a rule set for result files alone. Only its arithmetic is known here, so it can score no log."""
     return replace(BENCH2DRIVE, name=name, inputs=("result file",), metrics=None, **differences)
 
 
@@ -179,17 +195,18 @@ RULE_SETS = {
     for rules in (CORE, BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, LEADERBOARD_1_0, LONGEST6_V1, BENCH2DRIVE_SPEED)
 }
 STORED = _imported("stored")
-"""What the scores of result files go by when no rule set gives them."""
+"""Result files go by this rule set when no other gives their stored scores."""
 
 
 def default_rule_sets(setup: Setup | None) -> list[RuleSet]:
-    """For the logs of a run with that setup, or without one for bare tick files."""
+    """Returns `core` and the run's benchmark. Bare tick files have no setup, and get `core` alone."""
     if setup and setup.benchmark not in RULE_SETS:
         raise InputError(f"the run's benchmark is {setup.benchmark}, which this Tachograph does not know; upgrade it")
     return [CORE, RULE_SETS[setup.benchmark]] if setup else [CORE]
 
 
 def judge_log(log: Log, rules: RuleSet) -> RouteScore:
+    """Returns a log's score under those rules, and refuses rules that cannot score such a log."""
     if log.meta is None and "tick file" not in rules.inputs:
         raise UnsuitableRules(f"{log.tick_file}: a bare tick file supports only the core rules, not {rules.name}")
     if "attempt" not in rules.inputs:

@@ -1,4 +1,4 @@
-"""Infractions, their coefficients and scores: what all rule sets have in common."""
+"""All rule sets share the infractions, coefficients and scores that are defined here."""
 
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,9 +19,13 @@ PENALTY_VALUE_DICT = {
     "scenario_timeout": 0.7,
     "yield_emergency": 0.7,
 }
+"""Each infraction multiplies the score by the factor of its coefficient, as in Bench2Drive."""
 
 PENALTY_PERC_DICT = {"outside_route_lanes": (0.0, "increases"), "min_speed": (0.7, "unused")}
-"""For infractions with degrees: the factor at 100 %, and whether Bench2Drive applies it. `core` uses neither."""
+"""These infractions come in degrees. Each has its factor at 100 %, and whether Bench2Drive applies it.
+
+`core` uses neither.
+"""
 
 COEFFICIENT_OF = {
     "collisions_layout": "collision_static",
@@ -37,11 +41,20 @@ COEFFICIENT_OF = {
     "vehicle_blocked": None,
     "route_timeout": None,
 }
-"""Every kind of infraction, in the order of the leaderboard's files, with the coefficient that it costs."""
+"""Each kind of infraction costs this coefficient, if any. The order is that of the leaderboard's files."""
 
-SPEED, LANES = "min_speed_infractions", "outside_route_lanes"
+SPEED = "min_speed_infractions"
+"""A check of the ego's speed against the traffic's is listed as this kind of infraction, even if it costs nothing."""
+LANES = "outside_route_lanes"
+"""Driving off the road or against the traffic is this kind of infraction."""
 DECIMALS = 6
-PERFECT, COMPLETED, FAILED = "Perfect", "Completed", "Failed"
+"""Scores are rounded to this many decimals, as the official evaluator's are."""
+PERFECT = "Perfect"
+"""A route that was completed with no infraction, not even a speed check, has this status."""
+COMPLETED = "Completed"
+"""A route that was completed with some infraction has this status."""
+FAILED = "Failed"
+"""The status of a route that was not completed begins with this word."""
 
 FAILURES = {
     EndReason.DEVIATED: "Agent deviated from the route",
@@ -54,23 +67,25 @@ FAILURES = {
     EndReason.AGENT_CRASHED: "Agent crashed",
     EndReason.SIMULATION_CRASHED: "Simulation crashed",
 }
-"""The leaderboard's wording for each way to fail, which other tools match on."""
+"""The leaderboard words each way to fail like this, and other tools match on these words."""
 
 
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class StrictModel(BaseModel):
-    """The base of what users write in a rule file, where a misspelt name must be an error."""
+    """What users write in a rule file is read with this base class, since a misspelt name must be an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
 
 
 @dataclass(frozen=True)
 class Infraction:
+    """An infraction is one breach of a rule, with where the log shows it and what it costs."""
+
     kind: str
     tick: int | None
-    """None only where there is no tick to point to."""
+    """The infraction happened on this tick. An imported record or an empty log has no tick to point to."""
     line: int | None
     """The line of the tick file that shows the infraction, counted from 1."""
     message: str
@@ -88,13 +103,14 @@ class Infraction:
 
     @classmethod
     def at(cls, ticks: TickTable, row: int, kind: str, message: str, **values: object) -> "Infraction":
+        """Returns an infraction on that row of the ticks, with the measurements that triggered it."""
         if not len(ticks):
             return cls(kind, None, None, message, values)
         return cls(kind, int(ticks["tick"][row]), int(ticks["line"][row]), message, values)
 
 
 class Findings(NamedTuple):
-    """What the rules found in one log, before any penalty is applied."""
+    """Findings are what the rules found in one log, before any penalty is applied."""
 
     completion: float
     infractions: list[Infraction]
@@ -106,9 +122,14 @@ class Findings(NamedTuple):
 
 @dataclass(frozen=True)
 class RouteScore:
+    """A route score is one drive's score under one rule set. The three figures have the leaderboard's names."""
+
     score_route: float
+    """The route completion runs from 0 to 100."""
     score_penalty: float
+    """The penalty runs from 0 to 1, and is 1 for a drive without an infraction."""
     score_composed: float
+    """The driving score is the route completion times the penalty."""
     status: str
     infractions: dict[str, list[Infraction]]
     """The infractions by kind. Every kind is a key, also one that did not occur."""
@@ -128,12 +149,13 @@ class RouteScore:
         return sorted(costly, key=lambda each: each.tick or 0)
 
     def failed_by(self, reason: EndReason) -> bool:
+        """Returns whether the route ended for that reason before it was completed."""
         return not self.completed and self.end_reason is reason
 
 
 @dataclass(frozen=True)
 class GlobalScores:
-    """Means over routes. All are percentages, except the penalty, which runs from 0 to 1."""
+    """Global scores are means over routes. All are percentages, except the penalty, which runs from 0 to 1."""
 
     driving_score: float
     success_rate: float
@@ -144,7 +166,7 @@ class GlobalScores:
 
 
 RouteRow = tuple[float, float, float, float]
-"""One route's composed score, success (0 to 1), completion and penalty."""
+"""A row holds one route's driving score, success (0 to 1), completion and penalty."""
 
 
 def compute_global_scores(scores: Iterable[RouteScore]) -> GlobalScores:
@@ -153,6 +175,7 @@ def compute_global_scores(scores: Iterable[RouteScore]) -> GlobalScores:
 
 
 def mean_scores(rows: Sequence[RouteRow]) -> GlobalScores:
+    """Returns the means over those routes, which are all 0 if there are none."""
     if not rows:
         return GlobalScores(0.0, 0.0, 0.0, 0.0, 0.0)
     composed, success, completion, penalty = (statistics.fmean(column) for column in zip(*rows, strict=True))
@@ -161,5 +184,6 @@ def mean_scores(rows: Sequence[RouteRow]) -> GlobalScores:
 
 
 def place(location: Iterable[float]) -> str:
+    """Returns a location as the official messages print it."""
     x, y, z = (round(float(value), 3) for value in location)
     return f"(x={x}, y={y}, z={z})"

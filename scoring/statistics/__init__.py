@@ -1,1 +1,1 @@
-"""What many drives say together: means, estimates, intervals and progress."""
+"""These modules compute what many drives say together: means, estimates, intervals and progress."""

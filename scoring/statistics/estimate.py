@@ -1,4 +1,4 @@
-"""What the beginning of a run says of the whole: its score, and whether it beats a baseline."""
+"""Predicts from the beginning of a run what its score will be, and whether it beats a baseline."""
 
 import math
 import statistics
@@ -9,50 +9,55 @@ from typing import NamedTuple
 from scoring.evaluation import Evaluation, by_route
 
 FEWEST_DRIVES = 10
-"""With fewer drives, nothing is estimated and nothing is decided."""
-_LOOKS = {0.2: 0.016, 0.3: 0.01, 0.4: 0.008, 0.6: 0.006, 0.8: 0.005, 1.0: 0.005}
-"""After which share of the run the sides are compared, and the error that each look may spend. They add up to 5 %."""
-_LEAST_DIFFERENCE = 1e-6
+"""Nothing is estimated or decided from fewer drives than this."""
+_ERROR_BY_SHARE_DRIVEN = {0.2: 0.016, 0.3: 0.01, 0.4: 0.008, 0.6: 0.006, 0.8: 0.005, 1.0: 0.005}
+"""The sides are compared after each of these shares of the run, with this chance of a false decision.
+
+The chances add up to 5 %.
+"""
+_LEAST_DIFFERENCE_POINTS = 1e-6
 """A smaller difference, in points, is an error of rounding."""
 
 
 class Bounds(NamedTuple):
-    """The least and the most that a figure can be, whatever the lost drives would have scored."""
+    """Bounds are the least and the most that a figure can be, whatever the lost drives would have scored."""
 
     low: float
     high: float
 
     def minus(self, other: "Bounds") -> "Bounds":
+        """Returns the bounds of this figure less the other."""
         return Bounds(self.low - other.high, self.high - other.low)
 
 
 UNKNOWN = Bounds(0.0, 100.0)
-"""The score of a drive that was lost."""
+"""A drive that was lost could have had any score."""
 
 
 class SampledDrive(NamedTuple):
-    """What one drive adds to the figures that `score` will give."""
+    """A sampled drive holds what one drive adds to the figures that `score` will give."""
 
     score: float
     success: float
-    """From 0 to 1."""
+    """Success runs from 0 to 1, since a lost drive counts as the mean of its route's results."""
     may_rise: bool = False
-    """Whether it counts as 0 only for as long as its route has no result, which a repetition to come may give it."""
+    """The drive counts as 0 because its route has no result, which a repetition to come may yet give it."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Of the figures that a run will have when it is complete, each with its 95 % interval."""
+    """An estimate predicts the figures that a run will have when it is complete, each with its 95 % interval."""
 
     drives: int
-    """How many it rests on."""
+    """The estimate rests on this many drives."""
     driving_score: float
     driving_score_interval: tuple[float, float]
     success_rate: float
     success_rate_interval: tuple[float, float]
 
     def __str__(self) -> str:
-        score, success = self.driving_score_interval, self.success_rate_interval
+        score = self.driving_score_interval
+        success = self.success_rate_interval
         return (
             f"driving score {self.driving_score:.1f} ({score[0]:.1f} to {score[1]:.1f}), "
             f"success rate {self.success_rate:.1f} % ({success[0]:.1f} to {success[1]:.1f})"
@@ -61,7 +66,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Decision:
-    """That one side is better."""
+    """A decision says that the run is better or worse than its baseline, judged on its first `routes` routes."""
 
     routes: int
     difference: float
@@ -79,12 +84,14 @@ def fair_sample(evaluation: Evaluation, rules: str) -> list[SampledDrive]:
     sample = []
     for route, repetition in evaluation.order:
         if (route, repetition) in lost:
-            standing_in = results[route]
-        elif not (standing_in := [result for result in results[route] if result.repetition == repetition]):
-            break
-        if standing_in:
-            score = statistics.fmean(result.score.score_composed for result in standing_in)
-            sample.append(SampledDrive(score, statistics.fmean(result.success for result in standing_in)))
+            counted = results[route]
+        else:
+            counted = [result for result in results[route] if result.repetition == repetition]
+            if not counted:
+                break
+        if counted:
+            score = statistics.fmean(result.score.score_composed for result in counted)
+            sample.append(SampledDrive(score, statistics.fmean(result.success for result in counted)))
         else:
             sample.append(SampledDrive(0.0, 0.0, may_rise=route in routes_to_come))
     return sample
@@ -102,9 +109,9 @@ def estimate(sample: Collection[SampledDrive], total: int) -> Estimate | None:
     scores = [drive.score for drive in sample]
     successes = [100.0 * drive.success for drive in sample]
 
-    def interval(values: list[float], made_up: list[float]) -> tuple[float, float]:
+    def interval(values: list[float], extremes: list[float]) -> tuple[float, float]:
         at_best = [100.0 if drive.may_rise else value for drive, value in zip(sample, values, strict=True)]
-        return _interval(values, made_up, total)[0], _interval(at_best, made_up, total)[1]
+        return _interval(values, extremes, total)[0], _interval(at_best, extremes, total)[1]
 
     return Estimate(
         len(sample),
@@ -116,11 +123,12 @@ def estimate(sample: Collection[SampledDrive], total: int) -> Estimate | None:
 
 
 def decide(differences: Sequence[Bounds], total: int) -> Decision | None:
-    """Takes the paired differences of a fair sample of `total` routes, in the order of driving.
+    """Returns which side is better, or None if that is not clear yet.
 
-    A side is called better only if it is so with every lost route counted against it.
+    `differences` are those of a fair sample of `total` routes, in the order of driving. A side is called better only if
+    it is so with every lost route counted against it.
     """
-    for share, error in _LOOKS.items():
+    for share, error in _ERROR_BY_SHARE_DRIVEN.items():
         count = round(share * total)
         if not FEWEST_DRIVES <= count <= len(differences):
             continue
@@ -136,23 +144,28 @@ def decide(differences: Sequence[Bounds], total: int) -> Decision | None:
 def _margin(differences: Sequence[float], error: float) -> float:
     """Returns the size that the mean must exceed in a two-sided t-test at that level."""
     count = len(differences)
-    return max(_student(1 - error / 2, count - 1) * statistics.stdev(differences) / math.sqrt(count), _LEAST_DIFFERENCE)
+    margin = _student_quantile(1 - error / 2, count - 1) * statistics.stdev(differences) / math.sqrt(count)
+    return max(margin, _LEAST_DIFFERENCE_POINTS)
 
 
-def _interval(values: list[float], made_up: list[float], total: int) -> tuple[float, float]:
-    """Predicts the mean of the drives to come.
+def _interval(values: list[float], extremes: list[float], total: int) -> tuple[float, float]:
+    """Returns the 95 % interval of the mean over all `total` drives, by predicting that of the drives to come.
 
-    As in Agresti and Coull's interval, made-up extremes keep it open for an agent that has not failed yet.
+    As in Agresti and Coull's interval, the made-up `extremes` keep it open for an agent that has not failed yet.
     """
-    count, rest, padded = len(values), total - len(values), values + made_up
-    reach = _student(0.975, count - 1) * statistics.stdev(padded) * math.sqrt(1 / len(padded) + 1 / rest)
-    low, high = (
-        (sum(values) + rest * min(max(statistics.fmean(padded) + way, 0.0), 100.0)) / total for way in (-reach, reach)
-    )
-    return low, high
+    count = len(values)
+    rest = total - len(values)
+    padded = values + extremes
+    reach = _student_quantile(0.975, count - 1) * statistics.stdev(padded) * math.sqrt(1 / len(padded) + 1 / rest)
+
+    def mean_of_run(mean_of_rest: float) -> float:
+        return (sum(values) + rest * min(max(mean_of_rest, 0.0), 100.0)) / total
+
+    centre = statistics.fmean(padded)
+    return mean_of_run(centre - reach), mean_of_run(centre + reach)
 
 
-def _student(probability: float, freedom: int) -> float:
+def _student_quantile(probability: float, freedom: int) -> float:
     from scipy.special import stdtrit  # slow to import
 
     return float(stdtrit(freedom, probability))

@@ -1,4 +1,4 @@
-"""The order in which a run's routes are driven, so that any beginning of it is a fair sample."""
+"""A run's routes are driven in an order that makes any beginning of it a fair sample."""
 
 import hashlib
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""How far a run has got. Its figures come from the same evaluation as those of `score`."""
+"""A status says how far a run has got. Its figures come from the same evaluation as those of `score`."""
 
 import statistics
 import time
@@ -21,19 +21,21 @@ from scoring.statistics.summary import route_means
 
 
 @dataclass(frozen=True)
-class Driving:
+class DriveInProgress:
+    """This says where a route is being driven now, how far it has got, and for how long."""
+
     name: str
     host: str
     gpu: str | None
     tick: int
-    """It is 0 while the server boots and the town loads."""
+    """The tick is 0 while the server boots and the town loads."""
     completion: float
     seconds: float
 
 
 @dataclass
 class Status:
-    """Its counts are of drives: each repetition of each route is one."""
+    """A status is what `tachograph status` shows. Its counts are of drives: each repetition of each route is one."""
 
     agent: str
     rules: str
@@ -44,21 +46,21 @@ class Status:
     total: int = 0
     done: int = 0
     waiting: int = 0
-    driving: list[Driving] = field(default_factory=list)
+    driving: list[DriveInProgress] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
     without_result: dict[str, list[str]] = field(default_factory=dict)
-    """By reason, the others that were begun and are not being driven now."""
+    """This names, by reason, the other drives that were begun, have no result, and are not being driven."""
     crashed: dict[str, list[str]] = field(default_factory=dict)
-    """By error, those on which the agent crashed. They count as done."""
+    """This names, by error, the drives in which the agent crashed. They count as done."""
     driving_score: float | None = None
-    """Like `success_rate`, it is over the routes that are done or lost. Once that is all, it is the run's score."""
+    """This and `success_rate` are over the routes that are done or lost. In the end they are the run's."""
     success_rate: float | None = None
     estimate: Estimate | None = None
     """The estimate of the full run. Unlike the two figures above, it is not swayed by short routes finishing first."""
     wall_seconds: dict[str, float] = field(default_factory=dict)
     """What all workers together have spent on the routes that are done, by what it went to."""
     seconds_left: float | None = None
-    """The time that it takes with as many workers as are driving now, or with one if none is."""
+    """The rest takes this long with as many workers as are driving now, or with one if none is."""
 
 
 def scores_so_far(evaluation: Evaluation, rules: str) -> GlobalScores | None:
@@ -69,7 +71,7 @@ def scores_so_far(evaluation: Evaluation, rules: str) -> GlobalScores | None:
 
 
 def read_status(folder: Path) -> Status:
-    """Takes a run's folder, or that of a collection's data set."""
+    """Returns the status of the run in that folder, which may also be the folder of a collection's data set."""
     if not (folder / RUN_FILE).exists() and (folder / "run" / RUN_FILE).exists():
         folder /= "run"
     if not (folder / RUN_FILE).exists():
@@ -98,16 +100,17 @@ def read_status(folder: Path) -> Status:
 
 
 def _add_open_drive(status: Status, name: str, route: Path, history: History) -> None:
+    """Counts a drive without a final result as being driven, lost, without a result, or waiting."""
     if live := read_live(route):
         seconds = max(time.time() - live.began, 0.0)
-        status.driving.append(Driving(name, live.host, live.gpu, live.tick, live.completion, seconds))
+        status.driving.append(DriveInProgress(name, live.host, live.gpu, live.tick, live.completion, seconds))
     elif history.no_result_reason is NoResultReason.LOST:
         status.lost.append(name)
     elif history.no_result_reason:
         end = history.attempts[-1].end
-        reason = (
-            f"{history.no_result_reason.value}: {end.cause}" if end and end.cause else history.no_result_reason.value
-        )
+        reason = history.no_result_reason.value
+        if end and end.cause:
+            reason += f": {end.cause}"
         status.without_result.setdefault(reason, []).append(name)
     else:
         status.waiting += 1
@@ -126,6 +129,7 @@ def _crashes(evaluation: Evaluation) -> dict[str, list[str]]:
 
 
 def _add_times(status: Status, evaluation: Evaluation) -> None:
+    """Adds the wall-clock time that the finished drives took, and from their mean the time that is left."""
     spent = Counter[str]()
     seconds_by_drive = []
     for history in evaluation.histories.values():

@@ -1,4 +1,4 @@
-"""Scores over many routes. Repetitions of a route are averaged first, so every route weighs the same."""
+"""A summary holds the scores over many routes. A route's repetitions are averaged first, so each weighs the same."""
 
 import statistics
 from collections import Counter
@@ -15,7 +15,7 @@ from scoring.metrics.abilities import ABILITIES, FORMULAS, TRAFFIC_SIGNS, traffi
 from scoring.metrics.comfort import FEWEST_SAMPLES
 from scoring.metrics.fail2drive import Generalisation, generalisation, is_fail2drive
 from scoring.metrics.normalised_score import normalised_penalty
-from scoring.results import SEVERAL_TYPES, Result
+from scoring.results import SEVERAL_TYPES, Result, driving_score_of
 from scoring.rules.bench2drive.speed import efficiency
 from scoring.rules.rule_sets import RuleSet
 from scoring.rules.score import COEFFICIENT_OF, LANES, GlobalScores, RouteRow, mean_scores
@@ -23,17 +23,22 @@ from scoring.statistics.estimate import Estimate, estimate_of
 from scoring.statistics.uncertainty import Noise, rerun_noise
 
 _LEAST_KM = 0.001
+"""Infractions are divided by at least this distance, so that an ego that never moved has finite rates."""
 
 Abilities = dict[str, float | None]
 
 
 def _only_in(metrics: str) -> Any:
+    """Returns a field of `Summary` that only rule sets with those metrics have."""
     return field(default=None, metadata={"metrics": metrics})
 
 
 @dataclass(frozen=True)
 class Summary:
-    """What `score --json` gives as `summary`. The manual's page on scoring explains each field."""
+    """A summary holds an evaluation's figures under one rule set, as `score --json` gives them.
+
+    The manual explains each field.
+    """
 
     driving_score: float | None
     success_rate: float | None
@@ -75,13 +80,15 @@ class Summary:
     fail2drive: dict[str, Generalisation] | None = _only_in("leaderboard")  # noqa: RUF009
 
     def as_dict(self) -> dict[str, Any]:
-        """Without the figures that belong to other rule sets."""
+        """Returns the summary for JSON, without the figures that belong to other rule sets."""
         names = [each.name for each in fields(self) if each.metadata.get("metrics", self.metrics) == self.metrics]
         return {name: value for name, value in asdict(self).items() if name in names and name != "metrics"}
 
 
 def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
-    results, setup = evaluation.results[rules.name], evaluation.setup
+    """Returns an evaluation's figures under those rules. A route without a result counts as 0 in the scores."""
+    results = evaluation.results[rules.name]
+    setup = evaluation.setup
     present = {result.route for result in results}
     missing = [route for route in evaluation.route_ids() if route not in present]
     reasons = {route_name(*key): reason for key, reason in evaluation.no_result_reasons.items()}
@@ -111,7 +118,7 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         routes_redriven=evaluation.redriven,
         repetitions=evaluation.repetitions,
         repetitions_missing=[route_name(route, n) for route, n in evaluation.without_result() if route in present],
-        rerun_noise=rerun_noise(_by_route([r for r in results if not r.is_lost], lambda r: r.score.score_composed)),
+        rerun_noise=rerun_noise(_values_by_route([r for r in results if not r.is_lost], driving_score_of)),
         infractions_per_km=infractions_per_km(results),
         engine=setup.server.engine if setup else None,
         collects_data=bool(setup and setup.collects_data),
@@ -126,27 +133,31 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         share = len(rows) / summary.routes_expected
         summary = replace(
             summary,
-            normalised_driving_score=_mean(results, lambda r: r.score.score_route * normalised_penalty(r), share),
-            normalised_penalty=_mean(results, normalised_penalty, share),
+            normalised_driving_score=_mean_over_routes(
+                results, lambda r: r.score.score_route * normalised_penalty(r), share
+            ),
+            normalised_penalty=_mean_over_routes(results, normalised_penalty, share),
             fail2drive=generalisation(results) if is_fail2drive(evaluation.route_ids(), results) else None,
         )
     return replace(summary, unavailable=dict(_why_unavailable(summary, results, evaluation.is_converted(rules))))
 
 
 def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_converted: bool) -> Summary:
+    """Returns the summary with efficiency, comfort and the abilities. Comfort needs every drive's motion."""
     by_formula = {formula: _abilities(results, formula) for formula in FORMULAS}
     with_motion = results if all(result.motion_source for result in results) else []
     return replace(
         summary,
-        efficiency=None if is_converted else _mean(results, lambda result: efficiency(result.score)),
-        comfort=_mean(with_motion, lambda result: result.comfort, scale=100),
-        comfort_corrected=_mean(with_motion, lambda result: result.corrected_comfort, scale=100),
+        efficiency=None if is_converted else _mean_over_routes(results, lambda result: efficiency(result.score)),
+        comfort=_mean_over_routes(with_motion, lambda result: result.comfort, scale=100),
+        comfort_corrected=_mean_over_routes(with_motion, lambda result: result.corrected_comfort, scale=100),
         abilities=by_formula[FORMULAS[0]],
         abilities_by_formula=by_formula,
     )
 
 
 def _why_unavailable(summary: Summary, results: Sequence[Result], is_converted: bool) -> Iterator[tuple[str, str]]:
+    """Yields the name of each figure that the summary lacks, with the reason."""
     if not results:
         yield "every figure over the routes present", "no route has a result"
         return
@@ -178,16 +189,19 @@ def _why_unavailable(summary: Summary, results: Sequence[Result], is_converted: 
 def route_means(results: Sequence[Result], missing: int = 0) -> list[RouteRow]:
     """Returns each route's means over its repetitions, and a row of zeros for each of the `missing` routes."""
     columns = (
-        _per_route(results, lambda result: result.score.score_composed),
-        _per_route(results, lambda result: result.success),
-        _per_route(results, lambda result: result.score.score_route),
-        _per_route(results, lambda result: result.score.score_penalty),
+        _mean_by_route(results, driving_score_of),
+        _mean_by_route(results, lambda result: result.success),
+        _mean_by_route(results, lambda result: result.score.score_route),
+        _mean_by_route(results, lambda result: result.score.score_penalty),
     )
     return [*zip(*columns, strict=True), *[(0.0, 0.0, 0.0, 0.0)] * missing]
 
 
 def infractions_per_km(results: Sequence[Result]) -> dict[str, float] | None:
-    """As officially, `outside_route_lanes` is not a rate but the kilometres driven outside them."""
+    """Returns each kind's infractions per kilometre completed, or None unless every route's length is known.
+
+    As officially, `outside_route_lanes` is not a rate but the kilometres driven outside them.
+    """
     if not results or any(result.route_length_m is None for result in results):
         return None
     repetitions = Counter(result.route for result in results)
@@ -207,7 +221,10 @@ def infractions_per_km(results: Sequence[Result]) -> dict[str, float] | None:
 
 
 def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | None]:
-    """Each ability over the routes present, as officially. None if it lacks routes or a junction threshold."""
+    """Returns each ability over the routes present, as officially, and their mean.
+
+    An ability is None if no route tests it, or if one lacks the junction threshold that it needs.
+    """
 
     def credit(result: Result) -> float:
         obeyed = not (result.score.infractions["red_light"] or result.score.infractions["stop_infraction"])
@@ -218,24 +235,27 @@ def _abilities(results: Sequence[Result], formula: str) -> dict[str, float | Non
     for name, types in ABILITIES.items():
         routes = [result for result in results if result.scenario_type in types and result.tests_ability]
         if name != TRAFFIC_SIGNS:
-            scores[name] = _mean(routes, lambda result: result.success, scale=100)
+            scores[name] = _mean_over_routes(routes, lambda result: result.success, scale=100)
         else:
             known = all(result.junction_threshold is not None for result in routes)
-            scores[name] = _mean(routes, credit, scale=100) if known else None
+            scores[name] = _mean_over_routes(routes, credit, scale=100) if known else None
     values = [value for value in scores.values() if value is not None]
     return scores | {"mean": statistics.fmean(values) if len(values) == len(scores) else None}
 
 
-def _by_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> dict[str, list[float]]:
+def _values_by_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> dict[str, list[float]]:
     """Returns each route's values. A route that has none is left out."""
     values = {route: [n for n in map(value, own) if n is not None] for route, own in by_route(results).items()}
     return {route: own for route, own in values.items() if own}
 
 
-def _per_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> list[float]:
-    return [statistics.fmean(repetitions) for repetitions in _by_route(results, value).values()]
+def _mean_by_route(results: Sequence[Result], value: Callable[[Result], float | None]) -> list[float]:
+    return [statistics.fmean(repetitions) for repetitions in _values_by_route(results, value).values()]
 
 
-def _mean(results: Sequence[Result], value: Callable[[Result], float | None], scale: float = 1) -> float | None:
-    routes = _per_route(results, value)
+def _mean_over_routes(
+    results: Sequence[Result], value: Callable[[Result], float | None], scale: float = 1
+) -> float | None:
+    """Returns `scale` times the mean of the routes' own means, or None if no route has that figure."""
+    routes = _mean_by_route(results, value)
     return scale * statistics.fmean(routes) if routes else None

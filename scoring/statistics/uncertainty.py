@@ -1,4 +1,8 @@
-"""How much a score changes when the same route is driven again."""
+"""Says how far a difference in scores can be trusted, in two ways.
+
+`interval` answers for other routes like these. `rerun_noise` and `rerun` answer for driving these very routes again,
+which takes repetitions.
+"""
 
 import math
 import statistics
@@ -7,47 +11,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Noise:
-    """Standard deviations, in points of driving score, over the routes that were repeated."""
-
-    per_route: float
-    """The noise of one drive of one route: the root mean square of `by_route`."""
-    overall: float
-    """The noise of the mean over the routes, if the whole run were driven again."""
-    between_routes: float | None
-    """The spread of the routes' own means, with the noise taken out."""
-    by_route: dict[str, float]
-
-
-def rerun_noise(scores: Mapping[str, Sequence[float]]) -> Noise | None:
-    """Estimates the noise from each route's scores. A route driven once counts as noisy as the average route."""
-    by_route = {route: statistics.stdev(drives) for route, drives in scores.items() if len(drives) > 1}
-    if not by_route:
-        return None
-    per_route = math.sqrt(statistics.fmean(spread**2 for spread in by_route.values()))
-    of_means = [by_route.get(route, per_route) ** 2 / len(drives) for route, drives in scores.items()]
-    between = None
-    if len(scores) > 1:
-        seen = statistics.variance(map(statistics.fmean, scores.values()))
-        between = math.sqrt(max(seen - statistics.fmean(of_means), 0.0))
-    return Noise(per_route, math.sqrt(sum(of_means)) / len(scores), between, by_route)
-
-
 CONFIDENCE = 0.95
+"""Intervals and margins hold with this probability."""
 POWER = 0.8
+"""Repetitions are enough if they show a true difference with this probability."""
 
 _RESAMPLES = 9999
-_FEWEST_TO_RESAMPLE = 10
+"""The bootstrap draws the routes anew this many times."""
+_FEWEST_ROUTES_TO_RESAMPLE = 10
 """Resampling never reaches beyond the routes seen, so fewer than this get Student's interval."""
 
-Scores = Mapping[str, Sequence[float]]
-"""The driving score of each repetition, by route."""
+ScoresByRoute = Mapping[str, Sequence[float]]
+"""Such a mapping gives the driving score of each repetition, by route id."""
 
 
 def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tuple[float, float] | None:
-    """The confidence interval of the mean difference, by resampling the routes with a fixed seed."""
+    """Returns the confidence interval of the mean of the routes' differences, or None for fewer than two routes.
+
+    The routes are resampled with a fixed seed, so the same differences always give the same interval.
+    """
     from scipy import stats  # slow to import
 
     count = len(differences)
@@ -55,7 +37,7 @@ def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tu
         return None
     if math.isclose(min(differences), max(differences), abs_tol=1e-9):
         return differences[0], differences[0]
-    if count < _FEWEST_TO_RESAMPLE:
+    if count < _FEWEST_ROUTES_TO_RESAMPLE:
         low, high = np.clip(stats.ttest_1samp(differences, 0).confidence_interval(confidence), -100, 100)
         return float(low), float(high)
     # Plain percentiles are too narrow for few routes. This is Hesterberg's expanded interval.
@@ -73,35 +55,68 @@ def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tu
 
 
 @dataclass(frozen=True)
-class Rerun:
-    """What driving these very routes again would do to the difference."""
+class Noise:
+    """Noise is how much scores change when routes are driven again, as standard deviations in points."""
+
+    per_route: float
+    """The noise of one drive of one route: the root mean square of `by_route`."""
+    overall: float
+    """The noise of the mean over the routes, if the whole run were driven again."""
+    between_routes: float | None
+    """The spread of the routes' own means, with the noise taken out."""
+    by_route: dict[str, float]
+
+
+def rerun_noise(scores: ScoresByRoute) -> Noise | None:
+    """Estimates the noise from each route's scores. A route driven once counts as noisy as the average route."""
+    by_route = {route: statistics.stdev(drives) for route, drives in scores.items() if len(drives) > 1}
+    if not by_route:
+        return None
+    per_route = math.sqrt(statistics.fmean(spread**2 for spread in by_route.values()))
+    of_means = [by_route.get(route, per_route) ** 2 / len(drives) for route, drives in scores.items()]
+    between = None
+    if len(scores) > 1:
+        seen = statistics.variance(map(statistics.fmean, scores.values()))
+        between = math.sqrt(max(seen - statistics.fmean(of_means), 0.0))
+    return Noise(per_route, math.sqrt(sum(of_means)) / len(scores), between, by_route)
+
+
+@dataclass(frozen=True)
+class DifferenceNoise:
+    """This says how much the difference between two sides would change if both drove the same routes again."""
 
     a: Noise | None
     b: Noise | None
     margin: float | None = None
     """Two sides that drive alike differ by less than this in 95 % of runs. It takes repetitions on both."""
     exceeded: bool | None = None
+    """This says whether the difference that was found is larger than the margin."""
     repetitions_needed: dict[float, int] | None = None
-    """By size of a true difference, the repetitions per side with which it exceeds the margin in 4 runs of 5."""
+    """Each side needs this many repetitions for a true difference of each size to show in 4 runs of 5."""
 
 
-def rerun(a: Scores, b: Scores, difference: float, sizes: Sequence[float]) -> Rerun:
+def rerun(a: ScoresByRoute, b: ScoresByRoute, difference: float, sizes: Sequence[float]) -> DifferenceNoise:
+    """Returns each side's noise, and whether `difference` exceeds what the noise of both would explain.
+
+    `sizes` are the differences, in points, for which it works out how many repetitions they need.
+    """
     from scipy import stats  # slow to import
 
-    first, second = rerun_noise(a), rerun_noise(b)
+    first = rerun_noise(a)
+    second = rerun_noise(b)
     if first is None or second is None:
-        return Rerun(first, second)
+        return DifferenceNoise(first, second)
     variance = first.overall**2 + second.overall**2
     margin = 0.0
     if variance:
         # Welch and Satterthwaite: a few routes that flip can make up all the noise.
-        unsureness = sum(
+        variance_uncertainty = sum(
             (spread**2 / len(scores[route]) / len(scores) ** 2) ** 2 / (len(scores[route]) - 1)
             for scores, noise in ((a, first), (b, second))
             for route, spread in noise.by_route.items()
         )
-        margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, variance**2 / unsureness)) * math.sqrt(variance)
+        margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, variance**2 / variance_uncertainty)) * math.sqrt(variance)
     of_one_repetition = (first.per_route**2 + second.per_route**2) / len(a)
     factor = float(stats.norm.ppf((1 + CONFIDENCE) / 2) + stats.norm.ppf(POWER)) ** 2
     needed = {size: max(math.ceil(factor * of_one_repetition / size**2), 1) for size in sizes}
-    return Rerun(first, second, margin, abs(difference) > margin, needed)
+    return DifferenceNoise(first, second, margin, abs(difference) > margin, needed)

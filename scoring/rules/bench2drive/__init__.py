@@ -1,1 +1,1 @@
-"""The criteria of Bench2Drive and the Leaderboard, with the official code's quirks. Each has a module."""
+"""These modules hold the criteria of Bench2Drive and the Leaderboard, with the official code's quirks."""

@@ -1,4 +1,4 @@
-"""The criteria that belong to a scenario, and what became of each scenario."""
+"""Applies the criteria that belong to a scenario, and tells what became of each scenario."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -11,13 +11,15 @@ Outcome = Literal["skipped", "not_triggered", "triggered", "finished"]
 
 
 def scenario_timeouts(ticks: TickTable) -> Iterator[Infraction]:
+    """Yields an infraction for each scenario whose own timer ran out."""
     for scenario, row in _first_rows(ticks, "timed_out").items():
         yield Infraction.at(ticks, row, "scenario_timeouts", "Agent timed out a scenario", scenario=scenario)
 
 
 def failures_to_yield(ticks: TickTable) -> Iterator[Infraction]:
-    """The ego is still ahead of the emergency vehicle on the scenario's last tick."""
-    triggered, finished = _first_rows(ticks, "triggered"), _first_rows(ticks, "finished")
+    """Yields an infraction for each emergency vehicle that is still behind the ego on its scenario's last tick."""
+    triggered = _first_rows(ticks, "triggered")
+    finished = _first_rows(ticks, "finished")
     last_seen = {
         vehicle.scenario: (row, vehicle)
         for row, vehicle in ticks.events.emergency_vehicles
@@ -31,13 +33,14 @@ def failures_to_yield(ticks: TickTable) -> Iterator[Infraction]:
 
 
 def outcomes(ticks: TickTable, count: int) -> list[Outcome]:
-    """How far each of the route's `count` scenarios got."""
+    """Returns how far each of the route's `count` scenarios got."""
     stages: tuple[Outcome, ...] = ("skipped", "finished", "triggered")
     reached = {stage: _first_rows(ticks, stage) for stage in stages}
     return [next((stage for stage in stages if index in reached[stage]), "not_triggered") for index in range(count)]
 
 
 def _first_rows(ticks: TickTable, name: str) -> dict[int, int]:
+    """Returns the row on which each scenario first had the event of that name, by the scenario's index."""
     rows: dict[int, int] = {}
     for row, event in ticks.events.scenario_events:
         if event.event == name:

@@ -1,4 +1,4 @@
-"""The ego's speed against the traffic's: the checks along the route, and the efficiency that is their mean."""
+"""Speed checks hold the ego's speed against the traffic's along the route. Their mean is the efficiency."""
 
 import math
 import statistics
@@ -12,35 +12,49 @@ from scoring.rules.bench2drive.route import RouteLine
 from scoring.rules.score import Infraction, RouteScore
 
 _CLOSING_SHARE = 0.95
+"""A drive that got further than this share of the route has a last check at its end."""
 _IMPLAUSIBLE_PERCENT = 1000
+"""Efficiency leaves out checks above this share of the traffic's speed, as the official tool does."""
 
 
 def speed_checkpoints(
     ticks: TickTable, line: RouteLine, indices: Sequence[int], ended_by_rule: bool, intervals: int
 ) -> Iterator[Infraction]:
-    """`indices` holds, per tick, the route point that `Completion` had reached."""
-    start, mark = 0, 0.0
+    """Yields a speed check for each of the route's `intervals` that the ego has driven.
+
+    `indices` holds, per tick, the route point that `Completion` had reached.
+    """
+    start = 0
+    checked_m = 0.0
     for row in np.flatnonzero(np.diff(indices, prepend=0)).tolist():
-        if line.along[indices[row]] - mark > line.length / intervals:
+        if line.along[indices[row]] - checked_m > line.length / intervals:
             yield _speed_check(ticks, start, row)
-            start, mark = row, line.along[indices[row]]
+            start = row
+            checked_m = line.along[indices[row]]
     if len(ticks) and line.along[indices[-1]] / line.length > _CLOSING_SHARE:
-        # The official clean-up runs twice when a criterion ends the route, and efficiency counts both.
-        yield from [_speed_check(ticks, start, len(ticks))] * (2 if ended_by_rule else 1)
+        last_check = _speed_check(ticks, start, len(ticks))
+        yield last_check
+        if ended_by_rule:
+            # The official clean-up runs twice when a criterion ends the route, and efficiency counts both.
+            yield last_check
 
 
 def efficiency(score: RouteScore) -> float | None:
-    """The mean of one route's speed checks, in percent. None if none of them is plausible."""
+    """Returns the mean of one route's speed checks in percent, or None if none of them is plausible."""
     percentages = (check.amount for check in score.infractions["min_speed_infractions"])
     plausible = [percent for percent in percentages if percent is not None and percent <= _IMPLAUSIBLE_PERCENT]
     return statistics.fmean(plausible) if plausible else None
 
 
 def _speed_check(ticks: TickTable, start: int, stop: int) -> Infraction:
-    """Ticks without background traffic are left out. With nothing to compare, the value is a bare 100."""
+    """Returns the ego's mean speed over those rows, as a percentage of the traffic's.
+
+    Ticks without background traffic are left out. With nothing to compare, the value is a bare 100.
+    """
     traffic = ticks["background_speed"][start:stop]
     present = ~np.isnan(traffic)
-    ego_sum, traffic_sum = float(ticks["speed"][start:stop][present].sum()), float(traffic[present].sum())
+    ego_sum = float(ticks["speed"][start:stop][present].sum())
+    traffic_sum = float(traffic[present].sum())
     value = round(ego_sum / traffic_sum * 100, 2) if traffic_sum else 100
     message = f"Average speed is {value}% of the surrounding traffic's one"
     row = min(stop, len(ticks) - 1)

@@ -13,17 +13,23 @@ from scoring.rules.bench2drive.route import distances, forward
 from scoring.rules.score import Infraction, place
 
 PROBE_STEP_M = 0.5
+"""The points of the lane ahead that a tick records are this far apart."""
 _REACH_M = 4.0
+"""A sign applies only while the centre of the ego's lane is this near to that of its trigger volume."""
 _BOX_SCALE = 1.2
-_BACKWARDS = -0.17
+"""The official criterion enlarges a sign's trigger volume by this factor."""
+_BACKWARDS_BELOW = -0.17
+"""The ego goes backwards if its forward speed in m/s, or the cosine of its angle to the lane, is below this."""
 
 
 def stop_signs_run(ticks: TickTable, signs: Sequence[StopSign], stop_speed: float) -> Iterator[Infraction]:
+    """Yields an infraction for each stop sign that was run. The same sign does not count twice in a row."""
     if not signs:
         return
     applies = np.array([_applies(ticks, sign) for sign in signs])
     candidates = np.flatnonzero(applies.any(axis=0))
-    last_failed, free_from = None, 0
+    last_failed = None
+    free_from = 0
     for met in candidates[_going_forwards(ticks, candidates)].tolist():
         if met < free_from:
             continue
@@ -31,7 +37,8 @@ def stop_signs_run(ticks: TickTable, signs: Sequence[StopSign], stop_speed: floa
         after = np.flatnonzero(~applies[order, met:])
         if not after.size:
             return
-        left, sign = met + int(after[0]), signs[order]
+        left = met + int(after[0])
+        sign = signs[order]
         free_from = left + 1
         # The tick on which the sign is met is spent on finding it, so standing on that one does not count.
         slowest = float(ticks["speed"][met + 1 : left + 1].min())
@@ -43,7 +50,10 @@ def stop_signs_run(ticks: TickTable, signs: Sequence[StopSign], stop_speed: floa
 
 
 def _applies(ticks: TickTable, sign: StopSign) -> NDArray[np.bool_]:
-    """Near the sign, with the lane ahead inside its box. The box follows the world's axes, not the sign's."""
+    """Returns, for each tick, whether the ego is near the sign with the lane ahead inside the sign's box.
+
+    The box follows the world's axes, not the sign's.
+    """
     applies = distances(ticks["lane"], sign.centre) <= _REACH_M
     probes = np.hstack([ticks["lane"][applies, :2], ticks["probes"][applies]]).reshape(-1, 1 + MAX_PROBES, 2)
     inside = np.abs(probes - sign.centre[:2]) < _BOX_SCALE * np.array(sign.extent)
@@ -52,7 +62,10 @@ def _applies(ticks: TickTable, sign: StopSign) -> NDArray[np.bool_]:
 
 
 def _going_forwards(ticks: TickTable, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Returns, for each of those rows, whether the ego neither reverses nor faces against its lane."""
     pitch, yaw, _ = ticks["rotation"][rows].T
-    heading, lane = forward(pitch, yaw), forward(ticks["lane_pitch"][rows], ticks["lane_yaw"][rows])
-    speed, alignment = (ticks["velocity"][rows] * heading).sum(axis=1), (heading * lane).sum(axis=1)
-    return np.asarray((speed >= _BACKWARDS) & (alignment >= _BACKWARDS))
+    heading = forward(pitch, yaw)
+    lane = forward(ticks["lane_pitch"][rows], ticks["lane_yaw"][rows])
+    speed = (ticks["velocity"][rows] * heading).sum(axis=1)
+    alignment = (heading * lane).sum(axis=1)
+    return np.asarray((speed >= _BACKWARDS_BELOW) & (alignment >= _BACKWARDS_BELOW))

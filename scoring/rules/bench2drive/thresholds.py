@@ -1,4 +1,4 @@
-"""The numbers of the `bench2drive` and `leaderboard` rules that a rule file may change."""
+"""A rule file may change these numbers of the `bench2drive` and `leaderboard` rules."""
 
 from pydantic import NonNegativeFloat, PositiveInt
 
@@ -6,6 +6,8 @@ from scoring.rules.score import Percent, StrictModel
 
 
 class Bench2DriveThresholds(StrictModel):
+    """These are the thresholds of Bench2Drive's criteria. `docs/rules.md` explains each."""
+
     goal_percent: Percent = 99.0
     goal_distance_m: NonNegativeFloat = 10.0
     collision_speed_mps: NonNegativeFloat = 0.1
@@ -18,8 +20,10 @@ class Bench2DriveThresholds(StrictModel):
     blocked_speed_mps: NonNegativeFloat = 0.1
     blocked_s: NonNegativeFloat = 60.0
     tick_cap: PositiveInt | None = None
-    """None leaves the cap with which the route was driven."""
+    """A drive is scored up to this many ticks. Without a value, the cap with which it was driven applies."""
 
 
 class LeaderboardThresholds(Bench2DriveThresholds):
+    """The Leaderboard has Bench2Drive's thresholds, but lets the ego stand still for longer."""
+
     blocked_s: NonNegativeFloat = 180.0
