@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    """The names of `tachograph.api`, which is imported only when one is used, since `--help` needs none."""
+    """Returns a name of `tachograph.api`, which is imported only when one is used, since `--help` needs none."""
     if name in ("run", "collect", "score", "compare") or name[:1].isupper():
         return getattr(importlib.import_module("tachograph.api"), name)
     raise AttributeError(f"module 'tachograph' has no attribute {name!r}")

@@ -1,3 +1,5 @@
+"""`python -m tachograph` runs the command line."""
+
 from tachograph.cli import main
 
 if __name__ == "__main__":

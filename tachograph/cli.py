@@ -1,4 +1,4 @@
-"""The commands and their options."""
+"""Declares the commands and their options. Each imports its code only when it runs, so that `--help` is quick."""
 
 import signal
 import sys
@@ -256,8 +256,10 @@ def serve(**given: Any) -> None:
 
 
 def main() -> None:
+    """Runs the command line. Termination and hang-up stop it as Ctrl-C does, so that a run closes its logs."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # nohup ignores it
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     with reporting_errors():
-        sys.exit(cli.main(prog_name="tachograph", standalone_mode=False))
+        exit_status = cli.main(prog_name="tachograph", standalone_mode=False)
+        sys.exit(exit_status)

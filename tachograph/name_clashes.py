@@ -14,6 +14,8 @@ _PACKAGES = "executor", "recorder", "scenarios", "scoring", "simulator"
 
 
 class _OursFirst:
+    """This import finder looks for our top-level packages in our own installation, before the import path."""
+
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         return PathFinder.find_spec(name, [str(_ROOT)]) if name in _PACKAGES else None
 
@@ -28,7 +30,8 @@ def refuse_clashes() -> None:
     if any(isinstance(finder, _OursFirst) for finder in sys.meta_path):
         return
     for name in _PACKAGES:
-        for theirs in _clashes_with(name):
+        theirs = next(_clashes_with(name), None)
+        if theirs is not None:
             raise ImportError(
                 f"your {theirs} has the same name as one of Tachograph's modules, in its package {name}, and one "
                 f"process cannot have both; rename yours, move it into a package of your own, or call the tachograph "

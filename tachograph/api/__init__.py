@@ -1,4 +1,4 @@
-"""What `import tachograph` offers."""
+"""The Python interface consists of these names, which `import tachograph` offers."""
 
 from tachograph.name_clashes import refuse_clashes
 

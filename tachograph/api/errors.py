@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def with_promised_errors(function: Callable[P, T]) -> Callable[P, T]:
-    """A missing or unknown argument becomes a `ConfigError`, and a file that cannot be used an `InputError`."""
+    """Wraps a function so that a missing or unknown argument is a `ConfigError`, and a bad file an `InputError`."""
     signature = inspect.signature(function)
 
     @functools.wraps(function)

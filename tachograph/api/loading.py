@@ -22,7 +22,7 @@ from simulator.maps import MapLibrary, read_map
 
 @dataclass(frozen=True)
 class Selection:
-    """The options that all scoring commands share."""
+    """A selection holds the options that all scoring commands share, such as `--rules` and `--routes`."""
 
     rules: Sequence[AnyPath] = ()
     routes: AnyPath | None = None
@@ -32,10 +32,12 @@ class Selection:
 
 
 def load(paths: Sequence[AnyPath], selection: Selection) -> Evaluation:
+    """Reads the route and rule files that the options name, and scores everything under the paths as one evaluation."""
     routes, only = (read_route_file(Path(path)).routes if path else None for path in (selection.routes, selection.only))
     thresholds = None
     if selection.maps:
-        if not (planned := routes or only):
+        planned = routes or only
+        if not planned:
             raise InputError("--maps is for planning the routes of --routes, so give that too")
         thresholds = functools.partial(_junction_thresholds, planned, MapLibrary(Path(selection.maps)))
     return evaluate(
@@ -49,16 +51,23 @@ def load(paths: Sequence[AnyPath], selection: Selection) -> Evaluation:
 
 
 def load_sides(sides: Sequence[Sequence[AnyPath]], selection: Selection) -> list[Evaluation]:
-    """Result files that fit several rule sets are taken under the one that most sides have."""
+    """Returns an evaluation for each group of paths, so that they can be compared.
+
+    Result files that fit several rule sets are taken under the one that most sides have, unless rules were asked for.
+    """
     found = [load(paths, selection) for paths in sides]
+    if selection.rules:
+        return found
     names = [name for evaluation in found for name in evaluation.native]
     for index, evaluation in enumerate(found):
-        if not selection.rules and (best := max(evaluation.native, key=names.count)) != evaluation.native[0]:
-            found[index] = load(sides[index], replace(selection, rules=[best]))
+        commonest = max(evaluation.native, key=names.count)
+        if commonest != evaluation.native[0]:
+            found[index] = load(sides[index], replace(selection, rules=[commonest]))
     return found
 
 
 def _junction_thresholds(routes: Sequence[Route], maps: MapLibrary, ids: Sequence[str]) -> dict[str, float]:
+    """Plans the routes of those ids, town by town, and returns the junction threshold of each."""
     require_carla("--maps")
     from scenarios.planner import Planner
 

@@ -1,4 +1,4 @@
-"""Starting a run. The command line and Python both come through `start`."""
+"""Every run starts here. The command line and Python both come through `start`."""
 
 import dataclasses
 import functools
@@ -26,20 +26,21 @@ from tachograph.launch.local import drive_here
 C = TypeVar("C", bound=RunConfig)
 
 NOT_BEGUN = "not begun"
+"""`RunResult.without_result` gives this reason for a drive that has no attempt."""
 _LOG = logging.getLogger("tachograph")
 
 
 @dataclass(frozen=True)
 class RouteDone:
-    """What became of one repetition of a route."""
+    """The `on_route` callback gets this after each drive, to say what became of one repetition of a route."""
 
     route: str
     repetition: int
     folder: Path
     ending: str | None
-    """The `reason` in its `end.json`. It is None if another command drove it."""
+    """The ending is the `reason` in the attempt's `end.json`. It is None if another command drove the route."""
     score: float | None
-    """Its score under the run's benchmark, or the rules of `stop_on`. It is None without a result."""
+    """The score is under the run's benchmark, or under the rules of `stop_on`. It is None without a result."""
     success: bool
     done: int
     total: int
@@ -47,19 +48,19 @@ class RouteDone:
 
 @dataclass(frozen=True)
 class RunResult:
-    """What `run` and `collect` return. It stands for its folder wherever a path is wanted."""
+    """`run` and `collect` return this. It stands for the run's folder wherever a path is wanted."""
 
     folder: Path
     without_result: dict[str, str]
-    """By name, why a drive that was asked for has no result. The command exits with 3 if there is any."""
+    """This says, by name, why a drive that was asked for has no result. The command exits with 3 if any has none."""
     slurm_job: str | None = None
-    """With `slurm=True`, the job that now drives them."""
+    """This is the id of the job that now drives the routes, if `slurm=True` was given."""
     decision: Decision | None = None
-    """With `against`, by how much this run is better or worse, if that became clear."""
+    """This says by how much the run is better or worse than `against`, if that became clear."""
     estimate: Estimate | None = None
     """The estimate of the full run, if it is unfinished."""
     clips: list[Clip] = field(default_factory=list)
-    """After `collect`, what each route has given."""
+    """`collect` lists here what each route has given."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -70,9 +71,11 @@ class RunResult:
         return score(self.folder)
 
     def flat(self) -> dict[str, float]:
+        """Returns every figure of the run under a name such as `bench2drive/driving_score`, as `Scores.flat` does."""
         return self.scores.flat()
 
     def rows(self, rules: str | None = None) -> list[dict[str, Any]]:
+        """Returns a row for each drive, for a data frame, as `Scores.rows` does."""
         return self.scores.rows(rules)
 
 
@@ -114,7 +117,8 @@ def start(config: RunConfig, listener: Listener) -> RunResult:
     folder = CollectionFolder(config) if isinstance(config, CollectConfig) else RunFolder(config)
     progress = RunProgress(folder)
     if config.redrive:
-        listener.inform(f"Routes on which the agent crashed, to be driven again: {folder.set_crashes_aside()}")
+        set_aside = folder.set_crashes_aside()
+        listener.inform(f"Routes on which the agent crashed, to be driven again: {set_aside}")
     if isinstance(folder, CollectionFolder):
         folder.tell_of_disk_space(listener)
     job = None
@@ -129,6 +133,7 @@ def start(config: RunConfig, listener: Listener) -> RunResult:
 
 
 def _config(kind: type[C], given: Mapping[str, Any]) -> C:
+    """Returns the configuration that those keyword arguments describe, and refuses an unknown one."""
     options = {"bench2drive" if name == "checkout" else name: value for name, value in given.items()}
     known = {each.name for each in dataclasses.fields(kind) if each.init}
     if unknown := sorted(options.keys() - known):
@@ -139,7 +144,7 @@ def _config(kind: type[C], given: Mapping[str, Any]) -> C:
 
 
 def _without_result(folder: RunFolder, has_stopped_early: bool) -> dict[str, str]:
-    """After an early stop, the drives that were never begun are no longer wanted."""
+    """Returns why each drive without a result has none. After an early stop, those never begun are left out."""
     reasons = {}
     for job in folder.jobs():
         history = job.history()
@@ -179,6 +184,7 @@ class _Reporter(Listener):
         self._settled.put((job, end))
 
     def poll(self) -> None:
+        """Calls `on_route` for each drive that has ended since the last call."""
         while self._on_route and not self._settled.empty():
             job, end = self._settled.get()
             self._done += 1

@@ -1,4 +1,4 @@
-"""Scoring and comparing from Python."""
+"""`score` and `compare` do from Python what the commands of those names do."""
 
 import functools
 import os
@@ -25,11 +25,15 @@ from tachograph.api.loading import Selection, load, load_sides
 
 
 class ScenarioOutcome(LogModel):
+    """This says how far one scenario of a route got, such as `triggered` or `finished`."""
+
     type: str
     outcome: str
 
 
-class Collision(LogModel):
+class ClassifiedCollision(LogModel):
+    """This is a collision that counted, with who ran into whom if the log tells."""
+
     kind: str
     tick: int | None
     actor_id: int | None
@@ -37,29 +41,30 @@ class Collision(LogModel):
 
 
 class DetailedRecord(Record):
-    """One drive, in the leaderboard's shape."""
+    """A detailed record is one drive in the leaderboard's shape, with what `score --json` adds to it."""
 
     scenarios: list[ScenarioOutcome]
     source: str
-    """Its attempt's folder, or its result file."""
-    collisions: list[Collision]
+    """The drive was read from this attempt's folder or result file."""
+    collisions: list[ClassifiedCollision]
     closest_call: ClosestCall | None
 
 
 @dataclass(frozen=True)
 class RuleSetScores:
-    """The scores under one rule set, with the keys of `score --json`."""
+    """This holds the scores under one rule set, with the keys of `score --json`."""
 
     summary: Summary
     _results: list[Result] = field(repr=False)
 
     @functools.cached_property
     def routes(self) -> list[DetailedRecord]:
+        """A record for each drive that counts. They are made on first use, since that reads the nearby actors."""
         return [*map(_detailed_record, self._results)]
 
 
 class Scores(dict[str, RuleSetScores]):
-    """By the name of the rule set."""
+    """`score` returns this: an evaluation's scores, by the name of the rule set."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         for rules in evaluation.rule_sets:
@@ -69,35 +74,36 @@ class Scores(dict[str, RuleSetScores]):
         """What the command prints on standard error, such as the files that were passed over."""
 
     def flat(self) -> dict[str, float]:
-        """Every figure under a name such as `bench2drive/driving_score`, for W&B or TensorBoard."""
-        return dict(_numbers({name: scored.summary.as_dict() for name, scored in self.items()}))
+        """Returns every figure under a name such as `bench2drive/driving_score`, for W&B or TensorBoard."""
+        return dict(_flat_numbers({name: scored.summary.as_dict() for name, scored in self.items()}))
 
     def rows(self, rules: str | None = None) -> list[dict[str, Any]]:
-        """Returns one for each drive, for a data frame, under the run's benchmark unless `rules` names another.
+        """Returns a row for each drive, for a data frame, under the run's benchmark unless `rules` names another.
 
         A route without a result gets a row that scores 0. The keys are the columns of `routes.parquet`.
         """
         by_name = {each.name: each for each in self.evaluation.rule_sets}
-        return route_rows(self.evaluation, by_name[_chosen(rules, self.evaluation, self)])
+        return route_rows(self.evaluation, by_name[_rules_for_rows(rules, self.evaluation, self)])
 
 
 class Comparisons(dict[str, figures.Comparison]):
-    """By the name of the rule set, with the keys of `compare --json`. Differences are B - A."""
+    """`compare` returns this: B - A by the name of the rule set, with the keys of `compare --json`."""
 
     def __init__(self, a: Evaluation, b: Evaluation, detect: Sequence[float]) -> None:
         names = figures.shared_rule_sets(a, b)
-        super().__init__({name: figures.compare(a, b, name, detect or figures.SIZES) for name in names})
-        self.sides, self.notices = (a, b), [*a.notices, *b.notices]
+        super().__init__({name: figures.compare(a, b, name, detect or figures.DEFAULT_DETECT_POINTS) for name in names})
+        self.sides = (a, b)
+        self.notices = [*a.notices, *b.notices]
         self.divergence = _divergence(a, b, names[0])
         """Where the two drives part, if each side holds one route."""
 
     def flat(self) -> dict[str, float]:
-        """Figures under names such as `bench2drive/difference` and `bench2drive/interval/0`."""
-        return dict(_numbers({name: asdict(comparison) for name, comparison in self.items()}))
+        """Returns every figure under a name such as `bench2drive/difference` or `bench2drive/interval/0`."""
+        return dict(_flat_numbers({name: asdict(comparison) for name, comparison in self.items()}))
 
     def rows(self, rules: str | None = None) -> list[dict[str, Any]]:
-        """Returns one for each paired route, for a data frame, under A's benchmark unless `rules` names another."""
-        name = _chosen(rules, self.sides[0], self)
+        """Returns a row for each paired route, for a data frame, under A's benchmark unless `rules` names another."""
+        name = _rules_for_rows(rules, self.sides[0], self)
         comparison = self[name]
         return [
             {
@@ -149,14 +155,15 @@ def compare(
 
     The keyword arguments are that command's options. Sides that cannot be compared raise `InputError`.
     """
-    sizes = _checked("detect", list[Annotated[float, Field(ge=0.01, le=100)]], _several(detect))
+    sizes = _checked("detect", list[Annotated[float, Field(ge=0.01, le=100)]], _as_list(detect))
     first, second = load_sides([[_absolute(a)], [_absolute(b)]], _selection(rules, routes, maps, only, as_repetitions))
     if route is not None:
-        first, second = first.only(str(route)), second.only(str(route))
+        first = first.only(str(route))
+        second = second.only(str(route))
     return Comparisons(first, second, sizes)
 
 
-def _chosen(rules: str | None, evaluation: Evaluation, names: Collection[str]) -> str:
+def _rules_for_rows(rules: str | None, evaluation: Evaluation, names: Collection[str]) -> str:
     """Returns the name of the rule set that `rows` is to use."""
     if rules is None:
         return evaluation.main_rules.name if evaluation.main_rules.name in names else next(iter(names))
@@ -166,8 +173,9 @@ def _chosen(rules: str | None, evaluation: Evaluation, names: Collection[str]) -
 
 
 def _selection(rules: object, routes: object, maps: object, only: object, as_repetitions: object) -> Selection:
+    """Returns a caller's keyword arguments as a selection, and refuses one of the wrong type."""
     return Selection(
-        _checked("rules", list[Path], _several(rules)),
+        _checked("rules", list[Path], _as_list(rules)),
         _checked("routes", Path | None, routes),
         _checked("maps", Path | None, maps),
         _checked("only", Path | None, only),
@@ -176,18 +184,20 @@ def _selection(rules: object, routes: object, maps: object, only: object, as_rep
 
 
 def _absolute(path: object) -> Path:
-    """Some figures are read only when they are asked for, and by then the caller may be in another directory."""
+    """Returns the path as an absolute one, since some figures are read later, when the directory may have changed."""
     return Path(_checked("path", Path, path)).absolute()
 
 
 def _checked(name: str, kind: Any, value: object) -> Any:
+    """Returns an argument as that type, or raises a `ConfigError` that names it."""
     try:
         return TypeAdapter(kind).validate_python(os.fspath(value) if isinstance(value, os.PathLike) else value)
     except ValidationError as error:
         raise ConfigError(f"{name} {value!r}: {error.errors()[0]['msg']}") from None
 
 
-def _several(given: object) -> object:
+def _as_list(given: object) -> object:
+    """Puts a single value into a list, and returns anything else as it is."""
     return [given] if isinstance(given, str | os.PathLike | int | float) else given
 
 
@@ -195,7 +205,9 @@ def _detailed_record(result: Result) -> DetailedRecord:
     scenarios = [ScenarioOutcome(type=kind, outcome=outcome) for kind, outcome in result.scenarios]
     found = result.diagnose()
     collisions = [
-        Collision(kind=each.kind, tick=each.tick, actor_id=each.actor_id, collision_class=found.class_of(each))
+        ClassifiedCollision(
+            kind=each.kind, tick=each.tick, actor_id=each.actor_id, collision_class=found.class_of(each)
+        )
         for each in result.score.faults
         if each.kind.startswith("collisions_")
     ]
@@ -203,11 +215,14 @@ def _detailed_record(result: Result) -> DetailedRecord:
     return DetailedRecord.model_construct(**dict(record_of(result)), **further, source=str(result.source))
 
 
-def _numbers(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-    """A list of routes counts as its length. Figures of single routes are left out."""
+def _flat_numbers(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    """Yields each number in a nested dictionary, named by the keys that lead to it.
+
+    A list of routes counts as its length. Figures of single routes are left out.
+    """
     for key, value in tree.items():
         if isinstance(value, dict | tuple) and key != "by_route":
-            yield from _numbers(value if isinstance(value, dict) else dict(enumerate(value)), f"{prefix}{key}/")
+            yield from _flat_numbers(value if isinstance(value, dict) else dict(enumerate(value)), f"{prefix}{key}/")
         elif isinstance(value, list) and str(key).startswith(("routes_", "repetitions_")):
             yield f"{prefix}{key}", len(value)
         elif isinstance(value, int | float) and not isinstance(value, bool):
@@ -215,7 +230,10 @@ def _numbers(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, f
 
 
 def _divergence(first: Evaluation, second: Evaluation, rules: str) -> Divergence | None:
-    """Where the drives part, if each side holds one route: in the first shared repetition, or else the first."""
+    """Returns where the two drives part, if each side holds one route and has its logs.
+
+    It takes the first repetition that both sides have, or else each side's first.
+    """
     ours, theirs = ({(r.route, r.repetition): r.source for r in side.results[rules]} for side in (first, second))
     if len({route for route, _ in (*ours, *theirs)}) != 1:
         return None

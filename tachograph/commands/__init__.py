@@ -1,4 +1,4 @@
-"""What each command does. `cli` imports these only when they run, to keep start-up quick."""
+"""Each module here carries out one command. `cli` imports it only when it runs, to keep start-up quick."""
 
 from tachograph.name_clashes import prefer_our_packages
 

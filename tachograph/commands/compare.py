@@ -1,3 +1,5 @@
+"""`tachograph compare` prints the paired difference between two runs or sets of result files."""
+
 import dataclasses
 import json
 from pathlib import Path
@@ -9,6 +11,7 @@ from tachograph.display.terminal import tell
 
 
 def compare_paths(a: Path, b: Path, as_json: bool, **options: Any) -> None:
+    """Prints B - A under each rule set that both sides have, as tables or as JSON."""
     found = compare(a, b, **options)
     for notice in found.notices:
         tell(notice)

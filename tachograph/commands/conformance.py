@@ -1,3 +1,5 @@
+"""`tachograph conformance` tries on a server what Tachograph assumes about CARLA."""
+
 import importlib.metadata
 import platform
 import threading
@@ -15,8 +17,10 @@ from tachograph.launch.servers import server_sources
 
 
 def conformance(config: ServerConfig, town: str | None) -> None:
+    """Tries each assumption on the first server and prints a report. It raises `InputError` if any fails."""
     require_carla("conformance")
-    place, rows = with_gpus(server_sources(config), config.gpus)[0], []
+    place = with_gpus(server_sources(config), config.gpus)[0]
+    rows = []
     with WorkerHandle(*place, config, threading.Event(), tell) as worker:
         server = worker.ready()
         for name, assumption in ASSUMPTIONS.items():
@@ -24,7 +28,8 @@ def conformance(config: ServerConfig, town: str | None) -> None:
             try:
                 holds, measured = worker.ask(TryAssumption(name, town), tries=1)
             except ServerError as error:
-                holds, measured = False, str(error)
+                holds = False
+                measured = str(error)
             rows.append((name, {True: "holds", False: "FAILS", None: "untried"}[holds], assumption, measured))
     show(
         f"Tachograph {importlib.metadata.version('carla-tachograph')}, Python {platform.python_version()}",

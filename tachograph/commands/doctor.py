@@ -1,3 +1,5 @@
+"""`tachograph doctor` checks this host and its servers before a long run."""
+
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +20,7 @@ from tachograph.launch.servers import server_sources
 
 
 def doctor(config: ServerConfig, route_file: Path | None, out: Path) -> None:
+    """Prints the checks of the host and, if it has no fault, of the servers. It raises `InputError` if any fails."""
     routes = list(read_route_file(route_file).routes) if route_file else []
     findings = list(check_host(server_sources(config), config.gpus, out, len(routes)))
     if not any(finding.verdict == "fault" for finding in findings):
@@ -28,7 +31,10 @@ def doctor(config: ServerConfig, route_file: Path | None, out: Path) -> None:
 
 
 def _check_servers(config: ServerConfig, routes: list[Route]) -> Iterator[Finding]:
-    """Each is started as a run would start it. No town is loaded, so a borrowed one stays as it is."""
+    """Starts each server as a run would, and yields what it finds.
+
+    No town is loaded, so a borrowed server stays as it is.
+    """
     for source, gpus in dict.fromkeys(with_gpus(server_sources(config), config.gpus)):
         try:
             with WorkerHandle(source, gpus, config, threading.Event(), tell) as worker:
@@ -44,6 +50,7 @@ def _check_servers(config: ServerConfig, routes: list[Route]) -> Iterator[Findin
 
 
 def _route_findings(problems: dict[str, InputError], total: int) -> Iterator[Finding]:
+    """Yields one finding for each problem that the server has with some routes, or one that says it has none."""
     by_text: dict[str, list[str]] = {}
     for route, problem in problems.items():
         by_text.setdefault(str(problem), []).append(route)

@@ -1,3 +1,5 @@
+"""`tachograph explain` traces one drive's lost points to the lines of its log, or a whole run's to their causes."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -24,50 +26,64 @@ from tachograph.display.explanation import (
     blame,
     closest_call,
     ending,
+    measurements,
     price,
-    scenario_lives,
+    scenario_timelines,
     triage_tables,
-    triggers,
 )
 from tachograph.display.scores import notes
 from tachograph.display.terminal import show, table, tell
 
 
 def explain(path: Path, **given: Any) -> None:
-    sources, selection = find_sources([path]), Selection(**given)
+    """Explains the one drive under `path`. Several drives, or an option besides `--rules`, get a run's explanation."""
+    sources = find_sources([path])
+    selection = Selection(**given)
     found = [*filter(attempts, sources.routes), *sources.attempts, *sources.tick_files]
     if len(found) != 1 or len(sources.routes) > 1 or selection != Selection(selection.rules):
         _explain_run(load([path], selection), bool(selection.rules))
-        return
-    reason, remarks = None, []
-    if sources.tick_files:
-        log = read_tick_file(found[0])
+    elif sources.tick_files:
+        _explain_log(read_tick_file(found[0]), selection, reason=None, was_redriven=False)
+    elif sources.attempts:
+        _explain_history(History((read_ending(found[0]),)), selection)
     else:
-        history = History((read_ending(found[0]),)) if sources.attempts else read_history(found[0])
-        attempt = _attempt_to_explain(history)
-        reason = None if attempt is history.counted else attempt.no_result_reason
-        if history.was_redriven:
-            remarks.append("The agent crashed on this route before, and --redrive set that attempt aside.")
-        if reason and not (attempt.folder / META_FILE).exists():
-            show(
-                f"{attempt.folder} {'ended before' if attempt.end else 'has not come to'} its first tick.",
-                *_failure(attempt.end),
-                *_no_result(reason),
-            )
-            return
-        log = read_attempt(attempt.folder)
+        _explain_history(read_history(found[0]), selection)
+
+
+def _explain_history(history: History, selection: Selection) -> None:
+    """Explains the attempt that counts, or else the latest one, which may have ended before it had a log."""
+    attempt = _attempt_to_explain(history)
+    reason = None if attempt is history.counted else attempt.no_result_reason
+    if reason and not (attempt.folder / META_FILE).exists():
+        show(
+            f"{attempt.folder} {'ended before' if attempt.end else 'has not come to'} its first tick.",
+            *_failure(attempt.end),
+            *_no_result(reason),
+        )
+    else:
+        _explain_log(read_attempt(attempt.folder), selection, reason, history.was_redriven)
+
+
+def _explain_log(log: Log, selection: Selection, reason: NoResultReason | None, was_redriven: bool) -> None:
+    """Prints what happened in one drive, and its score under each rule set. `reason` says why it is no result."""
     for notice in log.notices:
         tell(notice)
-    rule_sets = [find_rule_set(name) for name in map(str, selection.rules)] or default_rule_sets(
-        log.meta.setup if log.meta else None
-    )
+    rule_sets = [find_rule_set(str(name)) for name in selection.rules]
+    if not rule_sets:
+        rule_sets = default_rule_sets(log.meta.setup if log.meta else None)
     scores = [judge_log(log, rule_set) for rule_set in rule_sets]
     diagnostics = diagnose(log.tick_file.parent) if log.meta else Diagnostics()
-    show(*_heading(log), *remarks, *[closest_call(diagnostics)] * bool(log.meta))
+    heading = list(_heading(log))
+    if was_redriven:
+        heading.append("The agent crashed on this route before, and --redrive set that attempt aside.")
+    if log.meta:
+        heading.append(closest_call(diagnostics))
+    show(*heading)
     show(*(part for score in scores for part in _explanation(log, score, reason, diagnostics)), *_no_result(reason))
 
 
 def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
+    """Prints where a run's points went, under its main rule set or under every one."""
     for notice in evaluation.notices:
         tell(notice)
     chosen = evaluation.rule_sets if every_rule_set else [evaluation.main_rules]
@@ -78,25 +94,28 @@ def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
 
 
 def _attempt_to_explain(history: History) -> Attempt:
-    """The attempt that counts; failing that, the latest that has a log; failing that, the latest."""
+    """Returns the attempt that counts; failing that, the latest that has a log; failing that, the latest."""
     logged = [attempt for attempt in history.attempts if (attempt.folder / META_FILE).exists()]
     return history.counted or (logged or history.attempts)[-1]
 
 
 def _failure(end: End | None) -> list[str]:
+    """Returns the lines of the error that ended an attempt, if one did."""
     return end.message.splitlines() if end and end.message else []
 
 
 def _no_result(reason: NoResultReason | None) -> list[str]:
+    """Returns the lines that say why an attempt is no result, if it is none."""
     if reason is NoResultReason.DRIVING:
         return ["", "This attempt is still being driven, and has no score yet."]
     return ["", f"This attempt is no result, and earns nothing: {reason.value}."] if reason else []
 
 
 def _heading(log: Log) -> Iterator[str]:
+    """Yields the lines that say whose drive it was, how its scenarios went, and where its log is."""
     if meta := log.meta:
         yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.agent}"
-        yield from scenario_lives(log)
+        yield from scenario_timelines(log)
         if meta.setup.scenario_source != OWN_SCENARIOS:
             yield f"Scenarios and traffic: those of the checkout {meta.setup.scenario_source}."
         yield from (mark.note for mark in marks_of_setup(meta.setup))
@@ -109,20 +128,21 @@ def _heading(log: Log) -> Iterator[str]:
 def _explanation(
     log: Log, score: RouteScore, reason: NoResultReason | None, diagnostics: Diagnostics
 ) -> Iterator[Table | str]:
+    """Yields a drive's ending, arithmetic, infractions and speed checks under one rule set."""
     yield ""
     if reason and log.end is None:
         yield f"{score.rule_set}: {reason.value}, at {score.score_route:.4g} % of the route"
     else:
         yield from (f"{score.rule_set}: {score.status}", ending(log, score), arithmetic(score))
-    if rows := [_row(log, each, blame(diagnostics, each)) for each in score.faults]:
+    if rows := [_infraction_row(log, each, blame(diagnostics, each)) for each in score.faults]:
         yield table(["Tick", "Line", "Infraction", "Factor", "Why"], rows, [0, 3])
     if checks := [each for each in score.infractions["min_speed_infractions"] if each not in score.faults]:
         yield f"{len(checks)} speed checks, which cost nothing and give the efficiency:"
         yield ", ".join(f"{each.values['percent_of_traffic']} % at tick {each.tick}" for each in checks)
 
 
-def _row(log: Log, infraction: Infraction, fault: str) -> list[object]:
-    values = triggers(infraction)
+def _infraction_row(log: Log, infraction: Infraction, fault: str) -> list[object]:
+    values = measurements(infraction)
     line = "" if infraction.line is None else f"{log.tick_file.name}:{infraction.line}"
     why = f"{infraction.message} [{values}]" if values else infraction.message
     why = f"{fault}. {why}" if fault else why

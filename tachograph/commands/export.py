@@ -1,3 +1,5 @@
+"""`tachograph export` writes results in a form that other programs read."""
+
 import importlib.util
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +15,7 @@ from tachograph.display.terminal import tell
 
 
 def export(paths: Sequence[Path], format_name: str, out: Path, **given: Any) -> None:
+    """Writes the results under those paths into the new folder `out`, and refuses rules that the format lacks."""
     if format_name == "parquet" and importlib.util.find_spec("pyarrow") is None:
         raise InputError("--format parquet needs pyarrow; run pip install pyarrow, or install the extra [parquet]")
     selection = Selection(**given)
@@ -22,7 +25,8 @@ def export(paths: Sequence[Path], format_name: str, out: Path, **given: Any) -> 
     if format_name == "parquet":
         from scoring.export.parquet import write_parquet as write
     else:
-        rules, write = evaluation.main_rules, write_fail2drive if format_name == "fail2drive" else write_leaderboard
+        rules = evaluation.main_rules
+        write = write_fail2drive if format_name == "fail2drive" else write_leaderboard
         if len(selection.rules) > 1 or rules.base or rules.metrics is None:
             raise InputError(
                 f"--format {format_name} is for one of bench2drive, leaderboard-2.0 and leaderboard-2.1, "

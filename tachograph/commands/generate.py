@@ -1,3 +1,5 @@
+"""`tachograph routes generate` writes a route file with scenarios for some towns."""
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +10,7 @@ from recorder.files import write_atomically
 from scenarios.carla_api import require_carla
 from scenarios.engines import engines_named
 from scenarios.route_file import read_route_file
+from scoring.conditions import road_network_of
 from simulator.maps import MapLibrary, town_name
 from tachograph.display.terminal import tell
 
@@ -22,6 +25,7 @@ def generate(
     types: Sequence[str],
     avoid: Sequence[Path],
 ) -> None:
+    """Writes `count` routes for each town into the new file `out`, numbered from 1."""
     require_carla("generating routes")
     from scenarios.generator import suite
     from scenarios.generator.writing import route_xml
@@ -30,16 +34,17 @@ def generate(
 
     if out.exists():
         raise InputError(f"{out}: already exists; choose another --out")
-    rows = [row for name in engines for row in engines_named(name)]
-    wanted, others = suite.types_for(types, rows), [route for path in avoid for route in read_route_file(path).routes]
+    wanted_engines = [engine for name in engines for engine in engines_named(name)]
+    wanted = suite.types_for(types, wanted_engines)
+    others = [route for path in avoid for route in read_route_file(path).routes]
     files = {
         town_name(Path(town)) or town: Path(town) if town_name(Path(town)) else MapLibrary(maps).find(town)
         for town in towns
     }
     routes: list[Route] = []
     for town, file in files.items():
-        avoided = [route for route in others if _network(route.town) == _network(town)]
-        found = suite.generate(Planner(load_town(file).opendrive), town, wanted, rows, count, seed, avoided)
+        avoided = [route for route in others if road_network_of(route.town) == road_network_of(town)]
+        found = suite.generate(Planner(load_town(file).opendrive), town, wanted, wanted_engines, count, seed, avoided)
         where = " away from the routes to avoid" if avoided else ""
         if not found:
             kinds = ", ".join(wanted) if types else "any scenario type"
@@ -55,8 +60,3 @@ def generate(
     tell(f"Wrote {len(routes)} routes of {len(used)} scenario types to {out}")
     if count >= len(wanted) and (unused := [name for name in wanted if name not in used]):
         tell(f"No place was found for {', '.join(unused)}")
-
-
-def _network(town: str) -> str:
-    """`Town10HD` and `Town10HD_Opt` have the same roads."""
-    return town.casefold().removesuffix("_opt")

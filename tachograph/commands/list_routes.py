@@ -1,3 +1,5 @@
+"""`tachograph routes list` prints the routes of a file."""
+
 import json
 
 from executor.config import RouteChoice
@@ -8,6 +10,7 @@ from tachograph.display.terminal import show, table
 
 
 def list_routes(choice: RouteChoice, seed: int, as_json: bool) -> None:
+    """Prints the chosen routes in the order in which a run with that seed drives them."""
     chosen = {route.id: route.info() for route in selected(read_route_file(choice.routes), choice)}
     routes = [chosen[name] for name, _ in driving_order(list(chosen.values()), seed)]
     if as_json:

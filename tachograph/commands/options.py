@@ -1,4 +1,4 @@
-"""Options that several commands take, and those that are made from the fields of a configuration."""
+"""Defines the options that several commands take, and makes options from the fields of a configuration."""
 
 import dataclasses
 import types
@@ -15,6 +15,7 @@ from executor.config import BUILT_IN_AGENTS, Folder, Options, flag
 F = TypeVar("F", bound=Callable[..., Any])
 
 _GROUPS = "Options", "Routes", "Agent", "Servers", "Failures", "Slurm"
+"""`--help` lists options under these headings, in this order. An option without a group goes under the first."""
 
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -35,12 +36,12 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 
 
 def selection(command: F) -> F:
-    """The options that all scoring commands share."""
+    """Adds the options that all scoring commands share."""
     return rules(routes(maps(only(as_repetitions(command)))))
 
 
 def of(config: type[Options]) -> Callable[[F], F]:
-    """An option for each of its fields, but for `routes`, which is an argument."""
+    """Returns a decorator that adds an option for each field of a configuration, but for the argument `routes`."""
 
     def decorate(command: F) -> F:
         for each in dataclasses.fields(config)[::-1]:
@@ -54,6 +55,8 @@ def of(config: type[Options]) -> Callable[[F], F]:
 
 
 class GroupedOption(click.Option):
+    """A grouped option knows its heading in `--help`, and lets the shell complete agents' names and paths."""
+
     def __init__(self, *arguments: Any, group: str, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.group = group
@@ -61,37 +64,41 @@ class GroupedOption(click.Option):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         if self.name == "agent" and (names := [name for name in BUILT_IN_AGENTS if name.startswith(incomplete or "/")]):
             return [*map(CompletionItem, names)]
-        is_path = self.name in ("agent", "agent_config", "agent_python", "image")
-        return [CompletionItem(incomplete, type="file")] if is_path else super().shell_complete(ctx, incomplete)
+        if self.name in ("agent", "agent_config", "agent_python", "image"):
+            return [CompletionItem(incomplete, type="file")]
+        return super().shell_complete(ctx, incomplete)
 
 
 class GroupedCommand(click.Command):
-    """Its help lists the options under the headings of their groups."""
+    """A grouped command's help lists the options under the headings of their groups."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for group in _GROUPS:
             members = (each for each in self.get_params(ctx) if getattr(each, "group", _GROUPS[0]) == group)
-            if records := [record for each in members if (record := each.get_help_record(ctx))]:
+            records = list(filter(None, (each.get_help_record(ctx) for each in members)))
+            if records:
                 with formatter.section(group):
                     formatter.write_dl(records)
 
 
 def _settings(option: "dataclasses.Field[Any]") -> dict[str, Any]:
+    """Returns click's settings for a field of a configuration. A tuple becomes an option that may be repeated."""
     kind: Any = option.type
     multiple = typing.get_origin(kind) is tuple
     if typing.get_origin(kind) in (tuple, typing.Union, types.UnionType):
         kind = typing.get_args(kind)[0]
     if typing.get_origin(kind) is Literal:
         kind = click.Choice(typing.get_args(kind), case_sensitive=False)
-    required = option.default is dataclasses.MISSING
-    return {
-        **({"is_flag": True} if kind is bool else {"type": {Folder: FOLDER, Path: PATH}.get(kind, kind)}),
-        **(
-            {"required": True}
-            if required
-            else {"default": option.default, "show_default": option.default not in ("", ())}
-        ),
-        "multiple": multiple,
-        "metavar": option.metadata["metavar"],
-        "help": option.metadata["help"] + " May be repeated." * multiple,
-    }
+    settings = {"multiple": multiple, "metavar": option.metadata["metavar"], "help": option.metadata["help"]}
+    if multiple:
+        settings["help"] += " May be repeated."
+    if kind is bool:
+        settings["is_flag"] = True
+    else:
+        settings["type"] = {Folder: FOLDER, Path: PATH}.get(kind, kind)
+    if option.default is dataclasses.MISSING:
+        settings["required"] = True
+    else:
+        settings["default"] = option.default
+        settings["show_default"] = option.default not in ("", ())
+    return settings

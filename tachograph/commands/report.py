@@ -1,3 +1,5 @@
+"""`tachograph report` writes one HTML file with scores and replays."""
+
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,16 +15,19 @@ from tachograph.report.page import render
 
 
 def report(paths: Sequence[Path], out: Path, **given: Any) -> None:
+    """Writes the report to `out`. Two paths that share a route are compared, and any others are pooled."""
     if out.suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite a log
         raise InputError(f"{out}: --out must name an .html file")
-    selection, sides = Selection(**given), []
+    selection = Selection(**given)
+    sides = []
     if len(paths) == 2 and not selection.as_repetitions:
         found = load_sides([[path] for path in paths], selection)
         sides = list(zip(_labels(paths), found, strict=True))
     if not (sides and _driven(sides[0][1]) & _driven(sides[1][1])):
         sides = [(_label(paths), load(paths, selection))]
-    for notice in (notice for _, evaluation in sides for notice in evaluation.notices):
-        tell(notice)
+    for _, evaluation in sides:
+        for notice in evaluation.notices:
+            tell(notice)
     page = render(sides)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, page.encode(errors="backslashreplace"))
@@ -35,11 +40,12 @@ def _label(paths: Sequence[Path]) -> str:
 
 
 def _labels(paths: Sequence[Path]) -> list[str]:
-    """For two sides. Where their names are equal, the folders that tell them apart."""
+    """Returns the names of two sides. Equal names get the folders that tell them apart."""
     plain = [_label([path]) for path in paths]
     return plain if plain[0] != plain[1] else distinct_names(paths)
 
 
 def _driven(evaluation: Evaluation) -> set[str]:
+    """Returns the ids of the routes that were begun, with or without a result."""
     results = next(iter(evaluation.results.values()))
     return {result.route for result in results} | {route for route, _ in evaluation.no_result_reasons}

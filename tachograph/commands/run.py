@@ -1,4 +1,4 @@
-"""What `run` and `collect` print."""
+"""`tachograph run` and `tachograph collect` start a run, show its progress, and say how it ended."""
 
 import shlex
 from collections import defaultdict
@@ -11,17 +11,17 @@ from executor.runner.collection_folder import Clip
 from recorder.attempt import NoResultReason
 from recorder.errors import some
 from tachograph.api.runs import start
-from tachograph.display.progress import Display
-from tachograph.display.progress_notes import decision_note, estimate_note
+from tachograph.display.progress import ProgressDisplay
+from tachograph.display.scores import decision_note, estimate_note
 from tachograph.display.terminal import show, table, tell
 
-_INCOMPLETE = 3
-"""The exit status of a run in which some routes have no result."""
+_INCOMPLETE_EXIT_STATUS = 3
+"""The command exits with this when some routes have no result."""
 
 
 def run(config: RunConfig) -> int:
-    """Returns the exit status."""
-    with Display() as display:
+    """Drives or submits the run, prints what is left to do, and returns the exit status."""
+    with ProgressDisplay() as display:
         result = start(config, display)
     folder = shlex.quote(readable(config.run_folder))
     if result.slurm_job:
@@ -43,10 +43,11 @@ def run(config: RunConfig) -> int:
     if result.decision and result.estimate:
         tell("The same command without --against completes the run.")
     tell(f"Recorded. To score it: tachograph score {folder}")
-    return _INCOMPLETE if result.without_result else 0
+    return _INCOMPLETE_EXIT_STATUS if result.without_result else 0
 
 
 def _show_clips(clips: Sequence[Clip], out: Path) -> None:
+    """Prints the clips and frames by scenario type, town and weather, and names the routes that gave none."""
     kept = [clip for clip in clips if clip.folder]
     if kept:
         for heading, attribute in ("Scenario type", "scenario_type"), ("Town", "town"), ("Weather", "weather"):

@@ -1,3 +1,5 @@
+"""`tachograph score` prints the scores of runs, logs or result files."""
+
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +12,7 @@ from tachograph.display.terminal import tell
 
 
 def score(paths: Sequence[Path], as_json: bool = False, **options: Any) -> None:
+    """Scores everything under those paths as one evaluation, and prints it as tables or as JSON."""
     found = Scores(load(paths, Selection(**options)))
     for notice in found.notices:
         tell(notice)

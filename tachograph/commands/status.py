@@ -1,3 +1,5 @@
+"""`tachograph status` shows how far a run has got."""
+
 import dataclasses
 import datetime
 import json
@@ -12,11 +14,12 @@ from rich.table import Table
 from recorder.errors import some
 from recorder.live import REFRESH_S
 from scoring.statistics.status import Status, read_status
-from tachograph.display.progress_notes import estimate_note
+from tachograph.display.scores import estimate_note
 from tachograph.display.terminal import plain, show, table
 
 
 def status(run: Path, watch: bool, as_json: bool) -> None:
+    """Prints a run's status. With `watch`, it refreshes that for as long as a command is working on the run."""
     found = read_status(run)
     if as_json:
         print(json.dumps(dataclasses.asdict(found), indent=2))
@@ -33,6 +36,7 @@ def status(run: Path, watch: bool, as_json: bool) -> None:
 
 
 def _parts(found: Status) -> Iterator[Table | str]:
+    """Yields the lines and the table that show a status."""
     counts = {
         "being driven": len(found.driving),
         "waiting": found.waiting,
@@ -67,4 +71,5 @@ def _parts(found: Status) -> Iterator[Table | str]:
 
 
 def _duration(seconds: float) -> str:
+    """Returns a time in hours, minutes and seconds, such as `1:02:03`."""
     return str(datetime.timedelta(seconds=round(seconds)))

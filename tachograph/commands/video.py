@@ -1,3 +1,5 @@
+"""`tachograph video` writes one drive as an MP4."""
+
 from pathlib import Path
 
 from recorder import InputError
@@ -10,8 +12,12 @@ from tachograph.display.playback import Playback
 from tachograph.display.terminal import show, tell
 from tachograph.film.frames import encoded, frames
 
+_DEFAULT_REACH_S = 5
+"""A film around `--tick` shows this long before and after it, unless `--seconds` says otherwise."""
+
 
 def video(path: Path, out: Path, tick: int | None, seconds: int | None, camera: str | None, rules: str | None) -> None:
+    """Writes the one drive under `path` to `out`: all of it, or so many seconds before and after `tick`."""
     if out.suffix.lower() != ".mp4":  # a slip must not overwrite a log
         raise InputError(f"{out}: --out must name an .mp4 file")
     if seconds is not None and tick is None:
@@ -31,12 +37,14 @@ def video(path: Path, out: Path, tick: int | None, seconds: int | None, camera: 
     cameras = {each.id: each for each in drive.cameras}
     if camera is not None and camera not in cameras:
         raise InputError(f"--camera {camera}: this drive has videos of {', '.join(cameras) or 'no camera'}")
-    first, last = 1, len(drive.log.ticks)
+    first = 1
+    last = len(drive.log.ticks)
     if not first <= (tick or 1) <= last:
         raise InputError(f"{attempt} has {last} ticks, and no tick {tick or 1}")
     if tick:
-        reach = (seconds or 5) * FRAME_RATE
-        first, last = max(tick - reach, first), min(tick + reach, last)
+        reach = (seconds or _DEFAULT_REACH_S) * FRAME_RATE
+        first = max(tick - reach, first)
+        last = min(tick + reach, last)
     chosen = cameras[camera] if camera else next(iter(drive.cameras), None)
     film = encoded(frames(drive, judge_log(drive.log, evaluation.main_rules), chosen, range(first, last + 1)))
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -1,21 +1,22 @@
-"""What `tachograph compare` prints for people. The report shows the same sections."""
+"""Puts a comparison into the words and tables that `tachograph compare` prints, and that the report shows too."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from recorder.errors import some
 from scoring.comparison.divergence import APART_M, Divergence
-from scoring.comparison.figures import Comparison, Difference, RouteDifference
+from scoring.comparison.figures import Comparison, GroupDifference, RouteDifference
 from scoring.comparison.pairing import SIDES
 from scoring.evaluation import Evaluation
 from scoring.marks import EMBEDDED
-from scoring.statistics.uncertainty import Rerun
+from scoring.statistics.uncertainty import DifferenceNoise
 from tachograph.display.scores import span
 from tachograph.display.terminal import Section, show, table
 
-_LISTED = 10
+_MOST_LISTED_ROUTES = 10
+"""The table of the routes that contribute most has at most this many rows."""
 ROUTE_COLUMNS = "Contributing most", "Outcome flipped", "Noisiest routes", "Routes"
-"""The headers of columns that list routes, unless they are numeric."""
+"""Columns with these headers list routes, unless they are numeric. The report makes those into links."""
 
 
 def show_comparison(
@@ -24,6 +25,7 @@ def show_comparison(
     comparisons: Mapping[str, Comparison],
     divergence: Divergence | None,
 ) -> None:
+    """Prints the comparison under each rule set, its caveats, and where two single drives part."""
     show(f"A: {paths[0]}", f"B: {paths[1]}", "Differences are B - A.")
     for name, comparison in comparisons.items():
         show("", f"Rule set {name}", *verdict(comparison))
@@ -32,12 +34,13 @@ def show_comparison(
     for section in caveats(comparisons.get(sides[0].main_rules.name) or next(iter(comparisons.values()))):
         show("", table(*section))
     if divergence:
-        show("", *_divergence(divergence))
+        show("", *_divergence_lines(divergence))
     if any(side.setup and side.setup.server.engine == "embedded" for side in sides):
         show("", EMBEDDED.note)
 
 
 def verdict(comparison: Comparison) -> Iterator[str]:
+    """Yields the sentences that say which side is better, if any, and how the difference compares with the noise."""
     finding = f"{comparison.better} is better" if comparison.better else "no difference is shown"
     if comparison.routes_with_lost_drives:
         yield (
@@ -62,21 +65,23 @@ def verdict(comparison: Comparison) -> Iterator[str]:
 
 
 def sections(comparison: Comparison) -> list[Section]:
+    """Returns the tables of a comparison, leaving out the empty ones."""
     changed = [route for route in comparison.routes if route.contribution]
     infractions = [[kind, f"{n['gained']:.3g}", f"{n['lost']:.3g}"] for kind, n in comparison.infractions.items()]
     by_type = sorted(comparison.scenario_types.items(), key=lambda item: -abs(item[1].difference))
     found = [
-        _groups("Overall", {"All paired routes": comparison} | comparison.abilities),
-        _noise(comparison.noise),
-        _routes("Contributing most", changed[:_LISTED]),
-        _routes("Outcome flipped", [route for route in comparison.routes if route.flipped]),
+        _groups_section("Overall", {"All paired routes": comparison} | comparison.abilities),
+        _noise_section(comparison.noise),
+        _routes_section("Contributing most", changed[:_MOST_LISTED_ROUTES]),
+        _routes_section("Outcome flipped", [route for route in comparison.routes if route.flipped]),
         Section(["Infractions", "Gained", "Lost"], infractions, (1, 2)),
-        _groups("Scenario type", dict(by_type)),
+        _groups_section("Scenario type", dict(by_type)),
     ]
     return [section for section in found if section.rows]
 
 
 def caveats(comparison: Comparison) -> list[Section]:
+    """Returns the tables of what was left out, of unequal conditions and of marks, leaving out the empty ones."""
     left_out = [[reason, str(len(routes)), some(routes)] for reason, routes in comparison.left_out.items()]
     unequal = [[each.aspect, each.a, each.b, some(each.routes or ["all"])] for each in comparison.unequal]
     marks = [[side, ", ".join(labels)] for side, labels in zip(SIDES, comparison.marks, strict=True) if labels]
@@ -88,15 +93,15 @@ def caveats(comparison: Comparison) -> list[Section]:
     return [section for section in found if section.rows]
 
 
-def _groups(title: str, groups: Mapping[str, Difference]) -> Section:
+def _groups_section(title: str, groups: Mapping[str, GroupDifference]) -> Section:
     headers = [title, "Routes", "DS A", "DS B", "ΔDS", "95 % interval", "SR A", "SR B", "ΔSR", "95 % interval"]
     rows = [
         [
             name,
             str(group.routes_paired),
-            *_sides(group.driving_score, group.difference),
+            *_side_cells(group.driving_score, group.difference),
             span(group.interval),
-            *_sides(group.success_rate, group.success_difference),
+            *_side_cells(group.success_rate, group.success_difference),
             span(group.success_interval),
         ]
         for name, group in groups.items()
@@ -104,33 +109,46 @@ def _groups(title: str, groups: Mapping[str, Difference]) -> Section:
     return Section(headers, rows, range(1, len(headers)))
 
 
-def _sides(values: tuple[float, float], change: float) -> list[str]:
+def _side_cells(values: tuple[float, float], change: float) -> list[str]:
+    """Returns the cells for A's figure, B's figure and the change."""
     return [f"{values[0]:.2f}", f"{values[1]:.2f}", f"{change:+.2f}"]
 
 
-def _routes(title: str, routes: Sequence[RouteDifference]) -> Section:
-    rows = [[r.route, r.scenario_type or "", *_sides(r.driving_score, r.contribution), *r.outcome] for r in routes]
+def _routes_section(title: str, routes: Sequence[RouteDifference]) -> Section:
+    rows = [[r.route, r.scenario_type or "", *_side_cells(r.driving_score, r.contribution), *r.outcome] for r in routes]
     return Section([title, "Scenario", "DS A", "DS B", "Part of ΔDS", "Outcome A", "Outcome B"], rows, (2, 3, 4))
 
 
-def _noise(noise: Rerun) -> Section:
+def _noise_section(noise: DifferenceNoise) -> Section:
     rows = []
     for name, side in ("A", noise.a), ("B", noise.b):
         if side:
             worst = sorted(side.by_route.items(), key=lambda item: -item[1])[:3]
             figures = ["" if sd is None else f"{sd:.2f}" for sd in (side.per_route, side.overall, side.between_routes)]
             rows.append([name, *figures, ", ".join(f"{route} ({sd:.1f})" for route, sd in worst if sd)])
-    headers = ["Standard deviation", "Rerun, per route", "Rerun, overall", "Between routes", "Noisiest routes"]
+    headers = [
+        "Standard deviation",
+        "Rerun, per route",
+        "Rerun, overall",
+        "Between routes",
+        "Noisiest routes",
+    ]
     return Section(headers, rows, (1, 2, 3))
 
 
-def _divergence(divergence: Divergence) -> Iterator[str]:
+def _divergence_lines(divergence: Divergence) -> Iterator[str]:
     if divergence.tick is None:
         yield "The two attempts are the same drive."
         return
     yield f"The two attempts part at tick {divergence.tick}:"
     for name, values in divergence.differences.items():
-        a, b = (", ".join(f"{part:.3f}" for part in v) if isinstance(v, tuple) else v or "none" for v in values)
-        yield f"  {name}: {a} against {b}"
+        yield f"  {name}: {_observed(values[0])} against {_observed(values[1])}"
     when = f"first at tick {divergence.apart_tick}" if divergence.apart_tick else "on no tick"
     yield f"The egos are {APART_M:g} m apart {when}."
+
+
+def _observed(value: object) -> str:
+    """Returns what was observed on a tick as text."""
+    if isinstance(value, tuple):
+        return ", ".join(f"{part:.3f}" for part in value)
+    return str(value or "none")

@@ -12,6 +12,7 @@ from executor.config import ConfigError
 
 @contextlib.contextmanager
 def reporting_errors() -> Iterator[None]:
+    """Turns the errors that a user can cause into one line on standard error, and exits with their status."""
     try:
         yield
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,4 +1,8 @@
-"""What `tachograph explain` prints for a whole run."""
+"""Puts into words why points were lost.
+
+Most functions describe one drive, for `tachograph explain`, the report's replays and films. `triage_tables`, at the
+end, describes a whole run.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,35 +15,8 @@ from scoring.metrics.diagnostics import Diagnostics
 from scoring.statistics.triage import RouteLoss, triage
 from tachograph.display.terminal import table
 
-_LISTED = 10
-
-
-def triage_tables(evaluation: Evaluation, rules: str) -> Iterator[Table | str]:
-    found = triage(evaluation, rules)
-    lost, count = sum(found.by_cause.values()), len(evaluation.route_ids())
-    losses = f"{len(found.routes)} of {count} routes lose {lost:.2f} points"
-    yield f"{rules}: the driving score is {100 - lost:.2f}. {losses}."
-    if found.routes:
-        yield from ("", _parts("Cause", found.by_cause), "", _parts("Scenario type", found.by_scenario_type), "")
-        # A route without a result needs no looking at, only driving.
-        driven = [_route(each) for each in found.routes if each.worst][:_LISTED]
-        yield table(["Look first at", "Scenario", "Points", "Causes", "Its worst drive"], driven, [2])
-    yield ""
-
-
-def _parts(heading: str, points: Mapping[str, float]) -> Table:
-    rows = [(name, f"{value:.2f}") for name, value in points.items()]
-    return table([heading, "Points"], [*rows, ("Total", f"{sum(points.values()):.2f}")], [1])
-
-
-def _route(loss: RouteLoss) -> list[object]:
-    return [
-        loss.route,
-        loss.scenario_type,
-        f"{loss.points:.2f}",
-        ", ".join(loss.causes),
-        loss.worst and loss.worst.source,
-    ]
+_MOST_LISTED_ROUTES = 10
+"""A run's explanation names at most this many routes to look at first."""
 
 
 _BLAME = {
@@ -48,6 +25,7 @@ _BLAME = {
     "drove_into": "The ego drove into it",
     "side_on": "They met side on",
 }
+"""These sentences say who ran into whom, for each class of collision."""
 _ENDINGS = {
     None: "the log stops without saying why",
     EndReason.GOAL: "the ego reached the goal",
@@ -65,15 +43,18 @@ _ENDINGS = {
     EndReason.EXECUTOR_FAILED: "the executor could not go on",
     EndReason.INTERRUPTED: "the run was interrupted",
 }
+"""These words say why a route ended, for each reason."""
 
 
 def ending(log: Log, score: RouteScore) -> str:
+    """Returns the sentence that says when and why the route ended under the score's rules."""
     last = score.ticks_scored - 1
     when = f"at tick {log.ticks['tick'][last]:.0f} ({log.ticks['sim_time'][last]:.2f} s)" if last >= 0 else "at once"
     return f"The route ended {when}: {_ENDINGS[score.end_reason]}."
 
 
 def arithmetic(score: RouteScore) -> str:
+    """Returns the line that works the score out from the route completion and each infraction's cost."""
     factors = "".join(f" x {each.factor:.6g} ({each.kind})" for each in score.faults if each.factor != 1)
     weights = "".join(f" + {each.weight:.6g} ({each.kind})" for each in score.faults if each.weight)
     divisor = f" / (1{weights})" if weights else ""
@@ -81,19 +62,21 @@ def arithmetic(score: RouteScore) -> str:
 
 
 def price(infraction: Infraction) -> str:
+    """Returns what an infraction costs, as text: its weight if it has one, and otherwise its factor."""
     return f"weight {infraction.weight:.6g}" if infraction.weight else f"{infraction.factor:.6g}"
 
 
 def blame(diagnostics: Diagnostics, infraction: Infraction) -> str:
-    """Whose fault a collision was. It is empty for any other infraction."""
+    """Returns the words for who ran into whom. They are empty if that is unknown, or if it was no collision."""
     found = diagnostics.class_of(infraction)
     return _BLAME[found] if found else ""
 
 
 def caption(diagnostics: Diagnostics, infraction: Infraction) -> str:
-    """A film gives each infraction one line. The line of a collision has the speed before the impact."""
+    """Returns the line that a film shows for an infraction. That of a collision has the speed before the impact."""
     what = infraction.kind.replace("_", " ")
-    if isinstance(speed_mps := infraction.values.get("ego_speed"), float):
+    speed_mps = infraction.values.get("ego_speed")
+    if isinstance(speed_mps, float):
         what += f" at {kilometres_an_hour(speed_mps)}"
     sentences = f"Tick {infraction.tick}: {what}, {price(infraction)}", blame(diagnostics, infraction)
     return ". ".join(filter(None, sentences))
@@ -104,13 +87,16 @@ def kilometres_an_hour(speed_mps: float) -> str:
 
 
 def closest_call(diagnostics: Diagnostics) -> str:
-    if (call := diagnostics.closest_call) is None:
+    """Returns the sentence on the moment at which the ego came closest to a collision."""
+    call = diagnostics.closest_call
+    if call is None:
         return "Closest call: none that the log shows within 3 s of a collision."
     other = f"{call.actor_type} {call.actor_id}"
     return f"Closest call: {call.seconds:.2f} s from a collision with {other}, at tick {call.tick}."
 
 
-def triggers(infraction: Infraction) -> str:
+def measurements(infraction: Infraction) -> str:
+    """Returns the measurements that triggered an infraction, such as `ego_speed=7.505`."""
     return ", ".join(
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in infraction.values.items()
@@ -118,11 +104,45 @@ def triggers(infraction: Infraction) -> str:
     )
 
 
-def scenario_lives(log: Log) -> Iterator[str]:
+def scenario_timelines(log: Log) -> Iterator[str]:
+    """Yields a line for each scenario of the route, with the tick of each of its events."""
     for index, scenario in enumerate(log.meta.scenarios if log.meta else ()):
-        life = [
+        events = [
             f"{event.event} at tick {row + 1}" + (f" ({event.reason})" if event.reason else "")
             for row, event in log.ticks.events.scenario_events
             if event.scenario == index
         ]
-        yield f"Scenario {scenario.name}: {', '.join(life) or 'never built'}"
+        yield f"Scenario {scenario.name}: {', '.join(events) or 'never built'}"
+
+
+def triage_tables(evaluation: Evaluation, rules: str) -> Iterator[Table | str]:
+    """Yields a run's lost points by cause and by scenario type, and the routes to look at first."""
+    found = triage(evaluation, rules)
+    lost = sum(found.by_cause.values())
+    losses = f"{len(found.routes)} of {len(evaluation.route_ids())} routes lose {lost:.2f} points"
+    yield f"{rules}: the driving score is {100 - lost:.2f}. {losses}."
+    if found.routes:
+        yield ""
+        yield _points_table("Cause", found.by_cause)
+        yield ""
+        yield _points_table("Scenario type", found.by_scenario_type)
+        yield ""
+        # A route without a result needs no looking at, only driving.
+        driven = [_route_row(each) for each in found.routes if each.worst][:_MOST_LISTED_ROUTES]
+        yield table(["Look first at", "Scenario", "Points", "Causes", "Its worst drive"], driven, [2])
+    yield ""
+
+
+def _points_table(heading: str, points: Mapping[str, float]) -> Table:
+    rows = [(name, f"{value:.2f}") for name, value in points.items()]
+    return table([heading, "Points"], [*rows, ("Total", f"{sum(points.values()):.2f}")], [1])
+
+
+def _route_row(loss: RouteLoss) -> list[object]:
+    return [
+        loss.route,
+        loss.scenario_type,
+        f"{loss.points:.2f}",
+        ", ".join(loss.causes),
+        loss.worst and loss.worst.source,
+    ]

@@ -1,4 +1,4 @@
-"""Short names for paths that tell them apart."""
+"""Finds short names that tell paths apart, for the rows of a table and the sides of a report."""
 
 import os
 import re
@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _SAYS_NOTHING = re.compile(r"(?i)merged|results?|res|eval|export|run|checkpoint|simulation_results")
+"""Many result files and folders have these names, which say nothing of whose they are."""
 
 
 def distinct_names(paths: Sequence[Path]) -> list[str]:
-    """The last part of each that says something, with as many folders before it as it takes to differ."""
+    """Returns the last part of each path that says something, with as many folders as it takes to differ."""
     parts = [_parts(Path(os.path.abspath(path))) for path in paths]  # noqa: PTH100 - a link's own name is the user's
     names = []
     for own in parts:
@@ -20,6 +21,7 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
 
 
 def _parts(path: Path) -> list[str]:
+    """Returns a path's parts, without a JSON suffix and without the last ones that say nothing."""
     parts = [*path.parent.parts[1:], re.sub(r"(?i)\.jsonl?$", "", path.name)]
     while len(parts) > 1 and _SAYS_NOTHING.fullmatch(parts[-1]):
         parts.pop()

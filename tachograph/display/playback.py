@@ -1,4 +1,4 @@
-"""What there is to show of one attempt, in the report or in a film."""
+"""Reads all that there is to show of one attempt, in the report or in a film."""
 
 import contextlib
 import math
@@ -20,33 +20,42 @@ from recorder.video import VIDEOS_FILE, Camera, has_frames, read_cameras
 from scoring import Infraction
 
 _RING_MARGIN_M = 1.2
+"""A ring is this much wider than what it encloses."""
 
 
 class Ring(NamedTuple):
+    """A ring on the map points out an infraction. Its centre and radius are in metres."""
+
     x: float
     y: float
     radius: float
 
 
 class Playback:
+    """A playback holds an attempt's log, controls, lanes, actors, cameras and the agent's own data."""
+
     def __init__(self, attempt: Path) -> None:
         self.log = read_attempt(attempt)
         assert self.log.meta is not None
-        self.meta, self.timings_us, controls = self.log.meta, Counter[str](), []
+        self.meta = self.log.meta
+        self.timings_us = Counter[str]()
+        controls = []
         for tick in read_records(self.log.tick_file):
             assert tick.detail is not None
             control = tick.detail.applied_control or Control()
             controls.append((control.throttle, control.steer, control.brake))
-            self.timings_us.update(vars(tick.detail.timings_us) if tick.detail.timings_us else {})
+            if tick.detail.timings_us:
+                self.timings_us.update(vars(tick.detail.timings_us))
         self.throttle, self.steer, self.brake = np.reshape(controls[: len(self.log.ticks)], (-1, 3)).T
         self.notes: list[str] = []
-        """On the files that are damaged."""
+        """Each note names a file that is damaged, and that the playback does without."""
         self.lanes = Lanes()
         self.actors: dict[int, tuple[NearbyActor, ...]] = {}
         self.agent_data: list[AgentData] = []
         self.cameras: list[Camera] = []
         with self._doing_without(LANES_FILE):
-            self.lanes = read_model(attempt / LANES_FILE, Lanes) if (attempt / LANES_FILE).exists() else self.lanes
+            if (attempt / LANES_FILE).exists():
+                self.lanes = read_model(attempt / LANES_FILE, Lanes)
         with self._doing_without(ACTORS_FILE):
             self.actors = {record.tick: record.actors for record in read_actors(attempt)}
         with self._doing_without(AGENT_DATA_FILE):
@@ -54,13 +63,15 @@ class Playback:
         with self._doing_without(VIDEOS_FILE):
             for camera in read_cameras(attempt):
                 with self._doing_without(camera.file):
-                    self.cameras += [camera] if has_frames(attempt / camera.file) else []
+                    if has_frames(attempt / camera.file):
+                        self.cameras.append(camera)
 
     def rings(self, infraction: Infraction) -> list[Ring]:
-        """Around what was hit, or the light or sign that was run. None, if the log does not say where it was."""
+        """Returns rings around what was hit, or the light or sign that was run, if the log says where that was."""
         if infraction.tick is None or infraction.actor_id is None:
             return []
-        wanted, ego = infraction.actor_id, self.log.ticks["location"][infraction.tick - 1, :2]
+        wanted = infraction.actor_id
+        ego = self.log.ticks["location"][infraction.tick - 1, :2]
         rings = [
             Ring(*sign.centre[:2], max(sign.extent) + _RING_MARGIN_M)
             for sign in self.meta.stop_signs

@@ -1,4 +1,4 @@
-"""A run's progress: a line for each route, and below them on a terminal a bar for each worker."""
+"""Shows a run's progress: a line for each route, and below them on a terminal a bar for each worker."""
 
 import datetime
 import signal
@@ -14,10 +14,13 @@ from recorder import End
 from tachograph.display.terminal import errors, plain, tell
 
 _PLAIN_EVERY_S = 120.0
+"""Output that is no terminal has no bars, so a long drive gets a line this often."""
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
-class Display(Listener):
+class ProgressDisplay(Listener):
+    """Prints what a run reports to standard error. Leaving it restores the handlers of the stop signals."""
+
     def __init__(self) -> None:
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._progress = Progress(
@@ -26,10 +29,12 @@ class Display(Listener):
         self._overall = self._progress.add_task("Starting", total=None)
         self._bars: dict[str, TaskID] = {}
         self._told_at: dict[str, float] = {}
-        self._done = self._total = self._resumed = 0
+        self._done = 0
+        self._total = 0
+        self._resumed = 0
         self._lock = threading.Lock()
 
-    def __enter__(self) -> "Display":
+    def __enter__(self) -> "ProgressDisplay":
         self._handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
         self._progress.start()
         return self
@@ -41,7 +46,10 @@ class Display(Listener):
             signal.signal(number, handler)
 
     def stopping(self) -> None:
-        """A second signal must not cut this short. Slurm sends one after its warning, and impatient people do too."""
+        """Ignores further stop signals, so that the run can close its logs.
+
+        Slurm sends a second one after its warning, and impatient people do too.
+        """
         for number in _STOP_SIGNALS:
             signal.signal(number, lambda *_: None)
 
@@ -56,7 +64,8 @@ class Display(Listener):
 
     def starting(self, progress: RunProgress, done: int, total: int) -> None:
         self._run = progress
-        self._done = self._resumed = done
+        self._done = done
+        self._resumed = done
         self._total = total
         self._began = time.monotonic()
         self._progress.update(self._overall, description="All routes", completed=done, total=total)
@@ -72,8 +81,11 @@ class Display(Listener):
         if job.name not in self._bars:
             self._bars[job.name] = self._progress.add_task(str(plain(job.name)))
         self._progress.update(self._bars[job.name], completed=completion)
+        if errors.is_terminal:
+            return
         now = time.monotonic()
-        if not errors.is_terminal and now > self._told_at.setdefault(job.name, now) + _PLAIN_EVERY_S:
+        told_at = self._told_at.setdefault(job.name, now)
+        if now > told_at + _PLAIN_EVERY_S:
             self._told_at[job.name] = now
             tell(f"{job.name} is at {completion:.0f} %")
 
@@ -85,7 +97,8 @@ class Display(Listener):
             self._done += 1
             summary = self._summary()
             if job.name in self._bars:
-                self._progress.remove_task(self._bars.pop(job.name))
+                bar = self._bars.pop(job.name)
+                self._progress.remove_task(bar)
             self._progress.update(self._overall, description=summary, completed=self._done)
             tell(f"[{self._done}/{self._total}] {job.name} in {job.route.town}: {outcome}; {earned}. {summary}")
 

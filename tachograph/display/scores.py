@@ -1,4 +1,4 @@
-"""What `tachograph score` prints for people: the rule sets side by side."""
+"""Puts scores into words and tables: those of `tachograph score`, and an unfinished run's estimate."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -10,28 +10,45 @@ from recorder.episode_spec import OWN_SCENARIOS
 from scoring.evaluation import Evaluation
 from scoring.marks import marks_of
 from scoring.metrics.abilities import FORMULAS, TRAFFIC_SIGNS
-from scoring.metrics.fail2drive import Figures, Generalisation
+from scoring.metrics.fail2drive import Fail2DriveFigures, Generalisation
 from scoring.results import Result
+from scoring.statistics.estimate import Decision, Estimate
 from scoring.statistics.summary import Summary
-from tachograph.display.progress_notes import estimate_note
 from tachograph.display.terminal import Section, show, table
 
 Summaries = Mapping[str, Summary]
 
 
 def show_scores(evaluation: Evaluation, summaries: Summaries) -> None:
-    show(_routes(evaluation), "")
+    """Prints a line for each drive, the summaries with the rule sets side by side, and the notes."""
+    show(_routes_table(evaluation), "")
     for section in summary_section(summaries), *fail2drive_sections(summaries):
         show(table(*section), "")
     show(*notes(evaluation, summaries))
 
 
 def span(interval: tuple[float, float] | None) -> str:
+    """Returns an interval of a difference as text, such as `-1.20 to +3.40`."""
     return f"{interval[0]:+.2f} to {interval[1]:+.2f}" if interval else "none"
 
 
+def estimate_note(rules: str, found: Estimate) -> str:
+    """Returns the sentence that gives an unfinished run's estimate."""
+    return f"Estimate of the full run under {rules}, from its first {found.drives} drives, with 95 % intervals: {found}"
+
+
+def decision_note(baseline: object, found: Decision | None) -> str:
+    """Returns the sentence that says whether a run is better or worse than its baseline."""
+    if found is None:
+        return f"No difference from {baseline} is shown."
+    side = "better" if found.difference > 0 else "worse"
+    return f"This run is {side} than {baseline}: {found.difference:+.1f} points on its first {found.routes} routes."
+
+
 def fail2drive_sections(summaries: Summaries) -> Iterator[Section]:
-    def cells(figures: Figures, form: str) -> list[str]:
+    """Yields Fail2Drive's table for each rule set that has its figures."""
+
+    def cells(figures: Fail2DriveFigures, form: str) -> list[str]:
         return ["" if value is None else format(value, form) for value in vars(figures).values()]
 
     def row(group: Generalisation) -> list[str]:
@@ -46,7 +63,7 @@ def fail2drive_sections(summaries: Summaries) -> Iterator[Section]:
             yield Section([f"Fail2Drive, {name}", *headers], rows, range(1, len(headers) + 1))
 
 
-def _routes(evaluation: Evaluation) -> Table:
+def _routes_table(evaluation: Evaluation) -> Table:
     headers = ["Route", "Scenario"]
     for name in evaluation.results:
         headers += [f"{name}\nscore", "\nstatus"]
@@ -68,6 +85,7 @@ def _routes(evaluation: Evaluation) -> Table:
 
 
 def scenarios_of(result: Result) -> str:
+    """Returns a drive's scenario and how far it got, or the count of each outcome if it has several."""
     if len(result.scenarios) > 1:
         outcomes = [outcome for _, outcome in result.scenarios]
         return ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(outcomes))
@@ -75,16 +93,21 @@ def scenarios_of(result: Result) -> str:
 
 
 def _idle_hazards(result: Result) -> str:
-    idle = Counter(result.idle_hazards)
-    return ", ".join(f"{kind} {outcome}" + f" {n} times" * (n > 1) for (kind, outcome), n in idle.items())
+    """Returns the scenarios of a drive that never ran, as text. It is empty if all did."""
+    texts = []
+    for (kind, outcome), count in Counter(result.idle_hazards).items():
+        texts.append(f"{kind} {outcome} {count} times" if count > 1 else f"{kind} {outcome}")
+    return ", ".join(texts)
 
 
 def faults_of(result: Result) -> str:
+    """Returns the kinds of a drive's infractions as text, with the count of each that occurred more than once."""
     counts = Counter(each.kind for each in result.score.faults)
     return ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in counts.items())
 
 
 def summary_section(summaries: Summaries) -> Section:
+    """Returns the table of the summaries, with a row for each figure and a column for each rule set."""
     columns = [dict(_figures(summary)) for summary in summaries.values()]
     labels = dict.fromkeys(label for column in sorted(columns, key=len, reverse=True) for label in column)
     rows = [[label, *(_format(column[label]) if label in column else "" for column in columns)] for label in labels]
@@ -96,6 +119,7 @@ def summary_section(summaries: Summaries) -> Section:
 
 
 def _figures(summary: Summary) -> Iterator[tuple[str, float | None]]:
+    """Yields the label and value of each figure that a summary shows. One that is unavailable has the value None."""
     yield "Driving score", summary.driving_score
     yield "  standard deviation between routes", summary.driving_score_std
     if noise := summary.rerun_noise:
@@ -130,13 +154,14 @@ def _format(value: float | None) -> str:
 
 
 def notes(evaluation: Evaluation, summaries: Summaries) -> Iterator[str]:
+    """Yields the sentences below the tables: the estimate, what is missing or unavailable, and the marks."""
     summary = next(iter(summaries.values()))
     yield from (estimate_note(name, each.estimate) for name, each in summaries.items() if each.estimate)
     for reason in NoResultReason:
         if names := [name for name, why in summary.routes_without_result.items() if why == reason.value]:
             yield f"No result: {reason.value} ({len(names)}): {', '.join(names)}"
     results = next(iter(evaluation.results.values()))
-    if idle := {result.route: hazards for result in results if (hazards := _idle_hazards(result))}:
+    if idle := {result.route: _idle_hazards(result) for result in results if result.idle_hazards}:
         listed = ", ".join(f"{route} ({hazards})" for route, hazards in idle.items())
         yield f"A hazard never ran on {len(idle)} of the routes: {listed}"
     if evaluation.is_imported:

@@ -1,11 +1,11 @@
-"""The table of several runs as text, CSV, Markdown and LaTeX. In each, a name is only ever text."""
+"""Writes the table of several runs as text, CSV, Markdown or LaTeX. A run's name is never taken for markup."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
 
-from scoring.comparison.ranking import OTHER_ROUTES, Ranking, Row
+from scoring.comparison.ranking import OTHER_ROUTES, RankedRow, Ranking
 from scoring.metrics.abilities import ABILITIES
 from tachograph.display.terminal import Section, plain
 
@@ -19,17 +19,19 @@ _HEADINGS = {
     **{name.casefold(): name.replace("_", " ") for name in ABILITIES},
     "mean_ability": "Mean ability",
 }
+"""The table has a column for each of these keys of `_figures`, in this order."""
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "-": "-{}", "`": r"\`{}", '"': "'{}'", "±": r"$\pm$"},
 }
+"""LaTeX would misread or lack these characters, so they are written like this."""
 _LATIN_LETTERS = re.compile("[À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
-"""Those beyond ASCII that LaTeX's default fonts have."""
+"""LaTeX's default fonts have these letters beyond ASCII."""
 
 
-def section(rows: Sequence[Row]) -> Section:
-    """Without the columns in which no row has a figure."""
+def section(rows: Sequence[RankedRow]) -> Section:
+    """Returns the table's headers and cells, without the columns in which no row has a figure."""
     figures = [_figures(row) for row in rows]
     keys = [key for key in _HEADINGS if any(each[key] is not None for each in figures)]
     if all(row.summary.metrics == "bench2drive" for row in rows) and "route_completion" in keys:
@@ -50,6 +52,7 @@ def section(rows: Sequence[Row]) -> Section:
 
 
 def legend(ranking: Ranking) -> Iterator[str]:
+    """Yields the sentences below the table, which name its denominator and explain its ranks."""
     rows = ranking.rows
     has_other_routes = any(OTHER_ROUTES in row.marks for row in rows)
     subject = "Unless a row has other routes, its scores are" if has_other_routes else "Every score is"
@@ -75,6 +78,7 @@ def legend(ranking: Ranking) -> Iterator[str]:
 
 
 def as_csv(ranking: Ranking) -> str:
+    """Returns the table as CSV, with every column and unrounded figures."""
     lines = [
         {
             "name": _no_formula(row.name),
@@ -87,13 +91,15 @@ def as_csv(ranking: Ranking) -> str:
         }
         for row in ranking.rows
     ]
-    writer = csv.DictWriter(text := io.StringIO(), lines[0], lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.DictWriter(text, lines[0], lineterminator="\n")
     writer.writeheader()
     writer.writerows(lines)
     return text.getvalue()
 
 
 def as_markdown(ranking: Ranking) -> str:
+    """Returns the table and its legend as Markdown."""
     headers, cells, numeric = section(ranking.rows)
     escaped = [[re.sub(r"([\\`*_\[\]<>|&~$!@])", r"\\\1", cell) for cell in line] for line in cells]
     rule = ["---:" if n in numeric else "---" for n in range(len(headers))]
@@ -103,7 +109,7 @@ def as_markdown(ranking: Ranking) -> str:
 
 
 def as_latex(ranking: Ranking) -> str:
-    """A `tabular` that needs no package."""
+    """Returns the table as a `tabular` that needs no package, with its legend in comments."""
     headers, cells, numeric = section(ranking.rows)
     # The braces keep a name that begins with [ or * from being read as part of the line break before it.
     head, *body = (" & ".join(f"{{{_latex(cell)}}}" for cell in line) + r" \\" for line in (headers, *cells))
@@ -113,8 +119,10 @@ def as_latex(ranking: Ranking) -> str:
     return "".join(f"{line}\n" for line in (*comments, *lines))
 
 
-def _figures(row: Row) -> dict[str, float | None]:
-    summary, abilities = row.summary, row.summary.abilities or {}
+def _figures(row: RankedRow) -> dict[str, float | None]:
+    """Returns a row's figures by the key of their column. A key that ends in `_spread` gives a figure's ±."""
+    summary = row.summary
+    abilities = row.summary.abilities or {}
     return {
         "driving_score": summary.driving_score,
         "driving_score_spread": row.driving_score_spread,
@@ -129,22 +137,29 @@ def _figures(row: Row) -> dict[str, float | None]:
     }
 
 
-def _size(row: Row) -> str:
-    return f"{row.summary.routes_expected}" + f" x {row.summary.repetitions}" * (row.summary.repetitions > 1)
+def _size(row: RankedRow) -> str:
+    """Returns the number of a row's routes, and of their repetitions if there are several, as in `220 x 3`."""
+    summary = row.summary
+    if summary.repetitions > 1:
+        return f"{summary.routes_expected} x {summary.repetitions}"
+    return str(summary.routes_expected)
 
 
 def _cell(figures: dict[str, float | None], key: str) -> str:
+    """Returns a figure as text, with its spread if it has one."""
     values = figures[key], figures.get(f"{key}_spread")
     return " ± ".join(f"{value:.2f}" for value in values if value is not None)
 
 
 def _no_formula(text: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
+    """Returns the text with an apostrophe in front if a spreadsheet would run it as a formula."""
     shown = str(plain(text))
     return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown
 
 
 def _latex(text: str) -> str:
+    """Escapes text for LaTeX. A character that the default fonts lack becomes its code point."""
+
     def spelt(character: str) -> str:
         is_safe = character.isascii() or _LATIN_LETTERS.match(character)
         return _LATEX.get(character) or (character if is_safe else f"[U+{ord(character):04X}]")

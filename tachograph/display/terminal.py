@@ -1,4 +1,4 @@
-"""Printing. Names from users' files are shown as they are: never as markup, nor as control codes."""
+"""Prints lines and tables. Names from users' files are shown as they are: never as markup, nor as control codes."""
 
 import io
 import os
@@ -11,11 +11,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_PIPE_WIDTH = 1000
+_PIPE_WIDTH_CHARACTERS = 1000
+"""Output to a file or a pipe may be this wide, so that tables are not squeezed."""
 
 
 class _StandardError(io.TextIOBase):
-    """A run must go on, and close its logs, when the terminal or pipe that it reports to has gone."""
+    """Writes to standard error, and drops the text if that fails.
+
+    A run must go on, and close its logs, when the terminal or pipe that it reports to has gone.
+    """
 
     def write(self, text: str) -> int:
         try:
@@ -39,25 +43,27 @@ errors = Console(file=cast(IO[str], _StandardError()), markup=False, emoji=False
 
 
 class Section(NamedTuple):
-    """A table's content, for the terminal or the report."""
+    """A section holds a table's content, for the terminal or the report."""
 
     headers: list[str]
     rows: list[list[str]]
     numeric: Sequence[int] = ()
+    """The columns with these indices hold numbers, and are aligned to the right."""
 
 
 def plain(text: object) -> Text:
+    """Returns the text with its unprintable characters spelt out, so that none can act as a control code."""
     return Text("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text)))
 
 
 def tell(message: str) -> None:
-    """One line on standard error."""
+    """Prints one line on standard error."""
     errors.print(plain(message), soft_wrap=True)
 
 
 def show(*parts: Table | str) -> None:
-    """On standard output. A table that goes to a file or a pipe is not squeezed."""
-    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
+    """Prints lines and tables on standard output."""
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH_CHARACTERS, highlight=False)
     for part in parts:
         if isinstance(part, Table):
             console.print(part)
@@ -66,7 +72,9 @@ def show(*parts: Table | str) -> None:
 
 
 def table(headers: Iterable[str], rows: Iterable[Iterable[object]], numeric: Iterable[int] = ()) -> Table:
-    result, right = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), set(numeric)
+    """Returns a table for `show`. The columns whose indices are in `numeric` are aligned to the right."""
+    result = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    right = set(numeric)
     for index, header in enumerate(headers):
         heading = Text("\n").join(map(plain, header.split("\n")))
         result.add_column(heading, justify="right" if index in right else "left", overflow="fold")

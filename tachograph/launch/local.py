@@ -15,7 +15,8 @@ def drive_here(folder: RunFolder, progress: RunProgress, listener: Listener) -> 
     sources = server_sources(config)
     waiting = folder.open_jobs()
     findings = list(check_host(sources, config.gpus, config.out, len(waiting))) if waiting else []
-    if fault := next((finding for finding in findings if finding.verdict == "fault"), None):
+    fault = next((finding for finding in findings if finding.verdict == "fault"), None)
+    if fault:
         raise InputError(fault.text)
     for finding in findings:
         if finding.verdict == "warning":

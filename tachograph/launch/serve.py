@@ -15,6 +15,7 @@ def serve(
     fail: str | None = None,
     **choices: Any,
 ) -> None:
+    """Serves until it is interrupted. The arguments are the options of `tachograph serve`."""
     require_carla("the embedded server")
     from simulator import server
     from simulator.world.faults import Fault

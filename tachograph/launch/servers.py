@@ -20,9 +20,11 @@ from tachograph.launch import serve
 
 @dataclass(frozen=True)
 class Embedded(Launched):
+    """Launches Tachograph's embedded server in a process of its own."""
+
     maps: Path | None = None
     dialect: str | None = None
-    """By default, the installed client's version."""
+    """The server speaks this version of CARLA's protocol, or by default that of the installed client."""
 
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         maps = f"Path({str(self.maps)!a})" if self.maps else None
@@ -32,7 +34,7 @@ class Embedded(Launched):
 
 
 def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
-    """One for each worker."""
+    """Returns where each worker gets its server from, so there are as many items as workers."""
     if config.server:
         return [*dict.fromkeys(map(Borrowed.parse, config.server))][: config.workers]
     source: ServerSource

@@ -1,4 +1,4 @@
-"""`run --slurm`: a job array, each of whose tasks is an ordinary run on the shared folder."""
+"""`run --slurm` submits a job array, each of whose tasks is an ordinary run on the shared folder."""
 
 import contextlib
 import copy
@@ -19,25 +19,33 @@ from executor.runner.run_folder import RunFolder
 from executor.servers.tools import output_of
 from recorder import InputError
 from tachograph.display.errors import reporting_errors
-from tachograph.display.progress import Display
+from tachograph.display.progress import ProgressDisplay
 from tachograph.launch.local import drive_here
 from tachograph.launch.servers import server_sources
 from tachograph.launch.slurm_task import ArrayTask
 
-_LOGS = "slurm"
-_REQUEUES = 1000
+_LOGS_FOLDER = "slurm"
+_MOST_REQUEUES = 1000
+"""submitit requeues a task that runs out of time at most this often."""
 _WARNING_S = 90
-_CPUS, _MEMORY_GIB = 8, 48
-"""For a worker with an Unreal server and a learned agent."""
+"""Slurm signals a task this long before its time runs out."""
+_WORKER_CPUS = 8
+"""A worker with an Unreal server and a learned agent asks for this many cores."""
+_WORKER_MEMORY_GIB = 48
+"""A worker with an Unreal server and a learned agent asks for this much memory."""
+_EMBEDDED_WORKER_CPUS = 1
+"""A worker with the embedded server asks for this many cores."""
+_EMBEDDED_WORKER_MEMORY_GIB = 3
+"""A worker with the embedded server asks for this much memory."""
 
 
 def _drive_task(folder: RunFolder) -> None:
-    """Runs in each task of the array."""
+    """Drives the run's open routes. Each task of the array calls this."""
     # submitit ignores SIGTERM, but by then Slurm has sent it to our servers too, and they must not be blamed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reporting_errors():
         try:
-            with Display() as display:
+            with ProgressDisplay() as display:
                 drive_here(folder, RunProgress(folder), display)
         except KeyboardInterrupt:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -46,7 +54,10 @@ def _drive_task(folder: RunFolder) -> None:
 
 
 def _requeue_if_pre_empted() -> None:
-    """With a grace time, Slurm only signals the task, and takes one that then exits for failed."""
+    """Asks Slurm to requeue this task if it is being pre-empted.
+
+    With a grace time, Slurm only signals the task, and takes one that then exits for failed.
+    """
     job = submitit.JobEnvironment().job_id
     if re.search(r"\bPreemptTime=(?!None\b)", output_of("scontrol", "show", "job", job) or ""):
         output_of("scontrol", "requeue", job)  # it fails if Slurm has requeued the task already
@@ -58,19 +69,21 @@ def check(config: RunConfig) -> None:
 
 
 def submit(folder: RunFolder, progress: RunProgress) -> str | None:
-    """Returns the job's id, or None if there is nothing to drive."""
+    """Submits the run's open routes as a job array, and returns its id, or None if there is nothing to drive."""
     progress.update()
     config = _for_tasks(folder.config)
     parameters = _parameters(config)
     folder = copy.copy(folder)
     folder.config = config
-    if not (waiting := folder.open_jobs()) or progress.decision:
+    waiting = folder.open_jobs()
+    if not waiting or progress.decision:
         return None
-    logs, count = folder.path / _LOGS, min(config.slurm_jobs, len(waiting))
+    logs = folder.path / _LOGS_FOLDER
+    count = min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):
         raise InputError(f"{config.out}: Slurm would take the % in this path for a placeholder")
     task = ArrayTask(pickle.dumps(functools.partial(_drive_task, folder)))
-    executor = submitit.SlurmExecutor(logs, max_num_timeout=_REQUEUES)
+    executor = submitit.SlurmExecutor(logs, max_num_timeout=_MOST_REQUEUES)
     executor.update_parameters(**parameters, array_parallelism=count)
     try:
         with contextlib.redirect_stderr(io.StringIO()):  # submitit prints sbatch's complaint, and also raises it
@@ -85,23 +98,27 @@ def _for_tasks(config: RunConfig) -> RunConfig:
     if shutil.which("sbatch") is None or shutil.which("srun") is None:
         raise InputError("--slurm needs sbatch and srun; give the command on a login node")
     gpus = config.slurm_gpus or ("0" if config.embedded else "1")
-    if not (match := re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)):
+    match = re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)
+    if not match:
         raise ConfigError(f"--slurm-gpus {gpus}: expected [TYPE:]N, such as 2 or a100:2")
     workers = config.workers or int(match[1]) or 1
     return dataclasses.replace(config, workers=workers, slurm_gpus=gpus)
 
 
 def _parameters(config: RunConfig) -> dict[str, Any]:
+    """Returns submitit's parameters for one task. `--slurm-option` overrides the cores and memory chosen here."""
     gpus = config.slurm_gpus
     workers = len(server_sources(config))
-    cpus, memory_gib = (1, 3) if config.embedded else (_CPUS, _MEMORY_GIB)
+    cpus = _EMBEDDED_WORKER_CPUS if config.embedded else _WORKER_CPUS
+    memory_gib = _EMBEDDED_WORKER_MEMORY_GIB if config.embedded else _WORKER_MEMORY_GIB
     sbatch: dict[str, object] = {"time": config.slurm_time}
     if gpus != "0":
         sbatch["gres"] = f"gpu:{gpus}"
     if config.slurm_partition:
         sbatch["partition"] = config.slurm_partition
     for option in config.slurm_option:
-        if not (match := re.fullmatch(r"-*([a-z][a-z-]*)(?:=(.*))?", option)):
+        match = re.fullmatch(r"-*([a-z][a-z-]*)(?:=(.*))?", option)
+        if not match:
             raise ConfigError(f"--slurm-option {option}: expected NAME=VALUE, such as account=driving")
         sbatch[match[1]] = True if match[2] is None else match[2]
     if "cpus-per-gpu" not in sbatch:

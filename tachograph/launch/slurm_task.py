@@ -1,4 +1,4 @@
-"""What Slurm starts for each task of a job array.
+"""Slurm starts an `ArrayTask` for each task of a job array.
 
 The task begins in the user's directory, which may hold modules with our packages' names. So this module imports none
 of those packages, and carries the run's folder as bytes, until it has made ours win.
@@ -14,6 +14,8 @@ from tachograph.name_clashes import prefer_our_packages
 
 @dataclass(frozen=True)
 class ArrayTask:
+    """An array task makes our packages win on the import path, and only then unpickles and makes its call."""
+
     pickled_call: bytes
 
     def __call__(self) -> None:
@@ -21,5 +23,5 @@ class ArrayTask:
         pickle.loads(self.pickled_call)()
 
     def checkpoint(self) -> submitit.helpers.DelayedSubmission:
-        """submitit requeues a task that has this method. The run's folder holds all the state."""
+        """Returns the same task for submitit to requeue. The run's folder holds all the state."""
         return submitit.helpers.DelayedSubmission(self)

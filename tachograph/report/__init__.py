@@ -1,1 +1,1 @@
-"""The HTML report: one file that needs nothing but a browser."""
+"""These modules make the HTML report, which is one file that needs nothing but a browser."""

@@ -11,37 +11,51 @@ from recorder.agent_data import read_agent_data
 from tachograph.report.privacy import without_folders
 from tachograph.report.replay import Replay, packed
 
-_BEFORE_TICKS, _AFTER_TICKS = 3 * video.FRAME_RATE, 2 * video.FRAME_RATE
+_BEFORE_TICKS = 3 * video.FRAME_RATE
+"""An excerpt begins this long before an infraction or a failure."""
+_AFTER_TICKS = 2 * video.FRAME_RATE
+"""An excerpt ends this long after an infraction or a failure."""
 _LONGEST_TICKS = 20 * video.FRAME_RATE
+"""Excerpts that overlap are joined up to this length."""
 _MOST_WHOLE_BYTES = 20_000_000
+"""Drives are kept whole only if they take no more than this together."""
 
 Span = tuple[int, int]
+"""A span gives the first and the last tick of an excerpt."""
 
 
 class Excerpt(NamedTuple):
+    """An excerpt holds a span of one drive's video, or of the agent's own data."""
+
     kind: str
     first: int
     last: int
     packed: str
-    """In base 64."""
+    """The content is in base 64, as the page embeds it."""
 
 
 _Cutter = Callable[[Replay, Sequence[Span]], Iterator[Excerpt]]
 
 
 def choose_excerpts(replays: Sequence[Replay], room: int) -> tuple[list[list[Excerpt]], list[str]]:
-    """Each replay's excerpts, of `room` bytes in all, and notes on what was left out."""
+    """Returns each replay's excerpts, of `room` bytes in all, and notes on what was left out."""
     data, data_notes = _choose(replays, _cut_data, room // 4, "The agent's own data")
     videos, video_notes = _choose(replays, _cut_video, room - sum(map(_size, data)), "Video")
     return [a + b for a, b in zip(data, videos, strict=True)], video_notes + data_notes
 
 
 def _choose(replays: Sequence[Replay], cut: _Cutter, room: int, what: str) -> tuple[list[list[Excerpt]], list[str]]:
-    """Whole drives if they fit. Otherwise every drive's first moment, then its second, while there is room."""
-    whole, size = [], 0
+    """Returns each replay's excerpts of one kind, and notes on what was left out.
+
+    Drives are kept whole if they fit. Otherwise every drive gets its first moment, then its second, while there is
+    room.
+    """
+    whole = []
+    size = 0
     for replay in replays:
         whole.append(_readable(cut, replay, [(1, replay.ticks)]))
-        if (size := size + _size(whole[-1])) > min(room, _MOST_WHOLE_BYTES):
+        size += _size(whole[-1])
+        if size > min(room, _MOST_WHOLE_BYTES):
             break
     else:
         return whole, []
@@ -59,9 +73,11 @@ def _choose(replays: Sequence[Replay], cut: _Cutter, room: int, what: str) -> tu
 
 
 def _spans(moments: Sequence[int]) -> list[Span]:
+    """Returns the spans of ticks around those moments, with overlapping ones joined."""
     spans: list[Span] = []
     for tick in sorted(moments):
-        first, last = max(tick - _BEFORE_TICKS, 1), tick + _AFTER_TICKS
+        first = max(tick - _BEFORE_TICKS, 1)
+        last = tick + _AFTER_TICKS
         if spans and first <= spans[-1][1] and last - spans[-1][0] <= _LONGEST_TICKS:
             first = spans.pop()[0]
         spans.append((first, last))
@@ -73,14 +89,16 @@ def _size(excerpts: Sequence[Excerpt]) -> int:
 
 
 def _readable(cut: _Cutter, replay: Replay, spans: Sequence[Span]) -> list[Excerpt]:
-    """The replay's own notes tell of a damaged file."""
+    """Returns the excerpts of those spans, or none if the file is damaged, which the replay's own notes tell."""
     with contextlib.suppress(InputError):
         return list(cut(replay, spans)) if spans else []
     return []
 
 
 def _cut_video(replay: Replay, spans: Sequence[Span]) -> Iterator[Excerpt]:
-    for first, last, data in video.excerpts(replay.video, spans) if replay.video else ():
+    if replay.video is None:
+        return
+    for first, last, data in video.excerpts(replay.video, spans):
         yield Excerpt("video", first, last, base64.b64encode(data).decode())
 
 

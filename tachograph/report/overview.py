@@ -1,4 +1,4 @@
-"""The figures of one side of a report."""
+"""An overview holds the figures and charts of one side of a report."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,9 +16,12 @@ from tachograph.display.scores import fail2drive_sections, notes, summary_sectio
 from tachograph.display.terminal import Section
 
 _PHASES = {"Server": ["server"], "Sensors": ["sensors"], "Agent": ["agent"], "Tachograph": ["observe", "record"]}
+"""Each bar of the chart of the ticks' wall time adds up these fields of `Timings`."""
 
 
 class Bar(NamedTuple):
+    """A bar of a chart has a label, a length in percent of the full width, and its value as text."""
+
     label: str
     percent: float
     text: str
@@ -26,6 +29,8 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
+    """An overview holds what the report shows of one evaluation above its table of routes."""
+
     provenance: dict[str, str]
     warning: str | None
     summaries: dict[str, Summary]
@@ -36,44 +41,56 @@ class Overview:
 
 
 def overview(evaluation: Evaluation, rules: str, timings_us: Counter[str]) -> Overview:
-    """The summaries under every rule set, and the charts under the one named `rules`."""
+    """Returns the summaries under every rule set, and the charts under the one named `rules`."""
     summaries = {each.name: summarise(evaluation, each) for each in evaluation.rule_sets}
-    summary, results = summaries[rules], evaluation.results[rules]
+    summary = summaries[rules]
+    results = evaluation.results[rules]
     abilities = summary.abilities or {}
     infractions = Counter(each.kind for result in results for each in result.score.faults)
     idle = Counter(f"{kind}, {outcome}" for r in results for kind, outcome in r.idle_hazards)
+    mishaps = Counter({label: count for label, count in _mishaps(evaluation, results) if count > 0})
     charts = {
-        f"Outcomes of the agent ({rules})": _counts(Counter(r.outcome for r in results if not r.is_lost), len(results)),
-        f"Infractions ({rules})": _counts(infractions),
+        f"Outcomes of the agent ({rules})": _count_bars(
+            Counter(r.outcome for r in results if not r.is_lost), len(results)
+        ),
+        f"Infractions ({rules})": _count_bars(infractions),
         "Abilities, %": [
             Bar(name.replace("_", " "), value, f"{value:.1f}")
-            for name in ABILITIES
-            if (value := abilities.get(name)) is not None
+            for name, value in abilities.items()
+            if name in ABILITIES and value is not None
         ],
-        "Failures of the simulator, and other missing results": _counts(
-            +Counter(dict(_mishaps(evaluation, results))), len(results)
-        ),
+        "Failures of the simulator, and other missing results": _count_bars(mishaps, len(results)),
     }
     if not evaluation.is_imported:
-        charts["Hazards that never ran"] = _counts(idle, len(results))
+        charts["Hazards that never ran"] = _count_bars(idle, len(results))
     phases = Counter[str]()
-    for result in (each for each in results if each.source.is_dir()):
-        phases.update(read_wall_time(result.source))
+    for result in results:
+        if result.source.is_dir():
+            phases.update(read_wall_time(result.source))
     if whole := phases.total():
         charts["Wall time of the routes"] = [
             Bar(name.capitalize(), 100 * s / whole, f"{s:,.1f} s") for name, s in phases.items()
         ]
     if timings_us:
-        charts["Wall time of the ticks"] = _times(timings_us)
+        charts["Wall time of the ticks"] = _time_bars(timings_us)
     is_embedded = summary.engine == "embedded"
     remarks = [note for note in notes(evaluation, summaries) if note != EMBEDDED.note]
     warning = EMBEDDED.note if is_embedded else None
-    tables = summary_section(summaries), list(fail2drive_sections(summaries))
-    return Overview(_provenance(evaluation), warning, summaries, charts, *tables, remarks)
+    return Overview(
+        provenance=_provenance(evaluation),
+        warning=warning,
+        summaries=summaries,
+        charts=charts,
+        figures=summary_section(summaries),
+        fail2drive=list(fail2drive_sections(summaries)),
+        notes=remarks,
+    )
 
 
 def _provenance(evaluation: Evaluation) -> dict[str, str]:
-    if (setup := evaluation.setup) is None:
+    """Returns which agent drove which routes on which server, by the labels that the page shows."""
+    setup = evaluation.setup
+    if setup is None:
         return {"Agent, server and scenarios": "not recorded in these files"}
     return {
         "Agent": setup.agent,
@@ -86,24 +103,25 @@ def _provenance(evaluation: Evaluation) -> dict[str, str]:
 
 
 def _mishaps(evaluation: Evaluation, results: Sequence[Result]) -> Iterator[tuple[str, int]]:
+    """Yields each way in which drives were lost or left out, with how often it happened."""
     reasons = Counter(evaluation.no_result_reasons.values())
-    yield (
-        "Routes lost to the simulator",
-        reasons.pop(NoResultReason.LOST, 0) + sum(result.is_lost for result in results),
-    )
+    lost = reasons.pop(NoResultReason.LOST, 0)
+    cut_off = reasons.pop(NoResultReason.UNFINISHED, 0)
+    yield "Routes lost to the simulator", lost + sum(result.is_lost for result in results)
     yield "Crashes that a retry made good", evaluation.retried
-    yield "Routes cut off", reasons.pop(NoResultReason.UNFINISHED, 0)
+    yield "Routes cut off", cut_off
     yield from ((reason.value.capitalize(), count) for reason, count in reasons.items())
     yield "Routes missing", len(set(evaluation.route_ids()) - {result.route for result in results})
     yield "Routes unsupported", len(evaluation.unsupported)
 
 
-def _counts(counts: Counter[str], whole: int = 0) -> list[Bar]:
+def _count_bars(counts: Counter[str], whole: int = 0) -> list[Bar]:
+    """Returns a bar for each count, the largest first. The full width is `whole`, or else the largest count."""
     whole = max(whole, *counts.values(), 1)
     return [Bar(label.replace("_", " "), 100 * count / whole, str(count)) for label, count in counts.most_common()]
 
 
-def _times(timings_us: Counter[str]) -> list[Bar]:
+def _time_bars(timings_us: Counter[str]) -> list[Bar]:
     parts = {name: sum(timings_us[phase] for phase in phases) for name, phases in _PHASES.items()}
     parts["Scenarios and traffic"] = timings_us["scenarios"]
     whole = max(timings_us.total(), 1)

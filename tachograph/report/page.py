@@ -1,4 +1,4 @@
-"""Puts the page together."""
+"""Puts the report's page together from the overviews, the comparison, the table of routes and the replays."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,11 +18,12 @@ from tachograph.display.scores import faults_of
 from tachograph.report.excerpts import choose_excerpts
 from tachograph.report.overview import overview
 from tachograph.report.privacy import without_folders
-from tachograph.report.rows import Row, rows_of
+from tachograph.report.rows import DriveRow, rows_of
 
 MOST_BYTES = 58_000_000
-"""Excerpts are added only up to this size."""
+"""Excerpts are added only until the page has this size."""
 _ROW_BYTES = 3000
+"""Each row of the table of routes is taken to need this much of the page."""
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "web"),
     autoescape=True,
@@ -33,25 +34,26 @@ _TEMPLATES = jinja2.Environment(
 
 
 def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
-    """The HTML for one evaluation, or for two to compare, each given with its label."""
+    """Returns the HTML for one evaluation, or for two to compare, each given with its label."""
     evaluations = [evaluation for _, evaluation in sides]
     names = shared_rule_sets(evaluations[0], evaluations[-1])
-    rules = own if (own := evaluations[0].main_rules.name) in names else names[0]
+    own_rules = evaluations[0].main_rules.name
+    rules = own_rules if own_rules in names else names[0]
     rows = rows_of(evaluations, rules)
     replays = {f"{n}-{side}": each for n, row in enumerate(rows) for side, each in enumerate(row.replays) if each}
     room = MOST_BYTES - _ROW_BYTES * len(rows) - sum(len(each.packed) for each in replays.values())
     excerpts, left_out = choose_excerpts(list(replays.values()), max(room, 0))
-    timings = [
-        sum((each.timings_us for row in rows if (each := row.replays[side])), Counter[str]())
-        for side in range(len(sides))
-    ]
-    comparable = len(sides) == 2 and pair_up(evaluations[0], evaluations[1], rules)[0]
+    timings = [_timings_us(rows, side) for side in range(len(sides))]
+    comparisons = {}
+    if len(sides) == 2:
+        a, b = evaluations
+        pairs, _ = pair_up(a, b, rules)
+        if pairs:
+            comparisons = {name: _for_sharing(compare(a, b, name)) for name in names}
     return _TEMPLATES.get_template("page.html").render(
         labels=[f"{SIDES[n]}: {label}" if len(sides) > 1 else label for n, (label, _) in enumerate(sides)],
         overviews=[overview(evaluation, rules, spent) for evaluation, spent in zip(evaluations, timings, strict=True)],
-        comparisons={name: _for_sharing(compare(evaluations[0], evaluations[1], name)) for name in names}
-        if comparable
-        else {},
+        comparisons=comparisons,
         rule_sets=names,
         rules=rules,
         rows=rows,
@@ -66,6 +68,12 @@ def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
     )
 
 
+def _timings_us(rows: Sequence[DriveRow], side: int) -> Counter[str]:
+    """Returns the wall-clock time of each phase of a tick, added up over all the drives of one side."""
+    replays = filter(None, (row.replays[side] for row in rows))
+    return sum((replay.timings_us for replay in replays), Counter[str]())
+
+
 def _for_sharing(comparison: Comparison) -> Comparison:
     """Leaves out the values of the options that are free text, since they may hold a key."""
     private = AGENT_CONFIG, SERVER_ARGUMENTS.name, "agent environment"
@@ -75,10 +83,10 @@ def _for_sharing(comparison: Comparison) -> Comparison:
     return replace(comparison, unequal=unequal)
 
 
-def _links(rows: Sequence[Row], rules: str) -> dict[str, str]:
-    """Where each route's id leads: to the repetition in which the sides differ most, or else to its rows."""
+def _links(rows: Sequence[DriveRow], rules: str) -> dict[str, str]:
+    """Returns where each route's id leads: to the repetition in which the sides differ most, or else to its rows."""
 
-    def difference(row: Row) -> float:
+    def difference(row: DriveRow) -> float:
         scores = [result.score.score_composed for result in row.under(rules)]
         return abs(scores[0] - scores[1]) if len(scores) == 2 else -1
 

@@ -16,17 +16,22 @@ from recorder.ticks import ScenarioEvent
 from scenarios.route_file import OFF_THE_ROUTE
 
 _QUOTED_FOLDERS = re.compile(r"""(?<=(['"]))(?:~\w*|\.\.)?/(?:(?:(?!\1).)*/)?(?=(?:(?!\1)[^/])*\1)""")
+"""This matches the folders of a path in quotes, whose names may hold spaces."""
 _FOLDERS = re.compile(
     r"""(?<![\w.)\]/])(?:~\w*|\.\.)?/+(?=[^\s/])  # the root, and not the slash in "m/s" or "a / b"
     (?:[^\s/'"]*[^\s/'",:;](?:\ [^\s/'"]+){0,2}/+)*  # folders, whose names may have a few words""",
     re.VERBOSE,
 )
+"""This matches the folders of a path that stands in running text."""
 _OFFICIAL_FAILURE = re.compile(r"(?P<type>\w+) at (?P<place>.+?, line \d+): ")
 """A log says in this form why a scenario of the user's checkout could not be built."""
 
 
 def without_folders(text: str) -> str:
-    """`/home/me/model.pth` becomes `…/model.pth`. A web address loses its host in the same way."""
+    """Returns the text without the folders of its paths, so that `/home/me/model.pth` becomes `…/model.pth`.
+
+    A web address loses its host in the same way.
+    """
     for pattern in _QUOTED_FOLDERS, _FOLDERS:
         text = pattern.sub("…\0", text)
     return text.replace("\0", "/")
@@ -66,7 +71,7 @@ def shareable_line(line: str, meta: Meta) -> str:
 
 
 def _is_our_scenario(index: int, meta: Meta) -> bool:
-    """A plug-in cannot take the name of one of our types."""
+    """Returns whether the route's scenario at that index is of our catalogue, whose names no plug-in can take."""
     from scenarios.catalogue import TYPES  # it imports carla, which most reports do not need
 
     if meta.setup.scenario_source != OWN_SCENARIOS or index not in range(len(meta.scenarios)):

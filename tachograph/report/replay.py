@@ -1,4 +1,4 @@
-"""What the page needs to replay one attempt."""
+"""Packs what the report's page needs to replay one attempt."""
 
 import base64
 import gzip
@@ -17,32 +17,40 @@ from recorder.ticks import NearbyActor
 from scoring import RouteScore
 from scoring.metrics.diagnostics import Diagnostics, diagnose
 from scoring.rules.rule_sets import RuleSet, judge_log
-from tachograph.display.explanation import arithmetic, blame, closest_call, ending, scenario_lives, triggers
+from tachograph.display.explanation import arithmetic, blame, closest_call, ending, measurements, scenario_timelines
 from tachograph.display.playback import Playback
 from tachograph.report.privacy import shareable_error, shareable_event, shareable_line, without_folders
 
 
 @dataclass(frozen=True)
 class Replay:
+    """A replay holds one attempt's data for the page, and what is needed to choose its excerpts."""
+
     attempt: Path
     packed: str
-    """The page unpacks only the one that is being watched."""
+    """The data is compressed, and the page unpacks only the replay that is being watched."""
     timings_us: Counter[str]
     ticks: int
     moments: list[int]
-    """The ticks of its infractions under any rule set, and its last tick if it failed."""
+    """Excerpts are cut around these ticks: the infractions under any rule set, and the last tick of a failure."""
     video: Path | None
 
 
 def packed(data: object) -> str:
-    """JSON, gzipped, in base 64."""
+    """Returns the data as JSON, gzipped and in base 64."""
     return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()
 
 
 def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
+    """Reads an attempt, scores it under each rule set, and packs all that the page shows of it."""
     drive = Playback(attempt)
-    log, meta, ticks, camera = drive.log, drive.meta, drive.log.ticks, next(iter(drive.cameras), None)
-    scores, diagnostics = {rules.name: judge_log(log, rules) for rules in rule_sets}, diagnose(attempt, drive.actors)
+    log = drive.log
+    meta = drive.meta
+    ticks = drive.log.ticks
+    camera = next(iter(drive.cameras), None)
+    scores = {rules.name: judge_log(log, rules) for rules in rule_sets}
+    diagnostics = diagnose(attempt, drive.actors)
+    call = diagnostics.closest_call
     data = {
         "step": meta.step,
         "ego": {
@@ -59,7 +67,7 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
         "signs": [sign.model_dump() for sign in meta.stop_signs],
         "camera": camera and {"id": camera.id, "size": camera.size, "projection": camera.projection().tolist()},
         "planHolds": PLAN_HOLDS_TICKS,
-        "closestCall": {"text": closest_call(diagnostics), "tick": (call := diagnostics.closest_call) and call.tick},
+        "closestCall": {"text": closest_call(diagnostics), "tick": call.tick if call else None},
         "notes": _notes(drive),
         "log": f"{attempt.parent.name}/{attempt.name}/{log.tick_file.name}",
         "verdicts": {name: _verdict(drive, score, diagnostics) for name, score in scores.items()},
@@ -76,14 +84,14 @@ def _notes(drive: Playback) -> list[str]:
     log = drive.log
     shareable = [(row, shareable_event(event, drive.meta)) for row, event in log.ticks.events.scenario_events]
     events = replace(log.ticks.events, scenario_events=shareable)
-    notes = list(scenario_lives(replace(log, ticks=replace(log.ticks, events=events))))
+    notes = list(scenario_timelines(replace(log, ticks=replace(log.ticks, events=events))))
     if log.end and (error := shareable_error(log.end)):
         notes.append(error)
     return [without_folders(note) for note in (*notes, *drive.notes)]
 
 
 def _series(**columns: ArrayLike) -> dict[str, list[int]]:
-    """Each column as steps from the value before, in hundredths, which compress to a fraction."""
+    """Returns each column as steps from the value before, in hundredths, which compress to a fraction."""
     return {
         name: np.diff(np.rint(np.multiply(values, 100)), prepend=0).astype(int).tolist()
         for name, values in columns.items()
@@ -91,13 +99,15 @@ def _series(**columns: ArrayLike) -> dict[str, list[int]]:
 
 
 def _tracks(drive: Playback) -> Iterator[dict[str, Any]]:
-    """The track of each nearby actor. One that leaves the ego's range and comes back has two."""
+    """Yields the track of each nearby actor. One that leaves the ego's range and comes back has two."""
     tracks: list[tuple[int, NearbyActor, list[tuple[float, float, float]]]] = []
     present: dict[int, list[tuple[float, float, float]]] = {}
     for tick, actors in drive.actors.items():
-        before, present = present, {}
+        before = present
+        present = {}
         for actor in actors:
-            poses = present[actor.id] = before.get(actor.id, [])
+            poses = before.get(actor.id, [])
+            present[actor.id] = poses
             if not poses:
                 tracks.append((tick, actor, poses))
             poses.append((*actor.location[:2], actor.yaw))
@@ -108,12 +118,13 @@ def _tracks(drive: Playback) -> Iterator[dict[str, Any]]:
 
 
 def _verdict(drive: Playback, score: RouteScore, diagnostics: Diagnostics) -> dict[str, Any]:
+    """Returns what the page shows of one score: its ending, its arithmetic, and each infraction with its line."""
     log = drive.log
     lines = log.tick_file.read_bytes().split(b"\n") if score.faults else []
     infractions = [
         {
             **{name: getattr(each, name) for name in ("kind", "tick", "line", "factor", "weight", "message")},
-            "values": triggers(each),
+            "values": measurements(each),
             "blame": blame(diagnostics, each),
             "rings": drive.rings(each),
             "raw": shareable_line(lines[each.line - 1].decode("utf-8-sig").strip(), drive.meta) if each.line else "",

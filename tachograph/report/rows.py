@@ -1,4 +1,4 @@
-"""The rows of the report's table of routes."""
+"""Makes the rows of the report's table of routes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ from tachograph.report.replay import Replay, replay
 
 
 @dataclass
-class Row:
-    """One repetition of a route. Its lists have an item for each side."""
+class DriveRow:
+    """A row shows one repetition of a route. `results`, `outcomes` and `replays` have an item for each side."""
 
     route: str
     repetition: int
     results: list[dict[str, Result]]
-    """By rule set. They are empty where that side has none."""
+    """Each side has its results by rule set, which are empty if it has none."""
     outcomes: list[str]
     replays: list[Replay | None]
     town: str = ""
@@ -26,21 +26,22 @@ class Row:
 
     @property
     def address(self) -> str | None:
-        """Of its replay."""
+        """The link to the row's replay, or None if no side has a log."""
         return "#" + urlencode({"route": self.route, "rep": self.repetition}) if any(self.replays) else None
 
     def under(self, rules: str) -> list[Result]:
+        """Returns the result under that rule set of each side that has one."""
         return [results[rules] for results in self.results if results]
 
     def scenarios(self, rules: str) -> str:
-        """How they went, for each side if the sides differ."""
+        """Returns how the route's scenarios went, for each side if the sides differ."""
         texts = [scenarios_of(result) for result in self.under(rules)]
         if len(set(texts)) == 2 and all(texts):
             return "; ".join(f"{side}: {text}" for side, text in zip(SIDES, texts, strict=True))
         return max(texts, default="") or ", ".join(dict.fromkeys(self.types))
 
     def facts(self, rules: str) -> dict[str, object]:
-        """What the page filters by."""
+        """Returns what the page filters by."""
         return {
             "route": self.route,
             "rep": self.repetition,
@@ -52,13 +53,13 @@ class Row:
         }
 
 
-def rows_of(evaluations: Sequence[Evaluation], rules: str) -> list[Row]:
-    """Also of the routes that have no result."""
-    rows: dict[tuple[str, int], Row] = {}
+def rows_of(evaluations: Sequence[Evaluation], rules: str) -> list[DriveRow]:
+    """Returns a row for each drive of any side, also for those that have no result or are unsupported."""
+    rows: dict[tuple[str, int], DriveRow] = {}
 
-    def row_of(route: str, repetition: int) -> Row:
+    def row_of(route: str, repetition: int) -> DriveRow:
         sides = len(evaluations)
-        blank = Row(route, repetition, [{}] * sides, ["Missing"] * sides, [None] * sides)
+        blank = DriveRow(route, repetition, [{}] * sides, ["Missing"] * sides, [None] * sides)
         return rows.setdefault((route, repetition), blank)
 
     for side, evaluation in enumerate(evaluations):
@@ -72,10 +73,12 @@ def rows_of(evaluations: Sequence[Evaluation], rules: str) -> list[Row]:
             row.types = row.types or [kind for kind, _ in first.scenarios] or [*filter(None, [first.scenario_type])]
     for side, evaluation in enumerate(evaluations):
         for key in evaluation.without_result():
-            row, reason = row_of(*key), evaluation.no_result_reasons.get(key)
+            row = row_of(*key)
+            reason = evaluation.no_result_reasons.get(key)
             row.outcomes[side] = f"Missing: {reason.value}" if reason else "Missing"
             if listed := (evaluation.routes or {}).get(row.route):
-                row.town, row.types = row.town or listed.town, row.types or listed.scenario_types
+                row.town = row.town or listed.town
+                row.types = row.types or listed.scenario_types
         for route in evaluation.unsupported:
             row_of(route, 0).outcomes[side] = "Unsupported"
     return list(rows.values())
