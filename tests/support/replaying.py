@@ -1,10 +1,27 @@
-"""Drives a recorded attempt again from its folder alone."""
+"""Drives a recorded attempt again from its folder alone.
+
+Run as a program, this does so with a checkout's scenarios. `drive_again_with_checkout` starts it.
+"""
+
+import functools
+import os
+import pickle
+import sys
+import tempfile
+from pathlib import Path
 
 from executor.episode.episode import Episode, EpisodeListener
 from executor.episode.session import Session
+from executor.episode.traffic_manager import start_traffic_manager
 from recorder import read_attempt, read_records
 from recorder.attempt import TICKS_FILE
 from recorder.reader import read_actors
+from scenarios.official.manager import OfficialScenarios
+from tests.support.commands import embedded_server
+from tests.support.hosts import on_loopback_only
+
+_TRAFFIC_MANAGER_PORT = 8000
+"""Any port is free in a network of our own."""
 
 
 class _Lines(EpisodeListener):
@@ -26,6 +43,25 @@ def drive_again(port, attempt, source=None):
             actors.append(observation.actors)
             observation = episode.step(control).observation
     return _comparable(lines.ticks, actors, lights)
+
+
+def drive_again_with_checkout(attempt, checkout, *server_options):
+    """Does as `drive_again` on a new server, and in a new process, since a checkout keeps state in its modules."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "drive.pickle")
+        on_loopback_only(sys.executable, "-m", __name__, result, attempt, checkout, *server_options)
+        return pickle.loads(result.read_bytes())
+
+
+def first_difference(recorded, repeated):
+    """Says where two drives part, and returns None if they are equal. A diff of whole drives would take minutes."""
+    for part, before, after in zip(("line", "actors"), recorded, repeated, strict=True):
+        for tick, (old, new) in enumerate(zip(before, after, strict=False), start=1):
+            if old != new:
+                return f"the {part} of tick {tick}:\nrecorded {old}\nrepeated {new}"
+        if len(before) != len(after):
+            return f"{len(before)} ticks were recorded, and {len(after)} repeated"
+    return None
 
 
 def recorded_drive(attempt):
@@ -50,3 +86,15 @@ def _comparable(ticks, actors, lights):
             own = lines[max(tick.tick - 1 - max(detail.frame - event.frame, 0), 0)]
             own["collisions"].append((event.actor_type, event.impulse))
     return lines, [[actor.model_dump(exclude={"id"}) for actor in around] for around in actors]
+
+
+def _main(result, attempt, checkout, *server_options):
+    source = OfficialScenarios(Path(checkout), functools.partial(start_traffic_manager, port=_TRAFFIC_MANAGER_PORT))
+    with embedded_server(*server_options) as server:
+        Path(result).write_bytes(pickle.dumps(drive_again(server.port, Path(attempt), source)))
+    # An interpreter that has listened to a sensor sometimes aborts while shutting down.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])
