@@ -16,6 +16,7 @@ SLOW = (
     "tests/cli/test_week.py",
     "tests/collect/test_collect.py",
     "tests/executor/test_expert.py",
+    "tests/official/",
     "tests/reference/",
     "tests/report/",
     "tests/runner/",

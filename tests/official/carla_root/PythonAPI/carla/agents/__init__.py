@@ -1,0 +1,1 @@
+"""Of CARLA's package of this name, `scenarios/official` needs one enumeration."""

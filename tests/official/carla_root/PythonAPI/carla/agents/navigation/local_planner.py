@@ -1,0 +1,3 @@
+from enum import IntEnum
+
+RoadOption = IntEnum("RoadOption", "LEFT RIGHT STRAIGHT LANEFOLLOW CHANGELANELEFT CHANGELANERIGHT")

@@ -1,0 +1,2 @@
+class RouteScenarioConfiguration:
+    """Tachograph sets its attributes from one route of the route file."""

@@ -1,0 +1,2 @@
+class ScenarioConfiguration:
+    """Tachograph sets its attributes from one scenario of the route file."""
