@@ -7,9 +7,11 @@ import json
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
-from recorder import FORMAT_VERSION
+from recorder import FORMAT_VERSION, read_attempt, read_records
+from recorder.reader import read_actors
 from tests.support.commands import scores, succeeds
 
 RELEASED = Path(__file__).parent / "released"
@@ -32,4 +34,21 @@ def test_a_released_run_opens_whole_and_scores_alike(tmp_path, version):
     succeeds("report", run, "--out", tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text().count('id="replay-') == 2
     succeeds("export", run, "--format", "parquet", "--out", tmp_path / "tables")
-    assert "the same drive" in succeeds("compare", run, run, "--route", 1)
+    written = [
+        json.loads(line) for file in sorted(run.glob("*/*/ticks.jsonl")) for line in file.read_text().splitlines()
+    ]
+    exported = pyarrow.parquet.read_table(tmp_path / "tables/ticks.parquet")
+    assert exported["ego_speed"].to_pylist() == [tick["ego_speed"] for tick in written]
+
+
+@pytest.mark.parametrize(("route", "length"), [(1, 255), (2, 181)])
+def test_a_log_from_before_episodes_were_recorded_has_none_and_loses_nothing(tmp_path, route, length):
+    shutil.unpack_archive(RELEASED / "format-1.tar.xz", tmp_path)
+    attempt = tmp_path / f"run/RouteScenario_{route}_rep0/attempt_001"
+    log = read_attempt(attempt)
+    assert (log.meta.episode, log.notices) == (None, ())
+    assert (log.end.reason, log.end.ticks, len(log.ticks)) == ("goal", length, length)
+    for name, records in ("ticks.jsonl", read_records(log.tick_file)), ("actors.jsonl", read_actors(attempt)):
+        written = [json.loads(line) for line in (attempt / name).read_text().splitlines()]
+        assert len(written) == length
+        assert within([record.model_dump(mode="json") for record in records], written) == written
