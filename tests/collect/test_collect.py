@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
+import tachograph as api
 from executor.collect.clip_writer import ClipWriter
 from recorder import read_records
 from tests.collect.support import annotations, clips, collect, command, files
@@ -107,6 +108,19 @@ def test_a_drive_that_fails_is_scored_but_not_kept_and_other_traffic_is_tried(tm
     assert [route["route_id"] for route in scored["routes"]] == [f"RouteScenario_1_rep{n}" for n in range(3)]
     (clip,) = collect(routes, tmp_path / "all", *failing, "--keep", "all")
     assert len(annotations(clip)) == 5
+
+
+def test_collecting_from_python_gives_the_commands_clip_and_says_where_it_is(collected, tmp_path):
+    routes, by_command, _ = collected
+    done = []
+    result = api.collect(routes, out=tmp_path, embedded=True, sensors="radar", routes_subset="1", on_route=done.append)
+    (clip,) = result.clips
+    assert (clip.route, clip.town, [clip.folder]) == ("1", "Tachoville", clips(tmp_path))
+    assert clip.frames == len(annotations(clip.folder)) > 0
+    assert files(clip.folder) == files(clips(by_command)[0])
+    assert [(each.route, each.ending, each.done, each.total) for each in done] == [("1", "goal", 1, 1)]
+    assert (result.folder, result.without_result) == (tmp_path / "run", {})
+    assert result.scores["bench2drive"].summary.collects_data
 
 
 def test_a_slow_disk_holds_the_drive_back_and_a_full_one_leaves_no_part_of_a_clip(tmp_path):
