@@ -1,24 +1,30 @@
 """A score counts driving only."""
 
-import contextlib
 import os
-import signal
 import subprocess
-import time
 
-import psutil
 import pytest
 
 from tests.report.unpacking import unpacked
 from tests.support.agents import before
 from tests.support.commands import TACHOGRAPH, scores, started, succeeds, tachograph, wait_until
 from tests.support.hosts import unshared
-from tests.support.runs import LONG, ends, reasons, wait_for_ticks
+from tests.support.runs import ends, reasons
+from tests.support.suspending import suspend
 
 BRIEFLY = "--tick-cap", 8
 NEEDS_WEIGHTS = before("setup", 'open("weights.bin").close()')
 FULL_DISK = 'open("/dev/full", "wb", 0).write(b"x")'
 OUT_OF_MEMORY = 'raise RuntimeError("CUDA out of memory. Tried to allocate 20.00 MiB")'
+HELD_AT_TICK_5 = before(
+    "run_step",
+    """
+    if tick == 5:
+        Path("waiting").touch()
+        while not Path("released").exists():
+            time.sleep(0.01)
+    """,
+)
 
 
 def once(code, at_tick=5):
@@ -77,8 +83,8 @@ def test_a_file_that_only_some_routes_need_can_be_repaired_after_others_have_res
     "code",
     [
         "os.kill(os.getpid(), 9)",
-        "os.kill(os.getpid(), 15); time.sleep(60)",
-        "import signal, sys; signal.signal(15, lambda *_: sys.exit(0)); os.kill(os.getpid(), 15); time.sleep(60)",
+        "import signal; os.kill(os.getpid(), 15); signal.pause()",
+        "import signal, sys; signal.signal(15, lambda *_: sys.exit(0)); os.kill(os.getpid(), 15); signal.pause()",
         OUT_OF_MEMORY,
         "print('  what():  CUDA error: out of memory'); os.abort()",
     ],
@@ -166,15 +172,14 @@ def test_a_crash_that_names_no_cause_is_no_result_while_the_temporary_folder_is_
 
 @pytest.mark.parametrize("whom", ["", "host/__main__.py"], ids=["whole job", "agent alone"])
 def test_time_spent_suspended_counts_against_no_deadline(tmp_path, drive, whom):
-    added = before("run_step", 'if tick == 5: Path("waiting").touch(); [time.sleep(0.1) for _ in range(15)]')
-    with started(*drive(*BRIEFLY, "--timeout", 6, added=added)) as process:
+    with started(*drive(*BRIEFLY, "--timeout", 6, added=HELD_AT_TICK_5)) as process:
         wait_until((tmp_path / "waiting").exists)
-        family = process.family(whom)
-        for how in signal.SIGSTOP, signal.SIGCONT:
-            for each in family:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    each.send_signal(how)
-            time.sleep(8 if how == signal.SIGSTOP else 0)
+        (worker,) = process.family("executor.worker")
+        suspend(process.family(whom), 8)
+        # The worker looks at the deadline whenever it wakes, and must do so while the agent's answer is still due.
+        woken = worker.num_ctx_switches().voluntary
+        wait_until(lambda: worker.num_ctx_switches().voluntary > woken + 8)
+        (tmp_path / "released").touch()
         assert process.wait(60) == 0
     assert reasons(tmp_path / "run") == ["tick_cap"]
 
@@ -263,8 +268,9 @@ def test_a_report_holds_an_errors_type_but_no_message_output_or_folder(tmp_path,
 
 
 def test_an_agent_that_a_scheduler_signals_seconds_before_the_run_is_not_scored(tmp_path, drive):
-    with started(*drive(routes=[(1, LONG)])) as process:
-        attempt = wait_for_ticks(tmp_path / "run")
+    with started(*drive(added=HELD_AT_TICK_5)) as process:
+        wait_until((tmp_path / "waiting").exists)
+        attempt = tmp_path / "run/RouteScenario_1_rep0/attempt_001"
         (agent,) = process.family("host/__main__.py")
         agent.terminate()
         wait_until((attempt / "end.json").exists)

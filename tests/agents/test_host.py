@@ -2,18 +2,18 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import executor
 from executor.agents.host import signatures
-from tests.support.commands import succeeds
+from tests.support.commands import succeeds, wait_until
 from tests.support.runs import LONG, reasons, route_file, run
+from tests.support.suspending import suspend
 
 PYTHON = os.environ.get("TACHOGRAPH_AGENT_PYTHON", sys.executable)
 SAMPLES = Path(__file__).parent / "samples"
@@ -165,21 +165,24 @@ def test_an_agent_gets_the_arguments_that_it_accepts(style, calls):
 
 def test_a_wait_goes_on_after_a_suspension_longer_than_its_limit():
     waiter = """
-import threading
+import os, signal, threading
 from _tachograph_executor.sensors.waiting import wait_for
 answers = iter([False] * 4 + [True])
-def predicate():
-    print(flush=True)
-    return next(answers)
-condition = threading.Condition()
+class StopsInItsFirstWait(threading.Condition):
+    has_stopped = False
+    def wait(self, timeout):
+        if not self.has_stopped:
+            self.has_stopped = True
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return super().wait(timeout)
+condition = StopsInItsFirstWait()
 with condition:
-    print(wait_for(condition, predicate, 1), wait_for(condition, lambda: False, 0.2))
+    print(wait_for(condition, lambda: next(answers), 1), wait_for(condition, lambda: False, 0.2))
 """
     with subprocess.Popen([PYTHON, "-c", IMPORT_HOST + waiter], stdout=subprocess.PIPE, text=True) as process:
-        process.stdout.readline()
-        process.send_signal(signal.SIGSTOP)
-        time.sleep(1.5)
-        process.send_signal(signal.SIGCONT)
+        waiting = psutil.Process(process.pid)
+        wait_until(lambda: waiting.status() == psutil.STATUS_STOPPED)
+        suspend([waiting], 1.5)
         assert process.stdout.read().split() == ["True", "False"]
 
 

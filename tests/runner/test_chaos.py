@@ -1,18 +1,18 @@
 """A run under fire must end as an undisturbed one does. TACHOGRAPH_FULL_CHAOS=1 runs the long version."""
 
-import contextlib
 import os
 import random
 import signal
-import time
 from collections import Counter
 
 import psutil
 
+from recorder.attempt import AGENT_LOG, END_FILE, META_FILE, TICKS_FILE
 from tests.support.agents import PYTHON, SAMPLES, before
 from tests.support.commands import TACHOGRAPH, Marked, scores, succeeds, wait_until
 from tests.support.hosts import TAKE_PORT
 from tests.support.runs import route_file, run
+from tests.support.suspending import suspend
 
 ROUTES, FAULTS = (110, 300) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (12, 15)
 TICK_TIMEOUT_S, TORN_BYTES = 3, 20
@@ -28,6 +28,10 @@ SIGNALS = {
 RESTARTS = {"supervisor killed": signal.SIGKILL, "terminal closed": signal.SIGHUP}
 NO_WEIGHTS, NO_MEMORY, SUSPENDED, DAMAGED = "no weights", "out of memory", "job suspended", "end.json torn"
 KINDS = [*AT_BOOT, *SIGNALS, *RESTARTS, NO_WEIGHTS, NO_MEMORY, SUSPENDED, DAMAGED]
+STAGES = {AGENT_LOG: 2, META_FILE: 2, TICKS_FILE: 4, END_FILE: 1}
+"""The files that show an attempt to be starting, setting its agent up, driving and tidying up, with their weights."""
+LATEST_TICK = 200
+"""Every route of the test takes longer than this."""
 
 # The first agent to remove a file with the name of a fault suffers it.
 AGENT = f"""
@@ -76,11 +80,16 @@ class Chaos:
         wait_until(holds, 180)
 
     def next_attempt(self):
-        """Waits until a server boots for one, or more often until one has its town, and then a random while."""
-        pattern = self.rng.choices(["*/attempt_*", "*/attempt_*/meta.json"], [1, 3])[0]
-        seen = set(self.out.glob(pattern))
-        self.wait_for(lambda: set(self.out.glob(pattern)) - seen)
-        time.sleep(self.rng.uniform(0, 0.8))
+        """Waits until a new attempt is at a stage that is drawn at random: most often, some tick of its drive."""
+        file = self.rng.choices(list(STAGES), STAGES.values())[0]
+        ticks = self.rng.randint(1, LATEST_TICK) if file == TICKS_FILE else 0
+        seen = set(self.out.glob(f"*/attempt_*/{file}"))
+
+        def is_reached():
+            new = set(self.out.glob(f"*/attempt_*/{file}")) - seen
+            return any(not ticks or path.read_bytes().count(b"\n") >= ticks for path in new)
+
+        self.wait_for(is_reached)
 
     def results(self):
         """The whole `end.json` of each attempt that counts."""
@@ -113,11 +122,7 @@ class Chaos:
             self.give_the_command_again()
         elif fault == SUSPENDED:
             awake = [each for each in self.process.family() if each.info["status"] != psutil.STATUS_STOPPED]
-            for how, pause_s in (signal.SIGSTOP, TICK_TIMEOUT_S + 1), (signal.SIGCONT, 0):
-                for process in awake:
-                    with contextlib.suppress(psutil.NoSuchProcess):
-                        process.send_signal(how)
-                time.sleep(pause_s)
+            suspend(awake, TICK_TIMEOUT_S + 1)
         else:
             command, how = SIGNALS[fault]
             try:
