@@ -83,7 +83,10 @@ class Collision(LogModel):
     """This is one event of the collision sensor, before any rule has filtered it."""
 
     frame: Whole
-    """The contact happened on this server frame, which is earlier than the line's own if the event came late."""
+    """The contact happened on this server frame, which is earlier than the line's own if the event came late.
+
+    On the last line it may also be the next frame.
+    """
     actor_id: Whole
     """This is the other actor's id, or 0 for scenery."""
     actor_type: str

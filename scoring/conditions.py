@@ -6,7 +6,7 @@ refuses which difference. `compare` refuses none, and shows them all.
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import NamedTuple
@@ -142,6 +142,11 @@ def one_of(names: Collection[str]) -> Condition:
     return Condition(" or ".join(names), frozenset(names))
 
 
+def all_of(mixed: Sequence[Condition]) -> Condition:
+    """Returns the condition of a pool whose results have those values, such as two seeds."""
+    return mixed[0] if len(mixed) == 1 else exactly(" and ".join(sorted(each.text for each in mixed)))
+
+
 def without(conditions: Conditions, names: Collection[str]) -> Conditions:
     """Returns the conditions less the aspects of those names."""
     return {aspect: condition for aspect, condition in conditions.items() if aspect.name not in names}
@@ -216,7 +221,7 @@ def of_route(route: RouteInfo) -> Conditions:
     conditions = {TOWN: _town(route.town)}
     if isinstance(route, ListedRoute):
         kinds = {scenario_type_of(name).casefold() for name in (*route.scenario_names, *route.scenario_types)}
-        conditions[SCENARIO] = Condition(next(iter(route.scenario_names), "none"), frozenset(kinds))
+        conditions[SCENARIO] = Condition(next(iter(route.scenario_names), "none"), frozenset(kinds or ["none"]))
         straight_m = sum(route.keypoint_legs_m)
         longest_m = 3 * straight_m + 10 * _KEYPOINT_SLACK_M if len(route.keypoint_legs_m) >= _MANY_LEGS else math.inf
         conditions[LENGTH] = Condition(f"about {straight_m:.0f} m", (straight_m / 2 - _KEYPOINT_SLACK_M, longest_m))

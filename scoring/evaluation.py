@@ -56,6 +56,8 @@ class Evaluation:
     """The rule sets under which the routes were driven and first scored. Result files may fit several."""
     is_imported: bool = False
     """Whether the results come from result files, which hold no ticks."""
+    was_converted: bool = False
+    """Whether the results come from an export of scores that had been converted from other rules."""
     notices: list[str] = field(default_factory=list)
 
     @property

@@ -36,7 +36,7 @@ def marks_of(evaluation: Evaluation, rules: RuleSet) -> list[Mark]:
     """Returns the marks of the evaluation's score under those rules."""
     results = evaluation.results[rules.name]
     marks = [*_of_absent_drives(evaluation), *_of_drives(evaluation, results, rules.name)]
-    if evaluation.is_converted(rules):
+    if evaluation.is_converted(rules) or evaluation.was_converted:
         marks.append(Mark("converted", f"The {rules.name} scores are converted from other rules."))
     if rules is STORED:
         marks.append(Mark("unknown rules", "No known rules give these scores.", is_rankable=False))
@@ -77,6 +77,15 @@ def intervention_note(deed: str) -> str:
     return f"The agent {deed}, which a published agent also does under the official evaluator"
 
 
+def other_published_tick_cap(evaluation: Evaluation) -> str | None:
+    """Returns, as text, the tick cap that another evaluator's records prove, unless it is the benchmark's."""
+    cap = evaluation.conditions.get(TICK_CAP)
+    own_rules = RULE_SETS.get(evaluation.native[0])
+    if evaluation.setup or cap is None or own_rules is None or cap.agrees_with(exactly(own_rules.tick_cap)):
+        return None
+    return cap.text
+
+
 def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
     """Yields the marks for drives that have no result, and for a route list that is incomplete or unknown."""
     present = {result.route for result in evaluation.main_results}
@@ -94,7 +103,7 @@ def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
         yield _counted("routes unsupported", f"Unsupported, and left out, since {reasons}", [*evaluation.unsupported])
     if evaluation.routes is None:
         note = "The full route list is unknown, so missing routes are not counted; --routes gives it."
-        yield Mark("over the routes present", note)
+        yield Mark("over the routes present", note, is_eligible=False)
 
 
 def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) -> Iterator[Mark]:
@@ -118,10 +127,9 @@ def _of_published_tick_cap(evaluation: Evaluation) -> Iterator[Mark]:
 
     A fork that changed the cap may have changed other rules too, so its files are never ranked.
     """
-    cap = evaluation.conditions.get(TICK_CAP)
-    own_rules = RULE_SETS.get(evaluation.native[0])
-    if cap and own_rules and not cap.agrees_with(exactly(own_rules.tick_cap)):
-        label = f"tick cap {cap.text}"
+    if cap := other_published_tick_cap(evaluation):
+        label = f"tick cap {cap}"
+        own_rules = RULE_SETS[evaluation.native[0]]
         yield Mark(label, _tick_cap_note(label, own_rules.tick_cap), is_rankable=False, is_eligible=False)
 
 

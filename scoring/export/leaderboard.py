@@ -10,7 +10,7 @@ from recorder import InputError, read_attempt
 from recorder.episode_spec import RouteInfo
 from recorder.run import route_name
 from scoring.evaluation import Evaluation
-from scoring.marks import Mark, marks_of
+from scoring.marks import Mark, marks_of, other_published_tick_cap
 from scoring.metrics.comfort import FEWEST_SAMPLES, Motion
 from scoring.reading.records import METRIC_FILE, ExportedDrive, Record, record_of
 from scoring.results import Result
@@ -62,7 +62,9 @@ def write_leaderboard(evaluation: Evaluation, folder: Path) -> list[str]:
         (target / RESULT_FILE).write_text(json.dumps(content, indent=4), encoding="utf-8")
         for result in chosen:
             if result.motion_source and rules.metrics == "bench2drive":
-                _write_metrics(result.motion_source, target / str(result.save_name) / METRIC_FILE)
+                _write_metrics(
+                    result.motion_source, result.score.ticks_scored, target / str(result.save_name) / METRIC_FILE
+                )
     notices = _notices(evaluation, marks)
     short = [result.name for result in results if result.comfort is None]
     if short and rules.metrics == "bench2drive":
@@ -134,6 +136,8 @@ def _condition_keys(evaluation: Evaluation, results: Sequence[Result]) -> dict[s
         "tachograph_rules": evaluation.main_rules.name,
         "tachograph_versions": sorted(evaluation.versions),
         "tachograph_same_seed": evaluation.repeats_a_seed,
+        "tachograph_converted": evaluation.was_converted or evaluation.is_converted(evaluation.main_rules),
+        "tachograph_tick_cap": other_published_tick_cap(evaluation),
         "tachograph_redriven": [name for name in evaluation.redriven if name in drives],
         "tachograph_drives": {name: label for name, label in drives.items() if label},
     }
@@ -208,13 +212,13 @@ def _scores(records: list[Record], key: str) -> list[float]:
     return [getattr(record.scores, key) for record in records]
 
 
-def _write_metrics(source: Path, target: Path) -> None:
+def _write_metrics(source: Path, ticks_scored: int, target: Path) -> None:
     """Writes a `metric_info.json` from an attempt's folder, or copies the one of an imported record."""
     target.parent.mkdir()
     if source.is_file():
         shutil.copyfile(source, target)
         return
-    ticks = read_attempt(source).ticks
+    ticks = read_attempt(source).ticks.head(ticks_scored)
     columns = Motion.of(ticks)._asdict() | {"location": ticks["location"], "rotation": ticks["rotation"][:, [2, 0, 1]]}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     samples = {step: dict(zip(columns, row, strict=True)) for step, row in enumerate(rows)}

@@ -14,14 +14,18 @@ from scoring.rules.rule_sets import RuleSet
 
 
 def route_rows(evaluation: Evaluation, rules: RuleSet) -> list[dict[str, Any]]:
-    """Returns a row for each drive that counts, and one that scores 0 for each route without a result."""
+    """Returns a row for each drive that counts, and rows that score 0 for each route without a result.
+
+    Such a route gets one row for each repetition that counts, so that it weighs as much as any other route.
+    """
     results = evaluation.results[rules.name]
     rows = [_row_of_result(result) for result in results]
     present = {result.route for result in results}
     blank = dict.fromkeys(rows[0]) if rows else {}
+    repetitions = sorted({result.repetition for result in results}) or [0]
     for route in evaluation.route_ids():
         if route not in present:
-            rows.append(blank | _row_of_missing_route(evaluation, route, rules))
+            rows += [blank | _row_of_missing_drive(evaluation, (route, n), rules) for n in repetitions]
     marks = "; ".join(mark.label for mark in marks_of(evaluation, rules))
     return [row | {"marks": marks} for row in rows]
 
@@ -49,17 +53,17 @@ def _key(run: Path | None, setup: Setup | None, drive: Drive) -> dict[str, Any]:
     }
 
 
-def _row_of_missing_route(evaluation: Evaluation, route: str, rules: RuleSet) -> dict[str, Any]:
-    """Returns the row of a route without a result, which scores 0.
+def _row_of_missing_drive(evaluation: Evaluation, drive: Drive, rules: RuleSet) -> dict[str, Any]:
+    """Returns the row of a drive without a result, which scores 0.
 
     The row goes by the first result's run, so that grouping the rows by run does not lose it.
     """
     results = evaluation.results[rules.name]
     run = Path(drive_key(results[0])["run"]) if results else None
-    listed = (evaluation.routes or {}).get(route)
-    reason = evaluation.no_result_reasons.get((route, 0))
+    listed = (evaluation.routes or {}).get(drive[0])
+    reason = evaluation.no_result_reasons.get(drive)
     return {
-        **_key(run, evaluation.setup, (route, 0)),
+        **_key(run, evaluation.setup, drive),
         "rule_set": rules.name,
         "town": listed and listed.town,
         "scenario_type": listed and scenario_type_among(listed.scenario_types),

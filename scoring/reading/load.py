@@ -62,9 +62,7 @@ def evaluate(
         traffic_seeds |= seeds
     add_published_conditions(pool, files)
     pool.close()
-    for (first, ours), (second, theirs) in itertools.combinations(results_by_part.items(), 2):
-        if _is_copy(ours, theirs):
-            raise InputError(f"{second} holds a copy of the drives in {first}, so it is no further repetition")
+    _refuse_false_repetitions(results_by_part)
     if files and len({path if path.is_dir() else path.parent for path in paths}) > 1:
         evaluation.notices.append(
             "Pooled result files from several folders. They do not say which agent, server or route set made them."
@@ -114,6 +112,27 @@ def _sources_by_repetition(paths: Sequence[Path]) -> dict[Path, Sources]:
             # Otherwise the routes that failed could be given a second chance, and the others none.
             raise InputError(f"{first} and {path} have different routes, so one is no repetition of the other")
     return parts
+
+
+def _refuse_false_repetitions(results_by_part: Mapping[Path, Sequence[Result]]) -> None:
+    """Refuses a part that is a copy of another, or that gives only another's failed routes a second chance."""
+    for (first, ours), (second, theirs) in itertools.permutations(results_by_part.items(), 2):
+        if _is_copy(ours, theirs):
+            raise InputError(f"{second} holds a copy of the drives in {first}, so it is no further repetition")
+        if _is_second_chance(ours, theirs):
+            raise InputError(
+                f"{second} holds only routes that failed in {first}, and second chances for those alone raise the score"
+            )
+
+
+def _is_second_chance(first: Sequence[Result], second: Sequence[Result]) -> bool:
+    """Returns whether the second holds just routes that failed in the first, where other routes succeeded.
+
+    Our own runs list their routes, so they are checked by those lists, and an unfinished one is not mistaken here.
+    """
+    failed = {result.route for result in first if not result.success}
+    again = {result.route for result in second if result.setup is None}
+    return bool(again) and again <= failed and any(result.success and result.route not in again for result in first)
 
 
 def _is_copy(ours: Sequence[Result], theirs: Sequence[Result]) -> bool:

@@ -9,7 +9,7 @@ from recorder.attempt import Setup
 from recorder.episode_spec import RouteInfo
 from recorder.run import route_name
 from scoring import conditions
-from scoring.conditions import Aspect, Conditions, Use, differences
+from scoring.conditions import Aspect, Condition, Conditions, Use, differences
 from scoring.evaluation import Drive, Evaluation
 from scoring.reading.records import Record
 from scoring.results import Result, scenario_type_among
@@ -31,6 +31,7 @@ class Pool:
         self._only = None if only is None else {route.id: route for route in only}
         self._as_repetitions = as_repetitions
         self._source_of: dict[Aspect, Path] = {}
+        self._values_of: dict[Aspect, list[Condition]] = {}
         self._seen: dict[Drive, tuple[Record | Result, Path]] = {}
         self._own_routes: dict[str, RouteInfo] = {}
         self._first_repetition = 0
@@ -71,9 +72,11 @@ class Pool:
             earlier = self._source_of[refused[0].aspect]
             raise InputError(f"{earlier} and {source} differ in their {refused[0]}; score them separately")
         for aspect, condition in found.items():
-            if aspect not in self._source_of:
-                self.evaluation.conditions[aspect] = condition
-                self._source_of[aspect] = source
+            self._source_of.setdefault(aspect, source)
+            values = self._values_of.setdefault(aspect, [])
+            if not any(condition.agrees_with(value) for value in values):
+                values.append(condition)
+            self.evaluation.conditions[aspect] = conditions.all_of(values)
 
     def admit_route_list(self, routes: Sequence[RouteInfo], source: Path) -> None:
         """Takes the routes that a run was to drive."""

@@ -241,6 +241,9 @@ class ResultFile(LogModel):
     """The drives of this file's repetition that the run set out to make."""
     tachograph_drives: dict[str, ExportedDrive] = Field(default_factory=dict)
     tachograph_same_seed: bool = False
+    tachograph_converted: bool = False
+    tachograph_tick_cap: str | None = None
+    """Another evaluator's records proved this tick cap. The records that are exported may no longer do so."""
 
 
 class _AnyJson(BaseModel):

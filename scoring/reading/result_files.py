@@ -116,6 +116,9 @@ def _add_exported_run(pool: Pool, file: ResultFile, path: Path) -> None:
     redriven = (route_name(*drive) for drive in wanted(file.tachograph_redriven).values())
     evaluation.redriven = list(dict.fromkeys([*evaluation.redriven, *redriven]))
     evaluation.repeats_a_seed |= file.tachograph_same_seed
+    evaluation.was_converted |= file.tachograph_converted
+    if file.tachograph_tick_cap:
+        pool.admit({conditions.TICK_CAP: conditions.exactly(file.tachograph_tick_cap)}, path)
 
 
 def _with_exported_drive(result: Result, file: ResultFile) -> Result:

@@ -104,7 +104,7 @@ def _check_belongs_to_run(folder: Path, run: Run, history: History, results: lis
         # The agent may have been repaired since its crash was set aside.
         excused |= result.setup.agent_traits().keys()
     expected = conditions.without(conditions.of_setup(run.setup), excused)
-    if refused := differences(expected, conditions.of_setup(result.setup), Use.POOL):
+    if refused := differences(expected, conditions.of_setup(result.setup), Use.RESUME):
         raise InputError(f"{folder} and {result.source} differ in their {refused[0]}; move that attempt out of the run")
 
 

@@ -20,13 +20,15 @@ _RESAMPLES = 9999
 """The bootstrap draws the routes anew this many times."""
 _FEWEST_ROUTES_TO_RESAMPLE = 10
 """Resampling never reaches beyond the routes seen, so fewer than this get Student's interval."""
+_FEWEST_EQUAL_ROUTES = 6
+"""A sign test at 95 % needs this many differences of one sign."""
 
 ScoresByRoute = Mapping[str, Sequence[float]]
 """Such a mapping gives the driving score of each repetition, by route id."""
 
 
 def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tuple[float, float] | None:
-    """Returns the confidence interval of the mean of the routes' differences, or None for fewer than two routes.
+    """Returns the confidence interval of the mean of the routes' differences, or None if they are too few to give one.
 
     The routes are resampled with a fixed seed, so the same differences always give the same interval.
     """
@@ -36,7 +38,9 @@ def interval(differences: Sequence[float], confidence: float = CONFIDENCE) -> tu
     if count < 2:
         return None
     if math.isclose(min(differences), max(differences), abs_tol=1e-9):
-        return differences[0], differences[0]
+        # A few routes can agree by chance, and an interval without width would then call one side better.
+        is_chance = count < _FEWEST_EQUAL_ROUTES and not math.isclose(differences[0], 0, abs_tol=1e-9)
+        return None if is_chance else (differences[0], differences[0])
     if count < _FEWEST_ROUTES_TO_RESAMPLE:
         low, high = np.clip(stats.ttest_1samp(differences, 0).confidence_interval(confidence), -100, 100)
         return float(low), float(high)

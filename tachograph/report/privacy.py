@@ -14,6 +14,7 @@ from recorder.attempt import END_FILE
 from recorder.episode_spec import OWN_SCENARIOS
 from recorder.ticks import ScenarioEvent
 from scenarios.route_file import OFF_THE_ROUTE
+from scoring.metrics.abilities import ABILITIES
 
 _QUOTED_FOLDERS = re.compile(r"""(?<=(['"]))(?:~\w*|\.\.)?/(?:(?:(?!\1).)*/)?(?=(?:(?!\1)[^/])*\1)""")
 """This matches the folders of a path in quotes, whose names may hold spaces."""
@@ -25,6 +26,8 @@ _FOLDERS = re.compile(
 """This matches the folders of a path that stands in running text."""
 _OFFICIAL_FAILURE = re.compile(r"(?P<type>\w+) at (?P<place>.+?, line \d+): ")
 """A log says in this form why a scenario of the user's checkout could not be built."""
+_BENCH2DRIVE_TYPES = {name.casefold() for types in ABILITIES.values() for name in types}
+"""No plug-in can take these names. The catalogue itself cannot be asked, since a report is made without `carla`."""
 
 
 def without_folders(text: str) -> str:
@@ -71,12 +74,10 @@ def shareable_line(line: str, meta: Meta) -> str:
 
 
 def _is_our_scenario(index: int, meta: Meta) -> bool:
-    """Returns whether the route's scenario at that index is of our catalogue, whose names no plug-in can take."""
-    from scenarios.catalogue import TYPES  # it imports carla, which most reports do not need
-
+    """Returns whether the route's scenario at that index is ours for certain, and not a plug-in's or a checkout's."""
     if meta.setup.scenario_source != OWN_SCENARIOS or index not in range(len(meta.scenarios)):
         return False
-    return meta.scenarios[index].type.casefold() in map(str.casefold, TYPES)
+    return meta.scenarios[index].type.casefold() in _BENCH2DRIVE_TYPES
 
 
 def _with_place(what: str, place: str | None) -> str:

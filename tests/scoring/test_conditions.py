@@ -1,6 +1,7 @@
 """No output calls one result better than another that was driven otherwise, or hides how a score came about."""
 
 import json
+import re
 import shutil
 import statistics
 import subprocess
@@ -13,12 +14,13 @@ from recorder.attempt import SET_ASIDE_FILE, AcceptedChange, AgentFileInfo
 from recorder.files import read_model
 from recorder.run import RUN_FILE, Run
 from scoring.comparison.ranking import rank
+from scoring.conditions import SEED, STOP_ON
 from scoring.statistics.status import read_status
 from tachograph.commands.export import export
 from tachograph.commands.report import report
 from tachograph.display import table as table_formats
 from tachograph.display.comparison import verdict
-from tests.scoring.test_imported import HIT, route_xml
+from tests.scoring.test_imported import HIT, route_xml, slow, version_2
 from tests.support.commands import TACHOGRAPH
 from tests.support.logs import SETUP, make_meta, record, straight_drive, write_results, write_run
 
@@ -181,7 +183,7 @@ def test_an_export_keeps_cut_short_and_is_then_not_eligible(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("slow", "cap", "notice"),
+    ("long", "cap", "notice"),
     [
         (timed(1, 200.05, 25, "Failed - TickRuntime"), None, ""),
         (timed(1, 36.25, 25, "Failed - TickRuntime"), None, ""),
@@ -189,11 +191,11 @@ def test_an_export_keeps_cut_short_and_is_then_not_eligible(tmp_path):
         (timed(1, 100.05, 25, "Failed - TickRuntime"), "2000", "Stopped at 2000 ticks"),
     ],
 )
-def test_a_published_file_that_proves_another_tick_cap_keeps_its_figures_but_is_not_ranked(tmp_path, slow, cap, notice):
-    file = write_results(tmp_path / "a.json", slow, timed(2, 20))
+def test_a_published_file_that_proves_another_tick_cap_keeps_its_figures_but_is_not_ranked(tmp_path, long, cap, notice):
+    file = write_results(tmp_path / "a.json", long, timed(2, 20))
     usual = write_results(tmp_path / "b.json", timed(1, 200.05, 20, "Failed - TickRuntime"), timed(2, 20, 90))
     scores = tachograph.score(file)
-    assert scores["bench2drive"].summary.driving_score == (slow["scores"]["score_composed"] + 100) / 2
+    assert scores["bench2drive"].summary.driving_score == (long["scores"]["score_composed"] + 100) / 2
     assert notice in "".join(scores.notices) and bool(scores.notices) == bool(cap)
     row = table(file, usual).rows[0]
     assert (row.rank, f"tick cap {cap}" in row.marks) == ((None, True) if cap else ("best", False))
@@ -248,3 +250,59 @@ def test_watching_ends_when_no_command_is_working_on_the_run(tmp_path):
     folder = run_of(tmp_path / "run", GOOD, LOST | {"reason": EndReason.SCENARIO_FAILED})
     watched = subprocess.run([*TACHOGRAPH, "status", folder, "--watch"], capture_output=True, text=True, timeout=120)
     assert "1 of 2 done" in watched.stdout
+
+
+def test_a_route_without_scenarios_is_the_same_route_in_every_row(tmp_path):
+    routes = tmp_path / "routes.xml"
+    routes.write_text(re.sub("<scenarios>.*</scenarios>", "<scenarios/>", route_xml(1)))
+    files = [write_results(tmp_path / f"{score}.json", record(1, score, scenario=None)) for score in (60, 70)]
+    assert not any("other routes" in row.marks for row in table(*files, routes=routes).rows)
+
+
+def test_a_result_file_of_second_chances_is_no_repetition(tmp_path):
+    first = write_results(tmp_path / "first.json", record(1), record(2, 0, status="Failed - Agent got blocked"))
+    again = write_results(tmp_path / "again.json", record(2))
+    for paths in (first, again), (again, first):
+        with pytest.raises(InputError, match=r"again\.json holds only routes that failed in"):
+            summary(*paths, as_repetitions=True)
+
+
+def test_an_export_of_published_records_keeps_their_tick_cap_and_that_they_were_converted(tmp_path):
+    (tmp_path / "routes.xml").write_text(route_xml(2))
+    file = write_results(tmp_path / "a.json", timed(1, 270), timed(2, 20))
+    export([file], "leaderboard", tmp_path / "capped", only=tmp_path / "routes.xml")
+    assert "tick cap over 4000" in summary(tmp_path / "capped").marks
+    file = write_results(tmp_path / "b.json", version_2("1", 55.364381, **HIT, **slow(99.11, 75.07)))
+    export([file], "leaderboard", tmp_path / "converted", rules=["leaderboard-2.1"])
+    assert "converted" in tachograph.score(tmp_path / "converted")["leaderboard-2.1"].summary.marks
+
+
+def test_an_export_over_an_unknown_route_list_is_not_eligible(tmp_path):
+    export([write_results(tmp_path / "a.json", record(1))], "leaderboard", tmp_path / "out")
+    assert json.loads((tmp_path / "out/results.json").read_text())["eligible"] is False
+
+
+def test_a_missing_route_has_a_row_for_each_repetition(tmp_path):
+    (tmp_path / "routes.xml").write_text((route_xml(1) + route_xml(2)).replace("</routes><routes>", ""))
+    file = write_results(tmp_path / "a.json", record(1), record(1, repetition=1))
+    rows = tachograph.score(file, routes=tmp_path / "routes.xml").rows()
+    assert statistics.fmean(row["score_composed"] for row in rows) == 50
+
+
+@pytest.mark.parametrize(("routes", "expected"), [(5, None), (6, "worse")])
+def test_a_few_routes_that_happen_to_differ_alike_make_no_side_better(tmp_path, routes, expected):
+    rows = table(run_of(tmp_path / "a", *[GOOD] * routes), run_of(tmp_path / "b", *[BAD] * routes, agent="b")).rows
+    assert rows[1].rank == expected
+
+
+def test_a_pool_of_runs_with_and_without_stop_on_is_not_taken_for_its_first(tmp_path):
+    plain = run_of(tmp_path / "plain", GOOD, BAD)
+    stopped = run_of(tmp_path / "stopped", BAD, GOOD, seed=1, stop_on="core")
+    pooled = tachograph.score(plain, stopped, as_repetitions=True).evaluation
+    assert (pooled.conditions[STOP_ON].text, pooled.conditions[SEED].text) == ("core and none", "0 and 1")
+
+
+def test_an_attempt_of_another_seed_does_not_belong_in_a_run(tmp_path):
+    run = write_run(tmp_path / "run", [attempt(0, GOOD), attempt(1, GOOD, seed=1)])
+    with pytest.raises(InputError, match="differ in their seed"):
+        summary(run)
