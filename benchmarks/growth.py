@@ -27,7 +27,7 @@ from simulator.maps import MapLibrary, read_map
 TOWN, LONG_M = "Town10HD", 16_500
 PROCESSES = {
     "worker": "executor.worker",
-    "server": "launch.serve",
+    "server": "launch.embedded_server",
     "agent": "host/__main__",
     "supervisor": "-m tachograph",
 }

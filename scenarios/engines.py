@@ -32,7 +32,7 @@ class Engine:
     """An engine says how one CARLA release differs from CARLA 0.9, whose names routes and scenarios use."""
 
     release: str
-    """The row applies from this CARLA release on."""
+    """The engine describes CARLA from this release on, until the next entry of `ENGINES`."""
     name: str
     """The name, `ue4` or `ue5`, is shared by the releases that are built on one version of Unreal."""
     is_complete: bool = False

@@ -49,7 +49,7 @@ class Result:
     motion_source: Path | None = None
     """The attempt folder or metric file from which comfort was computed."""
     comfort: float | None = None
-    corrected_comfort: float | None = None
+    comfort_corrected: float | None = None
     details: dict[str, str] = field(default_factory=dict)
     """The conditions of the drive that only a log tells, by name."""
     interventions: tuple[str, ...] = ()

@@ -250,7 +250,7 @@ def export(**given: Any) -> None:
 )
 def serve(**given: Any) -> None:
     """Run the embedded server alone. It also listens on the next port."""
-    from tachograph.launch.serve import serve
+    from tachograph.launch.embedded_server import serve
 
     serve(**given)
 

@@ -19,7 +19,7 @@ from executor.episode.session import CLIENT_TIMEOUT_S, Session
 from executor.errors import AgentError, AgentKilled, Interrupted, InvalidSensors, RunChanged, ServerError
 from executor.identity.agent_inputs import AgentInputs
 from executor.messages import AgentFacts, Task
-from executor.sensors import benchmarks
+from executor.sensors import agent_rules
 from executor.sensors.sensor_rules import CAMERA, DATA_TRACK
 from executor.sensors.thumbnails import Thumbnails, stride_and_size
 from recorder import Control, InputError
@@ -223,7 +223,7 @@ def _environment(task: Task, folder: Path) -> dict[str, str]:
     if not task.config.no_save_path:
         (folder / AGENT_FOLDER).mkdir(exist_ok=True)
     return {
-        benchmarks.VARIABLE: task.config.benchmark,
+        agent_rules.VARIABLE: task.config.benchmark,
         "IS_BENCH2DRIVE": "True" if _is_bench2drive(task) else "",
         "SAVE_PATH": "" if task.config.no_save_path else f"{(folder / AGENT_FOLDER).absolute()}/",
         "ROUTES": str(task.config.routes.absolute()),

@@ -187,7 +187,10 @@ class AgentInputs:
                 self._add_file(spelling / file.name)
 
     def _patterns(self) -> Iterator[Path]:
-        """Yields, for each folder that the agent has listed, patterns for the kinds of file that it took from there."""
+        """Yields globs such as `folder/*.json`, for the suffixes that the agent read in each folder that it listed.
+
+        In subfolders, only weights count. Notes count only if it read nothing else there and the folder has no weights.
+        """
         taken = self._spellings.keys() - self._modules.keys() - self._doubtful - self._written
         for spelling in self._listed:
             folder = self._absolute(spelling)

@@ -30,7 +30,7 @@ class _Pixels:
 
 
 def _lent_pixels(image: Any) -> Any:
-    """Returns the image as a read-only array, without copying it."""
+    """Returns a read-only view of the image's pixels, which keeps the image alive."""
     return np.asarray(_Pixels(image))
 
 

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from typing import Any, NamedTuple
 
-from .benchmarks import agent_rules
+from .agent_rules import agent_rules
 
 CAMERA = "sensor.camera.rgb"
 LIDAR = "sensor.lidar.ray_cast"

@@ -91,7 +91,7 @@ def _row_of_result(result: Result) -> dict[str, Any]:
         "duration_system": result.wall_s,
         "efficiency": efficiency(result.score),
         "comfort": result.comfort and 100 * result.comfort,
-        "comfort_corrected": result.corrected_comfort and 100 * result.corrected_comfort,
+        "comfort_corrected": result.comfort_corrected and 100 * result.comfort_corrected,
         **{kind: len(found) for kind, found in score.infractions.items()},
         "source": encodable(str(result.source)),
     }

@@ -153,7 +153,7 @@ def result_of_record(
         scenario_type=_scenario_type_in(record),
         motion_source=metric_file,
         comfort=motion and official_comfort(motion),
-        corrected_comfort=motion and corrected_comfort(motion, STEP_S),
+        comfort_corrected=motion and corrected_comfort(motion, STEP_S),
     )
 
 

@@ -77,10 +77,13 @@ def _add_run(pool: Pool, folder: Path, run: Run, drives: Mapping[Drive, Attempts
 
 
 def _repetitions_that_count(run: Run, shared: int, drives: Mapping[Drive, AttemptsAndResults]) -> set[int]:
-    """Returns the first repetition, and each further one that is complete. Every route is to have `shared` of them.
+    """Returns the numbers of the repetitions that are scored: 0, and each further one that is complete.
 
-    Otherwise, driving again just the routes that failed would raise the score. So a repetition that began in that way
-    needs a result for every route, and any other may lack only the drives that were lost.
+    `shared` is the least number of repetitions that is planned for any route. A repetition beyond it is incomplete.
+
+    Driving only the failed routes again must not raise the score. So from `run.first_partial_repetition` on, which
+    began with only some routes, every route needs a result. An earlier repetition may lack lost drives. In a
+    collection, all repetitions count.
     """
     repetitions = {repetition for _, repetition in drives}
     if run.setup.collection:

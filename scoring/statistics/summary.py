@@ -69,6 +69,7 @@ class Summary:
     own_rules: list[str]
     marks: list[str]
     metrics: str | None
+    """This names the family of further figures that the rule set has, such as `bench2drive`."""
     unavailable: dict[str, str] = field(default_factory=dict)
     efficiency: float | None = _only_in("bench2drive")
     comfort: float | None = _only_in("bench2drive")
@@ -150,7 +151,7 @@ def _with_bench2drive_metrics(summary: Summary, results: Sequence[Result], is_co
         summary,
         efficiency=None if is_converted else _mean_over_routes(results, lambda result: efficiency(result.score)),
         comfort=_mean_over_routes(with_motion, lambda result: result.comfort, scale=100),
-        comfort_corrected=_mean_over_routes(with_motion, lambda result: result.corrected_comfort, scale=100),
+        comfort_corrected=_mean_over_routes(with_motion, lambda result: result.comfort_corrected, scale=100),
         abilities=by_formula[FORMULAS[0]],
         abilities_by_formula=by_formula,
     )

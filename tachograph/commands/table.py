@@ -45,7 +45,7 @@ def table(paths: Sequence[Path], format_name: str, **given: Any) -> None:
 
 
 def _is_shown(figure: str, rows: Sequence[RankedRow]) -> bool:
-    """Returns whether some row has that figure, so that its column is there with an empty cell in it."""
+    """Returns whether some row has that figure, so that a row without it needs an explanation."""
     return any(row.summary.abilities is not None and figure not in row.summary.unavailable for row in rows)
 
 

@@ -15,7 +15,7 @@ from executor.servers.gpus import Gpu, gpu_names
 from executor.servers.launched import Installed, Launched
 from executor.servers.source import ServerSource
 from simulator.maps import MapLibrary
-from tachograph.launch import serve
+from tachograph.launch import embedded_server
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Embedded(Launched):
 
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         maps = f"Path({str(self.maps)!a})" if self.maps else None
-        call = f"{serve.serve.__name__}(port={port}, maps={maps}, carla_version={self.dialect!a})"
+        call = f"{embedded_server.serve.__name__}(port={port}, maps={maps}, carla_version={self.dialect!a})"
         # Its matrices are small, and OpenBLAS's idle threads would spin on every other core.
-        return ProcessSpec(python_command(serve.__name__, call), os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+        return ProcessSpec(python_command(embedded_server.__name__, call), os.environ | {"OPENBLAS_NUM_THREADS": "1"})
 
 
 def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
@@ -45,6 +45,7 @@ def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
     elif config.image:
         source = DockerImage(config.image, arguments=config.server_arg)
     else:
+        assert config.embedded, "every kind of server needs a branch here"
         MapLibrary(config.maps)  # refuses a folder without maps
         source = Embedded(config.maps, config.carla_release)
     return [source] * (config.workers or len(gpu_names(config.gpus)) or 1)

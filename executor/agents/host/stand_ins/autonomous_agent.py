@@ -7,7 +7,7 @@ import enum
 from typing import Any
 
 import carla
-from _tachograph_executor.sensors.benchmarks import agent_rules
+from _tachograph_executor.sensors.agent_rules import agent_rules
 from leaderboard.envs.sensor_interface import SensorInterface
 from leaderboard.utils.route_manipulation import downsample_route
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
