@@ -1,4 +1,4 @@
-"""What a reader must know of a score before quoting it. Every output shows these same marks."""
+"""Marks say what a reader must know of a score before quoting it. Every output shows these same marks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,10 +15,12 @@ from scoring.rules.rule_sets import RULE_SETS, STORED, RuleSet
 
 @dataclass(frozen=True)
 class Mark:
+    """A mark is one caveat on a score, such as `unfinished`, with what it means for ranking and for exports."""
+
     label: str
-    """A few words, for a table's cell."""
+    """The label has a few words, for a table's cell."""
     note: str
-    """The same in a whole sentence, with the routes concerned."""
+    """The note says the same in a whole sentence, with the routes concerned."""
     is_rankable: bool = True
     """Whether a score with this mark can be ranked against another that was driven alike."""
     is_eligible: bool = True
@@ -34,7 +36,7 @@ def marks_of(evaluation: Evaluation, rules: RuleSet) -> list[Mark]:
     """Returns the marks of the evaluation's score under those rules."""
     results = evaluation.results[rules.name]
     marks = [*_of_absent_drives(evaluation), *_of_drives(evaluation, results, rules.name)]
-    if evaluation.is_converted(rules):
+    if evaluation.is_converted(rules) or evaluation.was_converted:
         marks.append(Mark("converted", f"The {rules.name} scores are converted from other rules."))
     if rules is STORED:
         marks.append(Mark("unknown rules", "No known rules give these scores.", is_rankable=False))
@@ -71,10 +73,21 @@ def marks_of_setup(setup: Setup) -> Iterator[Mark]:
 
 
 def intervention_note(deed: str) -> str:
+    """Returns the note on something that the agent did to the world and was allowed to do."""
     return f"The agent {deed}, which a published agent also does under the official evaluator"
 
 
+def other_published_tick_cap(evaluation: Evaluation) -> str | None:
+    """Returns, as text, the tick cap that another evaluator's records prove, unless it is the benchmark's."""
+    cap = evaluation.conditions.get(TICK_CAP)
+    own_rules = RULE_SETS.get(evaluation.native[0])
+    if evaluation.setup or cap is None or own_rules is None or cap.agrees_with(exactly(own_rules.tick_cap)):
+        return None
+    return cap.text
+
+
 def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
+    """Yields the marks for drives that have no result, and for a route list that is incomplete or unknown."""
     present = {result.route for result in evaluation.main_results}
     if to_come := evaluation.still_to_come():
         note = f"The run is unfinished: {len(to_come)} of its {len(evaluation.planned)} drives do not count yet."
@@ -90,10 +103,11 @@ def _of_absent_drives(evaluation: Evaluation) -> Iterator[Mark]:
         yield _counted("routes unsupported", f"Unsupported, and left out, since {reasons}", [*evaluation.unsupported])
     if evaluation.routes is None:
         note = "The full route list is unknown, so missing routes are not counted; --routes gives it."
-        yield Mark("over the routes present", note)
+        yield Mark("over the routes present", note, is_eligible=False)
 
 
 def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) -> Iterator[Mark]:
+    """Yields the marks for what happened in drives that count, such as being cut short."""
     if lost := [result.name for result in results if result.is_lost]:
         note = "Lost to a simulator crash, and kept with their stored scores"
         yield _counted("simulator crashes", note, lost, is_eligible=False)
@@ -109,11 +123,13 @@ def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) ->
 
 
 def _of_published_tick_cap(evaluation: Evaluation) -> Iterator[Mark]:
-    """A fork that changed the cap may have changed other rules too, so its files are never ranked."""
-    cap = evaluation.conditions.get(TICK_CAP)
-    own_rules = RULE_SETS.get(evaluation.native[0])
-    if cap and own_rules and not cap.agrees_with(exactly(own_rules.tick_cap)):
-        label = f"tick cap {cap.text}"
+    """Yields a mark if the records prove another tick cap than the benchmark's.
+
+    A fork that changed the cap may have changed other rules too, so its files are never ranked.
+    """
+    if cap := other_published_tick_cap(evaluation):
+        label = f"tick cap {cap}"
+        own_rules = RULE_SETS[evaluation.native[0]]
         yield Mark(label, _tick_cap_note(label, own_rules.tick_cap), is_rankable=False, is_eligible=False)
 
 
@@ -122,4 +138,5 @@ def _tick_cap_note(label: str, official: int | None) -> str:
 
 
 def _counted(label: str, note: str, names: Sequence[str], is_eligible: bool = True) -> Mark:
+    """Returns a mark that counts the routes concerned in its label, and names them in its note."""
     return Mark(f"{label}: {len(names)}", f"{note} ({len(names)}): {', '.join(names)}", is_eligible=is_eligible)

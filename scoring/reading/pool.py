@@ -9,13 +9,15 @@ from recorder.attempt import Setup
 from recorder.episode_spec import RouteInfo
 from recorder.run import route_name
 from scoring import conditions
-from scoring.conditions import Aspect, Conditions, Use, differences
+from scoring.conditions import Aspect, Condition, Conditions, Use, differences
 from scoring.evaluation import Drive, Evaluation
 from scoring.reading.records import Record
 from scoring.results import Result, scenario_type_among
 
 
 class Pool:
+    """A pool fills an evaluation. It checks each run, route and drive against the route list and all before it."""
+
     def __init__(
         self,
         evaluation: Evaluation,
@@ -23,18 +25,20 @@ class Pool:
         only: Sequence[RouteInfo] | None,
         as_repetitions: bool,
     ) -> None:
-        """`routes` must hold every route that is added, and `only` leaves out those that it lacks."""
+        """Begins a pool in which every route must be among `routes`, and those that `only` lacks are left out."""
         self.evaluation = evaluation
         self._given = None if routes is None else {route.id: route for route in routes}
         self._only = None if only is None else {route.id: route for route in only}
         self._as_repetitions = as_repetitions
         self._source_of: dict[Aspect, Path] = {}
+        self._values_of: dict[Aspect, list[Condition]] = {}
         self._seen: dict[Drive, tuple[Record | Result, Path]] = {}
         self._own_routes: dict[str, RouteInfo] = {}
         self._first_repetition = 0
         self.is_narrowed = only is not None
 
     def wants(self, route: str) -> bool:
+        """Returns whether the route of that id is to be scored, which only `--only` can deny."""
         return self._only is None or route in self._only
 
     def begin_repetition(self) -> int:
@@ -44,6 +48,7 @@ class Pool:
         return self._first_repetition
 
     def shifted(self, drive: Drive) -> Drive:
+        """Returns the drive with the number that its repetition has in the evaluation."""
         return drive[0], drive[1] + self._first_repetition
 
     def admit_setup(
@@ -62,18 +67,23 @@ class Pool:
         evaluation.versions.update(versions)
 
     def admit(self, found: Conditions, source: Path) -> None:
+        """Adds those conditions to the evaluation's, and refuses them if they rule out pooling."""
         if refused := differences(self.evaluation.conditions, found, Use.POOL):
             earlier = self._source_of[refused[0].aspect]
             raise InputError(f"{earlier} and {source} differ in their {refused[0]}; score them separately")
-        for aspect in [aspect for aspect in found if aspect not in self._source_of]:
-            self.evaluation.conditions[aspect] = found[aspect]
-            self._source_of[aspect] = source
+        for aspect, condition in found.items():
+            self._source_of.setdefault(aspect, source)
+            values = self._values_of.setdefault(aspect, [])
+            if not any(condition.agrees_with(value) for value in values):
+                values.append(condition)
+            self.evaluation.conditions[aspect] = conditions.all_of(values)
 
     def admit_route_list(self, routes: Sequence[RouteInfo], source: Path) -> None:
         """Takes the routes that a run was to drive."""
-        for route in (each for each in routes if self.wants(each.id)):
-            self._check_against_route_file(route.id, conditions.of_route(route), source)
-            self._own_routes[route.id] = route
+        for route in routes:
+            if self.wants(route.id):
+                self._check_against_route_file(route.id, conditions.of_route(route), source)
+                self._own_routes[route.id] = route
 
     def admit_route(self, route: str, found: Conditions, source: Path) -> None:
         """Refuses a drive that is not of the route file's route of that id."""
@@ -92,7 +102,10 @@ class Pool:
                 )
 
     def is_new(self, found: Record | Result, drive: Drive, source: Path) -> bool:
-        """Returns False for a copy of an earlier record or result. Two different ones cannot both count for a drive."""
+        """Notes a drive's record or result, and returns whether it is the first.
+
+        A copy of the first returns False. A different one is refused, since both cannot count.
+        """
         first, first_source = self._seen.setdefault(self.shifted(drive), (found, source))
         if first is found:
             return True

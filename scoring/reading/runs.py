@@ -20,11 +20,13 @@ from scoring.results import Result
 from scoring.rules.rule_sets import RuleSet
 
 AttemptsAndResults = tuple[History, list[Result]]
-"""What became of a drive's attempts, and under each rule set the result of the one that counts, if any does."""
+"""This pairs a drive's history with its result under each rule set. The list is empty if no attempt counts."""
 RouteJudge = Callable[[Path, Sequence[RuleSet]], AttemptsAndResults]
+"""Such a function scores the attempts in a route's folder under some rule sets."""
 
 
 def add_logs(pool: Pool, sources: Sources, judge_route: RouteJudge) -> None:
+    """Scores the runs, route folders, attempts and bare tick files among the sources, and adds them to the pool."""
     rule_sets = pool.evaluation.rule_sets
     loose_routes = dict(sources.routes)
     for folder, run in sources.runs.items():
@@ -51,6 +53,7 @@ def add_logs(pool: Pool, sources: Sources, judge_route: RouteJudge) -> None:
 
 
 def _add_run(pool: Pool, folder: Path, run: Run, drives: Mapping[Drive, AttemptsAndResults]) -> None:
+    """Adds a run's conditions, its plan, and those of its drives whose repetition counts."""
     evaluation = pool.evaluation
     versions = [results[0].version or "" for _, results in drives.values() if results]
     pool.admit_setup(run.setup, versions, folder, conditions.of_inputs(read_inputs(folder)))
@@ -74,10 +77,13 @@ def _add_run(pool: Pool, folder: Path, run: Run, drives: Mapping[Drive, Attempts
 
 
 def _repetitions_that_count(run: Run, shared: int, drives: Mapping[Drive, AttemptsAndResults]) -> set[int]:
-    """Returns the first repetition, and each further one that is complete. Every route is to have `shared` of them.
+    """Returns the numbers of the repetitions that are scored: 0, and each further one that is complete.
 
-    Otherwise, driving again just the routes that failed would raise the score. So a repetition that began in that way
-    needs a result for every route, and any other may lack only the drives that were lost.
+    `shared` is the least number of repetitions that is planned for any route. A repetition beyond it is incomplete.
+
+    Driving only the failed routes again must not raise the score. So from `run.first_partial_repetition` on, which
+    began with only some routes, every route needs a result. An earlier repetition may lack lost drives. In a
+    collection, all repetitions count.
     """
     repetitions = {repetition for _, repetition in drives}
     if run.setup.collection:
@@ -101,7 +107,7 @@ def _check_belongs_to_run(folder: Path, run: Run, history: History, results: lis
         # The agent may have been repaired since its crash was set aside.
         excused |= result.setup.agent_traits().keys()
     expected = conditions.without(conditions.of_setup(run.setup), excused)
-    if refused := differences(expected, conditions.of_setup(result.setup), Use.POOL):
+    if refused := differences(expected, conditions.of_setup(result.setup), Use.RESUME):
         raise InputError(f"{folder} and {result.source} differ in their {refused[0]}; move that attempt out of the run")
 
 
@@ -116,6 +122,7 @@ def _add_loose_drive(pool: Pool, drive: Drive, history: History, results: list[R
 
 
 def _add_drive(pool: Pool, drive: Drive, history: History, results: list[Result]) -> None:
+    """Adds a drive's results, or else the reason why it has none."""
     evaluation = pool.evaluation
     evaluation.notices += [f"{each.damage}; that attempt does not count" for each in history.attempts if each.damage]
     if results and history.counted:
@@ -129,7 +136,7 @@ def _add_drive(pool: Pool, drive: Drive, history: History, results: list[Result]
 
 
 def _add_results(pool: Pool, results: list[Result]) -> bool:
-    """Returns False for a copy of a drive that is there already."""
+    """Adds one drive's results and returns True, unless they are a copy of some that are there already."""
     first = results[0]
     if not pool.is_new(first, first.drive, first.source):
         return False

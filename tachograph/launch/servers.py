@@ -15,24 +15,26 @@ from executor.servers.gpus import Gpu, gpu_names
 from executor.servers.launched import Installed, Launched
 from executor.servers.source import ServerSource
 from simulator.maps import MapLibrary
-from tachograph.launch import serve
+from tachograph.launch import embedded_server
 
 
 @dataclass(frozen=True)
 class Embedded(Launched):
+    """Launches Tachograph's embedded server in a process of its own."""
+
     maps: Path | None = None
     dialect: str | None = None
-    """By default, the installed client's version."""
+    """The server speaks this version of CARLA's protocol, or by default that of the installed client."""
 
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
         maps = f"Path({str(self.maps)!a})" if self.maps else None
-        call = f"{serve.serve.__name__}(port={port}, maps={maps}, carla_version={self.dialect!a})"
+        call = f"{embedded_server.serve.__name__}(port={port}, maps={maps}, carla_version={self.dialect!a})"
         # Its matrices are small, and OpenBLAS's idle threads would spin on every other core.
-        return ProcessSpec(python_command(serve.__name__, call), os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+        return ProcessSpec(python_command(embedded_server.__name__, call), os.environ | {"OPENBLAS_NUM_THREADS": "1"})
 
 
 def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
-    """One for each worker."""
+    """Returns where each worker gets its server from, so there are as many items as workers."""
     if config.server:
         return [*dict.fromkeys(map(Borrowed.parse, config.server))][: config.workers]
     source: ServerSource
@@ -43,6 +45,7 @@ def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
     elif config.image:
         source = DockerImage(config.image, arguments=config.server_arg)
     else:
+        assert config.embedded, "every kind of server needs a branch here"
         MapLibrary(config.maps)  # refuses a folder without maps
         source = Embedded(config.maps, config.carla_release)
     return [source] * (config.workers or len(gpu_names(config.gpus)) or 1)
