@@ -11,6 +11,7 @@ SLOW = (
     "tests/agents/test_identity.py",
     "tests/agents/test_leaderboard_agents.py::test_a_full_rig",
     "tests/agents/test_leaderboard_agents.py::test_an_agent_that_fails",
+    "tests/agents/test_provider.py",
     "tests/cli/test_mishaps.py",
     "tests/cli/test_run.py",
     "tests/cli/test_week.py",

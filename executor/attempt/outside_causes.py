@@ -1,4 +1,4 @@
-"""Recognises the failures of an agent that say nothing of its driving: trouble with a disk, and breakpoints.
+"""Recognises the failures of an agent that say nothing of its driving: a bad disk, a breakpoint, or our own lack.
 
 Such an attempt is no result. It spends no retry either, since another try would fail alike until somebody steps in.
 """
@@ -10,6 +10,7 @@ import shutil
 from enum import Enum
 from pathlib import Path
 
+from executor.agents.host.not_supplied import LACK
 from executor.errors import CodeError
 from recorder import End, EndReason
 from recorder.attempt import Failure
@@ -21,6 +22,7 @@ class OutsideCause(str, Enum):
 
     DISK = "a disk is full or failed"
     BREAKPOINT = "the agent stopped at a breakpoint"
+    NOT_SUPPLIED = LACK
 
 
 _DISK_ERRNOS = (

@@ -20,6 +20,7 @@ A network file system may fail once and recover, so one failure does not stop a 
 _REMEDIES = {
     OutsideCause.DISK: "once the disk has room and works",
     OutsideCause.BREAKPOINT: "once the breakpoint is removed",
+    OutsideCause.NOT_SUPPLIED: "once the agent has what it needs",
 }
 
 

@@ -42,7 +42,7 @@ def test_three_failed_set_ups_stop_the_run_and_the_same_command_drives_them_afte
     where = out / "RouteScenario_1_rep0/attempt_001/end.json"
     assert f"FileNotFoundError: [Errno 2] No such file or directory: 'weights.bin' (see {where})" in result.stderr
     assert "on 3 routes in a row" in result.stderr.splitlines()[-1]
-    assert [reasons(out, n) for n in (1, 2, 3, 4)] == [["agent_setup_failed"]] * 3 + [[]]
+    assert sorted(reasons(out, n) for n in (1, 2, 3, 4)) == [[]] + [["agent_setup_failed"]] * 3
     assert (summary(tmp_path)["routes_scored"], len(summary(tmp_path)["routes_without_result"])) == (0, 3)
     (tmp_path / "weights.bin").touch()
     succeeds(*command)

@@ -166,6 +166,12 @@ def test_what_the_stand_ins_lack_gives_no_result_and_says_what_to_do(tmp_path, d
     assert scores(tmp_path / "run")["bench2drive"]["summary"]["routes_scored"] == 0
 
 
+def test_three_routes_that_fail_for_such_a_lack_stop_the_run(tmp_path, drive):
+    result = tachograph(*drive(*BRIEFLY, routes=4, added=before("run_step", "import srunner.tools")))
+    assert (result.returncode, "once the agent has what it needs" in result.stderr) == (1, True)
+    assert sorted(reasons(tmp_path / "run", n) for n in (1, 2, 3, 4)) == [[]] + [["executor_failed"]] * 3
+
+
 def test_an_agent_may_test_for_a_forks_names_and_its_other_failed_imports_are_its_own(tmp_path, drive):
     code = "assert not hasattr(CarlaDataProvider, 'get_memory_of_a_fork')\nif tick == 5: import json.nothing"
     succeeds(*drive(*BRIEFLY, added=before("run_step", code)))
