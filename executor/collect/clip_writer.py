@@ -57,9 +57,10 @@ class ClipWriter:
                 written.result()
 
     def _write(self, name: str, make: Callable[[], bytes]) -> None:
+        data = make()
         path = self._folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(make())
+        path.write_bytes(data)
 
 
 def _sync(path: Path) -> None:

@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import carla
-import filelock
 import numpy as np
 from scipy.spatial import KDTree
 
 from executor.collect.lane_lines import Line, road_lines
 from executor.collect.layout import map_file, town_name
 from executor.config import CollectConfig
+from executor.processes.lock import Lock
 from recorder import InputError
-from recorder.files import replacing
 from scenarios.route_file import read_route_file
 from scenarios.stage.convert import vector
 from scenarios.stage.signals import survey_light
@@ -29,8 +28,6 @@ NEAR_ROUTE_M = 150.0
 
 _SAMPLE_M = 20.0
 """The lanes are sampled this far apart, to measure the town and to find the roads near the routes."""
-_POLL_S = 0.2
-"""A wait for another worker's map is broken this often, to send a heartbeat."""
 _STOP_LINE_REACH_LANES = 0.4
 """A light's outline reaches this many lane widths to each side of a lane's centre."""
 _STOP_LINE_DEPTH_M = 0.5
@@ -42,17 +39,18 @@ _SQUARE = (-1, -1), (1, -1), (1, 0), (1, 1), (-1, 1)
 def provide_map(config: CollectConfig, town: str, stage: Stage, heartbeat: Callable[[], None]) -> None:
     """Returns when the data set has the town's map. Of all workers, one writes it."""
     path = map_file(config.out, town)
-    lock = filelock.FileLock(config.run_folder / f".{path.stem}.lock", timeout=_POLL_S)
-    while not path.exists():
-        heartbeat()
-        with contextlib.suppress(filelock.Timeout), lock:
-            if path.exists():
-                return
-            path.parent.mkdir(exist_ok=True)
-            roads = _roads(config, town, stage)
-            # The Zoo takes anything in the folder of maps for one, so the file grows elsewhere.
-            with replacing(path, config.run_folder / f".{path.stem}.partial") as file:
-                _save(file, len(roads), _rows(stage, roads, heartbeat))
+
+    def write(lock: Lock) -> None:
+        if path.exists():
+            return
+        path.parent.mkdir(exist_ok=True)
+        roads = _roads(config, town, stage)
+        with lock.replacing(path) as file:
+            _save(file, len(roads), _rows(stage, roads, heartbeat))
+
+    if not path.exists():
+        # The file grows inside its lock, since the Zoo takes anything in the folder of maps for a map.
+        Lock(config.run_folder, f".{town_name(town)}_map.partial").run(write, heartbeat)
 
 
 def _roads(config: CollectConfig, town: str, stage: Stage) -> dict[int, list[carla.Waypoint]]:

@@ -2,8 +2,9 @@
 
 import hashlib
 import math
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from recorder.base import LogModel
@@ -17,10 +18,12 @@ SPLIT_FILE = "splits/bench2drive_base_train_val_split.json"
 PENDING_CLIP = "clip"
 """The folder in an attempt in which its clip grows."""
 CLIP_FILE = "clip.json"
-"""The file in an attempt that holds its `ClipInfo`."""
+"""The file in an attempt that holds its `ClipInfo`. It is removed if the clip turns out to lack files."""
 
 VALIDATION_SHARE = 0.05
 """This share of a file's routes is held out for validation."""
+_LABEL_FOLDERS = {"anno", "expert_assessment"}
+"""Every clip has these folders, whatever its sensors are."""
 _OFFICIAL_NAMES = {"SequentialLaneChange": "LaneChange"}
 """The scenario types that go by another name in the published data set."""
 _UNLISTED_WEATHERS = range(1000, 10000)
@@ -43,6 +46,14 @@ def clip_name(route: Route) -> str:
     route_id = file_name(route.id).replace("_", "%5F").replace(".", "%2E").replace("rgb", "%72gb")
     weather = route.weather_id or str(_UNLISTED_WEATHERS[_hashed(route.weathers[0]) % len(_UNLISTED_WEATHERS)])
     return f"{_word(_OFFICIAL_NAMES.get(kind, kind))}_{town_name(route.town)}_Route{route_id}_Weather{_word(weather)}"
+
+
+def is_whole(clip: Path, frames: int, sensor_kinds: Iterable[str]) -> bool:
+    """Returns whether a clip has folders for its labels and for each kind of sensor, each with a file per frame."""
+    counts = {Path(folder).name: len(files) for folder, inner, files in os.walk(clip) if not inner}
+    kinds = {name.partition("_")[0] for name in counts}
+    has_every_part = counts.keys() >= _LABEL_FOLDERS and kinds.issuperset(sensor_kinds)
+    return has_every_part and all(count == frames for count in counts.values())
 
 
 def scenario_type(route: Route) -> str:

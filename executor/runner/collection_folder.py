@@ -8,19 +8,18 @@ import math
 import shutil
 from pathlib import Path
 
-import filelock
-
 from executor.collect import layout
 from executor.config import CollectConfig
+from executor.processes.lock import Lock
 from executor.runner.host_checks import ROUTE_MIB, free_mib
 from executor.runner.listener import Listener
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from recorder import InputError
 from recorder.attempt import CollectionInfo, ServerInfo
-from recorder.files import read_model, write_atomically
+from recorder.files import read_model
 from recorder.history import History
-from recorder.run import LOCK_FILE, Run, route_folder
+from recorder.run import Run, route_folder
 from scenarios.weather import weather_kind
 from scoring.reading.attempts import judge_attempt
 
@@ -104,19 +103,19 @@ class CollectionFolder(RunFolder):
         return super().has_leftovers(job) or any(job.folder.glob(f"*/{layout.PENDING_CLIP}"))
 
     def tidy(self, job: RouteJob) -> None:
-        """Moves the clip of a drive that is kept into the data set, and deletes the clips of all other attempts."""
+        """Moves the clip of a drive that is kept into the data set, and deletes the clips of all other attempts.
+
+        An attempt without an end keeps its clip until the route has a result, since its writer may only be suspended.
+        """
         history = job.history()
         for attempt in history.attempts:
             pending = attempt.folder / layout.PENDING_CLIP
             if not pending.exists():
                 continue
-            clip = self.config.out / layout.CLIPS / layout.clip_name(job.route)
-            if attempt is history.final and self._is_kept(history) and not clip.exists():
-                clip.parent.mkdir(exist_ok=True)
-                pending.rename(clip)
-                self._write_split()
-            else:
-                shutil.rmtree(pending)
+            if attempt is history.final and self._is_kept(history):
+                self._publish(attempt.folder, self.config.out / layout.CLIPS / layout.clip_name(job.route))
+            if attempt.end or attempt.damage or history.final:
+                shutil.rmtree(pending, ignore_errors=True)
 
     def follow_up(self, job: RouteJob) -> RouteJob | None:
         """Returns the route's next repetition if this one's result is not kept and tries are left, or else None."""
@@ -142,9 +141,26 @@ class CollectionFolder(RunFolder):
             clips[route.id] = Clip(route.id, route.town, layout.scenario_type(route), weather, folder, frames)
         return list(clips.values())
 
+    def _publish(self, attempt: Path, clip: Path) -> None:
+        """Moves an attempt's clip into the data set, unless the route has one there already.
+
+        If files are missing, it removes the attempt's `clip.json` instead. The drive then counts as not kept.
+        """
+        pending = attempt / layout.PENDING_CLIP
+        frames = read_model(attempt / layout.CLIP_FILE, layout.ClipInfo).frames
+        is_whole = layout.is_whole(pending, frames, self.config.sensor_kinds)
+        if clip.exists():
+            return
+        if not is_whole:
+            (attempt / layout.CLIP_FILE).unlink()
+            return
+        clip.parent.mkdir(exist_ok=True)
+        pending.rename(clip)
+        self._write_split()
+
     def _is_kept(self, history: History) -> bool:
         """Returns whether the drive has a result that becomes a clip."""
-        if history.final is None:
+        if history.final is None or not (history.final.folder / layout.CLIP_FILE).exists():
             return False
         return self.config.keep == "all" or judge_attempt(history.final.folder, self.rule_sets)[-1].success
 
@@ -153,8 +169,11 @@ class CollectionFolder(RunFolder):
         out = self.config.out
         held_out = {*map(layout.clip_name, layout.validation_routes(self._route_file.routes))}
         (out / layout.SPLIT_FILE).parent.mkdir(exist_ok=True)
-        with filelock.FileLock(self.path / LOCK_FILE):
+
+        def write(lock: Lock) -> None:
             split: dict[str, list[str]] = {"train": [], "val": []}
             for clip in sorted((out / layout.CLIPS).glob("*_Route*")):
                 split["val" if clip.name in held_out else "train"].append(f"{layout.CLIPS}/{clip.name}")
-            write_atomically(out / layout.SPLIT_FILE, json.dumps(split, indent=2).encode())
+            lock.write(out / layout.SPLIT_FILE, json.dumps(split, indent=2).encode())
+
+        Lock(self.path).run(write)

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
+from executor.processes.lock import Lock
 from recorder.attempt import NoResultReason
 from recorder.base import encodable
 from recorder.episode_spec import Route
 from recorder.files import write_atomically
 from recorder.history import History
-from recorder.run import ATTEMPTS_FILE, LOCK_FILE, route_name
+from recorder.run import ATTEMPTS_FILE, route_name
 from scoring.reading.attempts import judge_route
 from scoring.rules.rule_sets import CORE, RuleSet
 
@@ -67,12 +66,13 @@ class RouteJob:
 
 
 class Queue:
-    """Hands the waiting jobs to this command's workers. A file lock keeps other commands off a job that is taken."""
+    """Hands the waiting jobs to this command's workers. A lock keeps other commands off a job that is taken."""
 
     def __init__(self, waiting: list[RouteJob], workers: int = 1) -> None:
         self._last_jobs = _LAST_JOBS_PER_WORKER * workers if workers > 1 else 0
         self._seconds: dict[object, list[float]] = defaultdict(list)
         self._waiting = deque(waiting)
+        self._locks: dict[Path, Lock] = {}
         self._mutex = threading.Lock()
 
     def __len__(self) -> int:
@@ -113,16 +113,28 @@ class Queue:
                     self.put_first(job)
                 raise
 
-    def _claim(self, held: contextlib.ExitStack) -> RouteJob | None:
-        """Locks and returns the first job that is not locked. The locked ones go to the back."""
+    def lock_of(self, job: RouteJob) -> Lock:
+        """Returns the job's lock, which is held while the job is taken."""
+        return self._locks.setdefault(job.folder, Lock(job.folder))
+
+    def is_left_to_others(self) -> bool:
+        """Returns whether every waiting job is held by a command that has just been seen to be active."""
         with self._mutex:
-            for _ in range(len(self._waiting)):
-                job = self._waiting[0]
+            return all(self.lock_of(job).has_active_holder() for job in self._waiting)
+
+    def _claim(self, held: contextlib.ExitStack) -> RouteJob | None:
+        """Locks and returns the first job that is not locked.
+
+        The locked ones keep their place, so that one whose holder has died is noticed, and is driven next.
+        """
+        with self._mutex:
+            for place, job in enumerate(self._waiting):
                 job.folder.mkdir(exist_ok=True)
-                with contextlib.suppress(filelock.Timeout):
-                    held.enter_context(filelock.FileLock(job.folder / LOCK_FILE).acquire(blocking=False))
-                    return self._waiting.popleft()
-                self._waiting.rotate(-1)
+                lock = self.lock_of(job)
+                if lock.try_acquire():
+                    held.callback(lock.release)
+                    del self._waiting[place]
+                    return job
         return None
 
 

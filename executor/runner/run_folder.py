@@ -4,14 +4,13 @@ import contextlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-import filelock
-
 from executor.config import RunConfig, readable
 from executor.identity.digests import joint_digest
 from executor.identity.locations import Locations
 from executor.identity.named_inputs import bound_inputs, named_inputs
 from executor.identity.run_inputs import Change, RunInputs, refusal
 from executor.identity.version import tachograph_version
+from executor.processes.lock import Lock
 from executor.runner.queue import RouteJob
 from executor.runner.selection import selected
 from recorder import EndReason, InputError
@@ -27,11 +26,11 @@ from recorder.attempt import (
     Setup,
 )
 from recorder.episode_spec import OWN_SCENARIOS
-from recorder.files import read_model, write_atomically
+from recorder.files import read_model
 from recorder.history import Attempt, read_ending
 from recorder.inputs import INPUTS_FILE
 from recorder.live import LIVE_FILE
-from recorder.run import LOCK_FILE, RUN_FILE, Run, attempts, route_folder
+from recorder.run import RUN_FILE, Run, attempts, route_folder
 from scenarios.official.checkout import source_name
 from scenarios.route_file import read_route_file
 from scoring.conditions import SCENARIO_VERSION, VERSION, Conditions, Use, differences, of_agent, of_setup
@@ -130,16 +129,12 @@ class RunFolder:
         if recorded := self.recorded():
             run = self.describe(recorded.setup.server)
             if self.check_resumable(run) and any(self._results()):
-                with filelock.FileLock(self.path / LOCK_FILE):
-                    self._accept_changes(run)
+                Lock(self.path).run(lambda lock: self._accept_changes(run, lock))
         if self.config.slurm:
             self._accept_reason = None
         jobs = self.jobs()
         for job in filter(self.has_leftovers, jobs):
-            with contextlib.suppress(filelock.Timeout), filelock.FileLock(job.folder / LOCK_FILE, blocking=False):
-                job.list_attempts()
-                self.tidy(job)
-                (job.folder / LIVE_FILE).unlink(missing_ok=True)
+            self._clear_leftovers(job)
         return [job for job in jobs if job.is_open()]
 
     def has_leftovers(self, job: RouteJob) -> bool:
@@ -181,34 +176,56 @@ class RunFolder:
     def begin(self, run: Run) -> Run:
         """Writes the run into the folder, or adds its routes and repetitions to the one there. Returns the whole."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(self.path / LOCK_FILE):
-            is_replaced = False
-            if any(self._results()):
-                self._accept_changes(run)
-            else:
-                is_replaced = bool(self.check_resumable(run))
-            self._accept_reason = None
-            recorded = self.recorded()
-            if recorded and not is_replaced:
-                run = recorded.grown_by(run)
-            else:
-                (self.path / INPUTS_FILE).unlink(missing_ok=True)
-            if run != recorded:
-                self._write(run)
-            RunInputs(self.config).add(named_inputs(self.config) | bound_inputs(self.config))
-            return run
+        return Lock(self.path).run(lambda lock: self._begin(run, lock))
 
     def set_crashes_aside(self) -> int:
         """Opens the routes on which the agent crashed while driving, and returns their number."""
         recorded = self.recorded()
         if recorded is None:
             return 0
-        with filelock.FileLock(self.path / LOCK_FILE):
-            chosen = {job.folder for job in self.jobs()}
-            crashes = [each.folder for each in self._results() if _crashed(each) and each.folder.parent in chosen]
-            self.check_resumable(self.describe(recorded.setup.server), set_aside=crashes)
-            for attempt in crashes:
-                write_atomically(attempt / SET_ASIDE_FILE, b"--redrive crashed\n")
+        return Lock(self.path).run(lambda lock: self._set_crashes_aside(recorded, lock))
+
+    def _clear_leftovers(self, job: RouteJob) -> None:
+        """Puts a job's folder in order, unless another command is working on it.
+
+        Nobody will take a job that is done, so its holder is watched until it is known to be active or gone.
+        """
+        lock = Lock(job.folder)
+        is_taken = lock.try_acquire() if job.is_open() else lock.acquire_unless_active()
+        if not is_taken:
+            return
+        try:
+            job.list_attempts()
+            self.tidy(job)
+            (job.folder / LIVE_FILE).unlink(missing_ok=True)
+        finally:
+            lock.release()
+
+    def _begin(self, run: Run, lock: Lock) -> Run:
+        """Does the work of `begin`, under the run's lock."""
+        is_replaced = False
+        if any(self._results()):
+            self._accept_changes(run, lock)
+        else:
+            is_replaced = bool(self.check_resumable(run))
+        self._accept_reason = None
+        recorded = self.recorded()
+        if recorded and not is_replaced:
+            run = recorded.grown_by(run)
+        else:
+            lock.remove(self.path / INPUTS_FILE)
+        if run != recorded:
+            self._write(run, lock)
+        RunInputs(self.config).add(named_inputs(self.config) | bound_inputs(self.config))
+        return run
+
+    def _set_crashes_aside(self, recorded: Run, lock: Lock) -> int:
+        """Does the work of `set_crashes_aside`, under the run's lock."""
+        chosen = {job.folder for job in self.jobs()}
+        crashes = [each.folder for each in self._results() if _crashed(each) and each.folder.parent in chosen]
+        self.check_resumable(self.describe(recorded.setup.server), set_aside=crashes)
+        for attempt in crashes:
+            lock.write(attempt / SET_ASIDE_FILE, b"--redrive crashed\n")
         return len(crashes)
 
     def _changes(self, recorded: Run, versions: Collection[str], run: Run) -> list[Change]:
@@ -243,7 +260,7 @@ class RunFolder:
                     versions.add(meta.tachograph_version)
         return versions
 
-    def _accept_changes(self, run: Run) -> None:
+    def _accept_changes(self, run: Run, lock: Lock) -> None:
         """Makes the changed agent that of the run, which has results and whose lock is held."""
         changes = self.check_resumable(run)
         recorded = self.recorded()
@@ -259,7 +276,7 @@ class RunFolder:
             update={"agent": run.setup.agent, "agent_file": file, "accepted_changes": history}
         )
         # The mark comes first, so that a kill in between cannot leave a change accepted without it.
-        self._write(recorded.model_copy(update={"setup": setup}))
+        self._write(recorded.model_copy(update={"setup": setup}), lock)
         RunInputs(self.config).accept(changes)
 
     def _results(self) -> Iterator[Attempt]:
@@ -267,8 +284,8 @@ class RunFolder:
         found = (read_ending(attempt) for route in self.path.glob("RouteScenario_*") for attempt in attempts(route))
         return (attempt for attempt in found if attempt.no_result_reason is None)
 
-    def _write(self, run: Run) -> None:
-        write_atomically(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
+    def _write(self, run: Run, lock: Lock) -> None:
+        lock.write(self.path / RUN_FILE, run.model_dump_json(indent=2).encode())
 
 
 def _crashed(attempt: Attempt) -> bool:

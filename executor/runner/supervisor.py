@@ -12,6 +12,7 @@ from pathlib import Path
 from executor.config import readable
 from executor.errors import Interrupted, ServerError
 from executor.messages import Task
+from executor.processes.lock import LockLost
 from executor.runner.listener import Listener
 from executor.runner.live_files import LiveFiles
 from executor.runner.preparation import Preparation
@@ -44,7 +45,7 @@ def run_routes(
 ) -> None:
     """Drives the waiting jobs, and returns when every route is done or lost, or the better side is clear.
 
-    A Slurm task does not wait for the routes that other tasks are driving.
+    A Slurm task does not wait for the routes that other tasks are driving, once it has seen that those are active.
     """
     if not waiting or progress.decision:
         _announce(folder, waiting, progress, listener)
@@ -125,12 +126,9 @@ class _WorkerThreads:
                 if not self._preparation.is_over.is_set():
                     self._preparation.assist(worker)
                 while self._queue and not self._stop.is_set() and not self._progress.decision:
-                    with self._queue.take() as job:
-                        if job:
-                            with self._live_files.driving(job.folder, worker.gpu):
-                                self._settle(worker, job)
-                            continue
-                    if self._folder.config.slurm:
+                    if self._drive_next(worker):
+                        continue
+                    if self._folder.config.slurm and self._queue.is_left_to_others():
                         return
                     worker.close()
                     self._stop.wait(_OTHERS_POLL_S)
@@ -146,8 +144,25 @@ class _WorkerThreads:
         if self._queue and self._failures and not self._progress.decision:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
+    def _drive_next(self, worker: WorkerHandle) -> bool:
+        """Settles the first job that nobody else holds, and returns whether there was one.
+
+        A job that another command takes over meanwhile goes back into the queue, as one of that command's.
+        """
+        try:
+            with self._queue.take() as job:
+                if job is None:
+                    return False
+                with self._live_files.driving(job.folder, worker.gpu), self._queue.lock_of(job).explaining_errors():
+                    self._settle(worker, job)
+        except LockLost as loss:
+            assert job is not None
+            self._listener.warn(f"{job.name}: {loss}")
+        return True
+
     def _advance(self, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
-        """Passes an attempt's progress on to its live file and to the listener."""
+        """Passes an attempt's progress on to its live file and to the listener. It ends one whose route was lost."""
+        self._queue.lock_of(job).check()
         self._live_files.advance(attempt, tick, completion)
         self._listener.driving(job, completion)
 
@@ -157,11 +172,13 @@ class _WorkerThreads:
         setup = self._run.setup
         taken = time.monotonic()
         lost_s = 0.0
+        lock = self._queue.lock_of(job)
         self._folder.tidy(job)
         while (
             end is None or end.no_result_reason not in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT)
         ) and job.is_open():
             require_space(job.folder)
+            lock.check()
             task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
             self._live_files.begin(task.folder)
             began = time.monotonic()
@@ -169,6 +186,7 @@ class _WorkerThreads:
                 if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
                     raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
                 self._folder.check_unchanged(self._run)
+                lock.check()
             booted = time.monotonic()
             self._listener.driving(job, 0.0)
             try:
@@ -176,6 +194,7 @@ class _WorkerThreads:
             finally:
                 with contextlib.suppress(OSError):
                     job.list_attempts()
+            lock.check()
             self._folder.tidy(job)
             if end.no_result_reason is None:
                 phases = {
@@ -193,7 +212,7 @@ class _WorkerThreads:
             self._queue.put_first(another)
             self._listener.one_more()
         self._progress.update()
-        self._queue.note(job, time.monotonic() - taken)
         self._listener.settled(job, end)
         if end:
+            self._queue.note(job, time.monotonic() - taken)
             self._repeated_failures.add(end, task.folder)

@@ -1,6 +1,7 @@
 """A CARLA installation whose script starts the embedded server, and stand-ins for a GPU host's programs."""
 
 import contextlib
+import errno
 import os
 import shlex
 import shutil
@@ -13,6 +14,9 @@ from collections import deque
 from pathlib import Path
 
 import pytest
+
+from executor.processes.confinement import install
+from executor.processes.loopback import JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program
 
 TAKE_PORT = "port taken"
 _PROJECT = Path(__file__).parents[2]
@@ -168,3 +172,42 @@ def another_host():
             setup = f"addr add 10.9.0.{number}/24 dev {end}\naddr add fd09::{number}/64 dev {end} nodad\n"
             subprocess.run([*start, "ip", "-batch", "-"], input=f"{setup}link set {end} up\n", text=True, check=True)
         yield there
+
+
+_NUMBER = 0
+_SECOND_ARGUMENT = 24
+_FLOCK = 73
+_PTRACE = 101
+_UNSHARE = 272
+_PROCESS_VM_READV = 310
+_SECCOMP = 317
+_PIDFD_GETFD = 438
+_IOCTL_ADD_FD = 0x40182103
+
+
+def _forbidding(field, values, error):
+    """Returns a `preexec_fn` after which those system calls fail. With the error 0, they succeed and do nothing."""
+    fail, allow = (RETURN, 0, 0, 0x50000 | error), (RETURN, 0, 0, 0x7FFF0000)
+    tests = (each for value in values for each in ((JUMP_IF_EQUAL, 0, 1, value), fail))
+    program = Program((LOAD_WORD, 0, 0, field), *tests, allow)
+    return lambda: install(program)
+
+
+KERNELS = {
+    "Linux 4.18": _forbidding(_NUMBER, [_SECCOMP], errno.EINVAL),
+    "Linux 5.4": _forbidding(_SECOND_ARGUMENT, [_IOCTL_ADD_FD], errno.EINVAL),
+    "WSL2": _forbidding(_NUMBER, [_SECCOMP], errno.EBUSY),
+}
+"""Each `preexec_fn` makes this kernel refuse our seccomp filter as that one does."""
+strict_container = _forbidding(_NUMBER, [_PTRACE, _UNSHARE, _PROCESS_VM_READV, _PIDFD_GETFD], errno.EPERM)
+without_any_isolation = _forbidding(_NUMBER, [_SECCOMP, _UNSHARE], errno.EPERM)
+with_local_locks = _forbidding(_NUMBER, [_FLOCK], 0)
+"""Every `flock` is granted, as it is on GPFS while only another node holds the lock."""
+
+AS_ORDINARY_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+"""The start of a command that runs as user 1000 without capabilities, and can still use our files."""
+
+
+def on_node(name):
+    """Returns the start of a command that runs under that host name."""
+    return [*unshared("--uts"), "bash", "-c", 'hostname "$0" && exec "$@"', name]
