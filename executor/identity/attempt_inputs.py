@@ -4,8 +4,6 @@ import functools
 import sys
 from pathlib import Path
 
-import filelock
-
 from executor.config import readable
 from executor.errors import RunChanged
 from executor.identity.agent_inputs import AgentInputs
@@ -14,10 +12,11 @@ from executor.identity.locations import Locations
 from executor.identity.named_inputs import bound_inputs, named_inputs
 from executor.identity.run_inputs import SCENARIO_MODULE, RunInputs, refusal
 from executor.messages import Task
+from executor.processes.lock import Lock, LockLost
 from recorder.episode_spec import Route
 from recorder.files import read_model
 from recorder.inputs import Input
-from recorder.run import LOCK_FILE, RUN_FILE, Run
+from recorder.run import RUN_FILE, Run, attempts
 from scenarios.catalogue import PLUG_IN_MODULES
 from scoring.conditions import Use, differences, of_setup
 
@@ -63,14 +62,21 @@ class AttemptInputs:
         self._compare(is_result=False)
 
     def enter(self) -> None:
-        """Adds the attempt's inputs to the run's, just before it becomes a result. It raises as `check` does."""
+        """Adds the attempt's inputs to the run's, just before it becomes a result.
+
+        It raises as `check` does. It raises `LockLost` if another command has begun a later attempt at the route.
+        """
         self._compare(is_result=True)
+        folder = self._task.folder
+        if attempts(folder.parent)[-1] != folder:
+            raise LockLost
 
     def _compare(self, is_result: bool) -> None:
         """Raises `RunChanged` for any difference from the run. The inputs of a result then join the run's."""
         sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
         inputs = self._named | bound_inputs(self._task.config) | sure | self._world
-        with filelock.FileLock(self._run / LOCK_FILE):
+
+        def compare(lock: Lock) -> None:
             setup = read_model(self._run / RUN_FILE, Run).setup
             if changed := differences(of_setup(setup), of_setup(self._task.setup), Use.RESUME):
                 raise RunChanged(f"{readable(self._run)}: another command has given this run another {changed[0]}")
@@ -79,3 +85,5 @@ class AttemptInputs:
                 raise refusal(self._run, changes)
             if is_result:
                 self._recorded.add(inputs)
+
+        Lock(self._run).run(compare)
