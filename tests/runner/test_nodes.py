@@ -75,11 +75,11 @@ def test_a_clip_that_has_lost_a_file_is_not_published_and_the_route_is_driven_ag
     assert [len(list(part.iterdir())) for part in clip.iterdir()] == [10, 10, 10]
 
 
-def test_a_clip_that_is_removed_while_it_grows_is_not_published(tmp_path):
+def test_a_clip_that_loses_a_frame_while_it_grows_is_not_published(tmp_path):
     routes, out = route_file(tmp_path, (1, LONG)), tmp_path / "data"
     with started(*command(routes, out, *SMALL_CLIPS, "--tick-cap", 100)) as process:
         wait_until(lambda: any(out.glob("run/*/*/clip/anno/00003*")), 200)
-        next(out.glob("run/*/*/clip")).rename(tmp_path / "removed")
+        next(out.glob("run/*/*/clip/anno/00000*")).unlink()
         assert process.wait(200) == 0
     (clip,) = clips(out)
     assert len(annotations(clip)) == 50
