@@ -32,6 +32,8 @@ _ALLOW = 0x7FFF0000
 """This verdict lets a call through."""
 _NOTIFY = 0x7FC00000
 """This verdict hands a call to our thread."""
+_TRACE = 0x7FF00000
+"""This verdict stops a call for the caller's tracer."""
 _FAIL = 0x00050000
 """This verdict fails a call, with the error number in its low bits."""
 
@@ -47,6 +49,8 @@ _X32_CALLS = 0x40000000
 """The calls of the x32 interface have numbers from here on."""
 _SOCKET = 41
 """The number of socket(2) on x86-64."""
+_BIND = 49
+"""The number of bind(2) on x86-64."""
 _SECCOMP = 317
 """The number of seccomp(2) on x86-64."""
 _IO_URING_SETUP = 425
@@ -80,6 +84,18 @@ _FILTER = Program(
     (RETURN, 0, 0, _FAIL | errno.ENOSYS),  # 32-bit calls and io_uring could make a socket unseen
 )
 """This filter hands `socket()` for IPv4 and IPv6 to our thread, and lets most other calls through."""
+_TRACING_FILTER = Program(
+    (LOAD_WORD, 0, 0, _ARCHITECTURE),
+    (JUMP_IF_EQUAL, 0, 6, _X86_64),
+    (LOAD_WORD, 0, 0, _NUMBER),
+    (JUMP_IF_AT_LEAST, 4, 0, _X32_CALLS),
+    (JUMP_IF_EQUAL, 3, 0, _IO_URING_SETUP),
+    (JUMP_IF_EQUAL, 1, 0, _BIND),
+    (RETURN, 0, 0, _ALLOW),
+    (RETURN, 0, 0, _TRACE),
+    (RETURN, 0, 0, _FAIL | errno.ENOSYS),
+)
+"""This filter stops `bind()` for a tracer, and fails the same calls as the other."""
 
 
 def confine_or_exit() -> None:
@@ -95,6 +111,13 @@ def confine_or_exit() -> None:
         socket.socket().close()  # Linux before 5.9 may take the filter, but cannot pass a socket
     except OSError as error:
         sys.exit(f"seccomp user notification failed: {error.strerror}")
+
+
+def trace_binds() -> None:
+    """Makes each `bind()` of the calling thread, and of all that it starts, stop for its tracer."""
+    if platform.machine() != "x86_64":
+        raise OSError(errno.ENOSYS, f"it is for x86-64, not {platform.machine()}")
+    install(_TRACING_FILTER, _SPEC_ALLOW)
 
 
 def install(program: Program, flags: int = 0) -> int:

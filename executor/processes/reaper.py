@@ -7,13 +7,12 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
-
-from executor.processes.confinement import confine_or_exit
 
 _PR_SET_CHILD_SUBREAPER = 36
 """This option of prctl(2) makes a process adopt its orphaned descendants."""
@@ -34,8 +33,8 @@ class ProcessSpec:
     """The time that the child gets between SIGTERM and SIGKILL."""
     afterwards: list[str] | None = None
     """A command that ends what lies outside the process tree, such as a container."""
-    loopback_only: bool = False
-    """Whether the child, and all that it starts, is reachable from this host only."""
+    beforehand: Callable[[], None] | None = None
+    """A function with which the reaper changes itself, before it has a thread or a child. The child inherits that."""
 
 
 def run(fd: int) -> None:
@@ -52,8 +51,8 @@ def _watch_over(lifeline: Connection) -> None:
     # Orphans then stay our descendants, also those that make a session of their own.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     spec: ProcessSpec = lifeline.recv()
-    if spec.loopback_only:
-        confine_or_exit()
+    if spec.beforehand:
+        spec.beforehand()
     try:
         child = subprocess.Popen(spec.command, env=spec.env, cwd=spec.cwd, pass_fds=spec.fds)
     except OSError as error:

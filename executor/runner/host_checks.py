@@ -12,7 +12,7 @@ from executor.errors import ServerError
 from executor.servers.apptainer import ApptainerImage
 from executor.servers.container import Container
 from executor.servers.gpus import nvidia_gpus, vulkan_uuids
-from executor.servers.launched import EXPOSURE, PORT_COUNT, Installed, Launched, Unreal, require_confinement, with_gpus
+from executor.servers.launched import EXPOSURE, PORT_COUNT, Installed, Launched, Unreal, best_isolation, with_gpus
 from executor.servers.leases import PORTS, lease_ports
 from executor.servers.source import ServerSource
 from recorder import InputError
@@ -35,6 +35,13 @@ class Finding:
 
 def check_host(sources: Sequence[ServerSource], gpus: str | None, out: Path, routes: int) -> Iterator[Finding]:
     """Yields a finding for each check that applies to this kind of server."""
+    yield from check_without_gpus(sources, out, routes)
+    if isinstance(sources[0], Unreal) or gpus:
+        yield from _graphics(sources, gpus)
+
+
+def check_without_gpus(sources: Sequence[ServerSource], out: Path, routes: int) -> Iterator[Finding]:
+    """Yields the findings that do not concern the host's GPUs."""
     source = sources[0]
     yield _client()
     yield _disk(out, routes)
@@ -47,8 +54,6 @@ def check_host(sources: Sequence[ServerSource], gpus: str | None, out: Path, rou
     if isinstance(source, Installed | ApptainerImage):
         yield _user()
         yield _network(source.exposed)
-    if isinstance(source, Unreal) or gpus:
-        yield from _graphics(sources, gpus)
 
 
 def _client() -> Finding:
@@ -114,10 +119,10 @@ def _network(exposed: bool) -> Finding:
     if exposed:
         return Finding("Network", "warning", f"with --expose-server, {EXPOSURE}")
     try:
-        require_confinement()
+        isolation = best_isolation()
     except InputError as error:
         return Finding("Network", "fault", str(error))
-    return Finding("Network", "ok", "servers are reachable from this host only")
+    return Finding("Network", "ok", f"servers are reachable from this host only, through {isolation.value}")
 
 
 def _image(source: Container) -> Finding:

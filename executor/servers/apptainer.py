@@ -5,13 +5,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from executor.processes.child import Child
-from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
 from executor.servers.container import CARLA_FOLDERS, Container
 from executor.servers.gpus import Gpu
-from executor.servers.launched import EXPOSURE, require_confinement
-from executor.servers.tools import TOOL_S
+from executor.servers.launched import EXPOSURE, client_ports, isolated
+from executor.servers.tools import failure_of
 from recorder import InputError
 
 _SCRATCH = "/tachograph"
@@ -31,16 +29,18 @@ class ApptainerImage(Container):
         return f"image {self.path}, with {self._program}"
 
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
-        return self._spec(self._program, self.launch(port, gpu, _SCRATCH), confined=not self.exposed)
+        command = self.launch(port, gpu, _SCRATCH)
+        return self._spec(self._program, command, confined=not self.exposed, ports=client_ports(port))
 
-    def _spec(self, program: str, command: list[str], confined: bool) -> ProcessSpec:
+    def _spec(self, program: str, command: list[str], confined: bool, ports: tuple[int, ...] = ()) -> ProcessSpec:
         """Returns the process that runs the command in a container. A `confined` one is kept off the network."""
         # A confined process gains nothing from a setuid program, so a setuid installation must use a user namespace.
         options = ["--userns"] if confined else []
         # The host's folders must not cover the image's CARLA. The user's own home is still mounted, for Unreal's files.
         unmounted = ",".join(("hostfs", "cwd", "/home", *CARLA_FOLDERS))
         options += ["--nv", "--cleanenv", "--pwd=/", f"--no-mount={unmounted}", f"--scratch={_SCRATCH}"]
-        return ProcessSpec([program, "exec", *options, str(self.path), *command], loopback_only=confined)
+        spec = ProcessSpec([program, "exec", *options, str(self.path), *command])
+        return isolated(spec, ports) if confined else spec
 
     @functools.cached_property
     def _program(self) -> str:
@@ -48,8 +48,6 @@ class ApptainerImage(Container):
         program = shutil.which("apptainer") or shutil.which("singularity")
         if not program:
             raise InputError(f"{self.path} needs apptainer or singularity; install one, or load its module")
-        if not self.exposed:
-            require_confinement()
         failure = self._failure(program, confined=not self.exposed)
         if failure is None:
             return program
@@ -63,13 +61,5 @@ class ApptainerImage(Container):
 
     def _failure(self, program: str, confined: bool) -> str | None:
         """Starts a container that does nothing, and returns why that failed, or None if it worked."""
-        log = OutputLog()
-        with log.pipe() as output:
-            child = Child(self._spec(program, ["true"], confined), output)
-        try:
-            if not child.sentinel.poll(TOOL_S):
-                return f"did not start within {TOOL_S:g} s; if it unpacks the image each time, give a sandbox folder"
-        finally:
-            child.stop(at_once=True)
-        log.drain()
-        return f"{child.fate()}{log.last_words()}" if child.return_code() else None
+        advice = "; if it unpacks the image each time, give a sandbox folder"
+        return failure_of(self._spec(program, ["true"], confined), advice)

@@ -9,9 +9,10 @@ import psutil
 
 from executor.processes.child import Child
 from executor.processes.reaper import ProcessSpec
+from executor.processes.relay import LOOPBACK
 from executor.servers.container import Container
 from executor.servers.gpus import Gpu, allotted_gpus, nvidia_gpus
-from executor.servers.launched import LOOPBACK
+from executor.servers.launched import client_ports
 from executor.servers.tools import output_of
 from recorder import InputError
 
@@ -33,7 +34,7 @@ class DockerImage(Container):
         container = self._container(port)
         # Vulkan needs the graphics capability, which is not among the defaults.
         nvidia = [*self._gpu_options, "--env=NVIDIA_DRIVER_CAPABILITIES=all"]
-        ports = [f"--publish={LOOPBACK}:{each}:{each}" for each in (port, port + 1)]
+        ports = [f"--publish={LOOPBACK}:{each}:{each}" for each in client_ports(port)]
         command = [*_RUN, f"--name={container}", *nvidia, *ports, "--", self.name]
         return ProcessSpec(
             [*command, *self.launch(port, gpu, "/tmp")], afterwards=["docker", "rm", "--force", container]

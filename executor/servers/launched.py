@@ -4,7 +4,6 @@ import abc
 import contextlib
 import dataclasses
 import functools
-import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,19 +12,21 @@ from pathlib import Path
 import psutil
 
 from executor.errors import ServerError
-from executor.processes.child import Child, python_command
+from executor.processes.child import Child
+from executor.processes.isolation import Isolation
 from executor.processes.reaper import ProcessSpec
+from executor.processes.relay import LOOPBACK
 from executor.servers.gpu_memory import check_placement, gpu_memory
 from executor.servers.gpus import Gpu, GpuShare, headless_environment, share_gpus
 from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, RunningServer, ServerSource, greet
+from executor.servers.tools import failure_of, output_of
 from recorder import InputError
 
 SCRIPTS = ("CarlaUE4.sh", "CarlaUnreal.sh")
 """The names of CARLA's start script, on Unreal 4 and on Unreal 5."""
 PORT_COUNT = 3
 """A server takes this many ports in a row: for calls, for streams, and for secondary servers."""
-LOOPBACK = "127.0.0.1"
 EXPOSURE = "anyone who can reach this host can command its CARLA servers"
 """The risk of `--expose-server`, as messages word it."""
 
@@ -123,10 +124,9 @@ class Installed(Unreal):
         raise InputError(f"{self.root}: holds neither {' nor '.join(SCRIPTS)}")
 
     def process(self, port: int, gpu: Gpu | None) -> ProcessSpec:
-        if not self.exposed:
-            require_confinement()
         command = ["bash", str(self.script()), *self.flags(port, gpu)]
-        return ProcessSpec(command, headless_environment(), self.root, loopback_only=not self.exposed)
+        spec = ProcessSpec(command, headless_environment(), self.root)
+        return spec if self.exposed else isolated(spec, client_ports(port))
 
     def client_environment(self) -> dict[str, str]:
         return {"CARLA_ROOT": str(self.root)}
@@ -140,17 +140,37 @@ def with_gpus(sources: Sequence[ServerSource], choice: str | None) -> list[tuple
     return list(zip(sources, share_gpus(choice, len(sources), renders=renders, in_container=in_container), strict=True))
 
 
-@functools.cache
-def require_confinement() -> None:
-    """Raises unless this host can keep other hosts away from a CARLA that it starts outside Docker.
+def client_ports(port: int) -> tuple[int, int]:
+    """Returns the ports that a client uses of the server on that port: for calls, and for streams."""
+    return port, port + 1
 
-    That is tried on a process that is thrown away, since it cannot be undone.
+
+def isolated(spec: ProcessSpec, ports: tuple[int, ...] = ()) -> ProcessSpec:
+    """Returns that process, kept off the network in the best way that this host has. It raises if there is none."""
+    isolation = best_isolation()
+    _make_nvidia_devices()
+    return isolation.apply(spec, ports)
+
+
+@functools.cache
+def best_isolation() -> Isolation:
+    """Returns how this host keeps other hosts away from a CARLA that it starts outside Docker, or raises."""
+    obstacles = []
+    for isolation in Isolation:
+        failure = failure_of(isolation.apply(ProcessSpec(["true"])))
+        if failure is None:
+            return isolation
+        obstacles.append(failure.rpartition("it last printed: ")[2])
+    raise InputError(
+        f"this host cannot keep CARLA off the network ({'; '.join(obstacles)}); have one of these allowed, "
+        f"or use a Docker image, or accept with --expose-server that {EXPOSURE}"
+    )
+
+
+@functools.cache
+def _make_nvidia_devices() -> None:
+    """Has `/dev/nvidia-modeset` made, if NVIDIA's driver is installed.
+
+    Vulkan would make it on first use, with a setuid program. Such a program has no privileges in an isolated process.
     """
-    command = python_command("executor.processes.confinement", "confine_or_exit()")
-    trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if trial.returncode:
-        cause = trial.stderr.strip().rpartition("\n")[2] or f"the trial ended with status {trial.returncode}"
-        raise InputError(
-            f"this host cannot keep CARLA off the network ({cause}); use Linux 5.9 or later with seccomp allowed, "
-            f"or a Docker image, or accept with --expose-server that {EXPOSURE}"
-        )
+    output_of("nvidia-modprobe", "-m")

@@ -14,7 +14,7 @@ def test_a_sound_host_passes(tmp_path, carla_root):
     assert found["GPU"] == "ok 2 found; GPU 0 is Vulkan adapter 2"
     assert all(found[name].startswith("ok") for name in ("Client", "Disk", "Ports", "Vulkan", "Server", "Routes"))
     assert "User" in found
-    assert found["Network"] == "ok servers are reachable from this host only"
+    assert found["Network"] == "ok servers are reachable from this host only, through a seccomp filter"
 
 
 def test_each_fault_comes_with_its_remedy(tmp_path):

@@ -1,21 +1,38 @@
 """Run as a program, this drives a route and knocks at its server. The test starts it in a network of its own."""
 
-import errno
 import json
+import os
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 from executor.processes.child import python_command
-from executor.processes.confinement import install
-from executor.processes.loopback import JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program
+from executor.processes.isolation import Isolation
+from executor.processes.reaper import ProcessSpec
+from executor.processes.relay import relay
 from tests.support import knocking
-from tests.support.commands import TACHOGRAPH, Marked, refusal, tachograph, wait_until
-from tests.support.hosts import OUR_ADDRESSES, another_host, apptainer_image, needs_apptainer, on_loopback_only
+from tests.support.commands import TACHOGRAPH, Marked, refusal, started, tachograph, wait_until
+from tests.support.hosts import (
+    AS_ORDINARY_USER,
+    KERNELS,
+    OUR_ADDRESSES,
+    another_host,
+    apptainer_image,
+    needs_apptainer,
+    old_kernel_without_namespaces,
+    on_loopback_only,
+    strict_container,
+    unshared,
+    with_programs,
+    without_any_isolation,
+)
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
 
 KNOCKING = [sys.executable, knocking.__file__]
@@ -30,16 +47,7 @@ until [ -e boot ]; do sleep 0.05; done
 {shlex.join(TACHOGRAPH)} serve --host=0.0.0.0 --port=$port
 """
 WITHOUT_CAPABILITIES = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
-NUMBER, SECOND_ARGUMENT = 0, 24
-IOCTL_ADD_FD, PTRACE, UNSHARE, PROCESS_VM_READV, SECCOMP, PIDFD_GETFD = 0x40182103, 101, 272, 310, 317, 438
-
-
-def forbidding(field, values, error):
-    """A `preexec_fn` after which those system calls fail, as in a container or on an older kernel."""
-    fail, allow = (RETURN, 0, 0, 0x50000 | error), (RETURN, 0, 0, 0x7FFF0000)
-    tests = (each for value in values for each in ((JUMP_IF_EQUAL, 0, 1, value), fail))
-    program = Program((LOAD_WORD, 0, 0, field), *tests, allow)
-    return lambda: install(program)
+STARTS = {"ordinary": WITHOUT_CAPABILITIES, "traced": WITHOUT_CAPABILITIES, "Linux 5.4": AS_ORDINARY_USER}
 
 
 def main(folder, user, *options):
@@ -49,7 +57,8 @@ def main(folder, user, *options):
     def knock(name, port, kinds=tuple(knocking.KINDS), families=2):
         for where, start, hosts in ("here", [], ("127.0.0.1", "::1")), ("there", there, OUR_ADDRESSES):
             doors = [f"{kind} {host} {port}" for kind in kinds for host in hosts[:families]]
-            patience_s = "30" if options or where == "here" else "1.5"
+            is_expected = options or (where == "here" and user not in KERNELS)
+            patience_s = "30" if is_expected else "1.5"
             answers = json.loads(subprocess.check_output([*start, *KNOCKING, "knock", patience_s, *doors]))
             seen[where] |= {f"{name}: {door}": answer for door, answer in zip(doors, answers, strict=True)}
 
@@ -60,10 +69,10 @@ def main(folder, user, *options):
         else:
             (folder / "CarlaUE4.sh").write_text(SCRIPT)
             server, env = ("--carla-root", folder), None
-            container = forbidding(NUMBER, (PTRACE, UNSHARE, PROCESS_VM_READV, PIDFD_GETFD), errno.EPERM)
+            container = (KERNELS | {"traced": old_kernel_without_namespaces}).get(user, strict_container)
         routes, out = route_file(folder, (1, LONG)), folder / "run"
         command = run(routes, out, "--reuse-server", *options, server=server)
-        start = WITHOUT_CAPABILITIES if user == "ordinary" else []
+        start = STARTS.get(user, [])
         with Marked([*start, *TACHOGRAPH, *command], env, preexec_fn=container) as process:
             try:
                 wait_until((folder / "early").exists)
@@ -96,6 +105,8 @@ def filters(pid):
     [
         ("ordinary", []),
         ("root", []),
+        ("Linux 5.4", []),
+        ("traced", []),
         ("ordinary", ["--expose-server"]),
         pytest.param("apptainer", [], marks=needs_apptainer),
     ],
@@ -104,16 +115,83 @@ def test_another_host_reaches_a_server_only_if_it_is_exposed(tmp_path, user, opt
     seen = json.loads(on_loopback_only(sys.executable, "-m", __name__, tmp_path, user, *options).splitlines()[-1])
     assert len(seen["there"]) == 10
     assert seen["there"] == dict.fromkeys(seen["there"], bool(options))
-    assert seen["here"] == dict.fromkeys(seen["here"], True)
+    is_relayed = user in KERNELS
+    assert seen["here"] == {door: not is_relayed or door.startswith(("calls", "streams")) for door in seen["here"]}
     assert seen["worker's filters"] == 0  # so the agent, which it starts, keeps its network
 
 
+def noting_installation(folder):
+    """Returns the options for a CARLA whose script notes its user, its capabilities and the files beside it."""
+    note = "grep -E '^(Uid|CapEff)' /proc/self/status > status; ls > files"
+    (folder / "CarlaUE4.sh").write_text(f"{note}\n{shlex.join(TACHOGRAPH)} serve --port=${{3#*=}}\n")
+    return "--carla-root", folder
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_without_the_filter_a_server_gets_a_network_of_its_own_and_is_not_root(tmp_path, kernel):
+    unshared("--user")
+    command = [*AS_ORDINARY_USER, *TACHOGRAPH, "doctor", *noting_installation(tmp_path)]
+    doctor = subprocess.run(command, capture_output=True, text=True, preexec_fn=KERNELS[kernel])
+    assert doctor.returncode == 0, doctor.stdout
+    assert "through a network namespace" in " ".join(doctor.stdout.split())
+    assert (tmp_path / "status").read_text().split() == ["Uid:", *["1000"] * 4, "CapEff:", "0" * 16]
+
+
 @pytest.mark.parametrize(
-    "host",
-    [forbidding(NUMBER, [SECCOMP], errno.EPERM), forbidding(SECOND_ARGUMENT, [IOCTL_ADD_FD], errno.EINVAL)],
-    ids=["seccomp forbidden", "Linux 5.4"],
+    ("host", "networks"), [(KERNELS["Linux 4.18"], 2), (old_kernel_without_namespaces, 1)], ids=["relay", "tracer"]
 )
-def test_a_host_that_cannot_confine_starts_no_server_until_the_exposure_is_accepted(tmp_path, carla_root, host):
+def test_a_server_on_an_old_kernel_leaves_no_process_after_kill_9(tmp_path, host, networks):
+    unshared("--user")
+    out = tmp_path / "run"
+    command = run(route_file(tmp_path, (1, LONG)), out, "--reuse-server", server=noting_installation(tmp_path))
+    with started(*command, preexec_fn=host) as process:
+        wait_for_ticks(out)
+        assert len({Path(f"/proc/{each.pid}/ns/net").readlink() for each in process.family()}) == networks
+        process.kill()
+        wait_until(lambda: not process.family())
+
+
+def traced_script(script):
+    return Isolation.TRACER.apply(ProcessSpec(["bash", "-c", script])).command
+
+
+@pytest.mark.parametrize(("script", "code"), [("trap 'exit 7' USR1; kill -USR1 $$", 7), ("kill -TERM $$", -15)])
+def test_a_traced_command_gets_its_signals_and_its_end_is_passed_on(script, code):
+    assert subprocess.call(traced_script(script)) == code
+
+
+def test_a_traced_command_can_be_suspended_and_woken():
+    command = traced_script("echo $$; kill -STOP $$; exit 7")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as tracer:
+        traced = psutil.Process(int(tracer.stdout.readline()))
+        wait_until(lambda: traced.status() == psutil.STATUS_TRACING_STOP)
+        traced.resume()
+        assert tracer.wait(60) == 7
+
+
+def test_a_relay_carries_large_messages_both_ways_and_passes_on_the_end_of_each():
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_server(("127.0.0.1", 0)) as front:
+        relay(front, server.getsockname()[1])
+        with socket.create_connection(front.getsockname()) as client, server.accept()[0] as served:
+            for sender, receiver in (client, served), (served, client):
+                image = os.urandom(1600 * 900 * 4)
+                with ThreadPoolExecutor() as pool, receiver.makefile("rb") as arriving:
+                    received = pool.submit(arriving.read)
+                    sender.sendall(image)
+                    sender.shutdown(socket.SHUT_WR)
+                    assert received.result(60) == image
+
+
+def test_nvidias_device_file_is_made_once_before_the_server_starts_and_outside_the_filter(tmp_path):
+    note = f'echo "$* $(grep NoNewPrivs /proc/self/status)" >> {shlex.quote(str(tmp_path / "modprobe"))}'
+    env = with_programs(tmp_path / "bin", nvidia_modprobe=note)
+    tachograph("doctor", *noting_installation(tmp_path), env=env)
+    assert "modprobe" in (tmp_path / "files").read_text().split()
+    assert (tmp_path / "modprobe").read_text().split() == ["-m", "NoNewPrivs:", "0"]
+
+
+def test_a_host_that_cannot_confine_starts_no_server_until_the_exposure_is_accepted(tmp_path, carla_root):
+    host = without_any_isolation
     command = run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", "--reuse-server", server=carla_root.option)
     assert "accept with --expose-server" in refusal(*command, preexec_fn=host)
     doctor = tachograph("doctor", *carla_root.option, preexec_fn=host)

@@ -183,6 +183,8 @@ _PROCESS_VM_READV = 310
 _SECCOMP = 317
 _PIDFD_GETFD = 438
 _IOCTL_ADD_FD = 0x40182103
+_NEW_LISTENER = 8
+_JUMP_IF_ANY_BIT = 0x45
 
 
 def _forbidding(field, values, error):
@@ -193,12 +195,33 @@ def _forbidding(field, values, error):
     return lambda: install(program)
 
 
+def _refusing_listeners(error):
+    """Returns a `preexec_fn` after which seccomp takes no filter that asks for notifications, but any other."""
+    program = Program(
+        (LOAD_WORD, 0, 0, _NUMBER),
+        (JUMP_IF_EQUAL, 0, 3, _SECCOMP),
+        (LOAD_WORD, 0, 0, _SECOND_ARGUMENT),
+        (_JUMP_IF_ANY_BIT, 0, 1, _NEW_LISTENER),
+        (RETURN, 0, 0, 0x50000 | error),
+        (RETURN, 0, 0, 0x7FFF0000),
+    )
+    return lambda: install(program)
+
+
 KERNELS = {
-    "Linux 4.18": _forbidding(_NUMBER, [_SECCOMP], errno.EINVAL),
+    "Linux 4.18": _refusing_listeners(errno.EINVAL),
     "Linux 5.4": _forbidding(_SECOND_ARGUMENT, [_IOCTL_ADD_FD], errno.EINVAL),
-    "WSL2": _forbidding(_NUMBER, [_SECCOMP], errno.EBUSY),
+    "WSL2": _refusing_listeners(errno.EBUSY),
 }
 """Each `preexec_fn` makes this kernel refuse our seccomp filter as that one does."""
+
+
+def old_kernel_without_namespaces():
+    """This `preexec_fn` models Linux 4.18 with `user.max_net_namespaces = 0`."""
+    KERNELS["Linux 4.18"]()
+    _forbidding(_NUMBER, [_UNSHARE], errno.ENOSPC)()
+
+
 strict_container = _forbidding(_NUMBER, [_PTRACE, _UNSHARE, _PROCESS_VM_READV, _PIDFD_GETFD], errno.EPERM)
 without_any_isolation = _forbidding(_NUMBER, [_SECCOMP, _UNSHARE], errno.EPERM)
 with_local_locks = _forbidding(_NUMBER, [_FLOCK], 0)
