@@ -9,17 +9,20 @@ import pickle
 import re
 import shutil
 import signal
+from collections.abc import Callable
 from typing import Any
 
 import submitit
 
 from executor.config import ConfigError, RunConfig
+from executor.runner.host_checks import check_without_gpus
 from executor.runner.progress import RunProgress
 from executor.runner.run_folder import RunFolder
 from executor.servers.tools import output_of
 from recorder import InputError
 from tachograph.display.errors import reporting_errors
 from tachograph.display.progress import ProgressDisplay
+from tachograph.display.terminal import tell
 from tachograph.launch.local import drive_here
 from tachograph.launch.servers import server_sources
 from tachograph.launch.slurm_task import ArrayTask
@@ -68,7 +71,7 @@ def check(config: RunConfig) -> None:
     _parameters(_for_tasks(config))
 
 
-def submit(folder: RunFolder, progress: RunProgress) -> str | None:
+def submit(folder: RunFolder, progress: RunProgress, warn: Callable[[str], None] = tell) -> str | None:
     """Submits the run's open routes as a job array, and returns its id, or None if there is nothing to drive."""
     progress.update()
     config = _for_tasks(folder.config)
@@ -82,6 +85,7 @@ def submit(folder: RunFolder, progress: RunProgress) -> str | None:
     count = min(config.slurm_jobs, len(waiting))
     if "%" in str(logs):
         raise InputError(f"{config.out}: Slurm would take the % in this path for a placeholder")
+    _warn_of_this_host(config, len(waiting), warn)
     task = ArrayTask(pickle.dumps(functools.partial(_drive_task, folder)))
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_MOST_REQUEUES)
     executor.update_parameters(**parameters, array_parallelism=count)
@@ -91,6 +95,15 @@ def submit(folder: RunFolder, progress: RunProgress) -> str | None:
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the job: {' '.join(str(error).split())}") from None
     return jobs[0].job_id.partition("_")[0]
+
+
+def _warn_of_this_host(config: RunConfig, routes: int, warn: Callable[[str], None]) -> None:
+    """Says what a task would find wrong on the login node. That refuses nothing, since the other nodes may differ."""
+    for finding in check_without_gpus(server_sources(config), config.out, routes):
+        if finding.verdict == "fault":
+            warn(f"Warning: every task will fail if its node is like this one: {finding.text}")
+        elif finding.verdict == "warning":
+            warn(f"Warning: {finding.text}")
 
 
 def _for_tasks(config: RunConfig) -> RunConfig:

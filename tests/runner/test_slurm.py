@@ -12,6 +12,7 @@ import pytest
 from executor.servers.leases import lease_ports
 from tests.support.agents import slow_agent
 from tests.support.commands import Marked, refusal, scores, succeeds, tachograph, wait_until
+from tests.support.hosts import without_any_isolation
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
 
 pytestmark = pytest.mark.skipif(not shutil.which("slurmd") or os.geteuid() != 0, reason="needs Slurm, and root")
@@ -132,3 +133,14 @@ def test_what_slurm_refuses_gets_one_line(tmp_path):
     assert "invalid partition" in refusal(*command, "--slurm-partition", "absent").lower()
     assert "expected NAME=VALUE" in refusal(*command, "--slurm-option", "$(true)")
     assert "expected [TYPE:]N" in refusal(*command, "--slurm-gpus", "many")
+
+
+def test_what_would_stop_the_tasks_is_said_at_submission(tmp_path):
+    options = "--slurm", "--slurm-option=hold", "--slurm-option=cpus-per-task=1", "--slurm-option=mem=1G"
+    command = run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", *options, server=("--carla-root", tmp_path))
+    result = tachograph(*command, preexec_fn=without_any_isolation)
+    warnings, _, submission = result.stderr.partition("Submitted job")
+    assert submission
+    assert "every task will fail if its node is like this one: this host cannot keep CARLA off the network" in warnings
+    assert "holds neither CarlaUE4.sh" in warnings
+    assert "GPU" not in warnings
