@@ -4,13 +4,23 @@ import json
 import os
 import shlex
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from executor.config import ConfigError, ServerConfig
 from tests.support.commands import TACHOGRAPH, refusal, started, succeeds, tachograph, wait_until
-from tests.support.hosts import TWO_GPUS, apptainer_image, docker, gpu_report, needs_apptainer, with_programs
+from tests.support.hosts import (
+    AS_ORDINARY_USER,
+    KERNELS,
+    TWO_GPUS,
+    apptainer_image,
+    docker,
+    gpu_report,
+    needs_apptainer,
+    with_programs,
+)
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
 
 DOCTOR = "doctor", "--image", "carla:test"
@@ -98,6 +108,17 @@ def test_a_route_is_driven_in_an_apptainer_image_and_nothing_is_left_behind(tmp_
 
     image.write_text("not an image")
     assert f"cannot run {image}" in refusal(*run(tmp_path / "routes.xml", tmp_path / "b", server=("--image", image)))
+
+
+@needs_apptainer
+def test_an_apptainer_image_boots_in_a_network_namespace_and_is_not_root(tmp_path):
+    note = f"id -u > {shlex.quote(str(tmp_path / 'user'))}"
+    image, env = apptainer_image(tmp_path, f"{note}\n{shlex.join(TACHOGRAPH)} serve --port=${{3#*=}}\n")
+    command = [*AS_ORDINARY_USER, *TACHOGRAPH, "doctor", "--image", image]
+    doctor = subprocess.run(command, capture_output=True, text=True, env=env, preexec_fn=KERNELS["Linux 4.18"])
+    assert doctor.returncode == 0, doctor.stdout
+    assert "through a network namespace" in " ".join(doctor.stdout.split())
+    assert (tmp_path / "user").read_text() == "1000\n"
 
 
 def test_an_apptainer_that_needs_setuid_starts_no_server_until_the_exposure_is_accepted(tmp_path, carla_root):

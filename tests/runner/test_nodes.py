@@ -44,7 +44,7 @@ def test_a_second_node_leaves_a_route_and_its_growing_clip_to_the_first(tmp_path
 
 def test_a_suspended_node_loses_its_route_and_writes_no_second_result(tmp_path):
     out = tmp_path / "run"
-    arguments = run(route_file(tmp_path, (1, LONG)), out, "--reuse-server", "--tick-cap", 600, "--retries", 0)
+    arguments = run(route_file(tmp_path, (1, LONG)), out, "--tick-cap", 600, "--retries", 0)
     with node("first", *arguments) as first:
         wait_for_ticks(out)
         (worker,) = first.family("executor.worker")
@@ -54,7 +54,7 @@ def test_a_suspended_node_loses_its_route_and_writes_no_second_result(tmp_path):
         # The worker reaches the end of its drive before its supervisor can notice anything.
         send(signal.SIGCONT, [worker])
         log = out / "RouteScenario_1_rep0/attempt_001/ticks.jsonl"
-        wait_until(lambda: log.read_bytes().count(b"\n") == 600, 200)
+        wait_until(lambda: str(log) not in (file.path for file in worker.open_files()), 200)
         send(signal.SIGCONT, [first])
         assert first.wait(200) == 0
         assert "another command has taken the route over" in first.stderr.read()
