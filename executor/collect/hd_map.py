@@ -50,7 +50,9 @@ def provide_map(config: CollectConfig, town: str, stage: Stage, heartbeat: Calla
 
     if not path.exists():
         # The file grows inside its lock, since the Zoo takes anything in the folder of maps for a map.
-        Lock(config.run_folder, f".{town_name(town)}_map.partial").run(write, heartbeat)
+        name = f".{town_name(town)}_map.partial"
+        # One call of the client on a large town can keep the writer silent for as long as a load takes.
+        Lock(config.run_folder, name, silence_s=config.deadline_s("load")).run(write, heartbeat)
 
 
 def _roads(config: CollectConfig, town: str, stage: Stage) -> dict[int, list[carla.Waypoint]]:

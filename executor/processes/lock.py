@@ -59,7 +59,8 @@ class LockLost(InputError):
 class Lock:
     """One contender for the lock of a folder. It remembers what it has seen of another holder between its tries."""
 
-    def __init__(self, folder: Path, name: str = _LOCK_FOLDER) -> None:
+    def __init__(self, folder: Path, name: str = _LOCK_FOLDER, silence_s: float = SILENCE_S) -> None:
+        self._silence_s = silence_s
         self._path = folder / name
         self._own: Path | None = None
         self._held = contextlib.ExitStack()
@@ -169,7 +170,7 @@ class Lock:
         self._last_look = now
         if _has_died_here(sign[0]):
             return True
-        if now - self._sign_since < SILENCE_S:
+        if now - self._sign_since < self._silence_s:
             return False
         time.sleep(_LAST_CHANCE_BEATS * BEAT_S)
         return self._read_sign() == sign

@@ -19,6 +19,7 @@ from tests.support.hosts import (
     docker,
     gpu_report,
     needs_apptainer,
+    old_kernel_without_namespaces,
     with_programs,
 )
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
@@ -111,13 +112,16 @@ def test_a_route_is_driven_in_an_apptainer_image_and_nothing_is_left_behind(tmp_
 
 
 @needs_apptainer
-def test_an_apptainer_image_boots_in_a_network_namespace_and_is_not_root(tmp_path):
+@pytest.mark.parametrize(
+    ("host", "way"), [(KERNELS["Linux 4.18"], "a network namespace"), (old_kernel_without_namespaces, "a tracer")]
+)
+def test_an_apptainer_image_boots_on_an_old_kernel_and_is_not_root(tmp_path, host, way):
     note = f"id -u > {shlex.quote(str(tmp_path / 'user'))}"
     image, env = apptainer_image(tmp_path, f"{note}\n{shlex.join(TACHOGRAPH)} serve --port=${{3#*=}}\n")
     command = [*AS_ORDINARY_USER, *TACHOGRAPH, "doctor", "--image", image]
-    doctor = subprocess.run(command, capture_output=True, text=True, env=env, preexec_fn=KERNELS["Linux 4.18"])
+    doctor = subprocess.run(command, capture_output=True, text=True, env=env, preexec_fn=host)
     assert doctor.returncode == 0, doctor.stdout
-    assert "through a network namespace" in " ".join(doctor.stdout.split())
+    assert f"through {way}" in " ".join(doctor.stdout.split())
     assert (tmp_path / "user").read_text() == "1000\n"
 
 

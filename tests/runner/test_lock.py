@@ -23,9 +23,8 @@ for _ in range(100):
 
 
 @pytest.fixture
-def impatient(monkeypatch):
-    """Makes this process take a lock over at once from a holder that it has looked at, and that does not beat."""
-    monkeypatch.setattr(locking, "SILENCE_S", 0.0)
+def without_beats(monkeypatch):
+    """Makes this process's holders as silent as suspended ones, and gives them no last chance."""
     monkeypatch.setattr(locking, "_LAST_CHANCE_BEATS", 0)
     monkeypatch.setattr(locking, "BEAT_S", 1000.0)
 
@@ -63,10 +62,9 @@ def test_another_nodes_holder_is_judged_by_its_silence_whatever_its_clock_says(t
         assert not Lock(tmp_path).acquire_unless_active()
     (killed,) = tmp_path.glob(".holder/*")
     os.utime(killed, (time.time() + clock_offset_s,) * 2)
-    lock = Lock(tmp_path)
-    assert not lock.try_acquire()
-    monkeypatch.setattr(locking, "SILENCE_S", 0.0)
+    assert not Lock(tmp_path).try_acquire()
     monkeypatch.setattr(locking, "BEAT_S", 0.01)
+    lock = Lock(tmp_path, silence_s=0)
     assert lock.try_acquire()
     lock.release()
 
@@ -80,9 +78,9 @@ def test_of_many_who_find_a_holder_dead_one_takes_over(tmp_path):
         lock.release()
 
 
-@pytest.mark.usefixtures("impatient")
+@pytest.mark.usefixtures("without_beats")
 def test_a_holder_that_wakes_up_too_late_changes_nothing(tmp_path):
-    file, late, successor = tmp_path / "run.json", Lock(tmp_path), Lock(tmp_path)
+    file, late, successor = tmp_path / "run.json", Lock(tmp_path), Lock(tmp_path, silence_s=0)
     assert late.try_acquire()
     with pytest.raises(LockLost), late.replacing(file) as growing:
         growing.write(b"stale")
@@ -96,7 +94,7 @@ def test_a_holder_that_wakes_up_too_late_changes_nothing(tmp_path):
     assert file.read_bytes() == b"fresh"
 
 
-@pytest.mark.usefixtures("impatient")
+@pytest.mark.usefixtures("without_beats")
 def test_an_update_whose_lock_was_taken_over_is_made_again_on_top_of_the_other(tmp_path):
     file = tmp_path / "run.json"
     file.write_bytes(b"")
@@ -104,7 +102,7 @@ def test_an_update_whose_lock_was_taken_over_is_made_again_on_top_of_the_other(t
     def append(lock):
         before = file.read_bytes()
         if not before:
-            Lock(tmp_path).run(lambda other: other.write(file, b"theirs"))
+            Lock(tmp_path, silence_s=0).run(lambda other: other.write(file, b"theirs"))
         lock.write(file, before + b" ours")
 
     Lock(tmp_path).run(append)

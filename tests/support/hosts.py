@@ -175,6 +175,7 @@ def another_host():
 
 
 _NUMBER = 0
+_FIRST_ARGUMENT = 16
 _SECOND_ARGUMENT = 24
 _FLOCK = 73
 _PTRACE = 101
@@ -184,6 +185,7 @@ _SECCOMP = 317
 _PIDFD_GETFD = 438
 _IOCTL_ADD_FD = 0x40182103
 _NEW_LISTENER = 8
+_NEW_NETWORK = 0x40000000
 _JUMP_IF_ANY_BIT = 0x45
 
 
@@ -195,13 +197,13 @@ def _forbidding(field, values, error):
     return lambda: install(program)
 
 
-def _refusing_listeners(error):
-    """Returns a `preexec_fn` after which seccomp takes no filter that asks for notifications, but any other."""
+def _refusing_flag(call, argument, flag, error):
+    """Returns a `preexec_fn` after which a system call fails if that argument has the flag."""
     program = Program(
         (LOAD_WORD, 0, 0, _NUMBER),
-        (JUMP_IF_EQUAL, 0, 3, _SECCOMP),
-        (LOAD_WORD, 0, 0, _SECOND_ARGUMENT),
-        (_JUMP_IF_ANY_BIT, 0, 1, _NEW_LISTENER),
+        (JUMP_IF_EQUAL, 0, 3, call),
+        (LOAD_WORD, 0, 0, argument),
+        (_JUMP_IF_ANY_BIT, 0, 1, flag),
         (RETURN, 0, 0, 0x50000 | error),
         (RETURN, 0, 0, 0x7FFF0000),
     )
@@ -209,9 +211,9 @@ def _refusing_listeners(error):
 
 
 KERNELS = {
-    "Linux 4.18": _refusing_listeners(errno.EINVAL),
+    "Linux 4.18": _refusing_flag(_SECCOMP, _SECOND_ARGUMENT, _NEW_LISTENER, errno.EINVAL),
     "Linux 5.4": _forbidding(_SECOND_ARGUMENT, [_IOCTL_ADD_FD], errno.EINVAL),
-    "WSL2": _refusing_listeners(errno.EBUSY),
+    "WSL2": _refusing_flag(_SECCOMP, _SECOND_ARGUMENT, _NEW_LISTENER, errno.EBUSY),
 }
 """Each `preexec_fn` makes this kernel refuse our seccomp filter as that one does."""
 
@@ -219,7 +221,7 @@ KERNELS = {
 def old_kernel_without_namespaces():
     """This `preexec_fn` models Linux 4.18 with `user.max_net_namespaces = 0`."""
     KERNELS["Linux 4.18"]()
-    _forbidding(_NUMBER, [_UNSHARE], errno.ENOSPC)()
+    _refusing_flag(_UNSHARE, _FIRST_ARGUMENT, _NEW_NETWORK, errno.ENOSPC)()
 
 
 strict_container = _forbidding(_NUMBER, [_PTRACE, _UNSHARE, _PROCESS_VM_READV, _PIDFD_GETFD], errno.EPERM)
