@@ -14,7 +14,6 @@ from recorder.base import FORMAT_VERSION, FormatVersion, LogModel
 from recorder.episode_spec import RouteInfo
 
 RUN_FILE = "run.json"
-LOCK_FILE = ".lock"
 ATTEMPTS_FILE = "attempts.txt"
 _ATTEMPT_PREFIX = "attempt_"
 _LONGEST_NAME_CHARACTERS = 120

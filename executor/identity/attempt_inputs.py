@@ -81,9 +81,9 @@ class AttemptInputs:
             if changed := differences(of_setup(setup), of_setup(self._task.setup), Use.RESUME):
                 raise RunChanged(f"{readable(self._run)}: another command has given this run another {changed[0]}")
             if changes := self._recorded.changes_in(doubtful | inputs, self._named):
-                self._recorded.note_refused(changes)
+                self._recorded.note_refused(changes, lock)
                 raise refusal(self._run, changes)
             if is_result:
-                self._recorded.add(inputs)
+                self._recorded.add(inputs, lock)
 
         Lock(self._run).run(compare)

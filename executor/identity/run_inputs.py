@@ -12,9 +12,9 @@ from executor.identity.digests import file_digest, listing_digest
 from executor.identity.locations import AGENT, Locations
 from executor.identity.named_inputs import bound_digest, named_inputs
 from executor.identity.variables import NOT_SET, variable_entry
+from executor.processes.lock import Lock
 from recorder.attempt import AGENT_VERSION
 from recorder.errors import some
-from recorder.files import write_atomically
 from recorder.inputs import INPUTS_FILE, Input, Inputs, read_inputs_file
 
 SCENARIO_MODULE = "scenario module"
@@ -88,18 +88,18 @@ class RunInputs:
         named = self._locations.named.values()
         return any(file.is_relative_to(path) for file in self._written() for path in named)
 
-    def add(self, inputs: Mapping[str, Input]) -> None:
+    def add(self, inputs: Mapping[str, Input], lock: Lock) -> None:
         """Adds the inputs that the run does not have yet, and forgets the refused changes."""
         recorded = read_inputs_file(self._run)
         if recorded.refused or inputs.keys() - recorded.inputs.keys():
-            self._write(Inputs(inputs={**inputs, **recorded.inputs}))
+            self._write(Inputs(inputs={**inputs, **recorded.inputs}), lock)
 
-    def note_refused(self, changes: Sequence[Change]) -> None:
+    def note_refused(self, changes: Sequence[Change], lock: Lock) -> None:
         """Records the changes that have stopped an attempt, so that `--accept-change` can accept them."""
         refused = {change.name: change.entry for change in changes if change.entry and change.is_acceptable}
-        self._write(Inputs(inputs=read_inputs_file(self._run).inputs, refused=refused))
+        self._write(Inputs(inputs=read_inputs_file(self._run).inputs, refused=refused), lock)
 
-    def accept(self, changes: Sequence[Change]) -> None:
+    def accept(self, changes: Sequence[Change], lock: Lock) -> None:
         """Makes the changed inputs those of the run."""
         inputs = read_inputs_file(self._run).inputs
         for change in changes:
@@ -107,7 +107,7 @@ class RunInputs:
                 inputs[change.name] = change.entry
             else:
                 inputs.pop(change.name, None)
-        self._write(Inputs(inputs=inputs))
+        self._write(Inputs(inputs=inputs), lock)
 
     def _digest_now(self, entry: Input) -> str:
         """Returns the hash that a recorded input has now, or an empty text if it is gone."""
@@ -159,6 +159,6 @@ class RunInputs:
             return any(file.match(str(path)) for file in written)
         return entry.kind in ("file", "module") and path in written
 
-    def _write(self, content: Inputs) -> None:
+    def _write(self, content: Inputs, lock: Lock) -> None:
         content = content.model_copy(update={"inputs": dict(sorted(content.inputs.items()))})
-        write_atomically(self._run / INPUTS_FILE, content.model_dump_json(indent=1, exclude_defaults=True).encode())
+        lock.write(self._run / INPUTS_FILE, content.model_dump_json(indent=1, exclude_defaults=True).encode())

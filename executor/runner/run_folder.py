@@ -216,7 +216,7 @@ class RunFolder:
             lock.remove(self.path / INPUTS_FILE)
         if run != recorded:
             self._write(run, lock)
-        RunInputs(self.config).add(named_inputs(self.config) | bound_inputs(self.config))
+        RunInputs(self.config).add(named_inputs(self.config) | bound_inputs(self.config), lock)
         return run
 
     def _set_crashes_aside(self, recorded: Run, lock: Lock) -> int:
@@ -277,7 +277,7 @@ class RunFolder:
         )
         # The mark comes first, so that a kill in between cannot leave a change accepted without it.
         self._write(recorded.model_copy(update={"setup": setup}), lock)
-        RunInputs(self.config).accept(changes)
+        RunInputs(self.config).accept(changes, lock)
 
     def _results(self) -> Iterator[Attempt]:
         """Yields each attempt in the folder that is a result."""

@@ -123,7 +123,7 @@ def start(config: RunConfig, listener: Listener) -> RunResult:
         folder.tell_of_disk_space(listener)
     job = None
     if config.slurm:
-        job = slurm.submit(folder, progress)
+        job = slurm.submit(folder, progress, listener.warn)
     else:
         drive_here(folder, progress, listener)
     progress.update()

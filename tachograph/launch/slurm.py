@@ -22,7 +22,6 @@ from executor.servers.tools import output_of
 from recorder import InputError
 from tachograph.display.errors import reporting_errors
 from tachograph.display.progress import ProgressDisplay
-from tachograph.display.terminal import tell
 from tachograph.launch.local import drive_here
 from tachograph.launch.servers import server_sources
 from tachograph.launch.slurm_task import ArrayTask
@@ -71,7 +70,7 @@ def check(config: RunConfig) -> None:
     _parameters(_for_tasks(config))
 
 
-def submit(folder: RunFolder, progress: RunProgress, warn: Callable[[str], None] = tell) -> str | None:
+def submit(folder: RunFolder, progress: RunProgress, warn: Callable[[str], None]) -> str | None:
     """Submits the run's open routes as a job array, and returns its id, or None if there is nothing to drive."""
     progress.update()
     config = _for_tasks(folder.config)

@@ -63,7 +63,7 @@ def test_a_finished_run_is_left_alone_and_a_different_one_is_refused(tmp_path):
     assert len([path for path in before if path.name == "end.json"]) == 4
     assert "4 of 4 routes are done" in tachograph(*run(routes, out, "--repetitions", 2)).stderr
     assert "different seed (0, not 1)" in refusal(*run(routes, out, "--repetitions", 2, "--seed", 1))
-    assert "different tick cap (4000, not None)" in refusal(*run(routes, out, "--repetitions", 2, "--tick-cap", 0))
+    assert "different tick cap (4000, not none)" in refusal(*run(routes, out, "--repetitions", 2, "--tick-cap", 0))
     assert "1 of 1 routes are done" in tachograph(*run(routes, out, "--routes-subset", 1)).stderr
     assert "different route file" in refusal(*run(route_file(tmp_path, (1, LONG)), out, "--repetitions", 2))
     assert contents(out) == before
