@@ -1,7 +1,10 @@
 """Builds a route's scenarios as the ego nears them, steps them once a tick, and logs the life of each."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+
+import carla
 
 from recorder import Control, InputError
 from recorder.episode_spec import OWN_SCENARIOS, EpisodeSpec, Route, ScenarioSpec
@@ -48,6 +51,9 @@ class OwnScenarios:
     """This `ScenarioSource` plays Tachograph's own scenarios and traffic."""
 
     name = OWN_SCENARIOS
+
+    def preparing(self, client: carla.Client, spec: EpisodeSpec) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> "ScenarioManager":
         return ScenarioManager(stage, spec.route, spec.background_traffic)

@@ -1,6 +1,9 @@
 """These protocols say what an episode needs of whoever supplies a route's scenarios and its background traffic."""
 
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
+
+import carla
 
 from recorder import Control
 from recorder.episode_spec import EpisodeSpec
@@ -33,6 +36,13 @@ class ScenarioSource(Protocol):
     @property
     def name(self) -> str:
         """Returns the name by which an `EpisodeSpec` and every score know this source."""
+
+    def preparing(self, client: carla.Client, spec: EpisodeSpec) -> AbstractContextManager[None]:
+        """Returns a block whose start does what must come before the ego, in a town whose lights have just been reset.
+
+        Inside it, the episode ticks once, spawns the ego and calls `scenarios_for`. If that fails, the block tidies up.
+        A drive that the source cannot play is refused by this call itself.
+        """
 
     def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> RunningScenarios:
         """Returns the scenarios of a drive whose ego has just been spawned."""

@@ -187,13 +187,20 @@ class Episode:
         planner = session.load(spec.route.town)
         plan = planner.plan(spec.route)
         self._admit_second_client()
-        ego, self._collision_sensor = spawn_ego(session, spec.route, plan, self._on_close)
+        # The lights are set back, so that the drive is the same however many ticks the second client needed.
+        session.world.reset_all_traffic_lights()
+        preparation = self._source.preparing(session.client, spec)
         # The route's id is left out, since the same route must give the same traffic under any name.
         seed = f"{spec.seed} {spec.repetition} {spec.route.keypoints[0]} {spec.route.keypoints[-1]}"
-        self.stage = Stage(session.client, session.engine, planner, plan, ego, seed)
-        self.spawn_lane = map_lane(self.stage.road_map.get_waypoint(ego.get_location()))
-        self.scenarios = self._source.scenarios_for(self.stage, spec)
+        with contextlib.ExitStack() as prepared:
+            with self._blaming_the_scenarios():
+                prepared.enter_context(preparation)
+            session.world.tick()
+            ego, self._collision_sensor = spawn_ego(session, spec.route, plan, self._on_close)
+            self.stage = Stage(session.client, session.engine, planner, plan, ego, seed)
+            self.scenarios = self._source.scenarios_for(self.stage, spec)
         self._on_close.callback(session.clean_up, self.scenarios.close)
+        self.spawn_lane = map_lane(self.stage.road_map.get_waypoint(ego.get_location()))
         self._observer = Observer(self.stage)
         self._pending = PendingTicks()
         self._collision_sensor.listen(self._pending.on_collision)
@@ -205,10 +212,7 @@ class Episode:
             self.scenarios.set_up()
 
     def _admit_second_client(self) -> None:
-        """Ticks the empty town until the listener's client gets frames, which takes longer on a busy host.
-
-        The lights are then set back, so that the drive is the same however many ticks that took.
-        """
+        """Ticks the empty town until the listener's client gets frames, which takes longer on a busy host."""
         world = self.session.world
         self._listener.town_loaded()
         for _ in range(_MOST_JOINING_TICKS):
@@ -217,8 +221,6 @@ class Episode:
                 break
         else:
             raise ServerError("no frame reached the agent's client")
-        world.reset_all_traffic_lights()
-        world.tick()
 
     def _apply(self, control: Control) -> TickRecord:
         """Plays the scenarios, sends every vehicle's control, and returns the tick's line of the log."""

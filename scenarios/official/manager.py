@@ -7,7 +7,7 @@ import contextlib
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import carla
 import numpy as np
@@ -19,9 +19,23 @@ from scenarios.script.play import Cues
 from scenarios.stage.stage import Stage
 
 _PAUSE_S = 0.001
-"""Two ticks lie at least this far apart, or the Traffic Manager can miss its wake-up call and `tick()` hangs."""
+"""Two ticks lie at least this far apart, so that the Traffic Manager seldom misses its signal and has to be woken."""
 
-TrafficManagerStarter = Callable[[carla.Client, int], carla.TrafficManager]
+
+class TrafficManager(Protocol):
+    """An object of this kind holds CARLA's Traffic Manager while that runs."""
+
+    def get_port(self) -> int:
+        """Returns the port by which the official code finds the manager."""
+
+    def watching(self) -> contextlib.AbstractContextManager[None]:
+        """Returns a block in which a tick that hangs in the manager is made to go on."""
+
+    def shut_down(self) -> None:
+        """Ends the manager."""
+
+
+TrafficManagerStarter = Callable[[carla.Client, int], TrafficManager]
 """A function of this type starts CARLA's Traffic Manager for a client, with a seed."""
 
 
@@ -37,27 +51,42 @@ class OfficialScenarios:
         self._start_traffic_manager = start_traffic_manager
         self._criteria = criteria
 
-    def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> "OfficialScenarioManager":
+    def preparing(self, client: carla.Client, spec: EpisodeSpec) -> contextlib.AbstractContextManager[None]:
         if not spec.background_traffic:
             raise InputError(
                 "a checkout's scenarios cannot be played without their background traffic; "
                 "keep the traffic, or play Tachograph's own scenarios"
             )
         import_checkout(self._checkout)
-        return OfficialScenarioManager(stage, spec, self._start_traffic_manager, self._criteria)
+        return self._starting_traffic_manager(client, spec.seed)
+
+    def scenarios_for(self, stage: Stage, spec: EpisodeSpec) -> "OfficialScenarioManager":
+        return OfficialScenarioManager(stage, spec, self._traffic_manager, self._criteria)
+
+    @contextlib.contextmanager
+    def _starting_traffic_manager(self, client: carla.Client, seed: int) -> Iterator[None]:
+        """Starts the Traffic Manager, and guards the ticks of the block. Afterwards the drive's scenarios own it.
+
+        Seeding the manager resets the lights. So it must come before the ego is spawned, as it does officially.
+        """
+        self._traffic_manager = self._start_traffic_manager(client, seed)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self._traffic_manager.shut_down)
+            with self._traffic_manager.watching():
+                yield
+            on_failure.pop_all()
 
 
 class OfficialScenarioManager:
     """Plays a checkout's scenarios and traffic for one drive. `RunningScenarios` describes its methods."""
 
-    def __init__(
-        self, stage: Stage, spec: EpisodeSpec, start_traffic_manager: TrafficManagerStarter, criteria: bool
-    ) -> None:
+    def __init__(self, stage: Stage, spec: EpisodeSpec, traffic_manager: TrafficManager, criteria: bool) -> None:
         self._stage = stage
         self._spec = spec
-        self._start_traffic_manager = start_traffic_manager
+        self._traffic_manager = traffic_manager
         self._criteria = criteria
         self._undo = contextlib.ExitStack()
+        self._undo.callback(traffic_manager.shut_down)
 
     def set_up(self) -> None:
         from scenarios.official.play import OfficialPlay
@@ -68,10 +97,9 @@ class OfficialScenarioManager:
         random.seed(seed)
         np.random.seed(seed)
         stage.pause_s = _PAUSE_S
-        traffic_manager = self._start_traffic_manager(stage.client, self._spec.seed)
-        self._undo.callback(traffic_manager.shut_down)
+        stage.tick_guard = self._traffic_manager.watching
         with self._ticking_unseen():
-            self._play = OfficialPlay(stage, self._spec.route, traffic_manager.get_port(), self._criteria)
+            self._play = OfficialPlay(stage, self._spec.route, self._traffic_manager.get_port(), self._criteria)
         self._undo.callback(self._play.close)
         stage.actor_manager.flush()
 

@@ -63,10 +63,14 @@ class OfficialRoute(RouteScenario):  # type: ignore[misc]
         ]
 
     def _spawn_ego_vehicle(self) -> carla.Vehicle:
-        """Registers our ego with the official code, which would otherwise spawn its own."""
+        """Registers our ego with the official code, which would otherwise spawn its own.
+
+        Officially two ticks follow the ego's spawning. The episode has made the first, and the second is made here.
+        """
         ego = self._stage.ego.carla_actor
         CarlaDataProvider._carla_actor_pool[self._stage.ego.id] = ego
         CarlaDataProvider.register_actor(ego, self.route[0][0])
+        self.world.tick()
         return ego
 
 

@@ -1,8 +1,9 @@
 """The stage holds all that lives for one attempt and is shared by the scenarios, the traffic and the executor."""
 
+import contextlib
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import carla
 
@@ -48,6 +49,8 @@ class Stage:
         """These entries are still to be added to an agent's `active_scenarios`. An actor stands as `{"actor": id}`."""
         self.pause_s = 0.0
         """At least this time passes from the end of one tick to the next."""
+        self.tick_guard: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+        """Each tick is made inside a block of this function, so that a scenario source can watch for a hang."""
         self._ticked_at = 0.0
         self.ticked_to: int = world.get_snapshot().frame
         """Our last tick made this frame."""
@@ -65,7 +68,8 @@ class Stage:
         rest_s = self._ticked_at + self.pause_s - time.monotonic()
         if rest_s > 0:
             time.sleep(rest_s)
-        frame = int(self.world.tick())
+        with self.tick_guard():
+            frame = int(self.world.tick())
         self._ticked_at = time.monotonic()
         self.foreign_ticks += max(frame - self.ticked_to - 1, 0)
         self.ticked_to = frame

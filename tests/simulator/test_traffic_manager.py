@@ -41,13 +41,14 @@ def main():
         world = client.get_world()
         world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
         manager = start_traffic_manager(client, seed=0, port=PORT)
-        manager.set_hybrid_physics_mode(False)
+        client.get_trafficmanager(PORT).set_hybrid_physics_mode(False)
         cars = [spawn(world, "vehicle.dodge.charger_2020", x, 5.25) for x in (40, 60, 80)]
         for car in cars:
             car.set_autopilot(True, PORT)
         fastest = 0
         for _ in range(2000):
-            world.tick()
+            with manager.watching():
+                world.tick()
             fastest = max(fastest, *(actor.get_velocity().length() for actor in world.get_snapshot()))
         seen |= {"fastest": fastest, "manager reached": is_reached_from_another_host()}
         socket.create_connection(("127.0.0.1", PORT), 5).close()
