@@ -52,6 +52,9 @@ class OfficialPlay:
             self._tree.remove_child(self._route.criteria_tree)
             self._tree.remove_child(self._route.timeout_node)
         GameTime.restart()
+        # A scenario keeps cars out of the bays that it needs, so it must have had its chance to be built.
+        if len(self._route.list_scenarios) + len(self._route.failures) == len(self._route.scenario_configurations):
+            self._build()
 
     def step(self, control: Control) -> Cues:
         """Builds the scenarios that have come near, ticks the tree, and returns what it did."""
@@ -105,8 +108,17 @@ class OfficialPlay:
         CarlaDataProvider.cleanup()
 
     def _build(self) -> None:
-        self._route.build_scenarios(self._stage.ego.carla_actor)
-        self._route.spawn_parked_vehicles(self._stage.ego.carla_actor)
+        """Builds the scenarios that have come near, and parks all the cars that have.
+
+        An official call parks only half of the cars that are due, so the calls are repeated until one parks none.
+        """
+        ego = self._stage.ego.carla_actor
+        while True:
+            parked_before = len(self._route._parked_ids)
+            self._route.build_scenarios(ego)
+            self._route.spawn_parked_vehicles(ego)
+            if len(self._route._parked_ids) == parked_before:
+                return
 
     def _read_blackboard(self) -> None:
         """Adds this tick's switches and scenario events to the cues."""
