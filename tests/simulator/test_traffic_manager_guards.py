@@ -12,6 +12,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import carla
+import psutil
 import pytest
 
 from executor.episode import traffic_manager, traffic_watchdog
@@ -137,6 +138,10 @@ def ask_the_watchdog():
             wait_until(lambda: world.get_snapshot().frame > frame)
             return ticking
 
+        def stands_still():
+            standstill = watchdog._standstill()
+            return standstill is not None and watchdog._lasts(standstill)
+
         tick()
         seen["between ticks"] = watchdog.is_stuck()
 
@@ -148,7 +153,9 @@ def ask_the_watchdog():
         seen["slow manager"] = watchdog.is_stuck()
 
         server.send_signal(signal.SIGSTOP)
+        wait_until(lambda: psutil.Process(server.pid).status() == psutil.STATUS_STOPPED)
         switch("hold_step").value = 0
+        wait_until(stands_still)
         verdict = pool.submit(watchdog.is_stuck)
         wait([verdict], timeout=4 * traffic_watchdog.PATIENCE_S)  # A wrong verdict would have come by then.
         server.send_signal(signal.SIGCONT)
