@@ -19,12 +19,14 @@ class Dialect:
     edition: Edition = UE4
     instance_id_factor: int = 40503
     """An instance image shows an actor's id times this. Only 0.9.16 shows the id itself, and not Unreal's own."""
+    numbers_images_late: bool = False
+    """An image gets the number of the frame on which it is finished, and not of the frame that it shows."""
 
 
 DIALECTS = {
     dialect.version: dialect
     for dialect in (
-        Dialect("0.9.15", episode_state_type=16, first_attribute_code=0),
+        Dialect("0.9.15", episode_state_type=16, first_attribute_code=0, numbers_images_late=True),
         Dialect(
             "0.9.16",
             episode_state_type=17,

@@ -71,9 +71,24 @@ class EpisodeCalls:
     def get_map_data(self) -> str:
         return self._simulation.episode.town.opendrive
 
-    def get_required_files(self, _folder: str) -> Wire:
-        """Returns no files. A client would cache them under real CARLA's paths, and use them with a real server."""
+    def get_required_files(self, folder: str) -> Wire:
+        """Lists the town's files in that folder, which a client then downloads into its cache.
+
+        A town here has its OpenDRIVE file, but none in the folders `Nav` and `TM`.
+        """
+        if folder.strip("/") in ("", "OpenDrive"):
+            return [self._opendrive_file()]
         return []
+
+    def request_file(self, name: str) -> bytes:
+        """Returns the content of a file that `get_required_files` lists."""
+        if name != self._opendrive_file():
+            raise Refusal(f"the loaded town has no file {name}")
+        return self._simulation.episode.town.opendrive.encode()
+
+    def _opendrive_file(self) -> str:
+        """Returns the path of the town's file. It is not CARLA's path, so no client uses it with a real server."""
+        return f"Tachograph/Maps/OpenDrive/{self._simulation.map_name}.xodr"
 
     def query_lights_state(self, _client: str) -> Wire:
         """Returns the street lamps, each as its id, place, intensity, group, colour and whether it is on."""

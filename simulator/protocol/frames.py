@@ -1,12 +1,14 @@
 """Steps the simulation and streams each frame, in the real server's order: collisions, the state, other sensors."""
 
+import functools
 import time
 from collections import deque
 
 import msgpack
 
 from simulator.protocol.outbox import Outbox
-from simulator.protocol.readings import TYPE_IDS, reading
+from simulator.protocol.readings import CAMERAS, TYPE_IDS, reading
+from simulator.protocol.render_thread import RenderThread
 from simulator.protocol.state import StateEncoder
 from simulator.protocol.streams import EPISODE_STREAM, Message, message
 from simulator.protocol.structs import Encoder
@@ -36,11 +38,13 @@ class Frames:
         self._collision_delay = collision_delay
         self._held: deque[tuple[int, int, Message]] = deque()
         """These collision events are still held back, each with its frame and its sensor's stream."""
+        self._render_thread = RenderThread()
         self.begin_episode()
 
     def begin_episode(self) -> None:
         """Starts the streams afresh for a town that has just been loaded."""
         self._state = StateEncoder(self._simulation.episode, self._simulation.episode_id)
+        self._render_thread.finish()
         self.outbox.begin_episode()
         self._quiet_until = time.monotonic() + _QUIET_AFTER_LOAD_S
 
@@ -62,11 +66,28 @@ class Frames:
             messages.append((stream, data))
         state = self._state.encode(simulation.dt)
         self.outbox.post([*messages, (EPISODE_STREAM, self._message(dialect.episode_state_type, Pose(), state))])
+        self._post_readings()
+
+    def _post_readings(self) -> None:
+        """Measures with each subscribed sensor, and posts its reading or leaves it to the render thread."""
+        simulation = self._simulation
+        dialect = self._encoder.dialect
+        self._render_thread.finish()
+        images_lag = simulation.fault is not None and simulation.fault.images_lag
         cameras = Cameras(simulation.episode, dialect.instance_id_factor)
         for sensor in simulation.episode.actors.values():
             if isinstance(sensor, Sensor) and sensor.blueprint.id in TYPE_IDS and self.outbox.is_heard(sensor.id):
                 payload = reading(sensor, simulation, dialect, cameras)
-                self.outbox.post([(sensor.id, self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, payload))])
+                if sensor.blueprint.id in CAMERAS and (dialect.numbers_images_late or images_lag):
+                    self._render_thread.submit(functools.partial(self._post_reading, sensor, payload))
+                else:
+                    self._post_reading(sensor, payload)
+        if not images_lag:
+            self._render_thread.start()
+
+    def _post_reading(self, sensor: Sensor, payload: bytes | memoryview) -> None:
+        """Posts a reading under the number of the current frame."""
+        self.outbox.post([(sensor.id, self._message(TYPE_IDS[sensor.blueprint.id], sensor.pose, payload))])
 
     def _report(self, contact: BodyContact) -> None:
         """Queues a collision event for each collision sensor on either of the two bodies."""

@@ -23,6 +23,8 @@ TYPE_IDS = {
     catalogue.INSTANCE_CAMERA: 15,
 }
 """Each of these sensors has this type id in the header of its messages, by its blueprint."""
+CAMERAS = (catalogue.CAMERA, catalogue.DEPTH_CAMERA, catalogue.SEMANTIC_CAMERA, catalogue.INSTANCE_CAMERA)
+"""The sensors of these blueprints send images."""
 _IMAGE_HEADER = struct.Struct("<IIf")
 """An image begins with its width, its height and its field of view."""
 

@@ -10,7 +10,7 @@ from simulator.world.actors import Vehicle
 from simulator.world.episode import LoadedWorld
 from simulator.world.motion import STEP_UP_M
 
-_FORM = re.compile(r"(exit|freeze)@(boot|load[1-9]\d*)|(exit|freeze|fall|nan)@[1-9]\d*")
+_FORM = re.compile(r"(exit|freeze)@(boot|load[1-9]\d*)|(exit|freeze|fall|nan|lag)@[1-9]\d*")
 """The text that describes a fault must match this pattern."""
 _SEGFAULT_STATUS = 139
 """A shell reports this exit status for a process that a segmentation fault has ended."""
@@ -20,14 +20,17 @@ class Fault:
     """A fault is written `HOW@WHEN`, and strikes once: at boot, in the nth map load, or on the nth frame with a hero.
 
     `exit` ends the server and `freeze` stops it. `fall` drops the hero through the road, and `nan` makes its height
-    NaN.
+    NaN. After `lag`, every image shows the frame before the one whose number it bears.
     """
 
     def __init__(self, text: str) -> None:
         if not _FORM.fullmatch(text):
-            raise Refusal(f"--fail {text}: expected exit or freeze, then @boot, @loadN or @N; or fall@N or nan@N")
+            raise Refusal(
+                f"--fail {text}: expected exit or freeze, then @boot, @loadN or @N; or fall@N, nan@N or lag@N"
+            )
         self._how, self._when = text.split("@")
         self._loads = self._frames = 0
+        self.images_lag = False
 
     def on_load(self) -> None:
         """Counts a map load, of which the first is the boot, and strikes if its time has come."""
@@ -51,6 +54,8 @@ class Fault:
             hero.pose = hero.pose._replace(z=math.nan)
             hero.physics = False
             hero.collides = False
+        elif self._how == "lag":
+            self.images_lag = True
         else:
             self._halt()
 

@@ -43,7 +43,7 @@ class Simulation:
         self.episode_id = 0
         self.settings = Settings()
         self.handling = handling
-        self._fault = fault
+        self.fault = fault
         # Clients remember what an id was, even across a map load, so none is ever used twice.
         self._ids = itertools.count(1)
         self.load(BUNDLED_TOWN)
@@ -55,8 +55,8 @@ class Simulation:
 
     def load(self, name: str) -> None:
         """Replaces the loaded world by a fresh one of the town with that name or asset path."""
-        if self._fault:
-            self._fault.on_load()
+        if self.fault:
+            self.fault.on_load()
         if not self.edition.has_town(name.rpartition("/")[2]):
             raise Refusal(f"map not found: {name}")
         self.episode = LoadedWorld(load_town(self._maps.find(name)), self.edition, self._ids, self.handling)
@@ -68,6 +68,6 @@ class Simulation:
         """Makes one frame, and returns the contacts that occurred in it."""
         self.frame += 1
         contacts = self.episode.step(self.dt, self.settings.tile_stream_distance)
-        if self._fault:
-            self._fault.step(self.episode)
+        if self.fault:
+            self.fault.step(self.episode)
         return contacts
