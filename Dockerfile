@@ -2,6 +2,8 @@
 ARG UE5_IMAGE=carlasim/carla:0.10.0
 
 FROM python:3.10-slim-bookworm AS base
+# Compose runs this as a bare user id, whose home would be /, which it cannot write to.
+ENV HOME=/tmp
 ENV TACHOGRAPH_CACHE=/tmp/tachograph
 WORKDIR /work
 ENTRYPOINT ["tachograph"]

@@ -15,6 +15,9 @@ SIGNAL_LAG_S = 0.3
 A scheduler signals all of a job's processes, and ours need not be the first.
 """
 
+CLIENT_CACHE_PREFIX = "tachograph-carla-cache-"
+"""The name of a temporary folder for the downloads of CARLA's clients begins with this."""
+
 SavedSettings = tuple[dict[str, object], dict[str, object]]
 """The settings and the weather that a server had before we used it."""
 
@@ -27,7 +30,10 @@ class Request(Generic[T]):
 
 @dataclass(frozen=True)
 class Heartbeat:
-    """A worker's message that it is alive, which restarts the deadline of that phase."""
+    """A worker's message that it is alive, which restarts the deadline of that phase.
+
+    An attempt goes from `load` to `tick`, and back to `load` for its closing once the drive has ended.
+    """
 
     phase: Phase
     progress: tuple[int, float] | None
@@ -42,7 +48,9 @@ class Connect(Request[tuple[ServerInfo, SavedSettings]]):
     port: int
     saved: SavedSettings | None
     """The settings that an earlier worker found, if that one could not hand the server back."""
-    stated_release: str | None = None
+    stated_release: str | None
+    cache: Path
+    """The worker's clients download into this empty folder, which is removed when the worker has ended."""
 
 
 @dataclass(frozen=True)

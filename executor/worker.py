@@ -123,8 +123,8 @@ class _Worker:
 
     def _answer(self, request: object) -> object:
         match request:
-            case Connect(host, port, saved, stated_release):
-                self._session = self.held.enter_context(Session(host, port, saved, stated_release))
+            case Connect(host, port, saved, stated_release, cache):
+                self._session = self.held.enter_context(Session(host, port, saved, stated_release, cache))
                 self._is_connected = True
                 return self._session.info, self._session.saved
             case FindProblems():

@@ -201,7 +201,8 @@ def _import_problem(config: RunConfig, error: Raised) -> str:
 
 def _connect(process: AgentProcess, session: Session, within_s: float) -> Mapping[str, object]:
     """Has the agent's process create its client, and returns its versions. Refuses a client of another release."""
-    versions = process.call(Host.connect, *session.address, CLIENT_TIMEOUT_S)(within_s)
+    cache = session.cache.folder_for_new_agent()
+    versions = process.call(Host.connect, *session.address, CLIENT_TIMEOUT_S, str(cache))(within_s)
     if not session.suits(versions["client_version"]):
         raise InputError(
             f"the agent's Python {versions['python_version']} has carla {versions['client_version']}, but the server "

@@ -65,11 +65,14 @@ def drive_attempt(
     """Has an agent drive the task's route once, records that in the task's folder, and returns how it ended.
 
     If `inputs` is given, it raises `RunChanged` when the agent or the town is not the one from which the run's other
-    results came. A failure before there is a scene to record is raised too, and leaves no log.
+    results came. A failure before there is a scene to record is raised too, and leaves no log. If the server fails
+    only after the drive, the log is ended as usual, and `ServerError` is raised because the server must be replaced.
     """
     attempt = _Attempt(task, starter, heartbeat, inputs, make_outputs)
     with make_episode(attempt) as episode:
         attempt.drive(episode)
+    if episode.session.server_is_dead and attempt.end.no_result_reason is None:
+        raise ServerError("the server failed after the drive had ended")
     return attempt.end
 
 
@@ -110,6 +113,9 @@ class _Attempt(EpisodeListener):
             if self._started is None:
                 raise
             reason, failure = _cause(self._blamed(error), episode.session, self._task, self._heartbeat)
+        # The supervisor now lets us finish, even if the server dies. `drive_over` sees whether the run is stopping.
+        with contextlib.suppress(Interrupted):
+            self._heartbeat("load")
         if reason is EndReason.AGENT_CRASHED and not episode.ticks:
             reason = EndReason.AGENT_SETUP_FAILED
         assert self._started is not None
@@ -162,7 +168,12 @@ class _Attempt(EpisodeListener):
             if self._ending is None or self._ticks_written < episode.ticks:
                 return
             reason, failure = self._ending
-            if self.end.no_result_reason is None:
+            if self.end.no_result_reason is None and episode.doubt:
+                reason = EndReason.SIMULATION_CRASHED
+                failure = Failure(
+                    cause=f"the server failed before the last collision events were due, and {episode.doubt}"
+                )
+            elif self.end.no_result_reason is None:
                 for output in self._outputs:
                     output.finish()
                 if self._inputs:
@@ -208,8 +219,8 @@ class _Attempt(EpisodeListener):
         return ServerError(f"another client {error}")
 
     def _keep_official_record(self, episode: Episode, failure: str) -> None:
-        """Writes the record of a checkout's own criteria, if they were run."""
-        if record := episode.scenarios.official_record(failure):
+        """Writes the record of a checkout's own criteria, if they were run and the server lasts for that."""
+        if record := episode.session.clean_up(lambda: episode.scenarios.official_record(failure)):
             write_atomically(self._task.folder / OFFICIAL_FILE, json.dumps(record, indent=2).encode())
 
     @contextlib.contextmanager

@@ -62,7 +62,6 @@ class Annotator:
         props = [box for box in boxes if "affects_ego" in box]
         signals = self._signals.boxes(props, np.array(self._near.ahead[:_POINTS_AHEAD])[:, :2])
         applied = stage.ego.carla_actor.get_control()
-        weather = weather_of(stage.world)
         should_brake = self._is_blocked()
         return {
             "x": x,
@@ -75,13 +74,20 @@ class Annotator:
             **dict(zip(("x_command_near", "y_command_near", "command_near"), near, strict=True)),
             "should_brake": should_brake,
             **dict(zip(("x_target", "y_target", "next_command"), target, strict=True)),
-            "weather": {name: weather[name] for name in _WEATHER},
+            "weather": self._weather(),
             "acceleration": imu[:3],
             "angular_velocity": imu[3:6],
             "bounding_boxes": [*boxes[: len(boxes) - len(props)], *signals, *props],
             "sensors": rig.calibration(Pose(ego["location"], ego["rotation"]).matrix()),
             "only_ap_brake": should_brake and not is_braking(chosen),
         }
+
+    def _weather(self) -> dict[str, float]:
+        """Returns the weather's parameters. There are none under fixed daylight, where the server reports zeros."""
+        if self._stage.engine.fixed_weather:
+            return {}
+        weather = weather_of(self._stage.world)
+        return {name: weather[name] for name in _WEATHER}
 
     def _is_blocked(self) -> bool:
         """Returns whether a vehicle or a walker is straight ahead, so close that the ego could only just stop."""

@@ -17,6 +17,7 @@ ASSUMPTIONS = {
     "light_control": "A light shows the state that it is given, and holds it",
     "stop_volumes": "Each stop sign's trigger volume lies on a lane",
     "sensor_frames": "Camera, lidar, radar and IMU report each frame under its number",
+    "image_content": "An image that we have waited for shows its own tick",
     "gnss": "The server's GNSS has the projection known for its release",
     "compass": "The compass is the yaw plus a quarter turn",
     "weather": "Weather applies, unless the engine's is fixed",

@@ -1,6 +1,7 @@
 """Each function tries one assumption, and returns whether it holds and what was measured."""
 
 import contextlib
+import itertools
 import math
 import queue
 import time
@@ -10,8 +11,11 @@ from typing import Any
 import carla
 
 from executor.conformance.ground import ProvingGround
+from executor.episode.episode import WARM_UP_TICKS
 from executor.episode.session import weather_of
 from executor.sensors.gnss import geolocation
+from executor.sensors.rig import Rig, SensorFault
+from executor.sensors.sensor_rules import DEPTH_CAMERA, checked_sensor
 from recorder import InputError
 from recorder.episode_spec import STEP_S
 from scenarios.catalogue import TYPES
@@ -42,6 +46,16 @@ _SLOPE_M = 50.0
 _LEAST_SLOPE = 0.025
 """A road must fall by this share of its length to count as downhill."""
 _LARGE_MAPS = ("Town12", "Town13", "Town11")
+_SENSOR_TICKS = 20
+"""The sensors are tried on this many ticks."""
+_CAMERA_AHEAD_M = 4.0
+"""A camera that looks down from this far ahead of the ego's centre sees the road, and not the bonnet."""
+_CAMERA_HEIGHTS_M = (1.5, 3.0, 4.5)
+"""That camera is put at each of these heights in turn, so that the depth of the road tells an image's tick."""
+_DEPTH_TOLERANCE_M = 0.7
+"""A depth may be off by this much, which is less than half the step between two heights."""
+_DEPTH_RANGE_M = 1000.0
+"""The largest value of a depth image's 24 bits stands for this distance."""
 
 
 def stepping(ground: ProvingGround) -> Outcome:
@@ -248,9 +262,35 @@ def sensor_frames(ground: ProvingGround) -> Outcome:
     """Tries whether each kind of sensor reports every frame under that frame's number."""
     kinds = "camera.rgb", "lidar.ray_cast", "other.radar", "other.imu"
     arrivals = {kind: ground.listen(f"sensor.{kind}", lambda data: data.frame) for kind in kinds}
-    frames = {ground.tick() for _ in range(20)}
-    lost = {kind: len(frames - set(_drain(found))) for kind, found in arrivals.items()}
-    return not any(lost.values()), "frames lost of 20: " + ", ".join(f"{kind} {n}" for kind, n in lost.items())
+    for _ in range(_SENSOR_TICKS):
+        frame = ground.tick()
+        if silent := [kind for kind, numbers in arrivals.items() if not _arrives(frame, numbers)]:
+            return False, f"{', '.join(silent)} sent nothing for frame {frame} in {_WAIT_S:g} s"
+    return True, f"each reported all of {_SENSOR_TICKS} frames"
+
+
+def image_content(ground: ProvingGround) -> Outcome:
+    """Tries whether the images that a rig delivers show their own tick, with a camera that is moved on each."""
+    pose = {"x": _CAMERA_AHEAD_M, "y": 0, "z": _CAMERA_HEIGHTS_M[-1], "roll": 0, "pitch": -90, "yaw": 0}
+    camera = {"type": DEPTH_CAMERA, "id": "depth", "width": 64, "height": 64, "fov": 30, **pose}
+    stage = ground.stage
+    rig = Rig(ground.ego.carla_actor, [checked_sensor(camera, for_data=True)], list(stage.planner.geo_origin), seed=0)
+    ground.callback(ground.session.clean_up, rig.remove)
+    rig.attach(ground.world)
+    ground.tick(WARM_UP_TICKS)
+    wrong = 0
+    try:
+        rig.await_frame(stage.frame, _WAIT_S)
+        for height_m in itertools.islice(itertools.cycle(_CAMERA_HEIGHTS_M), _SENSOR_TICKS):
+            mount = carla.Transform(carla.Location(_CAMERA_AHEAD_M, 0, height_m), carla.Rotation(pitch=-90))
+            stage.client.apply_batch_sync([carla.command.ApplyTransform(rig.actors["depth"].id, mount)])
+            frame = ground.tick()
+            image = rig.read(frame, stage.time, lambda: stage.road_map, _WAIT_S)["depth"]
+            if abs(_central_depth_m(image) - height_m) > _DEPTH_TOLERANCE_M:
+                wrong += 1
+    except SensorFault as fault:
+        return False, str(fault)
+    return not wrong, f"{wrong} of {_SENSOR_TICKS} images showed another tick than their own"
 
 
 def gnss(ground: ProvingGround) -> Outcome:
@@ -319,6 +359,23 @@ def _drain(arrivals: "queue.SimpleQueue[Any]") -> list[Any]:
     """Returns all that a sensor has sent, after a short wait for what is still on its way."""
     time.sleep(0.5)
     return [arrivals.get() for _ in range(arrivals.qsize())]
+
+
+def _arrives(frame: int, numbers: "queue.SimpleQueue[int]") -> bool:
+    """Waits for a sensor to report that frame, and returns whether it did. Other frames are passed over."""
+    try:
+        while numbers.get(timeout=_WAIT_S) != frame:
+            continue
+    except queue.Empty:
+        return False
+    return True
+
+
+def _central_depth_m(image: Any) -> float:
+    """Returns the depth in the middle of a depth camera's image, whose red is the lowest byte."""
+    height, width, _ = image.shape
+    blue, green, red, _ = image[height // 2, width // 2].tolist()
+    return _DEPTH_RANGE_M * int.from_bytes([blue, green, red], "big") / (2**24 - 1)
 
 
 def _first_reading(ground: ProvingGround, kind: str) -> Any:

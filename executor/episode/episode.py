@@ -12,10 +12,11 @@ from executor.episode.ego import spawn_ego
 from executor.episode.meddling import find_meddling
 from executor.episode.observer import Observation, Observer
 from executor.episode.pending_ticks import PendingTicks
+from executor.episode.recent_contacts import RecentContacts
 from executor.episode.session import Session
 from executor.episode.stopwatch import Stopwatch
 from executor.errors import Meddling, ScenarioError, ServerError, blaming
-from executor.sensors.rig import Rig
+from executor.sensors.rig import Rig, SensorFault
 from executor.sensors.sensor_rules import checked_sensor
 from recorder import Control, EndReason, InputError, TickRecord
 from recorder.episode_spec import EpisodeSpec
@@ -114,6 +115,8 @@ class Episode:
         self.ticks = 0
         """How many ticks of this drive have been given their control."""
         self.sim_time = 0.0
+        self.doubt: str | None = None
+        """If the server failed before the last collision events were due, this says why one may be missing."""
         self._listener = listener or EpisodeListener()
         self._sensors = [checked_sensor(each, for_data=True) for each in sensors]
         self._sensor_period = sensor_period
@@ -133,14 +136,14 @@ class Episode:
         self.close()
         self.ticks = 0
         self.sim_time = 0.0
+        self.doubt = None
         self._build_scene()
+        self._contacts = RecentContacts(self.stage.ego, SETTLING_TICKS)
+        self._on_close.callback(self.session.clean_up, self._rig.remove)
         self._on_close.callback(self._listener.drive_over, self)
         self._listener.scene_built(self)
         self._on_close.callback(self._settle)
-        self._rig.attach(self.stage.world)
-        for _ in range(WARM_UP_TICKS):
-            frame = self.stage.tick()
-            self._rig.catch_up(frame, _WARM_UP_WAIT_S)
+        self._warm_up()
         snapshot = self._step_world()
         self._observe(snapshot)
         self._can_step = True
@@ -220,6 +223,14 @@ class Episode:
         world.reset_all_traffic_lights()
         world.tick()
 
+    def _warm_up(self) -> None:
+        """Attaches the sensors and steps the world until they run. No image is on its way afterwards."""
+        self._rig.attach(self.stage.world)
+        for _ in range(WARM_UP_TICKS):
+            frame = self.stage.tick()
+            self._rig.catch_up(frame, _WARM_UP_WAIT_S)
+        self._await_sensors(frame, is_wanted=False)
+
     def _apply(self, control: Control) -> TickRecord:
         """Plays the scenarios, sends every vehicle's control, and returns the tick's line of the log."""
         stage = self.stage
@@ -255,30 +266,39 @@ class Episode:
     def _observe(self, snapshot: carla.WorldSnapshot) -> None:
         """Reads the new tick into `_observation`, and hands the lines that are complete to the listener."""
         self._listener.world_stepped(snapshot.frame)
-        sensors = self._read_sensors(snapshot.frame) if self.ticks % self._sensor_period == 0 else {}
+        sensors = self._await_sensors(snapshot.frame, is_wanted=self.ticks % self._sensor_period == 0)
         self.stopwatch.lap("sensors")
         ego = self._observer.ego_state(snapshot)
         self.stage.refresh(snapshot, self.sim_time)
         self._observation = self._observer.observe(self.ticks + 1, ego, sensors)
+        self._contacts.add(self._observation)
         self.stopwatch.lap("observe")
         # This comes before the agent is awaited, so that a kill loses no more than this tick and the one before.
         for tick in self._pending.take_all_but(1):
             self._listener.tick_finished(tick)
         self.stopwatch.lap("record")
 
-    def _read_sensors(self, frame: int) -> dict[str, Any]:
+    def _await_sensors(self, frame: int, is_wanted: bool) -> dict[str, Any]:
+        """Waits for the sensors' data of that frame, and returns it if it is wanted.
+
+        Data that is not wanted is awaited too, or CARLA 0.9.15 would give its images the next frame's number.
+        """
         try:
-            return self._rig.read(frame, self.sim_time, lambda: self.stage.road_map, self._sensor_timeout_s)
-        except TimeoutError as error:
+            if is_wanted:
+                return self._rig.read(frame, self.sim_time, lambda: self.stage.road_map, self._sensor_timeout_s)
+            self._rig.await_frame(frame, self._sensor_timeout_s)
+            return {}
+        except SensorFault as error:
             raise ServerError(str(error)) from None
 
     def _settle(self) -> None:
         """Waits for the last collision events, and hands over the ticks that were waiting for them."""
-        self.session.clean_up(self._rig.remove)
+        self.session.clean_up(self._rig.stop)
         self.session.clean_up(self._idle)
         time.sleep(_SETTLING_S)
         for tick in self._pending.take_all_but(0):
             self._listener.tick_finished(tick)
+        self.doubt = self._contacts.unreported(self.stage.ticked_to, self._pending.last_hits)
 
     def _idle(self) -> None:
         """Steps the world through the settling ticks."""

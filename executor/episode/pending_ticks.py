@@ -24,6 +24,8 @@ class PendingTicks:
         self._open: deque[tuple[int, TickRecord, list[Collision]]] = deque()
         """Each tick that is held back, with its frame and its events."""
         self._first_frame = math.inf
+        self.last_hits: dict[int, int] = {}
+        """The frame of the latest event that has arrived for each actor, by its id."""
 
     def on_collision(self, event: carla.CollisionEvent) -> None:
         """Queues an event of the collision sensor. It runs on one of the client library's threads."""
@@ -48,6 +50,7 @@ class PendingTicks:
             event = self._arrivals.get()
             self._early.append(event)
             self._unreported.append(event)
+            self.last_hits[event.actor_id] = event.frame
 
     def take_all_but(self, keep: int) -> list[TickRecord]:
         """Releases all but the last `keep` ticks, with their collision events.

@@ -2,9 +2,12 @@
 
 import traceback
 from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
 
 import carla
 
+from executor.episode.client_cache import ClientCache
 from executor.messages import SavedSettings
 from recorder import InputError
 from recorder.attempt import ServerInfo
@@ -12,6 +15,8 @@ from recorder.episode_spec import STEP_S
 from scenarios.engines import engine_of, release
 from scenarios.planner import Planner
 from scenarios.weather import DEFAULT_WEATHER
+
+T = TypeVar("T")
 
 CLIENT_TIMEOUT_S = 7 * 86400.0
 """The client library's clock runs on while a job is suspended, so the supervisor keeps the deadlines instead."""
@@ -25,15 +30,26 @@ _STREAMING_DISTANCE_M = 650.0
 class Session:
     """A client of one server, which loads its towns and restores its settings and weather at the end."""
 
-    def __init__(self, host: str, port: int, saved: SavedSettings | None = None, stated: str | None = None) -> None:
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        saved: SavedSettings | None = None,
+        stated: str | None = None,
+        cache: Path | None = None,
+    ) -> None:
         """Connects to the server, and refuses one of another release than the installed client's.
 
         `saved` is how an earlier session found the server, if that one could not hand it back. `stated` is the release
-        of a server or client whose version names none.
+        of a server or client whose version names none. `cache` is an empty folder for downloads, by default a temporary
+        one.
         """
         self.address = host, port
         self.client = carla.Client(host, port)
         self.client.set_timeout(CLIENT_TIMEOUT_S)
+        self.cache = ClientCache(cache)
+        # The client ignores a folder whose name ends with a slash, which that of a `Path` never does.
+        self.client.set_files_base_folder(str(self.cache.own_folder))
         server = self.client.get_server_version()
         client = self.client.get_client_version()
         self._stated = stated
@@ -50,7 +66,8 @@ class Session:
         self.saved = saved or _settings_of(self.world)
         self._is_held = False
         self._planners: dict[str, Planner] = {}
-        self._server_is_dead = False
+        self.server_is_dead = False
+        """The server has stopped answering during a `clean_up`."""
         self.engine = engine_of(server, stated).probed(self.world)
         name = self.world.get_spectator().attributes.get("engine", self.engine.name)
         self.info = ServerInfo(engine=name, server_version=server, client_version=client, stated_release=stated)
@@ -73,27 +90,31 @@ class Session:
         """Returns whether a client of that version is of the server's release."""
         return release(client_version, self._stated) == self._release
 
-    def clean_up(self, action: Callable[[], object]) -> None:
-        """Runs an action that tidies up, with a short time-out, and lets none of its errors through.
+    def clean_up(self, action: Callable[[], T]) -> T | None:
+        """Runs an action that tidies up, with a short time-out. It returns the action's result, or None if that fails.
 
         A server that has died must not cost the full time-out again, nor hide the first error.
         """
-        if self._server_is_dead:
-            return
+        if self.server_is_dead:
+            return None
         self.client.set_timeout(_CLEAN_UP_S)
         try:
-            action()
+            return action()
         except RuntimeError:
-            self._server_is_dead = not self._answers()
+            self.server_is_dead = not self._answers()
         except Exception:  # in a scenario's own tidying up; the next load of a town makes that good
             traceback.print_exc()
-        self.client.set_timeout(CLIENT_TIMEOUT_S)
+        finally:
+            self.client.set_timeout(CLIENT_TIMEOUT_S)
+        return None
 
     def ping(self) -> None:
         """Raises if the server has failed.
 
         A real server answers this call on its game thread, unlike that for its version.
         """
+        if self.server_is_dead:
+            raise RuntimeError("the server no longer answers")
         self.world.get_settings()
 
     def _answers(self) -> bool:
@@ -134,7 +155,8 @@ class Session:
         return self._planners[name]
 
     def _apply_settings(self) -> None:
-        settings = self.world.get_settings()
+        """Applies our settings. As officially, all others return to their defaults, whatever an earlier client set."""
+        settings = carla.WorldSettings()
         settings.synchronous_mode = True
         settings.fixed_delta_seconds = STEP_S
         settings.deterministic_ragdolls = True

@@ -5,6 +5,8 @@ import dataclasses
 import functools
 import os
 import shutil
+import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
@@ -14,7 +16,17 @@ from typing import Any, cast
 
 from executor.config import Phase, ServerConfig
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
-from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, Request, SavedSettings, T, Task
+from executor.messages import (
+    CLIENT_CACHE_PREFIX,
+    SIGNAL_LAG_S,
+    Anticipate,
+    Connect,
+    Heartbeat,
+    Request,
+    SavedSettings,
+    T,
+    Task,
+)
 from executor.processes.child import Child, python_command
 from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
@@ -30,6 +42,16 @@ _POLL_S = 0.2
 """A wait for the worker is broken this often, to check the deadline and whether the run is stopping."""
 _GRACE_S = 15.0
 """A worker gets this long to close its log and hand the server back. Slurm allows 30 s."""
+_CLOSING_S = 30.0
+"""After its drive, a worker whose server has gone may be silent for this long. Its calls time out in 10 s."""
+_REMOVE_FOLDER = [
+    sys.executable,
+    "-I",
+    "-S",
+    "-c",
+    "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)",
+]
+"""This command removes the folder that is appended to it."""
 _LATE = {"boot": "the client did not connect", "load": "the town did not load", "tick": "no tick came"}
 """What a message says when each phase's deadline has passed."""
 
@@ -174,7 +196,7 @@ class WorkerHandle:
             self._server = self._source.start(boot)
         if self._worker is None:
             self._start_worker(coming)
-        request = Connect(self._server.host, self._server.port, self._saved, self._config.carla_release)
+        request = Connect(self._server.host, self._server.port, self._saved, self._config.carla_release, self._cache)
         info, self._saved = self._call(request)
         if is_new:
             self._server.verify()
@@ -185,12 +207,16 @@ class WorkerHandle:
         self._traffic_manager_port, leases = lease_ports(1, self._worker_held)
         self._pipe, far_end = Pipe()
         self._worker_held.enter_context(self._pipe)
+        # A worker that is killed can leave a cut-off download, so the next one gets a new folder.
+        self._cache = Path(tempfile.mkdtemp(prefix=CLIENT_CACHE_PREFIX))
+        self._worker_held.callback(shutil.rmtree, self._cache, ignore_errors=True)
         placement = {"CUDA_VISIBLE_DEVICES": ",".join(self._gpus.cuda_devices)} if self._gpus.cuda_devices else {}
         spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
             {**os.environ, **self._source.client_environment(), **placement},
             fds=(far_end.fileno(), *leases, *(self._server.leases if self._server else ())),
             grace_s=_GRACE_S,
+            afterwards=[*_REMOVE_FOLDER, str(self._cache)],  # the reaper does that even if we are killed
         )
         with far_end, self._worker_output.pipe() as output:
             self._worker = Child(spec, output)
@@ -205,13 +231,16 @@ class WorkerHandle:
         self._worker_held.close()
 
     def _call(self, request: Request[T], on_progress: Callable[[int, float], None] | None = None) -> T:
-        """Has the worker answer, and raises what it raises."""
+        """Has the worker answer, and raises what it raises.
+
+        A worker whose server has gone is killed, unless its drive has ended and it is about to write the result.
+        """
         server = self._server
         worker = self._worker
         assert server is not None and worker is not None
         with contextlib.suppress(ConnectionError):  # a dead worker is reported below
             self._pipe.send(request)
-        watched: list[Any] = [self._pipe, server.tripwire, *([server.child.sentinel] if server.child else [])]
+        watched = [self._pipe, *_signs_of_death(server)]
         phase: Phase = "boot" if isinstance(request, Connect) else "load"
         silence = Countdown(self._config.deadline_s(phase))
         while True:
@@ -219,29 +248,54 @@ class WorkerHandle:
             readable = wait(watched, _POLL_S)
             if self._pipe in readable:
                 message = self._receive(worker)
-                if isinstance(message, Exception):
-                    raise message
                 if not isinstance(message, Heartbeat):
                     return cast(T, message)
-                phase = message.phase
-                silence = Countdown(self._config.deadline_s(message.phase))
                 if on_progress and message.progress:
                     on_progress(*message.progress)
+                if phase == "tick" and message.phase == "load":
+                    return cast(T, self._await_closing(server, worker))
+                phase = message.phase
+                silence = Countdown(self._config.deadline_s(message.phase))
             elif readable or silence.is_over():
                 self._check_stop(SIGNAL_LAG_S)
+                if readable and self._pipe.poll():  # the drive may just have ended
+                    continue
                 worker.stop(at_once=True)  # the client would only wait out its time-out
                 if readable:
-                    raise ServerError(f"the server {server.child.fate() if server.child else 'went away'}")
+                    raise _server_gone(server)
                 raise ServerError(f"{_LATE[phase]} within {self._config.deadline_s(phase):g} s (--{phase}-timeout)")
 
+    def _await_closing(self, server: RunningServer, worker: Child) -> object:
+        """Returns the answer of a worker whose drive has ended. It needs no server to write the result."""
+        silent_s = max(self._config.deadline_s("tick"), _CLOSING_S)
+        silence = Countdown(silent_s)
+        without_server = Countdown(_CLOSING_S)
+        while True:
+            self._check_stop()
+            if self._pipe.poll(_POLL_S):
+                message = self._receive(worker)
+                if not isinstance(message, Heartbeat):
+                    return message
+                silence = Countdown(silent_s)
+                without_server = Countdown(_CLOSING_S)
+            elif wait(_signs_of_death(server), 0) and without_server.is_over():
+                worker.stop(at_once=True)
+                raise _server_gone(server)
+            elif silence.is_over():
+                worker.stop(at_once=True)
+                raise ServerError(f"the attempt did not close within {silent_s:g} s (--tick-timeout)")
+
     def _receive(self, worker: Child) -> object:
-        """Returns the worker's next message, and raises `ServerError` if its process has died."""
+        """Returns the worker's next message, or raises it if it is an error. A dead worker is a `ServerError`."""
         try:
-            return self._pipe.recv()
+            message = self._pipe.recv()
         except (EOFError, OSError):
             fate = worker.fate()
             self._worker_output.drain()
             raise ServerError(f"the CARLA client's process {fate}{self._worker_output.last_words()}") from None
+        if isinstance(message, Exception):
+            raise message
+        return message
 
     def _check_stop(self, within_s: float = 0.0) -> None:
         """Raises `Interrupted` if the run is stopping, or begins to within that time."""
@@ -252,3 +306,15 @@ class WorkerHandle:
         """Sends the server's and the worker's output to that attempt's folder, or holds it back for None."""
         self._server_output.file_in(folder and folder / SERVER_LOG)
         self._worker_output.file_in(folder and folder / CLIENT_LOG)
+
+
+def _signs_of_death(server: RunningServer) -> list[Any]:
+    """Returns the connections that turn readable when the server dies."""
+    if server.child:
+        return [server.tripwire, server.child.sentinel]
+    return [server.tripwire]
+
+
+def _server_gone(server: RunningServer) -> ServerError:
+    """Returns the error that says how the server has died."""
+    return ServerError(f"the server {server.child.fate() if server.child else 'went away'}")

@@ -18,6 +18,12 @@ from .waiting import wait_for
 
 _SEMANTIC_POINT = np.dtype([("place", "<f4", 4), ("label", "<u4", 2)])
 """The layout of one point in a semantic lidar's raw data."""
+_QUIET_S = 1.0
+"""When no image has come for this long, none is taken to be on its way. A GPU renders one in milliseconds."""
+
+
+class SensorFault(Exception):
+    """The server has not delivered the sensors' data as it must."""
 
 
 class _Pixels:
@@ -72,6 +78,10 @@ class Rig:
     """The sensors on the ego, and the newest message of each.
 
     The world stands still while the agent works, so no older message is ever needed.
+
+    CARLA 0.9.15 numbers an image when it has been rendered, and does not wait for that. If the world steps meanwhile,
+    the image gets the next frame's number, and the true one follows under the same. So a frame's images count as
+    there only when those of all earlier frames have come too.
     """
 
     def __init__(
@@ -86,6 +96,7 @@ class Rig:
         # The official sensor interface does not wait for the map, so it must be there first.
         self.specs = sorted(specs, key=lambda spec: spec["type"] != OPENDRIVE)
         self.actors: dict[str, carla.Sensor] = {}
+        self._listening: list[carla.Sensor] = []
         self._hero = hero
         self._lend_images = lend_images
         self._geo_origin = geo_origin
@@ -93,10 +104,18 @@ class Rig:
         self._map_read_at = -math.inf
         self._newest: dict[str, Any] = {}
         self._arrival = threading.Condition()
+        self._awaited_frame = 0
+        """No image of this frame, or of an earlier one, is still on its way."""
+        self._image_counts: dict[str, int] = {}
+        """Each camera has sent this many images since `_awaited_frame`."""
+        self._repeating_camera: str | None = None
+        """This camera has sent another image for a frame whose images were taken to be there."""
 
     def attach(self, world: carla.World) -> None:
         """Spawns the sensors that the server provides, and listens to them. The others are computed in `read`."""
         library = world.get_blueprint_library()
+        self._awaited_frame = world.get_snapshot().frame
+        self._image_counts = {spec["id"]: 0 for spec in self.specs if spec["type"] in _CAMERAS}
         for spec in self.specs:
             if spec["type"] not in _ARRAYS:
                 continue
@@ -109,13 +128,21 @@ class Rig:
             actor = world.spawn_actor(blueprint, mount, attach_to=self._hero)
             self.actors[spec["id"]] = actor
             actor.listen(functools.partial(self._on_data, spec["id"]))
+            self._listening.append(actor)
+
+    def stop(self) -> None:
+        """Stops listening, so that the server need not render any more."""
+        while self._listening:
+            actor = self._listening.pop()
+            actor.stop()
 
     def remove(self) -> None:
+        """Stops listening unless that has been done, and destroys the sensors."""
+        self.stop()
         actors = self.actors
         self.actors = {}
         self._newest = {}
         for actor in actors.values():
-            actor.stop()
             actor.destroy()
 
     def catch_up(self, frame: int, wait_s: float) -> None:
@@ -123,16 +150,26 @@ class Rig:
         with self._arrival:
             wait_for(self._arrival, lambda: all(data.frame >= frame for data in self._newest.values()), wait_s)
 
-    def read(self, frame: int, game_time: float, road_map: Callable[[], carla.Map], wait_s: float) -> dict[str, Any]:
-        """Returns each sensor's data of that frame by id, and raises `TimeoutError` if any does not arrive in time."""
+    def await_frame(self, frame: int, wait_s: float) -> dict[str, Any]:
+        """Returns each spawned sensor's message of that frame by id, and raises `SensorFault` if that cannot be had."""
 
         def late() -> list[str]:
             return [name for name in self.actors if name not in self._newest or self._newest[name].frame != frame]
 
         with self._arrival:
             if not wait_for(self._arrival, lambda: not late(), wait_s):
-                raise TimeoutError(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
-            arrived = dict(self._newest)
+                raise SensorFault(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
+            self._await_images(frame)
+            if self._repeating_camera is not None:
+                raise SensorFault(
+                    f"camera {self._repeating_camera} sent a second image for one frame, so an earlier image showed "
+                    "the wrong tick; CARLA 0.9.15 can do that on a GPU that stalls, and 0.9.16 does not"
+                )
+            return dict(self._newest)
+
+    def read(self, frame: int, game_time: float, road_map: Callable[[], carla.Map], wait_s: float) -> dict[str, Any]:
+        """Returns each sensor's data of that frame by id. It raises as `await_frame` does."""
+        arrived = self.await_frame(frame, wait_s)
         values = {}
         for spec in self.specs:
             name = spec["id"]
@@ -152,12 +189,37 @@ class Rig:
                 values[name] = {"opendrive": road_map().to_opendrive()}
         return values
 
+    def _await_images(self, frame: int) -> None:
+        """Waits until each camera has sent an image for every frame up to that one, or until no more come.
+
+        A real server loses a new camera's first images, so the count alone would not do.
+        """
+        due = frame - self._awaited_frame
+        while any(count < due for count in self._image_counts.values()):
+            if not self._await_another_image():
+                break
+        for name, count in self._image_counts.items():
+            if count > due:
+                self._repeating_camera = name
+        self._awaited_frame = frame
+        self._image_counts = dict.fromkeys(self._image_counts, 0)
+
+    def _await_another_image(self) -> bool:
+        """Waits for any camera's next image, and returns whether one came."""
+        before = dict(self._image_counts)
+        return wait_for(self._arrival, lambda: self._image_counts != before, _QUIET_S)
+
     def _on_data(self, name: str, data: Any) -> None:
         """Keeps a sensor's message if it is the newest. It runs on one of the client library's threads."""
         with self._arrival:
-            if name not in self._newest or data.frame > self._newest[name].frame:
+            if name in self._image_counts:
+                if data.frame > self._awaited_frame:
+                    self._image_counts[name] += 1
+                elif data.frame == self._awaited_frame and name in self._newest:
+                    self._repeating_camera = name
+            if name not in self._newest or data.frame >= self._newest[name].frame:
                 self._newest[name] = data
-                self._arrival.notify()
+            self._arrival.notify()
 
 
 def forward_speed(vehicle: carla.Actor) -> Any:

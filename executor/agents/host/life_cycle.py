@@ -58,13 +58,17 @@ class Host:
 
         return {"plan_spacing_m": plan_spacing_m(self._class)}
 
-    def connect(self, host: str, port: int, timeout_s: float) -> Versions:
-        """Creates the agent's client. It does not call the server, which could crash a client of the wrong version."""
+    def connect(self, host: str, port: int, timeout_s: float, cache: str) -> Versions:
+        """Creates the agent's client, which will download a town's files into the folder `cache`.
+
+        It does not call the server, which could crash a client of the wrong version.
+        """
         import carla
 
         self._address = (host, port)
         self._client = carla.Client(host, port)
         self._client.set_timeout(timeout_s)
+        self._client.set_files_base_folder(cache)
         return {"client_version": self._client.get_client_version(), "python_version": platform.python_version()}
 
     def enter(self) -> None:
