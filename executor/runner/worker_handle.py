@@ -5,8 +5,6 @@ import dataclasses
 import functools
 import os
 import shutil
-import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
@@ -16,21 +14,12 @@ from typing import Any, cast
 
 from executor.config import Phase, ServerConfig
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
-from executor.messages import (
-    CLIENT_CACHE_PREFIX,
-    SIGNAL_LAG_S,
-    Anticipate,
-    Connect,
-    Heartbeat,
-    Request,
-    SavedSettings,
-    T,
-    Task,
-)
+from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, Request, SavedSettings, T, Task
 from executor.processes.child import Child, python_command
 from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
+from executor.runner.cache_folders import cache_folder, removal_command
 from executor.servers.gpus import GpuShare
 from executor.servers.leases import lease_ports
 from executor.servers.source import Boot, RunningServer, ServerSource
@@ -44,14 +33,6 @@ _GRACE_S = 15.0
 """A worker gets this long to close its log and hand the server back. Slurm allows 30 s."""
 _CLOSING_S = 30.0
 """After its drive, a worker whose server has gone may be silent for this long. Its calls time out in 10 s."""
-_REMOVE_FOLDER = [
-    sys.executable,
-    "-I",
-    "-S",
-    "-c",
-    "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)",
-]
-"""This command removes the folder that is appended to it."""
 _LATE = {"boot": "the client did not connect", "load": "the town did not load", "tick": "no tick came"}
 """What a message says when each phase's deadline has passed."""
 
@@ -208,15 +189,14 @@ class WorkerHandle:
         self._pipe, far_end = Pipe()
         self._worker_held.enter_context(self._pipe)
         # A worker that is killed can leave a cut-off download, so the next one gets a new folder.
-        self._cache = Path(tempfile.mkdtemp(prefix=CLIENT_CACHE_PREFIX))
-        self._worker_held.callback(shutil.rmtree, self._cache, ignore_errors=True)
+        self._cache = self._worker_held.enter_context(cache_folder())
         placement = {"CUDA_VISIBLE_DEVICES": ",".join(self._gpus.cuda_devices)} if self._gpus.cuda_devices else {}
         spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
             {**os.environ, **self._source.client_environment(), **placement},
             fds=(far_end.fileno(), *leases, *(self._server.leases if self._server else ())),
             grace_s=_GRACE_S,
-            afterwards=[*_REMOVE_FOLDER, str(self._cache)],  # the reaper does that even if we are killed
+            afterwards=removal_command(self._cache),  # the reaper does that even if we are killed
         )
         with far_end, self._worker_output.pipe() as output:
             self._worker = Child(spec, output)

@@ -2,16 +2,22 @@
 
 import os
 import signal
+import tempfile
 
 import pytest
 
 from executor.episode.session import Session
+from executor.runner.cache_folders import cache_folder
 from simulator.maps import BUNDLED_TOWN, MapLibrary, read_map
-from tests.support.agents import PYTHON, SAMPLES
+from tests.support.agents import PYTHON, SAMPLES, before
 from tests.support.commands import started, succeeds, wait_until
 from tests.support.runs import LONG, SHORT, reasons, route_file, run, wait_for_ticks
 
 TOWN_FILE = f"{BUNDLED_TOWN}.xodr"
+USES_ITS_CACHE = """
+from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
+assert CarlaDataProvider.get_client().get_required_files()
+"""
 
 
 @pytest.fixture
@@ -26,7 +32,9 @@ def test_a_run_needs_no_home_that_it_can_write_to_and_leaves_no_files(tmp_path, 
     environment = os.environ | {"HOME": str(tmp_path / "home"), "TMPDIR": str(temporary)}
     environment.pop("CARLA_CACHE_DIR", None)
     routes = route_file(tmp_path, (1, SHORT))
-    succeeds(*run(routes, tmp_path / "run", *PYTHON, agent=SAMPLES / "gps_agent.py", port=port), env=environment)
+    agent = tmp_path / "agent.py"
+    agent.write_text((SAMPLES / "gps_agent.py").read_text() + before("setup", USES_ITS_CACHE))
+    succeeds(*run(routes, tmp_path / "run", *PYTHON, agent=agent, port=port), env=environment)
     assert reasons(tmp_path / "run") == ["goal"]
     assert list(temporary.iterdir()) == []
 
@@ -39,6 +47,18 @@ def test_the_files_are_removed_when_the_supervisor_is_killed(tmp_path, temporary
         assert len(list(temporary.rglob(TOWN_FILE))) == 1
         process.send_signal(signal.SIGKILL)
         wait_until(lambda: not process.family())
+    assert list(temporary.iterdir()) == []
+
+
+def test_a_folder_that_a_killed_run_has_left_is_removed_and_one_in_use_is_not(temporary, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    with cache_folder() as in_use:
+        abandoned = in_use.with_name(f"{in_use.name}-abandoned")
+        abandoned.mkdir()
+        for folder in in_use, abandoned:
+            os.utime(folder, (0, 0))
+        with cache_folder() as new:
+            assert set(temporary.iterdir()) == {in_use, new}
     assert list(temporary.iterdir()) == []
 
 

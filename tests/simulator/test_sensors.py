@@ -29,9 +29,11 @@ def read(world, car):
         sensors.append(world.spawn_actor(blueprint, mount, attach_to=car))
         arrivals = queue.Queue()
         sensors[-1].listen(arrivals.put)
-        numbers = [world.tick() for _ in range(frames)]
-        readings = [arrivals.get(timeout=20) for _ in numbers]
-        assert [reading.frame for reading in readings] == numbers
+        readings = []
+        for _ in range(frames):
+            frame = world.tick()
+            readings.append(arrivals.get(timeout=20))
+            assert readings[-1].frame == frame
         return readings
 
     yield read
