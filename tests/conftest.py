@@ -32,6 +32,7 @@ SLOW = (
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["TACHOGRAPH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["CARLA_CACHE_DIR"] = str(tmp_path_factory.mktemp("carla"))
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,8 @@ class ActorManager:
             self.members.remove(actor)
             if actor in self._cache:
                 del self._cache.by_id[actor.id]
-                actor.carla_actor.destroy()
+                # `Actor.destroy` reads uninitialised memory before an actor's first tick, and may then do nothing.
+                self._client.apply_batch_sync([carla.command.DestroyActor(actor.id)])
 
     def teleport(self, actor: ActorState, spot: Spot) -> None:
         """Moves the actor at once, so that something else can take its place on the same tick."""

@@ -42,7 +42,7 @@ def test_the_overview_keeps_the_agents_failures_apart_from_the_simulators(report
     for title, text in (
         ("bench2drive over 3 routes", "53.33"),
         ("Outcomes of the agent", "Failed - Agent crashed1"),
-        ("Failures of the simulator, and gaps", "Crashes that a retry made good1"),
+        ("Failures of the simulator, and other missing results", "Crashes that a retry made good1"),
     ):
         expect(page.locator(".card", has_text=title)).to_contain_text(text)
     expect(page.locator("#overview .facts")).to_contain_text("embedded 0.9.16")

@@ -129,6 +129,25 @@ def test_a_driver_that_is_held_just_short_of_a_stop_sign_has_stopped_for_it(port
     assert (driver.stops, driver.distance + driver.actor.extent[0]) == ([], approx(10, abs=0.5))
 
 
+def test_a_car_that_is_removed_before_its_first_tick_is_gone(port, tmp_path):
+    others = []
+
+    def script(context):
+        stage = context.stage
+
+        def step(seen):
+            others.extend(stage.actor_cache.others())
+            for ahead in 20, 30, 40:
+                spot = stage.route.spot(stage.progress + ahead)
+                stage.actor_manager.remove(stage.actor_manager.spawn(TRAFFIC_CAR, spot, "other", stage.random("")))
+            return Control(brake=1)
+
+        return step
+
+    drive(port, tmp_path, MID_BLOCK, script, tick_cap=40)
+    assert others == []
+
+
 def test_oncoming_cars_beyond_a_wide_median_drive_past_and_do_not_blink(tmp_path):
     link = '<link><predecessor id="{0}"/><successor id="{0}"/></link>'
     lane = f'<lane id="{{0}}" type="{{1}}">{link}<width sOffset="0" a="{{2}}" b="0" c="0" d="0"/></lane>'.format
