@@ -14,7 +14,7 @@ from executor.conformance.ground import ProvingGround
 from executor.episode.episode import WARM_UP_TICKS
 from executor.episode.session import weather_of
 from executor.sensors.gnss import geolocation
-from executor.sensors.rig import Rig, SensorFault
+from executor.sensors.rig import DeliveryError, Rig
 from executor.sensors.sensor_rules import DEPTH_CAMERA, checked_sensor
 from recorder import InputError
 from recorder.episode_spec import STEP_S
@@ -288,7 +288,7 @@ def image_content(ground: ProvingGround) -> Outcome:
             image = rig.read(frame, stage.time, lambda: stage.road_map, _WAIT_S)["depth"]
             if abs(_central_depth_m(image) - height_m) > _DEPTH_TOLERANCE_M:
                 wrong += 1
-    except SensorFault as fault:
+    except DeliveryError as fault:
         return False, str(fault)
     return not wrong, f"{wrong} of {_SENSOR_TICKS} images showed another tick than their own"
 

@@ -16,7 +16,7 @@ from executor.episode.recent_contacts import RecentContacts
 from executor.episode.session import Session
 from executor.episode.stopwatch import Stopwatch
 from executor.errors import Meddling, ScenarioError, ServerError, blaming
-from executor.sensors.rig import Rig, SensorFault
+from executor.sensors.rig import DeliveryError, Rig
 from executor.sensors.sensor_rules import checked_sensor
 from recorder import Control, EndReason, InputError, TickRecord
 from recorder.episode_spec import EpisodeSpec
@@ -290,7 +290,7 @@ class Episode:
                 return self._rig.read(frame, self.sim_time, lambda: self.stage.road_map, self._sensor_timeout_s)
             self._rig.await_frame(frame, self._sensor_timeout_s)
             return {}
-        except SensorFault as error:
+        except DeliveryError as error:
             raise ServerError(str(error)) from None
 
     def _settle(self) -> None:

@@ -114,6 +114,7 @@ class Observer:
         """Returns the nearest point of a parking lane.
 
         The search for a distant one takes a millisecond, so it is put off while none can be the nearer lane.
+        Meanwhile, the point that was found last is returned.
         """
         if self._parking:
             there, found = self._parking

@@ -83,7 +83,7 @@ class CollectionFolder(RunFolder):
         return run.model_copy(update={"setup": run.setup.model_copy(update={"collection": collection})})
 
     def jobs(self) -> list[RouteJob]:
-        """Returns each route's first drive, and those that have followed from it so far."""
+        """Returns each route's first drive, and one more after each that was not kept, while tries are left."""
         found = []
         for job in super().jobs():
             found.append(job)

@@ -22,7 +22,7 @@ _QUIET_S = 1.0
 """When no image has come for this long, none is taken to be on its way. A GPU renders one in milliseconds."""
 
 
-class SensorFault(Exception):
+class DeliveryError(Exception):
     """The server has not delivered the sensors' data as it must."""
 
 
@@ -151,17 +151,17 @@ class Rig:
             wait_for(self._arrival, lambda: all(data.frame >= frame for data in self._newest.values()), wait_s)
 
     def await_frame(self, frame: int, wait_s: float) -> dict[str, Any]:
-        """Returns each spawned sensor's message of that frame by id, and raises `SensorFault` if that cannot be had."""
+        """Returns each sensor's message of that frame by id, and raises `DeliveryError` if that cannot be had."""
 
         def late() -> list[str]:
             return [name for name in self.actors if name not in self._newest or self._newest[name].frame != frame]
 
         with self._arrival:
             if not wait_for(self._arrival, lambda: not late(), wait_s):
-                raise SensorFault(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
+                raise DeliveryError(f"no data for frame {frame} from {', '.join(map(str, late()))} in {wait_s:g} s")
             self._await_images(frame)
             if self._repeating_camera is not None:
-                raise SensorFault(
+                raise DeliveryError(
                     f"camera {self._repeating_camera} sent a second image for one frame, so an earlier image showed "
                     "the wrong tick; CARLA 0.9.15 can do that on a GPU that stalls, and 0.9.16 does not"
                 )

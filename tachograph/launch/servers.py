@@ -1,4 +1,4 @@
-"""Turns a configuration into servers. It is the one place that knows of the embedded server and of real ones."""
+"""Turns a configuration into servers. Here the executor is given the embedded server as one more kind."""
 
 import os
 from collections.abc import Sequence

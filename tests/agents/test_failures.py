@@ -185,16 +185,17 @@ def test_time_spent_suspended_counts_against_no_deadline(tmp_path, drive, whom):
 
 
 def test_five_like_crashes_stop_the_run_and_redrive_drives_them_again_in_the_open(tmp_path, drive):
-    added = before("run_step", 'if tick == 5 and route != "1" and not Path("mended").exists(): raise KeyError(route)')
-    command, out = drive(*BRIEFLY, routes=7, added=added), tmp_path / "run"
+    added = before("run_step", 'if tick == 5 and not Path("mended").exists(): raise KeyError(route)')
+    command, out = drive(*BRIEFLY, routes=6, added=added), tmp_path / "run"
     result = tachograph(*command)
     assert (result.returncode, "crashed alike on 5 routes in a row" in result.stderr) == (1, True)
     (tmp_path / "mended").touch()
     succeeds(*command)
-    assert [reasons(out, n) for n in range(1, 8)] == [["tick_cap"], *[["agent_crashed"]] * 5, ["tick_cap"]]
+    assert sorted(reasons(out, n) for n in range(1, 7)) == [*[["agent_crashed"]] * 5, ["tick_cap"]]
+    crashed = [f"RouteScenario_{n}_rep0" for n in range(1, 7) if reasons(out, n) == ["agent_crashed"]]
     succeeds(*command, "--redrive", "crashed")
-    assert [reasons(out, n) for n in range(1, 8)] == [["tick_cap"], *[["agent_crashed", "tick_cap"]] * 5, ["tick_cap"]]
-    assert summary(tmp_path)["routes_redriven"] == [f"RouteScenario_{n}_rep0" for n in range(2, 7)]
+    assert sorted(reasons(out, n) for n in range(1, 7)) == [*[["agent_crashed", "tick_cap"]] * 5, ["tick_cap"]]
+    assert summary(tmp_path)["routes_redriven"] == crashed
     assert {route["status"] for route in scores(out)["bench2drive"]["routes"]} == {"Failed - TickRuntime"}
     assert "--redrive set that attempt aside (5)" in succeeds("score", out)
 

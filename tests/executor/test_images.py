@@ -9,7 +9,7 @@ from executor.conformance import assumptions
 from executor.conformance.ground import ProvingGround
 from executor.episode.episode import Episode, EpisodeListener
 from executor.episode.session import Session
-from executor.sensors.rig import Rig, SensorFault
+from executor.sensors.rig import DeliveryError, Rig
 from executor.sensors.sensor_rules import DEPTH_CAMERA, checked_sensor
 from recorder import Control
 from recorder.episode_spec import EpisodeSpec
@@ -106,7 +106,7 @@ def test_a_second_image_for_a_frame_that_has_been_read_is_a_fault(agents_rig):
     rig.read(target.stage.tick(), 0, None, 20)
     rig._on_data("depth_3", arrivals.get(timeout=20))
     witness.stop()
-    with pytest.raises(SensorFault, match="camera depth_3 sent a second image"):
+    with pytest.raises(DeliveryError, match="camera depth_3 sent a second image"):
         rig.read(target.stage.tick(), 0, None, 20)
 
 

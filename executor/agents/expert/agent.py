@@ -195,18 +195,18 @@ class Expert(Agent):
         self._forecaster.watch(actors, stage.time)
         return actors
 
-    def _replan(self, seconds: float) -> tuple[Stretch, SpeedChoice]:
-        """Returns the line and the speed for the next `seconds`, and begins or gives up a manoeuvre on the way."""
+    def _replan(self, elapsed_s: float) -> tuple[Stretch, SpeedChoice]:
+        """Plans the line and the speed anew, `elapsed_s` after the last plan. It may begin or give up a manoeuvre."""
         own = self._stage.ego
         detours = self._detours
         actors = self._watch()
         # Were the ego's patience renewed as it sets off, it would give up the gap that it has just accepted.
-        self._under_way_s = 0.0 if own.speed < CRAWLING_MPS else self._under_way_s + seconds
-        self._standing_s = self._standing_s + seconds if self._under_way_s < _WAIT_FORGOTTEN_S else 0.0
-        manoeuvre = detours.step(actors, seconds)
-        self._awaiting_gap_s = self._awaiting_gap_s + seconds if manoeuvre and manoeuvre.ready else 0.0
+        self._under_way_s = 0.0 if own.speed < CRAWLING_MPS else self._under_way_s + elapsed_s
+        self._standing_s = self._standing_s + elapsed_s if self._under_way_s < _WAIT_FORGOTTEN_S else 0.0
+        manoeuvre = detours.step(actors, elapsed_s)
+        self._awaiting_gap_s = self._awaiting_gap_s + elapsed_s if manoeuvre and manoeuvre.ready else 0.0
         if self._plan is not None:
-            self._plan = self._plan.later(seconds)
+            self._plan = self._plan.later(elapsed_s)
         # A car that stands in traffic far ahead will probably have moved on. There is time to stop if it has not.
         far = max(_HEED_STANDING_CARS_M, 10 + own.speed + own.speed**2 / 7)
         actors = [t for t in actors if t.speed > MOVING_MPS or not t.is_vehicle or t.distance(own) < far]
