@@ -110,7 +110,7 @@ def test_a_task_that_is_pre_empted_or_out_of_time_is_requeued_and_resumes(tmp_pa
     wait_for_ticks(out)
     slurm(*notice.format(job=job).split())
     state = "squeue", "--noheader", f"--jobs={job}", "--states=all", "--format=%T"
-    wait_until(lambda: slurm(*state) not in (["RUNNING"], ["COMPLETING"]), 120)
+    wait_until(lambda: slurm(*state) not in (["RUNNING"], ["SIGNALING"], ["COMPLETING"]), 120)
     assert slurm(*state) == ["PENDING"]
     # Slurm would wait for two minutes. A job that restarts in the second in which it was ended is refused by its node.
     slurm("scontrol", "update", f"JobId={job}", "StartTime=now+3seconds")
