@@ -9,6 +9,7 @@ import signal
 import sys
 import traceback
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from ...error_chain import messages_of
@@ -51,6 +52,9 @@ def serve(fd: int, signals_fd: int, journal: str) -> None:
 def _details(error: BaseException) -> dict[str, Any]:
     """Describes the exception that is being handled, in a form that JSON can hold."""
     frames = traceback.extract_tb(error.__traceback__)
+    # We wrap some calls, such as `open` on Python 3.7. The place is the line that made the call, not our wrapper's.
+    theirs = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    last = (theirs or frames)[-1]
     messages = messages_of(error)
     return {
         "type": type(error).__name__,
@@ -58,6 +62,6 @@ def _details(error: BaseException) -> dict[str, Any]:
         "messages": messages,
         "lack": lack_among(messages),
         "module": error.name if isinstance(error, ModuleNotFoundError) else None,
-        "place": f"{frames[-1].filename}, line {frames[-1].lineno}",
+        "place": f"{last.filename}, line {last.lineno}",
         "traceback": traceback.format_exc(),
     }
