@@ -9,6 +9,8 @@ from recorder.base import LogModel, Text, Vector, Whole
 
 MAX_PROBES = 8
 """A tick records up to this many points of the lane ahead, which the stop sign rule reads."""
+Driver = Literal["recording", "student", "teacher"]
+"""Who drove a tick, in a drive during which the wheel changes hands."""
 
 
 class LightState(str, Enum):
@@ -164,6 +166,8 @@ class TickDetail(LogModel):
     """The agent returned this control."""
     applied_control: Control | None = None
     """This control went to the server."""
+    driver: Driver | None = None
+    """Whose control was requested. It is None if it was that of the run's agent, driving alone."""
     woken: bool = False
     """The ego was given a small velocity, without which this engine ignores the throttle of a resting car."""
     timings_us: Timings | None = None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from executor.episode.observer import Observation
 from recorder import Control, Meta
+from recorder.ticks import Driver
 from scenarios.stage.stage import Stage
 
 
@@ -36,6 +37,9 @@ class Agent(abc.ABC):
 
     interventions: Sequence[str] = ()
     """What the agent has done to the world so far and was allowed to, in a few words each."""
+
+    driver: Driver | None = None
+    """Whose control the last step has returned, if this agent passes the wheel between several drivers."""
 
     def thumbnails(self) -> Mapping[Any, NDArray[np.uint8]]:
         """Returns a small copy of this tick's frame of each camera, by id. It is valid until the world steps again."""

@@ -205,7 +205,7 @@ class _Attempt(EpisodeListener):
             for output in self._outputs:
                 output.add(observation, control)
             stopwatch.lap("record")
-            step = episode.step(control)
+            step = episode.step(control, agent.driver)
             if step.ending:
                 return step.ending
             observation = step.observation

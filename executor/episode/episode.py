@@ -20,7 +20,7 @@ from executor.sensors.rig import DeliveryError, Rig
 from executor.sensors.sensor_rules import checked_sensor
 from recorder import Control, EndReason, InputError, TickRecord
 from recorder.episode_spec import EpisodeSpec
-from recorder.ticks import Collision, ScenarioEvent
+from recorder.ticks import Collision, Driver, ScenarioEvent
 from scenarios.manager import OwnScenarios
 from scenarios.source import ScenarioSource
 from scenarios.stage.convert import map_lane
@@ -149,13 +149,16 @@ class Episode:
         self._can_step = True
         return self._observation
 
-    def step(self, control: Control) -> Step:
-        """Applies the control that answers the last observation, and goes on to the next tick."""
+    def step(self, control: Control, driver: Driver | None = None) -> Step:
+        """Applies the control that answers the last observation, and goes on to the next tick.
+
+        If the wheel changes hands during the drive, `driver` tells the log whose control this is.
+        """
         if not self._can_step:
             raise EpisodeOver("no drive is under way, since it has ended, failed or not begun; call reset()")
         self._can_step = False
         self.stopwatch.lap("agent")
-        tick = self._apply(control)
+        tick = self._apply(control, driver)
         ending = self._limits.step(tick)
         if self._limits.at_goal:
             tick = tick.model_copy(update={"route_completion": 100.0})
@@ -233,7 +236,7 @@ class Episode:
             self._rig.catch_up(frame, _WARM_UP_WAIT_S)
         self._await_sensors(frame, is_wanted=False)
 
-    def _apply(self, control: Control) -> TickRecord:
+    def _apply(self, control: Control, driver: Driver | None) -> TickRecord:
         """Plays the scenarios, sends every vehicle's control, and returns the tick's line of the log."""
         stage = self.stage
         with self._blaming_the_scenarios():
@@ -248,6 +251,7 @@ class Episode:
             "emergency_vehicles": tuple(cues.emergency_vehicles),
             "requested_control": control,
             "applied_control": applied,
+            "driver": driver,
             "woken": woken,
             "timings_us": self.stopwatch.timings(),
         }
