@@ -67,13 +67,13 @@ class Sleeper(AutonomousAgent):
 
 def queued(jobs, seconds):
     """When the last worker finishes."""
-    queue, busy, now = Queue(jobs, WORKERS), [], 0.0
+    queue, busy, now = Queue(jobs), [], 0.0
     while queue or busy:
         while queue and len(busy) < WORKERS:
             with queue.take() as job:
                 heapq.heappush(busy, (now + seconds[job.route.id], job.route.id, job))
         now, route, job = heapq.heappop(busy)
-        queue.note(job, seconds[route])
+        queue.note(job, seconds[route], WORKERS)
     return now
 
 

@@ -22,6 +22,8 @@ BUILT_IN_AGENTS = "blind", "expert"
 """The names that `--agent` takes in place of a file."""
 SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
 """The kinds of sensor that `collect --sensors` chooses from."""
+MOST_WORKERS = 256
+"""One command has at most this many workers."""
 Folder = Annotated[Path, "folder"]
 """The type of an option whose folder must exist. Its value is made absolute."""
 Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER", "DATA"]
@@ -139,7 +141,9 @@ class ServerConfig(Options):
         False, "Let other hosts reach, and command, the servers.", needs="shares_network"
     )
     gpus: str | None = _server_option(None, "As nvidia-smi numbers them, such as 0,1.", "LIST", needs="is_local")
-    workers: int | None = _server_option(None, "Routes to drive at once.  [default: one per GPU]", within=(1, 256))
+    workers: int | None = _server_option(
+        None, "Routes to drive at once.  [default: as many as pay and fit]", within=(1, MOST_WORKERS)
+    )
     timeout: float | None = _failure_option(
         None, "Seconds for each of the next four that is not given.", within=(0.1, 1e6)
     )

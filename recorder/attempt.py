@@ -22,6 +22,8 @@ SERVER_LOG = "server.log"
 OFFICIAL_FILE = "official.json"
 SET_ASIDE_FILE = "set-aside"
 """This file marks an attempt in which the agent crashed, and which `--redrive` is to replace."""
+CROWDED_OUT_FILE = "crowded-out"
+"""This file marks an attempt that failed because the host had no room for so many workers. It counts as cut off."""
 
 AGENT_CONFIG = "agent configuration"
 """Messages and `Setup.agent_traits` call the value of `--agent-config` by this name."""

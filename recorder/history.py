@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recorder.attempt import SET_ASIDE_FILE, End, NoResultReason
+from recorder.attempt import CROWDED_OUT_FILE, SET_ASIDE_FILE, End, NoResultReason
 from recorder.errors import InputError
 from recorder.live import read_live
 from recorder.reader import read_attempt, read_end
@@ -99,4 +99,6 @@ def read_ending(folder: Path) -> Attempt:
         return Attempt(folder, None, NoResultReason.UNFINISHED)
     if (folder / SET_ASIDE_FILE).exists():
         return Attempt(folder, end, NoResultReason.SET_ASIDE)
+    if end.no_result_reason and (folder / CROWDED_OUT_FILE).exists():
+        return Attempt(folder, end, NoResultReason.UNFINISHED)
     return Attempt(folder, end, end.no_result_reason)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from executor.agents.host.life_cycle import Host
 from executor.agents.interface import Agent, AgentContext, AgentStarter
-from executor.agents.process import AgentProcess, Raised, is_out_of_memory
+from executor.agents.process import AgentProcess, Raised, has_lacked_room
 from executor.config import RunConfig
 from executor.episode.observer import Observation
 from executor.episode.session import CLIENT_TIMEOUT_S, Session
@@ -142,7 +142,7 @@ class LeaderboardAgent(Agent):
     def step(self, observation: Observation) -> Control:
         """Waits for the control that `prompt` asked for.
 
-        An agent that runs out of memory after it has driven counts as killed by its host, and not as crashed.
+        An agent that lacks memory, threads or a port after it has driven counts as killed by its host, not as crashed.
         """
         try:
             control, self._logged, self.interventions = self._control(self._config.deadline_s("agent"))
@@ -152,7 +152,7 @@ class LeaderboardAgent(Agent):
             self._has_driven = True
             return Control.model_validate(control)
         except AgentError as error:
-            if self._has_driven and is_out_of_memory(error):
+            if self._has_driven and has_lacked_room(error):
                 raise AgentKilled(*error.args) from None
             raise
         except ValidationError as error:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import select
 import signal
 from collections.abc import Callable, Mapping
@@ -15,6 +14,7 @@ import psutil
 
 from executor.agents.host.life_cycle import Host
 from executor.agents.last_words import LastWords
+from executor.capacity.shortages import SYMPTOMS
 from executor.config import RunConfig
 from executor.errors import AgentError, AgentKilled
 from executor.processes.child import Child
@@ -37,12 +37,6 @@ _SUSPENDED_ALONE_S = 600.0
 """An agent that stays suspended for this long, while the run is not, is taken for killed."""
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGXCPU}
 """These signals come from a user, a scheduler or the kernel, and not from a fault in the agent."""
-_OUT_OF_MEMORY = re.compile(
-    r"out[ _]?of[ _]?memory|MemoryError|STATUS_ALLOC_FAILED|resource_?exhausted|cudaErrorMemoryAllocation"
-    r"|(can't|cannot|failed to) allocate memory",
-    re.IGNORECASE,
-)
-"""Matches a lack of memory, as PyTorch, TensorFlow, JAX, ONNX Runtime and CUDA's libraries word it."""
 
 
 class Raised(AgentError):
@@ -62,8 +56,9 @@ class Raised(AgentError):
         super().__init__(cause, details["traceback"], details["place"], [*details["messages"], *last_words])
 
 
-def is_out_of_memory(error: AgentError) -> bool:
-    return any(map(_OUT_OF_MEMORY.search, error.messages))
+def has_lacked_room(error: AgentError) -> bool:
+    """Returns whether the host had no memory, no thread or no free port for the agent."""
+    return any(symptom.search(message) for symptom in SYMPTOMS.values() for message in error.messages)
 
 
 class AgentProcess:

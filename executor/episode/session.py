@@ -9,6 +9,7 @@ import carla
 
 from executor.episode.client_cache import ClientCache
 from executor.messages import SavedSettings
+from executor.sensors.client import new_client
 from recorder import InputError
 from recorder.attempt import ServerInfo
 from recorder.episode_spec import STEP_S
@@ -45,7 +46,7 @@ class Session:
         one.
         """
         self.address = host, port
-        self.client = carla.Client(host, port)
+        self.client = new_client(host, port)
         self.client.set_timeout(CLIENT_TIMEOUT_S)
         self.cache = ClientCache(cache)
         # The client ignores a folder whose name ends with a slash, which that of a `Path` never does.

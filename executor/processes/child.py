@@ -52,6 +52,8 @@ class Child:
                 start_new_session=True,
             )
         self.sentinel.send(spec)
+        self.pid = self._reaper.pid
+        """The id of the reaper, from which all of the child's processes descend."""
 
     def stop(self, at_once: bool = False) -> None:
         """Ends the child, after its grace or at once, and returns when all its processes are gone."""

@@ -34,6 +34,8 @@ class Preparation:
         self._towns: deque[tuple[list[Route], Future[None]]] = deque()
         self._planners: set[WorkerHandle] = set()
         """The workers whose servers have loaded a town."""
+        self.towns_to_share = 0
+        """So many towns are to be planned besides the leader's first. It is 0 until the leader's server is up."""
         self.is_over = threading.Event()
         """This event is set once the workers can begin to drive."""
 
@@ -62,6 +64,7 @@ class Preparation:
             listener.warn(f"Unsupported, and so neither driven nor scored ({count} of the routes): {reason}")
         towns = [(town, Future[None]()) for town in _by_town([route for route in routes if route.id not in known])]
         self._towns.extend(towns)
+        self.towns_to_share = max(len(towns) - 1, 0)
         facts = worker.ask(CheckCode(Task(config, routes[0], 0, run.setup, folder.path)))
         if facts.reads_active_scenarios and config.bench2drive and not fills_active_scenarios(config.bench2drive):
             listener.warn(

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from executor.processes.lock import Lock
-from recorder.attempt import NoResultReason
+from recorder.attempt import CROWDED_OUT_FILE, NoResultReason
 from recorder.base import encodable
 from recorder.episode_spec import Route
 from recorder.files import write_atomically
 from recorder.history import History
 from recorder.run import ATTEMPTS_FILE, route_name
+from scenarios.town_sizes import size_rank
 from scoring.reading.attempts import judge_route
 from scoring.rules.rule_sets import CORE, RuleSet
 
@@ -59,6 +60,8 @@ class RouteJob:
                 mark = "COUNTS"
             elif attempt.no_result_reason is NoResultReason.SET_ASIDE:
                 mark = "ASIDE"
+            elif (attempt.folder / CROWDED_OUT_FILE).exists():
+                mark = "CROWD"
             else:
                 mark = ""
             lines.append(f"{attempt.folder.name}  {mark:6}  {outcome}\n")
@@ -68,8 +71,7 @@ class RouteJob:
 class Queue:
     """Hands the waiting jobs to this command's workers. A lock keeps other commands off a job that is taken."""
 
-    def __init__(self, waiting: list[RouteJob], workers: int = 1) -> None:
-        self._last_jobs = _LAST_JOBS_PER_WORKER * workers if workers > 1 else 0
+    def __init__(self, waiting: list[RouteJob]) -> None:
         self._seconds: dict[object, list[float]] = defaultdict(list)
         self._waiting = deque(waiting)
         self._locks: dict[Path, Lock] = {}
@@ -79,12 +81,13 @@ class Queue:
         """Returns how many jobs are waiting, including those that other commands are driving."""
         return len(self._waiting)
 
-    def note(self, job: RouteJob, seconds: float) -> None:
+    def note(self, job: RouteJob, seconds: float, workers: int) -> None:
         """Learns how long a job took. The last jobs then go longest first, so that the workers finish together."""
+        last_jobs = _LAST_JOBS_PER_WORKER * workers if workers > 1 else 0
         with self._mutex:
             for trait in _traits(job):
                 self._seconds[trait].append(seconds)
-            if len(self._waiting) <= self._last_jobs < len(self._seconds[None]):
+            if len(self._waiting) <= last_jobs < len(self._seconds[None]):
                 self._waiting = deque(sorted(self._waiting, key=self._expected_length, reverse=True))
 
     def _expected_length(self, job: RouteJob) -> float:
@@ -98,13 +101,13 @@ class Queue:
             self._waiting.appendleft(job)
 
     @contextlib.contextmanager
-    def take(self) -> Iterator[RouteJob | None]:
-        """Holds a job that nobody else is driving for a `with` block, or yields None.
+    def take(self, largest_town_first: bool = False) -> Iterator[RouteJob | None]:
+        """Holds a job that nobody else is driving for a `with` block, or yields None. It goes back if the block fails.
 
-        It goes back if the block fails.
+        `largest_town_first` chooses the job that takes the most memory, so that room can be left for all the others.
         """
         with contextlib.ExitStack() as held:
-            job = self._claim(held)
+            job = self._claim(held, largest_town_first)
             try:
                 yield job
             except BaseException:
@@ -115,20 +118,23 @@ class Queue:
 
     def lock_of(self, job: RouteJob) -> Lock:
         """Returns the job's lock, which is held while the job is taken."""
-        return self._locks.setdefault(job.folder, Lock(job.folder))
+        return self._locks.get(job.folder) or self._locks.setdefault(job.folder, Lock(job.folder))
 
     def is_left_to_others(self) -> bool:
         """Returns whether every waiting job is held by a command that has just been seen to be active."""
         with self._mutex:
             return all(self.lock_of(job).has_active_holder() for job in self._waiting)
 
-    def _claim(self, held: contextlib.ExitStack) -> RouteJob | None:
+    def _claim(self, held: contextlib.ExitStack, largest_town_first: bool) -> RouteJob | None:
         """Locks and returns the first job that is not locked.
 
         The locked ones keep their place, so that one whose holder has died is noticed, and is driven next.
         """
         with self._mutex:
-            for place, job in enumerate(self._waiting):
+            candidates = list(enumerate(self._waiting))
+            if largest_town_first:
+                candidates.sort(key=lambda candidate: -size_rank(candidate[1].route.town))
+            for place, job in candidates:
                 job.folder.mkdir(exist_ok=True)
                 lock = self.lock_of(job)
                 if lock.try_acquire():

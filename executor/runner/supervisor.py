@@ -2,35 +2,28 @@
 
 import contextlib
 import errno
-import functools
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from pathlib import Path
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from executor.config import readable
+from executor.capacity.group import Worker
+from executor.config import MOST_WORKERS, readable
 from executor.errors import Interrupted, ServerError
-from executor.messages import Task
-from executor.processes.lock import LockLost
 from executor.runner.listener import Listener
 from executor.runner.live_files import LiveFiles
+from executor.runner.pool import WorkerPool
 from executor.runner.preparation import Preparation
 from executor.runner.progress import RunProgress
 from executor.runner.queue import Queue, RouteJob
-from executor.runner.repeated_failures import RepeatedFailures
 from executor.runner.run_folder import RunFolder
-from executor.runner.worker_handle import WorkerHandle
-from executor.servers.launched import with_gpus
+from executor.runner.settling import Settler
 from executor.servers.source import ServerSource
 from recorder import InputError
-from recorder.attempt import END_FILE, NoResultReason
-from recorder.files import require_space
-from recorder.run import Run, next_attempt
-from recorder.wall_time import write_wall_time
+from recorder.live import REFRESH_S
 
 _POLL_S = 0.2
-"""The listener is polled this often while the workers drive."""
+"""The listener is polled this often while the workers drive, and further workers are started as often."""
 _OTHERS_POLL_S = 1.0
 """A worker looks this often for a free route, while other commands hold all that are left."""
 _RESUME = "the same command resumes the run"
@@ -51,32 +44,30 @@ def run_routes(
         _announce(folder, waiting, progress, listener)
         return
     stop = threading.Event()
-    config = folder.config
-    places = with_gpus(sources, config.gpus)[: len(waiting)]
+    pool = WorkerPool(folder.config, sources, stop, listener.warn)
+    preparation = Preparation(folder, progress, listener, stop)
     try:
         with contextlib.ExitStack() as stack:
             live_files = stack.enter_context(LiveFiles(folder.path))
-            workers = [stack.enter_context(WorkerHandle(*place, config, stop, listener.warn)) for place in places]
-            preparation = Preparation(folder, progress, listener, stop)
-            pool = _WorkerThreads(folder, preparation, progress, live_files, listener, stop, len(workers) > 1)
-            threads = stack.enter_context(ThreadPoolExecutor(len(workers)))
+            (leader,) = pool.hire(1)
+            handle = stack.enter_context(pool.handles[leader])
+            threads = stack.enter_context(_WorkerThreads(folder, pool, preparation, progress, listener, stop))
             stack.callback(stop.set)
             stack.callback(listener.stopping)
-            running = {threads.submit(pool.work, worker) for worker in workers[1:]}
-            run = preparation.lead(workers[0], waiting)
-            supported = _announce(folder, waiting, progress, listener)
-            pool.begin(run, Queue(supported, len(workers)))
-            running.add(threads.submit(pool.work, workers[0]))
-            while running:
-                finished, running = wait(running, _POLL_S, FIRST_EXCEPTION)
+            staffing = threads.start(len(waiting))
+            run = preparation.lead(handle, waiting)
+            queue = Queue(_announce(folder, waiting, progress, listener))
+            threads.begin(leader, queue, Settler(folder, run, queue, pool, progress, live_files, listener))
+            is_over = False
+            while not is_over:
+                is_over = bool(wait([staffing], _POLL_S).done)
                 listener.poll()
-                for work in finished:
-                    work.result()
+            staffing.result()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise InputError(f"{readable(folder.path)}: the disk is full; with more space, {_RESUME}") from None
-    pool.report()
+    threads.report()
 
 
 def _announce(folder: RunFolder, waiting: list[RouteJob], progress: RunProgress, listener: Listener) -> list[RouteJob]:
@@ -88,131 +79,109 @@ def _announce(folder: RunFolder, waiting: list[RouteJob], progress: RunProgress,
 
 
 class _WorkerThreads:
-    """The loop that each worker's thread runs, and the state that those threads share."""
+    """A thread for each worker, and one that starts those as the pool hires workers."""
 
     def __init__(
         self,
         folder: RunFolder,
+        pool: WorkerPool,
         preparation: Preparation,
         progress: RunProgress,
-        live_files: LiveFiles,
         listener: Listener,
         stop: threading.Event,
-        several: bool,
     ) -> None:
         self._folder = folder
+        self._pool = pool
         self._preparation = preparation
         self._progress = progress
         self._listener = listener
         self._stop = stop
-        self._several = several
-        self._repeated_failures = RepeatedFailures()
-        self._live_files = live_files
+        self._threads = ThreadPoolExecutor(MOST_WORKERS + 1)
         self._failures: list[ServerError] = []
 
-    def begin(self, run: Run, queue: Queue) -> None:
-        """Lets the workers begin to drive."""
-        self._run = run
+    def __enter__(self) -> "_WorkerThreads":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown()
+        if self._preparation.is_over.is_set():
+            self._pool.write(self._folder.path, bool(self._queue))
+
+    def start(self, jobs: int) -> Future[None]:
+        """Begins to start workers, no more than there are jobs. The future ends with the last, or with an error."""
+        return self._threads.submit(self._staff, jobs)
+
+    def begin(self, leader: Worker, queue: Queue, settler: Settler) -> None:
+        """Lets the workers begin to drive, among them the one that has led the preparation."""
+        self._leader = leader
         self._queue = queue
+        self._settler = settler
         self._preparation.is_over.set()
-
-    def work(self, worker: WorkerHandle) -> None:
-        """Drives jobs on that worker until none is left.
-
-        One that cannot get a server leaves the routes to the others.
-        """
-        try:
-            with worker:
-                if not self._preparation.is_over.is_set():
-                    self._preparation.assist(worker)
-                while self._queue and not self._stop.is_set() and not self._progress.decision:
-                    if self._drive_next(worker):
-                        continue
-                    if self._folder.config.slurm and self._queue.is_left_to_others():
-                        return
-                    worker.close()
-                    self._stop.wait(_OTHERS_POLL_S)
-        except ServerError as error:
-            self._failures.append(error)
-            if self._several:
-                self._listener.warn(f"A worker gives up: {error}")
-        except Interrupted:
-            return
 
     def report(self) -> None:
         """Raises the last worker's `ServerError` if routes are left because the workers gave up."""
         if self._queue and self._failures and not self._progress.decision:
             raise ServerError(f"{self._failures[-1]}; {_RESUME}")
 
-    def _drive_next(self, worker: WorkerHandle) -> bool:
-        """Settles the first job that nobody else holds, and returns whether there was one.
+    def _staff(self, jobs: int) -> None:
+        """Starts a thread for each worker that the pool hires, until none is at work. It raises what they raise."""
+        pool = self._pool
+        running = self._staff_the_preparation(jobs)
+        if self._stop.is_set():
+            return
+        running.add(self._threads.submit(self._work, self._leader))
+        written_at = 0.0
+        while running and not self._stop.is_set():
+            finished, running = wait(running, _POLL_S, FIRST_COMPLETED)
+            for work in finished:
+                work.result()
+            pool.measure()
+            if self._has_routes_to_give():
+                idle = sum(not worker.has_attempt for worker in pool.handles.copy() if not worker.is_leaving)
+                hired = pool.hire(min(len(self._queue) - idle, MOST_WORKERS - len(running)))
+                running |= {self._threads.submit(self._work, worker) for worker in hired}
+            if time.monotonic() > written_at + REFRESH_S:
+                written_at = time.monotonic()
+                pool.write(self._folder.path, bool(self._queue))
 
-        A job that another command takes over meanwhile goes back into the queue, as one of that command's.
+    def _staff_the_preparation(self, jobs: int) -> set[Future[None]]:
+        """Starts the workers that boot and plan beside the leader, and returns their threads once driving can begin."""
+        running: set[Future[None]] = set()
+        while not self._stop.is_set():
+            hired = self._pool.hire(jobs - 1 - len(running))
+            hired += self._pool.hire(self._preparation.towns_to_share - len(running) - len(hired), is_planning=True)
+            running |= {self._threads.submit(self._work, worker) for worker in hired}
+            if self._preparation.is_over.wait(_POLL_S):
+                break
+            self._pool.measure()
+        return running
+
+    def _has_routes_to_give(self) -> bool:
+        """Returns whether a worker of this command may still get a route."""
+        if not self._queue or self._stop.is_set() or self._progress.decision:
+            return False
+        return not (self._folder.config.slurm and self._queue.is_left_to_others())
+
+    def _work(self, worker: Worker) -> None:
+        """Drives jobs on that worker until none is left, or it is one too many.
+
+        One that cannot get a server leaves the routes to the others.
         """
+        handle = self._pool.handles[worker]
+        controller = self._pool.controller
         try:
-            with self._queue.take() as job:
-                if job is None:
-                    return False
-                with self._live_files.driving(job.folder, worker.gpu), self._queue.lock_of(job).explaining_errors():
-                    self._settle(worker, job)
-        except LockLost as loss:
-            assert job is not None
-            self._listener.warn(f"{job.name}: {loss}")
-        return True
-
-    def _advance(self, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
-        """Passes an attempt's progress on to its live file and to the listener. It ends one whose route was lost."""
-        self._queue.lock_of(job).check()
-        self._live_files.advance(attempt, tick, completion)
-        self._listener.driving(job, completion)
-
-    def _settle(self, worker: WorkerHandle, job: RouteJob) -> None:
-        """Drives until there is a result, the retries are spent, or something fails that would fail again."""
-        end = None
-        setup = self._run.setup
-        taken = time.monotonic()
-        lost_s = 0.0
-        lock = self._queue.lock_of(job)
-        self._folder.tidy(job)
-        while (
-            end is None or end.no_result_reason not in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT)
-        ) and job.is_open():
-            require_space(job.folder)
-            lock.check()
-            task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
-            self._live_files.begin(task.folder)
-            began = time.monotonic()
-            with worker.readying(task) as server:
-                if (server.engine, server.server_version) != (setup.server.engine, setup.server.server_version):
-                    raise ServerError(f"the server is now {server.engine} {server.server_version}, unlike the run's")
-                self._folder.check_unchanged(self._run)
-                lock.check()
-            booted = time.monotonic()
-            self._listener.driving(job, 0.0)
-            try:
-                end = worker.drive(task, functools.partial(self._advance, job, task.folder))
-            finally:
-                with contextlib.suppress(OSError):
-                    job.list_attempts()
-            lock.check()
-            self._folder.tidy(job)
-            if end.no_result_reason is None:
-                phases = {
-                    "booting": booted - began,
-                    "loading and closing": max(time.monotonic() - booted - end.wall_time, 0.0),
-                    "driving": end.wall_time,
-                    "lost attempts": lost_s,
-                }
-                write_wall_time(task.folder, phases)
-            lost_s += time.monotonic() - began
-            if end.cause or end.no_result_reason:
-                cause = end.cause or "the worker was stopped"
-                self._listener.warn(f"{job.name}: {cause} (see {readable(task.folder / END_FILE)})")
-        if another := self._folder.follow_up(job):
-            self._queue.put_first(another)
-            self._listener.one_more()
-        self._progress.update()
-        self._listener.settled(job, end)
-        if end:
-            self._queue.note(job, time.monotonic() - taken)
-            self._repeated_failures.add(end, task.folder)
+            if not self._preparation.is_over.is_set():
+                self._preparation.assist(handle)
+            while self._has_routes_to_give() and not controller.dismisses(worker):
+                if not self._settler.settle_next(worker) and self._has_routes_to_give():
+                    handle.close()
+                    self._stop.wait(_OTHERS_POLL_S)
+        except ServerError as error:
+            self._failures.append(error)
+            controller.gives_up(worker)
+            if len(self._pool.handles) > 1 or len(self._failures) > 1:
+                self._listener.warn(f"A worker gives up: {error}")
+        except Interrupted:
+            return
+        finally:
+            self._pool.release(worker)

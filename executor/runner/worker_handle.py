@@ -6,12 +6,15 @@ import functools
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, cast
 
+from executor.capacity.ports import listens_on_a_fixed_port
+from executor.capacity.stagger import Stagger
 from executor.config import Phase, ServerConfig
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
 from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, Request, SavedSettings, T, Task
@@ -47,7 +50,12 @@ class WorkerHandle:
         config: ServerConfig,
         stop: threading.Event,
         warn: Callable[[str], None],
+        thread_caps: Mapping[str, str] | None = None,
+        stagger: Stagger | None = None,
     ) -> None:
+        """Starts nothing yet. `thread_caps` are variables for the worker and its agent, and `stagger` is its GPU's."""
+        self._thread_caps = thread_caps or {}
+        self._stagger = stagger or Stagger()
         self._source = source
         self._gpus = gpus
         self._config = config
@@ -74,6 +82,17 @@ class WorkerHandle:
         server = self._gpus.server
         return str(server.number) if server else ",".join(self._gpus.cuda_devices) or None
 
+    def pids(self) -> set[int]:
+        """Returns the ids of the processes from which the server, the worker and its agent descend."""
+        server = self._server
+        children = self._worker, server.child if server else None
+        return {child.pid for child in children if child} | set(server.outside_pids if server else ())
+
+    def listens_on_a_fixed_port(self) -> bool:
+        """Returns whether the agent, or anything else that the worker has started, does so now."""
+        assert self._worker is not None
+        return listens_on_a_fixed_port(self._worker.processes(), self._traffic_manager_port)
+
     def close(self) -> None:
         """Ends the worker and its server. The next request starts new ones."""
         self._server = None
@@ -88,7 +107,8 @@ class WorkerHandle:
         tries = tries or self._source.boot_tries
         while self._worker is None:
             try:
-                self._connect(coming)
+                with self._turn_to_boot():
+                    self._connect(coming)
             except ServerError as error:
                 self.close()
                 self._check_stop(SIGNAL_LAG_S)
@@ -160,6 +180,16 @@ class WorkerHandle:
             end = seal(task.folder, reason, failure)
         return end
 
+    @contextlib.contextmanager
+    def _turn_to_boot(self) -> Iterator[None]:
+        """Waits until a server may boot on this GPU, if one has to, and holds that turn for a `with` block."""
+        while self._server is None and not self._stagger.admits(self, time.monotonic()):
+            self._check_stop(_POLL_S)
+        try:
+            yield
+        finally:
+            self._stagger.booted(self)
+
     def _connect(self, coming: Task | None) -> None:
         """Starts the server and the worker, each if it is missing, and connects the two."""
         is_new = self._server is None
@@ -193,7 +223,7 @@ class WorkerHandle:
         placement = {"CUDA_VISIBLE_DEVICES": ",".join(self._gpus.cuda_devices)} if self._gpus.cuda_devices else {}
         spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
-            {**os.environ, **self._source.client_environment(), **placement},
+            {**os.environ, **self._thread_caps, **self._source.client_environment(), **placement},
             fds=(far_end.fileno(), *leases, *(self._server.leases if self._server else ())),
             grace_s=_GRACE_S,
             afterwards=removal_command(self._cache),  # the reaper does that even if we are killed

@@ -1,6 +1,7 @@
 """Servers in Docker containers."""
 
 import contextlib
+import dataclasses
 import functools
 import os
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from executor.processes.relay import LOOPBACK
 from executor.servers.container import Container
 from executor.servers.gpus import Gpu, allotted_gpus, nvidia_gpus
 from executor.servers.launched import client_ports
+from executor.servers.source import Boot, RunningServer
 from executor.servers.tools import output_of
 from recorder import InputError
 
@@ -39,6 +41,11 @@ class DockerImage(Container):
         return ProcessSpec(
             [*command, *self.launch(port, gpu, "/tmp")], afterwards=["docker", "rm", "--force", container]
         )
+
+    def start(self, boot: Boot) -> RunningServer:
+        server = super().start(boot)
+        assert server.child is not None
+        return dataclasses.replace(server, outside_pids=frozenset(self.pids(server.child, server.port)))
 
     def holds(self, child: Child, port: int) -> bool:
         """Returns True, since Docker's own processes listen, and it refuses to start if the port is taken."""

@@ -1,4 +1,4 @@
-"""Tells by its memory on which GPU a server renders."""
+"""Reads the GPUs' memory, and tells by it on which GPU a server renders."""
 
 from dataclasses import dataclass
 
@@ -20,9 +20,13 @@ With a town loaded, Unreal holds gigabytes on the GPU that renders, and a few Mi
 class GpuMemory:
     """How much of one GPU's memory is in use, in all and by each process."""
 
+    uuid: str
     used_mib: int | None
     """The memory in use, or None where the driver does not tell."""
+    free_mib: int | None
     mib_by_pid: list[tuple[str, int]]
+    is_computing: bool
+    """Whether a process is seen to compute there, and not only to draw."""
 
 
 def gpu_memory() -> list[GpuMemory]:
@@ -34,8 +38,11 @@ def gpu_memory() -> list[GpuMemory]:
         return []
     return [
         GpuMemory(
+            card.findtext("uuid", ""),
             _mib(card.findtext("fb_memory_usage/used")),
+            _mib(card.findtext("fb_memory_usage/free")),
             [(each.findtext("pid", ""), _mib(each.findtext("used_memory")) or 0) for each in card.iter("process_info")],
+            any(each.findtext("type") == "C" for each in card.iter("process_info")),
         )
         for card in cards
     ]

@@ -32,6 +32,8 @@ EXPOSURE = "anyone who can reach this host can command its CARLA servers"
 
 _POLL_S = 0.05
 """A booting server is tried this often."""
+_THREAD_CAPS = "-RPCThreads=4", "-StreamingThreads=4", "-SecondaryThreads=4"
+"""Without these flags, CARLA starts a thread for each core of the host, whatever its share of them."""
 
 
 class Launched(ServerSource):
@@ -83,10 +85,15 @@ class Unreal(Launched):
 
     in_container = False
 
+    @property
+    def renders(self) -> bool:
+        """Whether the servers use a GPU, which the flag `-nullrhi` keeps them from."""
+        return "-nullrhi" not in map(str.lower, self.arguments)
+
     def start(self, boot: Boot) -> RunningServer:
         """Launches a server whose `verify` checks that it renders on its GPU."""
         gpu = boot.gpu
-        if gpu is None or "-nullrhi" in map(str.lower, self.arguments):  # that flag turns rendering off
+        if gpu is None or not self.renders:
             return super().start(boot)
         # Later boots use the same adapter, while other workers' servers come and go and blur the GPU's total.
         before = gpu_memory() if boot.is_first else None
@@ -103,9 +110,9 @@ class Unreal(Launched):
         return {process.pid for process in child.processes()}
 
     def flags(self, port: int, gpu: Gpu | None) -> list[str]:
-        """Returns the arguments for CARLA's script."""
+        """Returns the arguments for CARLA's script. Unreal takes the first of two values, so the user's threads win."""
         adapter = [f"-graphicsadapter={gpu.adapter}"] if gpu and gpu.adapter is not None else []
-        return ["-RenderOffScreen", "-nosound", f"-carla-rpc-port={port}", *adapter, *self.arguments]
+        return ["-RenderOffScreen", "-nosound", f"-carla-rpc-port={port}", *adapter, *self.arguments, *_THREAD_CAPS]
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ class RunningServer:
     """File descriptors for a client's process to inherit."""
     verify: Callable[[], None] = lambda: None
     """Raises if the server is not on its GPU. That shows only once a client has got the world, and it renders."""
+    outside_pids: frozenset[int] = frozenset()
+    """The ids of the server's processes that do not descend from `child`, as in a Docker container."""
 
 
 @dataclass(frozen=True)

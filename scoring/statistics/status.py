@@ -18,6 +18,7 @@ from scoring.reading.load import evaluate
 from scoring.rules.score import GlobalScores, mean_scores
 from scoring.statistics.estimate import Estimate, estimate_of
 from scoring.statistics.summary import route_means
+from scoring.statistics.throughput import Throughput, read_throughput
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Status:
     """What all workers together have spent on the routes that are done, by what it went to."""
     seconds_left: float | None = None
     """The rest takes this long with as many workers as are driving now, or with one if none is."""
+    throughput: Throughput | None = None
 
 
 def scores_so_far(evaluation: Evaluation, rules: str) -> GlobalScores | None:
@@ -95,6 +97,7 @@ def read_status(folder: Path) -> Status:
         status.driving_score = so_far.driving_score
         status.success_rate = so_far.success_rate
     status.estimate = estimate_of(evaluation, rules.name)
+    status.throughput = read_throughput(folder)
     _add_times(status, evaluation)
     return status
 

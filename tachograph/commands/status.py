@@ -16,6 +16,7 @@ from recorder.live import REFRESH_S
 from scoring.statistics.status import Status, read_status
 from tachograph.display.scores import estimate_note
 from tachograph.display.terminal import plain, show, table
+from tachograph.display.throughput import throughput_facts
 
 
 def status(run: Path, watch: bool, as_json: bool) -> None:
@@ -52,6 +53,8 @@ def _parts(found: Status) -> Iterator[Table | str]:
         yield f"Marks: {', '.join(found.marks)}"
     if found.estimate:
         yield estimate_note(found.rules, found.estimate)
+    if found.throughput:
+        yield from (f"{label}: {text}" for label, text in throughput_facts(found.throughput).items())
     if whole := sum(found.wall_seconds.values()):
         shares = ", ".join(f"{100 * spent / whole:.0f} % {phase}" for phase, spent in found.wall_seconds.items())
         yield f"The workers' {_duration(whole)} went to: {shares}"

@@ -34,7 +34,7 @@ class Embedded(Launched):
 
 
 def server_sources(config: ServerConfig) -> Sequence[ServerSource]:
-    """Returns where each worker gets its server from, so there are as many items as workers."""
+    """Returns where each worker gets its server from. If their number is left free, there is one item for each GPU."""
     if config.server:
         return [*dict.fromkeys(map(Borrowed.parse, config.server))][: config.workers]
     source: ServerSource

@@ -1,8 +1,6 @@
 """`run --slurm` submits a job array, each of whose tasks is an ordinary run on the shared folder."""
 
 import contextlib
-import copy
-import dataclasses
 import functools
 import io
 import pickle
@@ -24,6 +22,7 @@ from tachograph.display.errors import reporting_errors
 from tachograph.display.progress import ProgressDisplay
 from tachograph.launch.local import drive_here
 from tachograph.launch.servers import server_sources
+from tachograph.launch.slurm_resources import task_resources
 from tachograph.launch.slurm_task import ArrayTask
 
 _LOGS_FOLDER = "slurm"
@@ -31,14 +30,6 @@ _MOST_REQUEUES = 1000
 """submitit requeues a task that runs out of time at most this often."""
 _WARNING_S = 90
 """Slurm signals a task this long before its time runs out."""
-_WORKER_CPUS = 8
-"""A worker with an Unreal server and a learned agent asks for this many cores."""
-_WORKER_MEMORY_GIB = 48
-"""A worker with an Unreal server and a learned agent asks for this much memory."""
-_EMBEDDED_WORKER_CPUS = 1
-"""A worker with the embedded server asks for this many cores."""
-_EMBEDDED_WORKER_MEMORY_GIB = 3
-"""A worker with the embedded server asks for this much memory."""
 
 
 def _drive_task(folder: RunFolder) -> None:
@@ -67,16 +58,14 @@ def _requeue_if_pre_empted() -> None:
 
 def check(config: RunConfig) -> None:
     """Refuses a host without Slurm, and options that Slurm cannot take."""
-    _parameters(_for_tasks(config))
+    _parameters(config)
 
 
 def submit(folder: RunFolder, progress: RunProgress, warn: Callable[[str], None]) -> str | None:
     """Submits the run's open routes as a job array, and returns its id, or None if there is nothing to drive."""
     progress.update()
-    config = _for_tasks(folder.config)
+    config = folder.config
     parameters = _parameters(config)
-    folder = copy.copy(folder)
-    folder.config = config
     waiting = folder.open_jobs()
     if not waiting or progress.decision:
         return None
@@ -105,24 +94,15 @@ def _warn_of_this_host(config: RunConfig, routes: int, warn: Callable[[str], Non
             warn(f"Warning: {finding.text}")
 
 
-def _for_tasks(config: RunConfig) -> RunConfig:
-    """Returns the configuration with the GPUs and workers of one task."""
+def _parameters(config: RunConfig) -> dict[str, Any]:
+    """Returns submitit's parameters for one task. `--slurm-option` overrides the cores and memory chosen here."""
     if shutil.which("sbatch") is None or shutil.which("srun") is None:
         raise InputError("--slurm needs sbatch and srun; give the command on a login node")
     gpus = config.slurm_gpus or ("0" if config.embedded else "1")
-    match = re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)
-    if not match:
+    gpu_count = re.fullmatch(r"(?:[^\s,]+:)?(\d{1,3})", gpus)
+    if not gpu_count:
         raise ConfigError(f"--slurm-gpus {gpus}: expected [TYPE:]N, such as 2 or a100:2")
-    workers = config.workers or int(match[1]) or 1
-    return dataclasses.replace(config, workers=workers, slurm_gpus=gpus)
-
-
-def _parameters(config: RunConfig) -> dict[str, Any]:
-    """Returns submitit's parameters for one task. `--slurm-option` overrides the cores and memory chosen here."""
-    gpus = config.slurm_gpus
-    workers = len(server_sources(config))
-    cpus = _EMBEDDED_WORKER_CPUS if config.embedded else _WORKER_CPUS
-    memory_gib = _EMBEDDED_WORKER_MEMORY_GIB if config.embedded else _WORKER_MEMORY_GIB
+    server_sources(config)  # refuses a folder without maps
     sbatch: dict[str, object] = {"time": config.slurm_time}
     if gpus != "0":
         sbatch["gres"] = f"gpu:{gpus}"
@@ -133,10 +113,11 @@ def _parameters(config: RunConfig) -> dict[str, Any]:
         if not match:
             raise ConfigError(f"--slurm-option {option}: expected NAME=VALUE, such as account=driving")
         sbatch[match[1]] = True if match[2] is None else match[2]
+    resources = task_resources(config, int(gpu_count[1]), str(sbatch.get("partition", "")))
     if "cpus-per-gpu" not in sbatch:
-        sbatch.setdefault("cpus-per-task", cpus * workers)
+        sbatch.setdefault("cpus-per-task", resources.cpus)
     if not any(name.startswith("mem") for name in sbatch):
-        sbatch["mem"] = f"{memory_gib * workers}G"
+        sbatch["mem"] = f"{resources.memory_gib}G"
     if any("\n" in str(value) for value in sbatch.values()):
         raise ConfigError("a Slurm option cannot hold a line break")
     further = {name.replace("-", "_"): value for name, value in sbatch.items()} | {"requeue": True}

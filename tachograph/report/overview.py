@@ -12,8 +12,10 @@ from scoring.marks import EMBEDDED
 from scoring.metrics.abilities import ABILITIES
 from scoring.results import Result
 from scoring.statistics.summary import Summary, summarise
+from scoring.statistics.throughput import read_throughput
 from tachograph.display.scores import fail2drive_sections, notes, summary_section
 from tachograph.display.terminal import Section
+from tachograph.display.throughput import throughput_facts
 
 _PHASES = {"Server": ["server"], "Sensors": ["sensors"], "Agent": ["agent"], "Tachograph": ["observe", "record"]}
 """Each bar of the chart of the ticks' wall time adds up these fields of `Timings`."""
@@ -99,7 +101,15 @@ def _provenance(evaluation: Evaluation) -> dict[str, str]:
         "Routes": setup.route_file,
         "Seed": str(setup.seed),
         "Repetitions": str(evaluation.repetitions),
+        **_throughput(evaluation),
     }
+
+
+def _throughput(evaluation: Evaluation) -> dict[str, str]:
+    """Returns the workers and the rate of routes, if all the results are those of one run that has noted them."""
+    runs = {result.source.parent.parent for result in evaluation.main_results}
+    throughput = read_throughput(runs.pop()) if len(runs) == 1 else None
+    return throughput_facts(throughput) if throughput else {}
 
 
 def _mishaps(evaluation: Evaluation, results: Sequence[Result]) -> Iterator[tuple[str, int]]:

@@ -100,9 +100,9 @@ def test_a_grown_run_is_driven_in_the_order_that_its_estimate_follows(tmp_path):
 def test_with_several_workers_the_last_jobs_go_longest_first(tmp_path):
     towns = ["Small", "Large"] * 15
     jobs = [RouteJob(Route(str(n), town, (), (), (), None), 0, tmp_path / str(n), 0) for n, town in enumerate(towns)]
-    queue, taken = Queue(jobs, workers=2), []
+    queue, taken = Queue(jobs), []
     while queue:
         with queue.take() as job:
             taken.append(job.route.town)
-            queue.note(job, 10 if job.route.town == "Large" else 1)
+            queue.note(job, 10 if job.route.town == "Large" else 1, workers=2)
     assert taken == towns[:20] + ["Large"] * 5 + ["Small"] * 5

@@ -63,10 +63,10 @@ class Host:
 
         It does not call the server, which could crash a client of the wrong version.
         """
-        import carla
+        from ...sensors.client import new_client
 
         self._address = (host, port)
-        self._client = carla.Client(host, port)
+        self._client = new_client(host, port)
         self._client.set_timeout(timeout_s)
         self._client.set_files_base_folder(cache)
         return {"client_version": self._client.get_client_version(), "python_version": platform.python_version()}
