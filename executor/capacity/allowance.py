@@ -54,9 +54,15 @@ class Allowance:
                 limits.append(taken + limit - used)
         return min(limits)
 
-    def kills_for_memory(self) -> int:
+    def kills_on_the_host(self) -> int:
         """Returns how many processes the kernel has ended for want of memory, since the host was started."""
-        return sum(map(int, re.findall(r"^oom_kill (\d+)", _text(self._root / "proc/vmstat"), re.MULTILINE)))
+        return _kills(self._root / "proc/vmstat") or 0
+
+    def kills_in_our_cgroup(self) -> int:
+        """Returns how many of those were in this process's own cgroup, as far as that keeps count."""
+        names = "memory.events", "memory.oom_control"
+        counts = (_kills(group / name) for group in self._cgroups("memory") for name in names)
+        return next((count for count in counts if count is not None), 0)
 
     def _cgroups(self, controller: str) -> Iterator[Path]:
         """Yields the folders of our cgroups for that controller and of those above them, whose limits hold too.
@@ -89,6 +95,11 @@ def _cached_files(group: Path) -> int:
     """Returns the bytes that a cgroup uses only to cache files, and which the kernel frees on demand."""
     sizes = dict(re.findall(r"^(?:total_)?((?:in)?active_file) (\d+)", _text(group / "memory.stat"), re.MULTILINE))
     return sum(map(int, sizes.values()))
+
+
+def _kills(file: Path) -> int | None:
+    found = re.search(r"^oom_kill (\d+)", _text(file), re.MULTILINE)
+    return int(found[1]) if found else None
 
 
 def _numbers(*files: Path) -> list[int] | None:

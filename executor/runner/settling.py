@@ -86,7 +86,7 @@ class Settler:
             require_space(job.folder)
             self._queue.lock_of(job).check()
             task = Task(self._folder.config, job.route, job.repetition, self._run.setup, next_attempt(job.folder))
-            kills_before = self._allowance.kills_for_memory()
+            kills_before = self._allowance.kills_on_the_host()
             end = None
             self._controller.begin(worker)
             try:
@@ -94,7 +94,7 @@ class Settler:
             finally:
                 self._controller.finish(worker, is_result=end is not None and end.no_result_reason is None)
             problem = f"{end.cause or 'the worker was stopped'} (see {readable(task.folder / END_FILE)})"
-            shortage = shortage_of(end, task.folder, self._allowance.kills_for_memory() > kills_before)
+            shortage = shortage_of(end, task.folder, self._allowance.kills_on_the_host() > kills_before)
             if shortage and self._controller.steps_back(worker, shortage):
                 self._queue.lock_of(job).write(task.folder / CROWDED_OUT_FILE, b"")
                 job.list_attempts()

@@ -4,21 +4,24 @@ import os
 import random
 import signal
 from collections import Counter
+from pathlib import Path
 
 import psutil
 
-from recorder.attempt import AGENT_LOG, END_FILE, META_FILE, TICKS_FILE
+from recorder.attempt import AGENT_LOG, CROWDED_OUT_FILE, END_FILE, META_FILE, TICKS_FILE
 from tests.support.agents import PYTHON, SAMPLES, before
 from tests.support.commands import TACHOGRAPH, Marked, scores, succeeds, wait_until
 from tests.support.hosts import TAKE_PORT
 from tests.support.runs import route_file, run
 from tests.support.suspending import suspend
 
-ROUTES, FAULTS = (110, 300) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (12, 15)
+ROUTES, FAULTS = (110, 320) if os.environ.get("TACHOGRAPH_FULL_CHAOS") else (12, 16)
 TICK_TIMEOUT_S, TORN_BYTES = 3, 20
 AT_BOOT = "exit@boot", "freeze@boot", TAKE_PORT
+SERVER_WITHOUT_MEMORY = "server out of memory"
 SIGNALS = {
     "server killed": ("tachograph serve", signal.SIGKILL),
+    SERVER_WITHOUT_MEMORY: ("tachograph serve", signal.SIGKILL),
     "server frozen": ("tachograph serve", signal.SIGSTOP),
     "worker killed": ("executor.worker", signal.SIGKILL),
     "worker frozen": ("executor.worker", signal.SIGSTOP),
@@ -126,8 +129,11 @@ class Chaos:
         else:
             command, how = SIGNALS[fault]
             try:
-                self.rng.choice(self.process.family(command)).send_signal(how)
-            except (IndexError, psutil.NoSuchProcess):
+                victim = self.rng.choice(self.process.family(command))
+                if fault == SERVER_WITHOUT_MEMORY:
+                    Path(f"/proc/{victim.pid}/fd/1").write_text(" with error VK_ERROR_OUT_OF_DEVICE_MEMORY\n")
+                victim.send_signal(how)
+            except (IndexError, OSError, psutil.NoSuchProcess):
                 return False
         return True
 
@@ -145,17 +151,18 @@ def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
     places = (f'<position x="{-40 - n / 2}" y="5.25" z="0"/><position x="30" y="5.25" z="0"/>' for n in range(ROUTES))
     routes, out, agent = route_file(tmp_path, *enumerate(places)), tmp_path / "run", tmp_path / "agent.py"
     agent.write_text((SAMPLES / "gps_agent.py").read_text() + AGENT)
-    options = *PYTHON, "--agent-dir", tmp_path, "--workers", 2
-    succeeds(*run(routes, tmp_path / "calm", *options, agent=agent))
+    options = *PYTHON, "--agent-dir", tmp_path
+    succeeds(*run(routes, tmp_path / "calm", *options, "--workers", 2, agent=agent))
 
-    options += "--retries", 100, "--timeout", 10, "--tick-timeout", TICK_TIMEOUT_S
+    # The number of workers is left free. Without that flag, a server on no known GPU would get only one.
+    options += "--server-arg=-nullrhi", "--retries", 100, "--timeout", 10, "--tick-timeout", TICK_TIMEOUT_S
     chaos = Chaos(
         [*TACHOGRAPH, *run(routes, out, *options, agent=agent, server=carla_root.option)], tmp_path, carla_root
     )
     faults = [fault for _ in range(FAULTS // len(KINDS)) for fault in chaos.rng.sample(KINDS, len(KINDS))]
     try:
         for number, fault in enumerate(faults):
-            # They are spread over the first part of the run, since the other worker drives on while each one strikes.
+            # They are spread over the first part of the run, since other workers drive on while each one strikes.
             while len(chaos.results()) < number / FAULTS * (0.6 * ROUTES - 5):
                 chaos.next_attempt()
             while not chaos.strike(fault):
@@ -168,5 +175,8 @@ def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
         chaos.messages.close()
     attempts = len(list(out.glob("*/attempt_*")))
     print(f"{Counter(faults)}: {attempts} attempts, {len(carla_root.launches)} launches, {chaos.commands} commands")
+    crowded_out = len(list(out.glob(f"*/*/{CROWDED_OUT_FILE}")))
+    print(f"{crowded_out} attempts were crowded out")
+    assert crowded_out or ROUTES < 100, "in the long version, the workers must have grown and stepped back"
     assert [listing.read_text().count("COUNTS") for listing in out.glob("*/attempts.txt")] == [1] * ROUTES
     assert verdicts(out) == verdicts(tmp_path / "calm")

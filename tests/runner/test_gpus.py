@@ -30,12 +30,13 @@ def test_workers_take_the_gpus_with_vulkans_numbers_for_servers_and_uuids_for_ag
     with started(*command, env=env) as process:
         wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
         placed = [
-            (worker.environ()["CUDA_VISIBLE_DEVICES"], flags[-1])
+            (worker.environ()["CUDA_VISIBLE_DEVICES"], flags[3])
             for worker in process.family("executor.worker")
             for flags in carla_root.launches
             if any(f"-carla-rpc-port={each.raddr.port}" in flags for each in worker.net_connections() if each.raddr)
         ]
     assert sorted(placed) == [("GPU-aaaa", "-graphicsadapter=2"), ("GPU-bbbb", "-graphicsadapter=0")]
+    assert {"-RPCThreads=4", "-StreamingThreads=4", "-SecondaryThreads=4"} < set(carla_root.launches[0])
     assert "DISPLAY" not in carla_root.environment()
 
 

@@ -95,13 +95,15 @@ TWO_GPUS = {
 def gpu_report(*cards):
     """A script for `nvidia-smi` with the two GPUs. Each card is the MiB that processes hold on it, by their ids."""
 
-    def card(held):
+    def card(uuid, held):
         process = "<process_info><pid>{}</pid><used_memory>{} MiB</used_memory></process_info>"
         processes = "".join(process.format(*each) for each in held.items())
-        total = f"<fb_memory_usage><used>{sum(held.values())} MiB</used></fb_memory_usage>"
-        return f"<gpu>{total}<processes>{processes}</processes></gpu>"
+        used = sum(held.values())
+        total = f"<fb_memory_usage><used>{used} MiB</used><free>{24000 - used} MiB</free></fb_memory_usage>"
+        return f"<gpu><uuid>{uuid}</uuid>{total}<processes>{processes}</processes></gpu>"
 
-    return TWO_GPUS["nvidia_smi"].replace("<nvidia_smi_log/>", f"<log>{''.join(map(card, cards))}</log>")
+    listed = "".join(map(card, ("GPU-aaaa", "GPU-bbbb"), cards))
+    return TWO_GPUS["nvidia_smi"].replace("<nvidia_smi_log/>", f"<log>{listed}</log>")
 
 
 def docker(root, calls, offers="--runtime=nvidia", pid=0):
