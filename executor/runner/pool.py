@@ -21,8 +21,9 @@ from recorder.commands import Command, WorkerCount, write_command
 
 _READING_EVERY_S = 0.5
 """The host is measured at most this often."""
-_MEASURING_SHARE = 0.05
-"""Measuring takes at most this share of the time, however slow `nvidia-smi` is."""
+_SHARE_WHILE_GROWING = 0.25
+"""While workers are being added, measuring takes at most this share of the time, however slow `nvidia-smi` is."""
+_SHARE_AFTERWARDS = 0.05
 
 
 class WorkerPool:
@@ -76,7 +77,9 @@ class WorkerPool:
         )
         now = time.monotonic()
         self.controller.update(now, readings)
-        self._next_reading = began + max(_READING_EVERY_S, (now - began) / _MEASURING_SHARE)
+        is_growing = any(group.limit is Limit.MEASURING for group in self._places)
+        share = _SHARE_WHILE_GROWING if is_growing else _SHARE_AFTERWARDS
+        self._next_reading = began + max(_READING_EVERY_S, (now - began) / share)
 
     def write(self, run: Path, has_waiting_routes: bool) -> None:
         """Notes in the run's folder how many workers this command has, and what it has driven in how long."""
