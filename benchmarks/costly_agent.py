@@ -1,7 +1,7 @@
 """A leaderboard agent that drives straight on, and costs what its configuration says. `workers.py` runs it.
 
 The configuration is JSON. On each tick the agent sleeps for `sleep_s`, adds up `additions` numbers on one core, and
-passes `images` through a ResNet-50 on the GPU. It takes `gib` of GPU memory at once, and `later_gib` on tick 100.
+passes `images` through a ResNet-50 on the GPU. It takes `gib` of GPU memory at once, and `later_gib` on tick 200.
 """
 
 import json
@@ -10,7 +10,7 @@ import time
 import carla
 from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 
-LATER_TICK = 100
+LATER_TICK = 200
 
 
 def get_entry_point():

@@ -22,7 +22,7 @@ CASES = {
     "sleeps": ({"sleep_s": 0.1}, 1),
     "burns": ({"additions": 2_000_000}, 2),
     "gpu-memory": ({"images": 1, "gib": 14, "sleep_s": 0.05}, None),
-    "gpu-memory-late": ({"images": 1, "gib": 8, "later_gib": 14, "sleep_s": 0.05}, None),
+    "gpu-memory-late": ({"images": 1, "gib": 2, "later_gib": 34, "sleep_s": 0.05}, None),
     "gpu-inference": ({"images": 48}, None),
     "gpu-shared": ({"images": 1, "gib": 2}, None),
 }
