@@ -1,7 +1,8 @@
 """A leaderboard agent that drives straight on, and costs what its configuration says. `workers.py` runs it.
 
 The configuration is JSON. On each tick the agent sleeps for `sleep_s`, adds up `additions` numbers on one core, and
-passes `images` through a ResNet-50 on the GPU. It takes `gib` of GPU memory at once, and `later_gib` on tick 200.
+passes `images` through a ResNet-50 on the GPU. It takes `gib` of GPU memory at once, and `later_gib` on tick 200
+if the time `not_before` has passed, in seconds since the epoch.
 """
 
 import json
@@ -40,7 +41,7 @@ class CostlyAgent(AutonomousAgent):
         self.tick += 1
         time.sleep(self.costs.get("sleep_s", 0))
         sum(range(self.costs.get("additions", 0)))
-        if self.tick == LATER_TICK:
+        if self.tick == LATER_TICK and time.time() > self.costs.get("not_before", 0):
             self.take("later_gib")
         if "images" in self.costs:
             with self.torch.no_grad():

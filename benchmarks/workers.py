@@ -22,11 +22,13 @@ CASES = {
     "sleeps": ({"sleep_s": 0.1}, 1),
     "burns": ({"additions": 2_000_000}, 2),
     "gpu-memory": ({"images": 1, "gib": 14, "sleep_s": 0.05}, None),
-    "gpu-memory-late": ({"images": 1, "gib": 2, "later_gib": 34, "sleep_s": 0.05}, None),
+    "gpu-memory-late": ({"images": 1, "gib": 2, "later_gib": 20, "sleep_s": 0.05}, None),
     "gpu-inference": ({"images": 48}, None),
     "gpu-shared": ({"images": 1, "gib": 2}, None),
 }
 """Each case has the costs of `costly_agent.py`, and the number of workers with which it is compared."""
+SURPRISE_S = 55
+"""In `gpu-memory-late`, the agents begin to take more after this long, when there are too many workers for that."""
 OTHER_PROGRAM = "import torch; held = torch.ones(1, device='cuda'); print(flush=True); input()"
 ROUTE = """<route id="{id}" town="Tachoville">
 <waypoints><position x="{start}" y="5.25" z="0"/><position x="30" y="5.25" z="0"/></waypoints></route>"""
@@ -63,6 +65,8 @@ def try_case(name, routes):
         if name == "gpu-shared":
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             held.enter_context(subprocess.Popen([sys.executable, "-c", OTHER_PROGRAM], **pipes)).stdout.readline()
+        if name == "gpu-memory-late":
+            costs = costs | {"not_before": time.time() + SURPRISE_S}
         free_s, free_scores = timed(folder, costs, None)
         if fixed:
             fixed_s, fixed_scores = timed(folder, costs, fixed)
