@@ -98,7 +98,7 @@ class Controller:
                     group.ceiling = None
 
     def steps_back(self, worker: Worker, shortage: Shortage) -> bool:
-        """Returns whether the worker's last attempt failed because of the other workers. If so, there will be fewer."""
+        """Returns whether the worker's finished attempt failed because of the others. If so, there will be fewer."""
         with self._lock:
             others = worker.most_on_host - 1
             if shortage is Shortage.MEMORY:
@@ -110,7 +110,9 @@ class Controller:
             if worker.group.is_exact or not is_crowded:
                 return False
             is_memory = shortage in (Shortage.MEMORY, Shortage.RAM)
-            self._lower(worker.group, worker.most_on_gpu - 1, Limit.OUT_OF_MEMORY if is_memory else Limit.NO_START)
+            # Those that have not failed show how many fit, which matters when several fail one after another.
+            count = min(worker.most_on_gpu - 1, max(worker.group.attempts, 1))
+            self._lower(worker.group, count, Limit.OUT_OF_MEMORY if is_memory else Limit.NO_START)
             if not any(group.target for group in self.groups):  # Several have failed together, and one must go on.
                 worker.group.ceiling = None
                 self._lower(worker.group, 1, worker.group.limit)

@@ -98,18 +98,20 @@ def test_a_step_that_lowers_the_ticks_per_second_is_taken_back():
     assert [controller.dismisses(other), controller.dismisses(first)] == [True, False]
 
 
-def test_workers_that_run_out_of_memory_together_step_back_by_one_and_try_again_later():
-    controller, workers = driving(4)
+def test_workers_that_run_out_of_memory_step_back_to_those_that_are_left_and_try_again_later():
+    controller, workers = driving(5)
     group = workers[0].group
-    assert [controller.steps_back(worker, Shortage.MEMORY) for worker in workers[:3]] == [True] * 3
+    for worker in workers[:2]:
+        controller.finish(worker, is_result=False)
+        assert controller.steps_back(worker, Shortage.MEMORY)
     assert (group.target, group.limit) == (3, Limit.OUT_OF_MEMORY)
-    assert [controller.dismisses(worker) for worker in workers] == [True, False, False, False]
+    assert [controller.dismisses(worker) for worker in workers] == [True, True, False, False, False]
     rooms = []
     for _ in range(8):
         rooms.append(group.room()[0])
-        controller.finish(workers[1], is_result=True)
+        controller.finish(workers[2], is_result=True)
     assert rooms == [3] * 8
-    assert group.room()[0] > 4
+    assert group.room()[0] > 5
 
 
 def test_a_failure_that_no_other_worker_can_have_caused_is_an_ordinary_one():
