@@ -43,14 +43,22 @@ def long_route(folder, maps):
     return [path, "--embedded", "--maps", maps, "--tick-cap=0", *ghost]
 
 
-def memory_mib(root):
-    """Of the largest process of each kind."""
-    found = dict.fromkeys(PROCESSES, 0.0)
+def processes_by_kind(root):
+    """Returns that process and its descendants, each after its key in `PROCESSES`. Those of no kind are left out."""
+    found = []
     with contextlib.suppress(psutil.NoSuchProcess):
         for process in root, *root.children(recursive=True):
             command = " ".join(process.cmdline())
-            for kind in itertools.islice((kind for kind, text in PROCESSES.items() if text in command), 1):
-                found[kind] = max(found[kind], process.memory_info().rss / 2**20)
+            found += itertools.islice(((kind, process) for kind, text in PROCESSES.items() if text in command), 1)
+    return found
+
+
+def memory_mib(root):
+    """Returns the memory of the largest process of each kind."""
+    found = dict.fromkeys(PROCESSES, 0.0)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for kind, process in processes_by_kind(root):
+            found[kind] = max(found[kind], process.memory_info().rss / 2**20)
     return list(found.values())
 
 

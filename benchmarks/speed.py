@@ -70,10 +70,14 @@ def official(given, checkout, scratch):
     ]
 
 
-def ours(given, out, *options):
+def run_arguments(given, out, *options):
+    """Returns the command line that drives the given routes on the embedded server."""
     command = [sys.executable, "-m", "tachograph", "run", given.routes, "--routes-subset", given.subset, "--out", out]
-    command += ["--embedded", "--maps", given.maps, *options]
-    wall_s = timed(command, env=os.environ | {"TACHOGRAPH_CACHE": f"{out}-cache"})
+    return [*command, "--embedded", "--maps", given.maps, *options]
+
+
+def ours(given, out, *options):
+    wall_s = timed(run_arguments(given, out, *options), env=os.environ | {"TACHOGRAPH_CACHE": f"{out}-cache"})
     drives = []
     for log in map(read_attempt, attempts_of(out)):
         clock = log.ticks["timestamp"]
@@ -127,11 +131,15 @@ def phases(run):
     return ", ".join(f"{phase} {us / spent.total():.0%}" for phase, us in spent.items())
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_route_arguments(parser):
     parser.add_argument("routes", type=lambda text: Path(text).absolute(), help="bench2drive220.xml")
     parser.add_argument("maps", type=lambda text: Path(text).absolute())
     parser.add_argument("--subset", default=ROUTES)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_route_arguments(parser)
     given, checkout = parser.parse_args(), os.environ.get("TACHOGRAPH_BENCH2DRIVE")
     with tempfile.TemporaryDirectory() as folder:
         scratch, found = Path(folder), {}
