@@ -13,6 +13,7 @@ from lxml import etree
 from simulator.errors import Refusal
 from simulator.maps import light_turns, placed_stop_signs, read_map, town_name
 from simulator.world.geometry import Pose, wrap_degrees
+from simulator.world.level_roads import LevelRoads
 from simulator.world.road_mesh import KERB_M, RoadMesh
 from simulator.world.signals import Controller, TownSignals, build_signals
 
@@ -22,6 +23,8 @@ _SPAWN_SETBACK_M = 3.0
 """A spawn point lies this far from the start of its lane."""
 _SURELY_ROAD_M = 1.5
 """No sidewalk is looked for this close to the centre of a driving lane."""
+_SURVEYED_UP_TO_CHARACTERS = 10_000_000
+"""A longer map's level roads are not surveyed. That would delay its load, and CARLA's large maps are quick to search."""
 _DEFAULT_LAT_DEG = 42.0
 """A map that names no geographic origin is taken to lie at this latitude."""
 _DEFAULT_LON_DEG = 2.0
@@ -54,6 +57,7 @@ class Town:
         if self._map.get_waypoint(carla.Location()) is None:
             raise Refusal(f"{path}: has no driving lane")
         self.signals: TownSignals = build_signals(self._map, controllers, placed_stop_signs(path))
+        self._level_roads = LevelRoads(self._map) if len(self.opendrive) <= _SURVEYED_UP_TO_CHARACTERS else None
         header = self.opendrive[: self.opendrive.find("<road")]
         origin = {name: float(value) for name, value in re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", header)}
         self.geo_origin = origin.get("lat", _DEFAULT_LAT_DEG), origin.get("lon", _DEFAULT_LON_DEG)
@@ -63,6 +67,11 @@ class Town:
 
         OpenDRIVE has no terrain, so beyond the sidewalks the nearest driving lane's level extends without end.
         """
+        height = self._level_roads.height_at(x, y, z) if self._level_roads else None
+        return self.searched_ground(x, y, z, yaw) if height is None else Ground(height, 0.0, False)
+
+    def searched_ground(self, x: float, y: float, z: float, yaw: float) -> Ground:
+        """Returns what `ground` does, but always from a search for the nearest lane, which is slow."""
         point = carla.Location(x, y, z)
         lane = self._map.get_waypoint(point).transform
         centre = lane.location
