@@ -10,7 +10,7 @@ from simulator.protocol.outbox import Outbox
 from simulator.protocol.readings import CAMERAS, TYPE_IDS, reading
 from simulator.protocol.render_thread import RenderThread
 from simulator.protocol.state import StateEncoder
-from simulator.protocol.streams import EPISODE_STREAM, Message, message
+from simulator.protocol.streams import EPISODE_STREAM, Message, message, state_message
 from simulator.protocol.structs import Encoder
 from simulator.world.actors import Sensor
 from simulator.world.camera import Cameras
@@ -64,8 +64,9 @@ class Frames:
         while self._held and self._held[0][0] + self._collision_delay <= simulation.frame:
             _, stream, data = self._held.popleft()
             messages.append((stream, data))
-        state = self._state.encode(simulation.dt)
-        self.outbox.post([*messages, (EPISODE_STREAM, self._message(dialect.episode_state_type, Pose(), state))])
+        parts = self._state.encode(simulation.dt)
+        state = state_message(dialect.episode_state_type, simulation.frame, simulation.episode.elapsed, parts)
+        self.outbox.post([*messages, (EPISODE_STREAM, state)])
         self._post_readings()
 
     def _post_readings(self) -> None:

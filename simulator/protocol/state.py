@@ -48,24 +48,31 @@ class StateEncoder:
         self._signals = np.zeros(len(episode.signals), _SIGNAL)
         self._signals["common"] = [_common(actor) for actor in episode.signals]
         self._signals["signal_id"] = [signal.id.encode()[:31] for signal in episode.town.signals.all]
+        self._signal_bytes = self._signals.view(np.uint8).data
         self._lights = self._signals[: len(episode.town.signals.lights)]
         self._lights["pole_index"] = episode.lights.pole_indices
 
-    def encode(self, dt: float) -> bytes:
-        """Returns the payload for the current frame, and clears the flags that it carries."""
+    def encode(self, dt: float) -> list[bytes | memoryview]:
+        """Returns the parts of the current frame's payload, and clears the flags that it carries.
+
+        The parts hold only until the next call.
+        """
         lights = self._episode.lights
-        self._lights["durations"] = lights.durations()
+        if lights.has_new_durations:
+            self._lights["durations"] = lights.durations()
+            lights.has_new_durations = False
         self._lights["elapsed"] = lights.elapsed()
         self._lights["frozen"] = lights.frozen
         self._lights["state"] = lights.states
         if self._episode.street_lamps.has_news:
             self._flags |= _LAMPS_CHANGED_FLAG
             self._episode.street_lamps.has_news = False
-        parts = [_PREFIX.pack(self._episode_id, time.monotonic(), dt, self._flags), self._signals.tobytes()]
+        prefix = _PREFIX.pack(self._episode_id, time.monotonic(), dt, self._flags)
+        parts: list[bytes | memoryview] = [prefix, self._signal_bytes]
         self._flags = 0
         for actor in self._episode.actors.values():
             parts += _common(actor), self._particular(actor)
-        return b"".join(parts)
+        return parts
 
     def _particular(self, actor: Actor) -> bytes:
         """Returns the part of an actor's record that depends on its kind."""

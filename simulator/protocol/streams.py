@@ -3,6 +3,7 @@
 import asyncio
 import struct
 from collections import deque
+from collections.abc import Sequence
 from typing import cast
 
 from simulator.world.geometry import Pose
@@ -27,7 +28,17 @@ _STREAM_ID_BYTES = 4
 
 
 def message(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload: bytes | memoryview) -> Message:
-    return _HEADER.pack(_HEADER.size - 4 + len(payload), sensor_type, frame, elapsed, *pose), payload
+    return _header(sensor_type, frame, elapsed, pose, len(payload)), payload
+
+
+def state_message(sensor_type: int, frame: int, elapsed: float, parts: Sequence[bytes | memoryview]) -> Message:
+    """Returns the episode state's message in one piece, which every client is then sent without another copy."""
+    header = _header(sensor_type, frame, elapsed, Pose(), sum(map(len, parts)))
+    return b"", b"".join([header, *parts])
+
+
+def _header(sensor_type: int, frame: int, elapsed: float, pose: Pose, payload_bytes: int) -> bytes:
+    return _HEADER.pack(_HEADER.size - 4 + payload_bytes, sensor_type, frame, elapsed, *pose)
 
 
 class Streams:

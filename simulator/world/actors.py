@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -73,9 +74,10 @@ class Sensor(Actor):
         self.numbers = self.blueprint.numbers(self.attributes)
         self.rng = np.random.default_rng(int(self.numbers.get("noise_seed", 0)))
 
-    def noise(self, deviation: str) -> float:
-        """Draws noise, whose standard deviation is the attribute of that name."""
-        return self.rng.normal(0.0, self.numbers[deviation])
+    def with_noise(self, values: Sequence[float], deviations: Sequence[str]) -> list[float]:
+        """Returns the values with noise added. `deviations` names the attribute with each one's standard deviation."""
+        draws = self.rng.standard_normal(len(values)).tolist()
+        return [value + self.numbers[name] * draw for value, name, draw in zip(values, deviations, draws, strict=True)]
 
 
 @dataclass(eq=False)
@@ -103,9 +105,9 @@ class Body(Actor):
         x, y, z = Pose(yaw=self._first_yaw).to_world(self.extent)
         return abs(x), abs(y), z
 
-    def box(self) -> Box:
-        """Returns the body's upright box in the world."""
-        x, y, z, _, yaw, _ = self.pose
+    def box(self, pose: Pose | None = None) -> Box:
+        """Returns the body's upright box in the world, as it is now or as it would be at that pose."""
+        x, y, z, _, yaw, _ = pose or self.pose
         return Box.at((x, y, z + self.centre[2]), yaw, self.extent)
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from simulator.world.actors import Actor, Body, Vehicle
-from simulator.world.geometry import Box, Vector
+from simulator.world.geometry import Pose, Vector
 
 SKIN_M = 0.01
 """Bodies this close are in contact, so that one that leans on another is reported on every frame."""
@@ -34,10 +34,10 @@ def is_solid(body: Body) -> bool:
     return body.collides and 2 * body.extent[2] > FLAT_M
 
 
-def resolve(before: dict[Body, Box], dt: float) -> list[BodyContact]:
+def resolve(before: dict[Body, Pose], dt: float) -> list[BodyContact]:
     """Separates the bodies that overlap, and returns their contacts.
 
-    `before` has each solid body's box from before this frame's motion.
+    `before` has each solid body's pose from before this frame's motion.
     """
     contacts = []
     for first, second in _neighbours(list(before)):
@@ -46,10 +46,12 @@ def resolve(before: dict[Body, Box], dt: float) -> list[BodyContact]:
         if first.id == second.id or not box.touches(other, SKIN_M):
             continue
         # They met across the axis that parted them best before they moved.
-        axes = zip((*box.axes(), *other.axes()), (*before[first].axes(), *before[second].axes()), strict=True)
-        (nx, ny), _ = max(axes, key=lambda axis: before[first].gap(before[second], *axis[1]))
+        box_before = first.box(before[first])
+        other_before = second.box(before[second])
+        axes = zip((*box.axes(), *other.axes()), (*box_before.axes(), *other_before.axes()), strict=True)
+        (nx, ny), _ = max(axes, key=lambda axis: box_before.gap(other_before, *axis[1]))
         # The normal must point from the first body to the second.
-        if (before[second].x - before[first].x) * nx + (before[second].y - before[first].y) * ny < 0:
+        if (other_before.x - box_before.x) * nx + (other_before.y - box_before.y) * ny < 0:
             nx, ny = -nx, -ny
         depth = box.reach(nx, ny) + other.reach(nx, ny) - (other.x - box.x) * nx - (other.y - box.y) * ny
         _separate(first, second, nx, ny, max(depth, 0.0))

@@ -8,7 +8,7 @@ from simulator.world import contacts, level, motion, response
 from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
 from simulator.world.catalogue import SPECTATOR, ActorKind, Blueprint
 from simulator.world.editions import Edition
-from simulator.world.geometry import Box, Pose
+from simulator.world.geometry import Pose
 from simulator.world.lights import GREEN, RED, Lights
 from simulator.world.rays import mounted
 from simulator.world.signals import LIGHT, SPEED_LIMIT, STOP
@@ -112,7 +112,7 @@ class LoadedWorld:
         """Advances the lights and the actors by one frame, and returns the contacts that occurred."""
         self.elapsed += dt
         self.lights.step(dt)
-        before = self._solid_boxes()
+        before = {body: body.pose for body in self._solid_bodies()}
         moving = {body: body.velocity for body in self.actors.values() if isinstance(body, Body) and body.physics}
         touching = []
         for body in moving:
@@ -150,7 +150,7 @@ class LoadedWorld:
 
     def _meet_signals(self, vehicle: Vehicle, dt: float) -> None:
         """Updates a vehicle's light, stop sign and speed limit from the trigger boxes that it touches."""
-        touched = self.town.signals.touched_by(vehicle.box())
+        touched = self.town.signals.touched_by(vehicle)
         vehicle.light = None
         vehicle.stop_wait -= dt
         for trigger in touched:
@@ -166,10 +166,10 @@ class LoadedWorld:
 
     def _is_obstructed(self, body: Body) -> bool:
         box = body.box()
-        return motion.cuts_ground(body, self.town) or any(box.touches(other) for other in self._solid_boxes().values())
+        return motion.cuts_ground(body, self.town) or any(box.touches(other.box()) for other in self._solid_bodies())
 
-    def _solid_boxes(self) -> dict[Body, Box]:
-        """Returns the box of every solid body, open door and piece of scenery.
+    def _solid_bodies(self) -> list[Body]:
+        """Returns every solid body, open door and piece of scenery.
 
         Doors are first moved with their cars.
         """
@@ -177,7 +177,7 @@ class LoadedWorld:
         doors = [door for body in bodies if isinstance(body, Vehicle) for door in body.doors.values()]
         for door in doors:
             _follow_parent(door)
-        return {body: body.box() for body in (*bodies, *doors, *self.scenery)}
+        return [*bodies, *doors, *self.scenery]
 
 
 def _can_strike_a_kerb(body: Body) -> bool:

@@ -35,6 +35,8 @@ class Lights:
         self.states = np.full(count, RED, np.uint8)
         self.pole_indices = np.zeros(count, np.uint32)
         self.frozen = False
+        self.has_new_durations = True
+        """Durations have been set of which the clients have not been told."""
         self._controller_of = np.zeros(count, np.intp)
         self._group_of = np.zeros(count, np.intp)
         self._durations = np.tile(_STAGE_DURATIONS_S, (len(self._members), 1))
@@ -48,17 +50,21 @@ class Lights:
             self.pole_indices[lights] = range(len(lights))
             if number >= len(controlled):
                 self._durations[first, STAGES.index(RED)] = _LONE_RED_S
-        self._running = np.zeros(len(groups), np.intp)
+        self._running = np.array([controllers.start for controllers in self._controllers], np.intp)
         """In each group, this controller has its turn."""
         self._stage = np.zeros(len(groups), np.intp)
         self._elapsed = np.zeros(len(groups))
+        self._stage_s = np.zeros(len(groups))
+        """In each group, the present stage lasts this long."""
+        self._has_turn = np.zeros(count)
+        """This is 1 for each light whose controller has its turn, and 0 for the others."""
         self.reset_all()
 
     def step(self, dt: float) -> None:
         if self.frozen:
             return
         self._elapsed += dt
-        for group in np.flatnonzero(self._elapsed > self._durations[self._running, self._stage]).tolist():
+        for group in (self._elapsed > self._stage_s).nonzero()[0].tolist():
             controller = self._running[group]
             stage = self._stage[group] + 1
             if stage == len(STAGES):
@@ -84,6 +90,8 @@ class Lights:
     def set_duration(self, light: int, state: int, seconds: float) -> None:
         """Sets how long a state lasts, for this light and all the others of its controller."""
         self._durations[self._controller_of[light], STAGES.index(state)] = seconds
+        self._stage_s = self._durations[self._running, self._stage]
+        self.has_new_durations = True
 
     def durations(self) -> NDArray[np.float64]:
         """Returns each light's seconds of green, yellow and red."""
@@ -91,12 +99,14 @@ class Lights:
 
     def elapsed(self) -> NDArray[np.float64]:
         """Returns how many seconds each light is into its stage, or 0 while another controller has its turn."""
-        running = self._running[self._group_of] == self._controller_of
-        return np.where(running, self._elapsed[self._group_of], 0.0)
+        return self._elapsed[self._group_of] * self._has_turn
 
     def _enter(self, group: int, controller: int, stage: int) -> None:
         """Starts a stage of one controller, which then has the group's turn."""
+        self._has_turn[self._members[self._running[group]]] = 0
+        self._has_turn[self._members[controller]] = 1
         self._running[group] = controller
         self._stage[group] = stage
+        self._stage_s[group] = self._durations[controller, stage]
         self._elapsed[group] = 0.0
         self.states[self._members[controller]] = STAGES[stage]

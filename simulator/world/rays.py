@@ -38,18 +38,21 @@ class Hits(NamedTuple):
     """Each ray's angle to the normal of the surface has this cosine."""
 
 
-def axes(pose: Pose) -> Floats:
-    """Returns the pose's forward, right and up vectors, as rows."""
+def axis_vectors(pose: Pose) -> tuple[Vector, Vector, Vector]:
+    """Returns the pose's forward, right and up vectors."""
     angles = [*map(math.radians, pose[3:])]
     cp, cy, cr = map(math.cos, angles)
     sp, sy, sr = map(math.sin, angles)
-    return np.array(
-        [
-            [cp * cy, cp * sy, sp],
-            [cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, -cp * sr],
-            [-cy * sp * cr - sy * sr, -sy * sp * cr + cy * sr, cp * cr],
-        ]
+    return (
+        (cp * cy, cp * sy, sp),
+        (cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, -cp * sr),
+        (-cy * sp * cr - sy * sr, -sy * sp * cr + cy * sr, cp * cr),
     )
+
+
+def axes(pose: Pose) -> Floats:
+    """Returns the matrix whose rows are the pose's forward, right and up vectors."""
+    return np.array(axis_vectors(pose))
 
 
 def mounted(mount: Pose, parent: Pose) -> Pose:

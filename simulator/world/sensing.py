@@ -9,12 +9,16 @@ from simulator.world.actors import ZERO, Sensor
 from simulator.world.episode import LoadedWorld
 from simulator.world.geometry import Vector
 from simulator.world.motion import GRAVITY_MPS2
-from simulator.world.rays import Floats, Hits, Solid, axes, cast, directions
+from simulator.world.rays import Floats, Hits, Solid, axes, axis_vectors, cast, directions
 from simulator.world.road_mesh import ROAD
 from simulator.world.solids import seen_by
 
 _EARTH_RADIUS_M = 6378137.0
 """The Earth has this radius at the equator, which the Mercator projection uses."""
+_GNSS_PARTS = "lat", "lon", "alt"
+"""A GNSS's attributes name its three readings so."""
+_IMU_NOISE = tuple(f"noise_{part}_stddev_{axis}" for part in ("accel", "gyro") for axis in "xyz")
+"""These attributes of an IMU give the noise of its accelerometer, and then of its gyroscope."""
 
 
 def gnss(sensor: Sensor, episode: LoadedWorld, stretch: tuple[float, float]) -> Vector:
@@ -23,8 +27,9 @@ def gnss(sensor: Sensor, episode: LoadedWorld, stretch: tuple[float, float]) -> 
     radius = _EARTH_RADIUS_M * math.cos(lat)
     east, north = sensor.pose.x * stretch[0] / radius, -sensor.pose.y * stretch[1] / radius
     true = math.degrees(math.atan(math.sinh(math.asinh(math.tan(lat)) + north))), math.degrees(lon + east)
-    parts = zip((*true, sensor.pose.z), ("lat", "lon", "alt"), strict=True)
-    x, y, z = (v + sensor.numbers[f"noise_{name}_bias"] + sensor.noise(f"noise_{name}_stddev") for v, name in parts)
+    parts = zip((*true, sensor.pose.z), _GNSS_PARTS, strict=True)
+    biased = [value + sensor.numbers[f"noise_{name}_bias"] for value, name in parts]
+    x, y, z = sensor.with_noise(biased, [f"noise_{name}_stddev" for name in _GNSS_PARTS])
     return x, y, z
 
 
@@ -35,12 +40,13 @@ def imu(sensor: Sensor) -> tuple[list[float], list[float], float]:
     -y.
     """
     body = sensor.parent or sensor
-    frame = axes(sensor.pose)
-    force = frame @ np.add(body.acceleration, (0.0, 0.0, GRAVITY_MPS2))
-    turning = frame[:, 2] * math.radians(body.yaw_rate)
-    force += [sensor.noise(f"noise_accel_stddev_{axis}") for axis in "xyz"]
-    turning += [sensor.noise(f"noise_gyro_stddev_{axis}") for axis in "xyz"]
-    return force.tolist(), turning.tolist(), math.atan2(frame[0, 0], -frame[0, 1]) % math.tau
+    frame = axis_vectors(sensor.pose)
+    ax, ay, az = body.acceleration
+    force = [x * ax + y * ay + z * (az + GRAVITY_MPS2) for x, y, z in frame]
+    turning = [z * math.radians(body.yaw_rate) for _, _, z in frame]
+    readings = sensor.with_noise(force + turning, _IMU_NOISE)
+    forward_x, forward_y, _ = frame[0]
+    return readings[:3], readings[3:], math.atan2(forward_x, -forward_y) % math.tau
 
 
 def lidar(sensor: Sensor, episode: LoadedWorld, dt: float) -> tuple[NDArray[np.intp], Floats]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import carla
 import numpy as np
 
+from simulator.world.actors import Body
 from simulator.world.geometry import Box, Pose, Vector
 
 # These are the type ids of the signals' actors.
@@ -110,12 +111,14 @@ class TownSignals:
             for cell in {_cell(box.x + dx, box.y + dy) for dx in offsets for dy in offsets}:
                 self._cells[cell].append(Trigger(number, box, index))
 
-    def touched_by(self, box: Box) -> list[Trigger]:
-        near = box.half_length + box.half_width + 2 * _HALF_LENGTH_M
+    def touched_by(self, body: Body) -> list[Trigger]:
+        """Returns the triggers whose boxes the body touches."""
+        x, y = body.pose[:2]
+        near = body.extent[0] + body.extent[1] + 2 * _HALF_LENGTH_M
         return [
             trigger
-            for trigger in self._cells.get(_cell(box.x, box.y), ())
-            if math.hypot(trigger.box.x - box.x, trigger.box.y - box.y) < near and trigger.box.touches(box)
+            for trigger in self._cells.get(_cell(x, y), ())
+            if math.hypot(trigger.box.x - x, trigger.box.y - y) < near and trigger.box.touches(body.box())
         ]
 
 

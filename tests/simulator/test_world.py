@@ -110,6 +110,17 @@ def test_the_controllers_of_a_junction_take_turns(world):
     assert sorted(waypoint.lane_id for waypoint in avenue.get_stop_waypoints()) == [-2, -1]
 
 
+def test_a_duration_that_is_set_during_its_stage_is_reported_and_ends_that_stage(world):
+    avenue, street = light_near(world, -21, 3), light_near(world, 2, 21)
+    run(world, 0.5)
+    avenue.set_green_time(1.0)
+    run(world, 0.25)
+    assert (str(avenue.state), avenue.get_green_time()) == ("Green", 1.0)
+    assert (avenue.get_elapsed_time(), street.get_elapsed_time()) == (pytest.approx(0.75, abs=0.06), 0.0)
+    run(world, 0.5)
+    assert str(avenue.state) == "Yellow"
+
+
 def test_a_vehicle_sees_a_light_only_inside_its_box(world):
     light = light_near(world, 2, 21)
     cars = [spawn(world, CAR, 1.75, y, yaw=-90) for y in (35, 22, 10)]
