@@ -1,5 +1,6 @@
 """Puts the expert's parts together, and turns their plan into a control."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -245,14 +246,16 @@ class Expert(Agent):
         own = self._stage.ego
         stretch = self._line.ahead(stage.progress, _LINE_M, path.detour, self._detours.nudge)
         expected = list(self._forecaster.expected(stage.time))
-        others = occupancy(stretch, [f for t in actors for f in self._forecaster.futures(t, None)] + expected, own)
-        if others.swept.any() and any(map(will_brake, actors)):
+        futures = {actor: list(self._forecaster.futures(actor, None)) for actor in actors}
+        others = occupancy(stretch, [*itertools.chain(*futures.values()), *expected], own)
+        if others.swept.any() and (braking := list(filter(will_brake, actors))):
             # They notice the ego once it has reached their lane.
             metres = float(others.swept.argmax())
             entry_speed = math.sqrt(own.speed**2 + 2 * _PULLING_OUT_MPS2 * metres)
             noticed = _OTHERS_REACTION_S + (entry_speed - own.speed) / _PULLING_OUT_MPS2
-            futures = [f for t in actors for f in self._forecaster.futures(t, noticed if will_brake(t) else None)]
-            others = occupancy(stretch, futures + expected, own)._replace(swept=others.swept, stream=others.stream)
+            futures |= {actor: list(self._forecaster.futures(actor, noticed)) for actor in braking}
+            yielding = occupancy(stretch, [*itertools.chain(*futures.values()), *expected], own)
+            others = yielding._replace(swept=others.swept, stream=others.stream)
         self._stream_in_m = math.inf
         if stage.progress > path.detour.end and path.wait_at == math.inf:
             others = self._streams.recall(others, stage.progress, stage.time)

@@ -94,7 +94,7 @@ class _Track:
 
     def __post_init__(self) -> None:
         self.along = STEP_M * np.arange(len(self.path.samples))
-        self.x, self.y = self.path.samples[:, 0], self.path.samples[:, 1]
+        self.x, self.y = self.path.samples[:, :2].T.copy()
         self.yaw = np.unwrap(np.arctan2(np.gradient(self.y), np.gradient(self.x)))
 
 
@@ -216,9 +216,8 @@ class Forecaster:
     def _along_tracks(self, tracks: list[_Track], travel: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
         """Yields the x, y and yaw after these distances, on each of the tracks that is likely to be taken."""
         for track in [track for track in tracks if self._is_likely(track)] or tracks:
-            x, y, yaw = (
-                np.interp(track.distance + travel, track.along, part) for part in (track.x, track.y, track.yaw)
-            )
+            distances = track.distance + travel
+            x, y, yaw = (np.interp(distances, track.along, part) for part in (track.x, track.y, track.yaw))
             yield x - track.right * np.sin(yaw), y + track.right * np.cos(yaw), yaw
 
     def _is_likely(self, track: _Track) -> bool:

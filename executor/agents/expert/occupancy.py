@@ -3,6 +3,7 @@
 The results are tables by time step and by cell. A cell is one metre of the line.
 """
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -178,8 +179,8 @@ class _Boxes:
         ego_heading = np.cos(stretch.yaw)[cells], np.sin(stretch.yaw)[cells]
         heading = np.cos(self.yaw[tested])[:, None], np.sin(self.yaw[tested])[:, None]
         self.ahead_m, right_m = _in_frame(dx, dy, *ego_heading)
-        self._offsets_m = np.abs([self.ahead_m, right_m, *_in_frame(dx, dy, *heading)])
-        self._turn = np.abs(_in_frame(*heading, *ego_heading))
+        self._offsets_m = [np.abs(part) for part in (self.ahead_m, right_m, *_in_frame(dx, dy, *heading))]
+        self._turn = [np.abs(part) for part in _in_frame(*heading, *ego_heading)]
 
     def _near_line(self, z: Floats) -> tuple[_Indices, Table]:
         """Returns, by future and time step, roughly the nearest cell and whether the box is near enough to test."""
@@ -187,8 +188,9 @@ class _Boxes:
         x = self.x
         y = self.y
         squares = (x[:, :, None] - line.x[::_SEARCH_STEP_M]) ** 2 + (y[:, :, None] - line.y[::_SEARCH_STEP_M]) ** 2
-        nearest = _SEARCH_STEP_M * squares.argmin(axis=2)
-        near = squares.min(axis=2) < _NEAR_LINE_M**2
+        least = squares.argmin(axis=2, keepdims=True)
+        nearest = _SEARCH_STEP_M * least[:, :, 0]
+        near = np.take_along_axis(squares, least, axis=2)[:, :, 0] < _NEAR_LINE_M**2
         near[~self.moving, 1:] = False
         climb_m = _STEEPEST_SLOPE * np.hypot(x - x[:, :1], y - y[:, :1])
         return nearest, near & (np.abs(line.z[nearest] - z[:, None]) < _SAME_LEVEL_M + climb_m)
@@ -208,12 +210,14 @@ class _Boxes:
             along - (length + ego_length * cos + ego_width * sin),
             across - (width + ego_length * sin + ego_width * cos),
         )
-        return np.asarray(np.maximum.reduce(distances_m))
+        return np.asarray(functools.reduce(np.maximum, distances_m))
 
     def enter(self, clearance_m: Floats, apart_m: Floats, who: Table) -> None:
         """Lowers a table of clearances to the results of a test, for some of the futures."""
         chosen = (apart_m < AMPLE_M) & who[self.which, None]
-        np.minimum.at(clearance_m, (self.steps[chosen], self.cells[chosen]), apart_m[chosen])
+        # numpy does this many times quicker with one index than with two.
+        places = self.steps[chosen] * clearance_m.shape[1] + self.cells[chosen]
+        np.minimum.at(clearance_m.reshape(-1), places, apart_m[chosen])
 
     def in_line(self) -> tuple[Table, Floats]:
         """Returns, by future, whether the actor is now in the ego's own file of traffic, and how far ahead it is."""

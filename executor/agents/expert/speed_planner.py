@@ -6,8 +6,8 @@ Tables are indexed by time step and plan, unless they say otherwise.
 """
 
 import itertools
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -270,47 +270,54 @@ def _roll_out(
 
     Returns the metres covered and the speed, both by time step and plan, and each plan's acceleration to ask for now.
     """
-    speed = now.speed_mps
-    delivered = np.full(len(plans), now.acceleration_mps2)
-    first = plans[:, 0]
-    switch_at = plans[:, 1]
-    second = plans[:, 2]
-    manner = plans[:, 3].astype(int)
-    targets = np.where(TIMES[:, None] < switch_at - 1e-6, first, second)
+    # One plan is worked out on plain numbers, which is many times quicker than on arrays of one.
+    is_single = len(plans) == 1
+    least: Callable[[Any, Any], Any] = min if is_single else np.minimum
+    most: Callable[[Any, Any], Any] = max if is_single else np.maximum
+    first, switch_at, second, manner = plans[0] if is_single else plans.T
+    manner = manner.astype(int)
+    times = TIMES if is_single else TIMES[:, None]
+    targets = np.where(times < switch_at - 1e-6, first, second)
     acceleration = _ACCELERATION_MPS2[manner]
-    braking = _BRAKING_MPS2[manner]
+    deceleration = -_BRAKING_MPS2[manner]
     last_cell = limits.shape[1] - 1
     stop_at = min(goals.stop_within_m, others.blocked_at_m - _STANDING_GAP_M)
     if others.leader:
         gap, lead_speed = others.leader
-        room = gap - _STANDING_GAP_M - _HEADWAY_S * speed
+        room = gap - _STANDING_GAP_M - _HEADWAY_S * now.speed_mps
         safe = np.sqrt(max(lead_speed**2 + 2 * _BRAKING_MPS2[BRISK] * room, 0.0))
         targets[:_FOLLOWING_STEPS] = np.minimum(targets[:_FOLLOWING_STEPS], safe)
     covered = np.zeros(targets.shape)
-    speeds = np.full(targets.shape, speed)
+    speeds = np.full(targets.shape, now.speed_mps)
+    delivered = now.acceleration_mps2
     for step in range(1, len(TIMES)):
         s = covered[step - 1]
         v = speeds[step - 1]
-        limit = limits[manner, np.minimum(s + _RESPONSE_S * v, last_cell).astype(int)]
+        response_m = _RESPONSE_S * v
+        limit = limits[manner, np.intp(least(s + response_m, last_cell))]
         soon = v + _ANTICIPATION_S * delivered
-        change = np.maximum((np.minimum(targets[step - 1], limit) - soon) / _RESPONSE_S, -braking)
-        change = np.minimum(change, np.minimum(acceleration, _POWER_W_PER_KG / np.maximum(v, 1.0)))
+        change = most((least(targets[step - 1], limit) - soon) / _RESPONSE_S, deceleration)
+        change = least(change, least(acceleration, _POWER_W_PER_KG / most(v, 1.0)))
         if stop_at < np.inf:
-            stoppable = np.sqrt(2 * _STOPPING_MPS2 * np.maximum(stop_at - s - _RESPONSE_S * v, 0.0))
-            change = np.maximum(np.minimum(change, (stoppable - soon) / FORECAST_STEP_S), -_BRAKING_MPS2[URGENT])
+            stoppable = np.sqrt(2 * _STOPPING_MPS2 * most(stop_at - s - response_m, 0.0))
+            change = most(least(change, (stoppable - soon) / FORECAST_STEP_S), -_BRAKING_MPS2[URGENT])
         if step == 1:
-            commands = change
-        speeds[step] = np.maximum(v + (delivered + _REACHED_ON_AVERAGE * (change - delivered)) * FORECAST_STEP_S, 0.0)
-        delivered = (delivered + _REACHED_AT_END * (change - delivered)) * (speeds[step] > 0)
-        covered[step] = s + (v + speeds[step]) * (FORECAST_STEP_S / 2)
-    return covered, speeds, commands
+            commands = np.atleast_1d(change)
+        missing = change - delivered
+        speed = most(v + (delivered + _REACHED_ON_AVERAGE * missing) * FORECAST_STEP_S, 0.0)
+        delivered = (delivered + _REACHED_AT_END * missing) * (speed > 0)
+        speeds[step] = speed
+        covered[step] = s + (v + speed) * (FORECAST_STEP_S / 2)
+    return covered.reshape(len(TIMES), -1), speeds.reshape(len(TIMES), -1), commands
 
 
 def _read(table: Floats, metres: Floats) -> Floats:
     """Interpolates a table by time step and metre at those metres, which are by time step and plan."""
-    cells = np.minimum(metres.astype(int), table.shape[1] - 2)
-    before = np.take_along_axis(table, cells, axis=1)
-    after = np.take_along_axis(table, cells + 1, axis=1)
+    step_count, cell_count = table.shape
+    cells = np.minimum(metres.astype(int), cell_count - 2)
+    places = cells + cell_count * np.arange(step_count)[:, None]
+    before = table.take(places)
+    after = table.take(places + 1)
     return np.asarray(before + np.minimum(metres - cells, 1.0) * (after - before))
 
 
