@@ -47,6 +47,8 @@ class Control(LogModel):
 
     def clamped(self) -> "Control":
         """Returns the control with the pedals and the steering brought into their ranges."""
+        if 0 <= self.throttle <= 1 and 0 <= self.brake <= 1 and -1 <= self.steer <= 1:
+            return self
         pedals = {"throttle": min(max(self.throttle, 0.0), 1.0), "brake": min(max(self.brake, 0.0), 1.0)}
         return self.model_copy(update={**pedals, "steer": min(max(self.steer, -1.0), 1.0)})
 

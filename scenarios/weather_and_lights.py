@@ -53,6 +53,8 @@ class WeatherAndLights:
         actors = stage.actor_manager.members
         if self._ticks > 1:
             actors = [stage.ego, *actors]
+        if self._reach_m == _NO_REACH_M:
+            actors = [actor for actor in actors if actor.lamps & NIGHT_LAMPS]
         for actor in actors:
             if actor.role in _LIT_ROLES and actor.is_vehicle:
                 stage.actor_manager.set_lamps(actor, NIGHT_LAMPS, actor.distance(stage.ego) <= self._reach_m)

@@ -23,7 +23,7 @@ from recorder.episode_spec import EpisodeSpec
 from recorder.ticks import Collision, Driver, ScenarioEvent
 from scenarios.manager import OwnScenarios
 from scenarios.source import ScenarioSource
-from scenarios.stage.convert import map_lane
+from scenarios.stage.convert import map_lane, vehicle_control
 from scenarios.stage.stage import Stage
 from scoring.rules.rule_sets import RULE_SETS
 
@@ -33,7 +33,7 @@ SETTLING_TICKS = 10
 """So many unrecorded ticks follow the end, to give the last ticks' collision events time to arrive."""
 
 _SETTLING_S = 0.05
-"""The client's threads get this long to hand over the events of the last settling tick."""
+"""The client's threads get this long to hand over the events of the last settling tick, if there is a listener."""
 _WARM_UP_WAIT_S = 5.0
 """The longest wait for the sensors' data of one warm-up tick."""
 _MOST_JOINING_TICKS = 30
@@ -117,6 +117,7 @@ class Episode:
         self.sim_time = 0.0
         self.doubt: str | None = None
         """If the server failed before the last collision events were due, this says why one may be missing."""
+        self._has_listener = listener is not None
         self._listener = listener or EpisodeListener()
         self._sensors = [checked_sensor(each, for_data=True) for each in sensors]
         self._sensor_period = sensor_period
@@ -242,7 +243,7 @@ class Episode:
         with self._blaming_the_scenarios():
             cues = self.scenarios.step(control)
             applied = cues.control.clamped()
-            woken = stage.actor_manager.control(stage.ego, carla.VehicleControl(**dict(applied)))
+            woken = stage.actor_manager.control(stage.ego, vehicle_control(applied))
             stage.act()
         self.stopwatch.lap("scenarios")
         outcome = {
@@ -301,7 +302,8 @@ class Episode:
         """Waits for the last collision events, and hands over the ticks that were waiting for them."""
         self.session.clean_up(self._rig.stop)
         self.session.clean_up(self._idle)
-        time.sleep(_SETTLING_S)
+        if self._has_listener:
+            time.sleep(_SETTLING_S)
         for tick in self._pending.take_all_but(0):
             self._listener.tick_finished(tick)
         self.doubt = self._contacts.unreported(self.stage.ticked_to, self._pending.last_hits)

@@ -70,8 +70,8 @@ class Observer:
         location = carla.Location(x, y, z)
         yaw = math.radians(ego.rotation[1])
         lane = self._map.get_waypoint(location)
-        self._check_ground(ego, lane)
         driving = lane_point(lane)
+        self._check_ground(ego, driving)
         tail = self._map.get_waypoint(
             carla.Location(x - self._tail_m * math.cos(yaw), y - self._tail_m * math.sin(yaw), z)
         )
@@ -125,14 +125,14 @@ class Observer:
         self._parking = here, found
         return found
 
-    def _check_ground(self, ego: EgoState, lane: carla.Waypoint) -> None:
+    def _check_ground(self, ego: EgoState, lane: LanePoint) -> None:
         """Raises `ServerError` if the ego has fallen through the road.
 
         To drive off a bridge is the agent's doing. To sink where there is a lane is the server's.
         """
-        *centre, level = vector(lane.transform.location)
+        *centre, level = lane.location
         if level - ego.location[2] < _AT_ROAD_LEVEL_M:
-            self._last_on_a_lane = math.dist(centre, ego.location[:2]) < lane.lane_width / 2
+            self._last_on_a_lane = math.dist(centre, ego.location[:2]) < lane.width / 2
         elif level - ego.location[2] > _FALLEN_M and self._last_on_a_lane:
             raise ServerError("the ego fell through the map")
 

@@ -4,6 +4,8 @@ import time
 
 from recorder.ticks import Timings
 
+_PHASES = tuple(Timings.model_fields)
+
 
 class Stopwatch:
     """Adds up the microseconds that the current tick has spent in each phase."""
@@ -13,7 +15,7 @@ class Stopwatch:
 
     def restart(self) -> None:
         """Begins a new tick."""
-        self._spent_us = dict.fromkeys(Timings.model_fields, 0)
+        self._spent_us = dict.fromkeys(_PHASES, 0)
         self._lapped_ns = time.perf_counter_ns()
 
     def lap(self, phase: str) -> None:

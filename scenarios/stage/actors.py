@@ -1,7 +1,7 @@
 """Keeps the state of every vehicle, walker and prop in the world, which is read once a tick."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import carla
 
@@ -39,6 +39,13 @@ class ActorState:
     lamps: int = 0
     """These bits of `carla.VehicleLightState` are on."""
     open_door: Side | None = None
+    is_vehicle: bool = field(init=False)
+    is_solid: bool = field(init=False)
+    """The actor is high enough to be hit. Debris is driven over."""
+
+    def __post_init__(self) -> None:
+        self.is_vehicle = self.type_id.startswith("vehicle.")
+        self.is_solid = 2 * self.extent[2] > _FLAT_M
 
     @classmethod
     def of(cls, actor: carla.Actor, engine: Engine) -> "ActorState":
@@ -51,15 +58,6 @@ class ActorState:
     @property
     def spot(self) -> Spot:
         return Spot(self.x, self.y, self.z, self.yaw)
-
-    @property
-    def is_vehicle(self) -> bool:
-        return self.type_id.startswith("vehicle.")
-
-    @property
-    def is_solid(self) -> bool:
-        """Returns whether the actor is high enough to be hit. Debris is driven over."""
-        return 2 * self.extent[2] > _FLAT_M
 
     def distance(self, other: "ActorState | Spot") -> float:
         """Returns the horizontal distance from this actor's centre to the other's, or to a spot."""

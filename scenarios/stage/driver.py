@@ -182,27 +182,33 @@ def find_leads(drivers: Sequence[Driver], actors: Sequence[ActorState]) -> None:
     if not drivers:
         return
     firsts = [min(max(int(d.distance / STEP_M) + 1, 0), len(d.path.samples) - SIGHT_SAMPLES) for d in drivers]
-    # The axes of `ahead` are the driver, the sample of its path, and x, y and z.
-    ahead = np.stack([d.path.samples[n : n + SIGHT_SAMPLES] for d, n in zip(drivers, firsts, strict=True)])
+    # The drivers' samples follow each other in one array, since numpy is quickest along few, long axes.
+    ahead = [d.path.samples[first : first + SIGHT_SAMPLES] for d, first in zip(drivers, firsts, strict=True)]
+    ahead_x, ahead_y, ahead_z = np.concatenate(ahead).T.copy()
     x, y, z, yaw, length, width = np.array([(t.x, t.y, t.z, t.yaw, t.extent[0], t.extent[1]) for t in actors]).T
-    dx, dy = ahead[:, :, None, 0] - x, ahead[:, :, None, 1] - y
+    dx, dy = ahead_x - x[:, None], ahead_y - y[:, None]
     # Few samples are anywhere near an actor, so the exact test is for those alone.
-    # `who` indexes the drivers, `where` their samples, and `what` the actors.
-    who, where, what = np.nonzero(dx * dx + dy * dy < (length + width + 2.0) ** 2)
-    dx, dy = dx[who, where, what], dy[who, where, what]
-    cos, sin = np.cos(np.radians(yaw))[what], np.sin(np.radians(yaw))[what]
+    near = dx * dx + dy * dy < (length + width + 2.0)[:, None] ** 2
+    # `what` indexes the actors, `where` the samples, and `who` the drivers.
+    pairs = near.ravel().nonzero()[0]
+    what, where = np.divmod(pairs, len(ahead_x))
+    who = where // SIGHT_SAMPLES
+    dx, dy = dx.take(pairs), dy.take(pairs)
+    heading = np.radians(yaw)
+    cos, sin = np.cos(heading)[what], np.sin(heading)[what]
     room = np.array([driver.actor.extent[1] + _PASSING_MARGIN_M for driver in drivers])[who]
     blocked = (
         (np.abs(dx * cos + dy * sin) < length[what] + room)
         & (np.abs(dy * cos - dx * sin) < width[what] + room)
-        & (np.abs(ahead[who, where, 2] - z[what]) < _SAME_LEVEL_M)
+        & (np.abs(ahead_z[where] - z[what]) < _SAME_LEVEL_M)
     )
     for driver in drivers:
         driver.lead = None
-    for index, sample, other in zip(*(column[blocked].tolist() for column in (who, where, what)), strict=True):
+    for sample, other in sorted(zip(where[blocked].tolist(), what[blocked].tolist(), strict=True)):
+        index, step = divmod(sample, SIGHT_SAMPLES)
         driver = drivers[index]
         if driver.lead is None and actors[other] is not driver.actor:
-            driver.lead = _lead(driver, actors[other], STEP_M * (firsts[index] + sample))
+            driver.lead = _lead(driver, actors[other], STEP_M * (firsts[index] + step))
 
 
 def _lead(driver: Driver, other: ActorState, near: float) -> Lead | None:

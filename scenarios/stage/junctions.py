@@ -80,6 +80,11 @@ class Crossing:
         return [Link(lane, self._arm(lane[0])) for lane in lanes if lane]
 
     @cached_property
+    def link_entries(self) -> set[tuple[float, float]]:
+        """Returns x and y of each place at which links begin."""
+        return {Spot.of(link.entry)[:2] for link in self.links}
+
+    @cached_property
     def is_real(self) -> bool:
         """Returns whether more than two roads meet here.
 

@@ -41,7 +41,9 @@ class LanePath(Polyline):
     @classmethod
     def along_lane(cls, waypoints: Sequence[carla.Waypoint], right: float = 0.0) -> "LanePath":
         """Returns the path through a lane's waypoints, moved `right` metres to their right."""
-        spots = [Spot.of(waypoint).moved(right=right) for waypoint in waypoints]
+        spots = [Spot.of(waypoint) for waypoint in waypoints]
+        if right:
+            spots = [spot.moved(right=right) for spot in spots]
         flags = [waypoint.is_junction for waypoint in waypoints]
         if math.dist(spots[0][:2], spots[-1][:2]) < 1 and len(spots) < 3:
             return cls.straight(spots[0], STEP_M)

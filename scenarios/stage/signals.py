@@ -152,10 +152,9 @@ def _passes(path: LanePath, points: list[Vector]) -> Iterator[tuple[int, float, 
     if not points:
         return
     samples = path.samples[: math.ceil(path.length / STEP_M) + 1]
-    apart = np.pad(
-        np.linalg.norm(np.array(points)[:, None] - samples, axis=2), ((0, 0), (1, 1)), constant_values=np.inf
-    )
+    apart = np.full((len(points), len(samples) + 2), np.inf)
     here = apart[:, 1:-1]
+    here[:] = np.linalg.norm(np.array(points)[:, None] - samples, axis=2)
     for index, sample in np.argwhere(
         (here < _SIGN_REACH_M + 1) & (here < apart[:, :-2]) & (here <= apart[:, 2:])
     ).tolist():

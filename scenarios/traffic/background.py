@@ -75,6 +75,8 @@ class Background:
         self._lanes_open: tuple[int, int] | None = None
         self._crossing: Crossing | None = None
         """This junction is watched: the ego is near it or in it, and its arms get cars."""
+        self._centre: Spot
+        """The ego's way through the watched junction has its middle here."""
         self._arm_sources: list[list[carla.Waypoint]] = []
         """These lanes into the watched junction get cars."""
 
@@ -134,9 +136,7 @@ class Background:
             return False
         entries = (driver.path.at(start) for start, _ in driver.path.passages if start > driver.distance)
         entry = next(entries, None)
-        return entry is not None and any(
-            math.dist(entry[:2], Spot.of(link.entry)[:2]) < _SAME_ENTRY_M for link in crossing.links
-        )
+        return entry is not None and any(math.dist(entry[:2], place) < _SAME_ENTRY_M for place in crossing.link_entries)
 
     def _at_junction(self, car: Car) -> bool:
         """Returns whether the car is in a junction, about to enter one, or just beyond one."""
@@ -157,6 +157,7 @@ class Background:
         if crossing is None or crossing.entry - stage.progress > _WATCH_M + _WATCH_S * stage.ego.speed:
             return
         self._crossing = crossing
+        self._centre = stage.route.spot((crossing.entry + crossing.exit) / 2)
         own = {lane_key(lane) for lane in self._lanes_at(crossing.entry - STEP_M)}
         entries = {lane_key(link.entry): link for link in crossing.links}
         for key, link in entries.items():
@@ -208,17 +209,18 @@ class Background:
         orders = self.vehicles.orders
         crossing = self._crossing
         actor = car.driver.actor
-        if self.vehicles.is_closed(actor.spot) or car.along < stage.progress - _LEFT_BEHIND_M:
+        if car.along < stage.progress - _LEFT_BEHIND_M or (orders.closed and self.vehicles.is_closed(actor.spot)):
             return True
         if crossing is None:
             return car.flow is Flow.CROSS and not self._at_junction(car) and actor.distance(stage.ego) > _CROSS_KEPT_M
-        centre = stage.route.spot((crossing.entry + crossing.exit) / 2)
         radius = (crossing.exit - crossing.entry) / 2
-        if orders.clear_junction and car.is_in_junction and actor.distance(centre) < radius + _CLEARED_M:
+        if orders.clear_junction and car.is_in_junction and actor.distance(self._centre) < radius + _CLEARED_M:
             return True
         if orders.clear_approach and car.flow is Flow.ROAD and stage.progress < car.along < crossing.exit:
             return True
-        return car.flow is Flow.CROSS and not self._on_other_arm(car) and actor.distance(centre) > radius + _EXIT_M
+        return (
+            car.flow is Flow.CROSS and not self._on_other_arm(car) and actor.distance(self._centre) > radius + _EXIT_M
+        )
 
     def _feed_road(self) -> None:
         """Fills the ego's road at the start and when a lane opens, and keeps cars following in each lane."""
@@ -259,13 +261,10 @@ class Background:
         spacing = vehicles.orders.oncoming_spacing or ONCOMING_SPACING_M
         crossing = stage.route.next_crossing(stage.progress)
         along = min(stage.progress + 2 * spacing, crossing.entry - 2 * STEP_M if crossing else math.inf)
+        if vehicles.orders.no_oncoming or self._crossing or along < stage.progress + _NEAREST_ONCOMING_M:
+            return
         own = stage.route.lane(along)
-        if (
-            vehicles.orders.no_oncoming
-            or self._crossing
-            or own.is_junction
-            or along < stage.progress + _NEAREST_ONCOMING_M
-        ):
+        if own.is_junction:
             return
         for lane in oncoming_lanes(stage.road_map, own):
             _, right = stage.route.locate(*Spot.of(lane)[:2], along)
