@@ -24,7 +24,7 @@ _SPAWN_SETBACK_M = 3.0
 _SURELY_ROAD_M = 1.5
 """No sidewalk is looked for this close to the centre of a driving lane."""
 _SURVEYED_UP_TO_CHARACTERS = 10_000_000
-"""A longer map's level roads are not surveyed. That would delay its load, and CARLA's large maps are quick to search."""
+"""A longer map's level roads are not surveyed. That would delay its load, and large maps are quick to search."""
 _DEFAULT_LAT_DEG = 42.0
 """A map that names no geographic origin is taken to lie at this latitude."""
 _DEFAULT_LON_DEG = 2.0
