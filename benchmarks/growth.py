@@ -67,7 +67,8 @@ def main():
         out, samples = Path(folder, "run"), []
         options = sys.argv[1:] if sys.argv[2:] else long_route(Path(folder), Path(sys.argv[1]))
         run = psutil.Popen(
-            [sys.executable, "-m", "tachograph", "run", *options, "--out", out], stderr=subprocess.DEVNULL
+            [sys.executable, "-m", "tachograph", "run", *options, "--workers=1", "--out", out],
+            stderr=subprocess.DEVNULL,
         )
         while run.poll() is None:
             samples.append((time.time(), *memory_mib(run)))

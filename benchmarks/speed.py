@@ -73,7 +73,7 @@ def official(given, checkout, scratch):
 def run_arguments(given, out, *options):
     """Returns the command line that drives the given routes on the embedded server."""
     command = [sys.executable, "-m", "tachograph", "run", given.routes, "--routes-subset", given.subset, "--out", out]
-    return [*command, "--embedded", "--maps", given.maps, *options]
+    return [*command, "--embedded", "--maps", given.maps, "--workers=1", *options]
 
 
 def ours(given, out, *options):

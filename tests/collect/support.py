@@ -9,7 +9,7 @@ from tests.support.commands import succeeds
 
 
 def command(routes, out, *options):
-    return "collect", routes, "--out", out, "--embedded", *options
+    return "collect", routes, "--out", out, "--embedded", "--workers", 1, *options
 
 
 def collect(routes, out, *options):

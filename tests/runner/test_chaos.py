@@ -157,7 +157,9 @@ def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
     # The number of workers is left free. Without that flag, a server on no known GPU would get only one.
     options += "--server-arg=-nullrhi", "--retries", 100, "--timeout", 10, "--tick-timeout", TICK_TIMEOUT_S
     chaos = Chaos(
-        [*TACHOGRAPH, *run(routes, out, *options, agent=agent, server=carla_root.option)], tmp_path, carla_root
+        [*TACHOGRAPH, *run(routes, out, *options, agent=agent, server=carla_root.option, workers=None)],
+        tmp_path,
+        carla_root,
     )
     faults = [fault for _ in range(FAULTS // len(KINDS)) for fault in chaos.rng.sample(KINDS, len(KINDS))]
     try:

@@ -26,7 +26,7 @@ def host(tmp_path, monkeypatch):
 def test_workers_take_the_gpus_with_vulkans_numbers_for_servers_and_uuids_for_agents(tmp_path, carla_root):
     routes, out = route_file(tmp_path, (1, LONG), (2, LONG)), tmp_path / "run"
     env = with_programs(tmp_path / "bin", **TWO_GPUS) | {"CUDA_VISIBLE_DEVICES": "0,1", "DISPLAY": "stale"}
-    command = run(routes, out, "--reuse-server", agent=slow_agent(tmp_path), server=carla_root.option)
+    command = run(routes, out, "--reuse-server", agent=slow_agent(tmp_path), server=carla_root.option, workers=None)
     with started(*command, env=env) as process:
         wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
         placed = [

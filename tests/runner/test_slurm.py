@@ -120,7 +120,9 @@ def test_a_task_that_is_pre_empted_or_out_of_time_is_requeued_and_resumes(tmp_pa
 
 def test_a_task_has_a_worker_for_each_of_its_gpus_and_srun_is_told_of_their_cpus(tmp_path):
     routes, out = route_file(tmp_path, (1, LONG), (2, LONG)), tmp_path / "run"
-    succeeds(*run(routes, out, "--slurm", "--slurm-jobs", 1, "--slurm-gpus", 2, agent=slow_agent(tmp_path)))
+    succeeds(
+        *run(routes, out, "--slurm", "--slurm-jobs", 1, "--slurm-gpus", 2, agent=slow_agent(tmp_path), workers=None)
+    )
     wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
     environments = [writer_of(log).environ() for log in out.glob("*/*/ticks.jsonl")]
     assert sorted(each["CUDA_VISIBLE_DEVICES"] for each in environments) == ["0", "1"]

@@ -16,9 +16,11 @@ def route_file(folder, *routes, town="Tachoville", name="routes.xml"):
     return folder / name
 
 
-def run(routes, out, *options, agent="blind", port=None, server=("--embedded",)):
+def run(routes, out, *options, agent="blind", port=None, server=("--embedded",), workers=1):
+    """With `workers=None` their number is left free, and so depends on how busy the other tests keep the host."""
     server = ("--server", f"127.0.0.1:{port}") if port else server
-    return "run", routes, "--agent", agent, "--out", out, *server, *options
+    count = ("--workers", workers) if workers else ()
+    return "run", routes, "--agent", agent, "--out", out, *server, *count, *options
 
 
 def contents(folder):
