@@ -128,12 +128,12 @@ class EmergencyVehicle(LogModel):
 class Timings(LogModel):
     """Each phase of the tick took this many wall-clock microseconds."""
 
-    server: int
-    record: int
-    observe: int
-    sensors: int = 0
-    agent: int
-    scenarios: int
+    server: Whole
+    record: Whole
+    observe: Whole
+    sensors: Whole = 0
+    agent: Whole
+    scenarios: Whole
 
 
 class TickDetail(LogModel):
@@ -221,5 +221,5 @@ class NearbyActor(LogModel):
 class ActorsRecord(LogModel):
     """An actors record lists the vehicles, walkers and props around the ego on one tick."""
 
-    tick: int
+    tick: Whole
     actors: tuple[NearbyActor, ...]
