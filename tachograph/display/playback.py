@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recorder import Control, InputError, read_attempt, read_records
+from recorder import InputError, read_attempt
+from recorder.actor_table import NO_ACTORS
 from recorder.agent_data import AGENT_DATA_FILE, AgentData, read_agent_data
 from recorder.attempt import ACTORS_FILE
 from recorder.files import read_model
 from recorder.lanes import LANES_FILE, Lanes
-from recorder.reader import read_actors
-from recorder.ticks import NearbyActor
+from recorder.reader import read_actor_table
+from recorder.table import CONTROL_FIELDS, PHASES
 from recorder.video import VIDEOS_FILE, Camera, has_frames, read_cameras
 from scoring import Infraction
 
@@ -38,26 +39,23 @@ class Playback:
         self.log = read_attempt(attempt)
         assert self.log.meta is not None
         self.meta = self.log.meta
-        self.timings_us = Counter[str]()
-        controls = []
-        for tick in read_records(self.log.tick_file):
-            assert tick.detail is not None
-            control = tick.detail.applied_control or Control()
-            controls.append((control.throttle, control.steer, control.brake))
-            if tick.detail.timings_us:
-                self.timings_us.update(vars(tick.detail.timings_us))
-        self.throttle, self.steer, self.brake = np.reshape(controls[: len(self.log.ticks)], (-1, 3)).T
+        spent_us = np.nansum(self.log.ticks["timings_us"], axis=0)
+        self.timings_us = Counter(dict(zip(PHASES, map(int, spent_us), strict=True)))
+        controls = dict(zip(CONTROL_FIELDS, np.nan_to_num(self.log.ticks["applied_control"]).T, strict=True))
+        self.throttle = controls["throttle"]
+        self.steer = controls["steer"]
+        self.brake = controls["brake"]
         self.notes: list[str] = []
         """Each note names a file that is damaged, and that the playback does without."""
         self.lanes = Lanes()
-        self.actors: dict[int, tuple[NearbyActor, ...]] = {}
+        self.actors = NO_ACTORS
         self.agent_data: list[AgentData] = []
         self.cameras: list[Camera] = []
         with self._doing_without(LANES_FILE):
             if (attempt / LANES_FILE).exists():
                 self.lanes = read_model(attempt / LANES_FILE, Lanes)
         with self._doing_without(ACTORS_FILE):
-            self.actors = {record.tick: record.actors for record in read_actors(attempt)}
+            self.actors = read_actor_table(attempt)
         with self._doing_without(AGENT_DATA_FILE):
             self.agent_data = list(read_agent_data(attempt))
         with self._doing_without(VIDEOS_FILE):
@@ -81,7 +79,7 @@ class Playback:
             lines = sorted(light.stop_lines, key=lambda line: math.dist(line.location[:2], ego))
             rings += [Ring(*line.location[:2], line.width / 2 + _RING_MARGIN_M) for line in lines[:1]]
             rings.append(Ring(*light.location[:2], _RING_MARGIN_M))
-        hit = (actor for actor in self.actors.get(infraction.tick, ()) if actor.id == wanted)
+        hit = self.actors.on_tick(infraction.tick).with_id(wanted).as_models()
         return rings + [Ring(*actor.location[:2], max(actor.extent[:2]) + _RING_MARGIN_M) for actor in hit]
 
     @contextlib.contextmanager
