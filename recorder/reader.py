@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
+from recorder.actor_table import ACTOR_LAYOUT, NO_ACTORS, ActorTable, tabulate_actors
 from recorder.attempt import ACTORS_FILE, END_FILE, META_FILE, TICKS_FILE, End, Meta
 from recorder.cache import CacheEntry
 from recorder.errors import InputError, first_problem
@@ -77,6 +78,20 @@ def read_actors(folder: AnyPath) -> Iterator[ActorsRecord]:
     if path.exists():
         data, _ = _content(path, finished=path.with_name(END_FILE).exists())
         yield from (record for _, record in _validate_lines(data, path, ActorsRecord))
+
+
+def read_actor_table(folder: Path) -> ActorTable:
+    """Returns the actors around the ego as columns, which are cached by the file's content."""
+    path = folder / ACTORS_FILE
+    if not path.exists():
+        return NO_ACTORS
+    data, _ = _content(path, finished=path.with_name(END_FILE).exists())
+    entry = CacheEntry("actors", ACTOR_LAYOUT, data)
+    if cached := entry.load():
+        return ActorTable.from_bytes(cached)
+    table = tabulate_actors(record for _, record in _validate_lines(data, path, ActorsRecord))
+    entry.store(table.to_bytes())
+    return table
 
 
 def in_order(lines: Iterable[tuple[int, TickRecord]], source: object) -> Iterator[tuple[int, TickRecord]]:

@@ -1,6 +1,7 @@
-"""A tick table holds a log's ticks as columns, which is how the rules read them."""
+"""A tick table holds a log's ticks as columns, which is how the rules, the replays and the exports read them."""
 
 import math
+import operator
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from pydantic import TypeAdapter
 
 from recorder.ticks import (
     MAX_PROBES,
+    Control,
     EgoState,
     EmergencyVehicle,
     LanePoint,
@@ -20,11 +22,23 @@ from recorder.ticks import (
     Switch,
     TickDetail,
     TickRecord,
+    Timings,
 )
 
 Floats = NDArray[np.float64]
 
+LIGHT_STATES = tuple(LightState)
+"""The column `light` holds an index into these."""
+CONTROL_FIELDS = tuple(Control.model_fields)
+"""The columns `requested_control` and `applied_control` hold these values of each tick, in this order."""
+PHASES = tuple(Timings.model_fields)
+"""The column `timings_us` holds these values of each tick, in this order."""
+
 _NO_VECTOR = (math.nan,) * 3
+_NO_CONTROL = (math.nan,) * len(CONTROL_FIELDS)
+_NO_TIMINGS = (math.nan,) * len(PHASES)
+_values_of_control = operator.attrgetter(*CONTROL_FIELDS)
+_values_of_timings = operator.attrgetter(*PHASES)
 
 
 def _core_columns(line: int, tick: TickRecord) -> dict[str, float]:
@@ -35,6 +49,8 @@ def _core_columns(line: int, tick: TickRecord) -> dict[str, float]:
         "sim_time": tick.sim_time,
         "timestamp": tick.timestamp,
         "speed": tick.ego_speed,
+        "collision_impulse": math.nan if tick.collision_impulse is None else tick.collision_impulse,
+        "light": LIGHT_STATES.index(tick.traffic_light_state),
         "red": tick.traffic_light_state is LightState.RED,
         "road_id": math.nan if tick.road_id is None else tick.road_id,
         "lane_id": math.nan if tick.lane_id is None else tick.lane_id,
@@ -48,7 +64,11 @@ def _detail_columns(detail: TickDetail) -> tuple[dict[str, float], dict[str, tup
     ego = detail.ego
     lane = detail.lane
     parking = detail.parking
+    requested = detail.requested_control
+    applied = detail.applied_control
+    timings = detail.timings_us
     return {
+        "frame": detail.frame,
         "speed_limit": ego.speed_limit,
         "lane_pitch": lane.pitch,
         "lane_yaw": lane.yaw,
@@ -56,6 +76,7 @@ def _detail_columns(detail: TickDetail) -> tuple[dict[str, float], dict[str, tup
         "parking_width": math.nan if parking is None else parking.width,
         "tail_road_id": detail.tail_lane[0],
         "tail_lane_id": detail.tail_lane[1],
+        "background_count": detail.background_count,
         "background_speed": math.nan if detail.background_speed is None else detail.background_speed,
     }, {
         "location": ego.location,
@@ -66,6 +87,9 @@ def _detail_columns(detail: TickDetail) -> tuple[dict[str, float], dict[str, tup
         "lane": lane.location,
         "parking": _NO_VECTOR if parking is None else parking.location,
         "probes": sum(detail.probes, ()) + (math.nan, math.nan) * (MAX_PROBES - len(detail.probes)),
+        "requested_control": _NO_CONTROL if requested is None else _values_of_control(requested),
+        "applied_control": _NO_CONTROL if applied is None else _values_of_control(applied),
+        "timings_us": _NO_TIMINGS if timings is None else _values_of_timings(timings),
     }
 
 
@@ -77,7 +101,7 @@ _SCALARS, _VECTORS = _detail_columns(TickDetail(frame=0, ego=_EGO, lane=_LANE, t
 ROW = np.dtype([(name, "f8") for name in _CORE | _SCALARS] + [(name, "f8", len(v)) for name, v in _VECTORS.items()])
 """One tick is stored in this form. Every value is a double, and NaN stands for what the tick does not have."""
 
-LAYOUT = f"2 {ROW.descr}".encode()
+LAYOUT = f"3 {ROW.descr} {CONTROL_FIELDS} {PHASES}".encode()
 """This is part of the cache's key. Raise the number if the same lines would give another table, or be refused."""
 
 _NO_DETAIL = (math.nan,) * (ROW.itemsize // 8 - len(_CORE))
@@ -107,6 +131,8 @@ class Events:
     contacts: list[Contact] = field(default_factory=list)
     next_contacts: list[Contact] = field(default_factory=list)
     """The contacts of the step after the last tick. Their row is one beyond the table's end."""
+    collision_actors: list[tuple[int, str]] = field(default_factory=list)
+    """The `collision_actor` of each tick that has one."""
     light_changes: list[tuple[int, int, LightState]] = field(default_factory=list)
     switches: list[tuple[int, Switch]] = field(default_factory=list)
     scenario_events: list[tuple[int, ScenarioEvent]] = field(default_factory=list)
@@ -140,13 +166,24 @@ class TickTable:
         return self if count >= len(self) else TickTable(self.rows[:count], self.events.before(count))
 
     def to_bytes(self) -> bytes:
-        """Returns the table as the cache stores it: the number of rows, the rows, and the events as JSON."""
-        return len(self).to_bytes(8, "little") + self.rows.tobytes() + _EVENTS.dump_json(self.events)
+        """Returns the table as the cache stores it."""
+        return pack_rows(self.rows, _EVENTS.dump_json(self.events))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "TickTable":
-        rows = np.frombuffer(data, ROW, count=int.from_bytes(data[:8], "little"), offset=8)
-        return cls(rows, _EVENTS.validate_json(data[8 + rows.nbytes :]))
+        rows, events = unpack_rows(data, ROW)
+        return cls(rows, _EVENTS.validate_json(events))
+
+
+def pack_rows(rows: NDArray[np.void], rest: bytes) -> bytes:
+    """Returns the number of a table's rows, the rows, and the rest of the table, one after the other."""
+    return b"".join([len(rows).to_bytes(8, "little"), rows.tobytes(), rest])
+
+
+def unpack_rows(data: bytes, row: np.dtype[np.void]) -> tuple[NDArray[np.void], bytes]:
+    """Returns the rows, which have that form, and the rest that `pack_rows` was given."""
+    rows = np.frombuffer(data, row, count=int.from_bytes(data[:8], "little"), offset=8)
+    return rows, data[8 + rows.nbytes :]
 
 
 def tabulate(lines: Iterable[tuple[int, TickRecord]]) -> TickTable:
@@ -165,6 +202,8 @@ def tabulate(lines: Iterable[tuple[int, TickRecord]]) -> TickTable:
             for vector in vectors.values():
                 values += vector
         numbers.fromlist(values)
+        if tick.collision_actor is not None:
+            events.collision_actors.append((row, tick.collision_actor))
         if tick.collision_impulse is not None and not (detail and detail.collisions):
             events.contacts.append(Contact(row, line, None, tick.collision_actor, tick.collision_impulse))
         if detail is None:

@@ -1,16 +1,15 @@
 """Writes Parquet tables of the routes, the infractions, the ticks and the nearby actors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from recorder import TickRecord, read_records
-from recorder.attempt import TICKS_FILE
-from recorder.reader import read_actors
-from recorder.ticks import Timings
+from recorder import read_attempt, read_tick_file
+from recorder.reader import read_actor_table
+from recorder.table import CONTROL_FIELDS, LIGHT_STATES, PHASES, Floats
 from scoring.evaluation import Evaluation
 from scoring.export.rows import drive_key, route_rows
 from scoring.rules.score import COEFFICIENT_OF
@@ -30,6 +29,13 @@ _VECTORS = dict.fromkeys(("location", "velocity", "acceleration", "angular_veloc
     "rotation": ("pitch", "yaw", "roll")
 }
 """Each of these vectors of the ego becomes one column for each of its axes."""
+_TICK_COLUMNS = (
+    {"ego_speed": "speed", "route_completion": "completion"}
+    | {name: name for name in ("tick", "sim_time", "timestamp", "collision_impulse", "road_id", "lane_id")}
+    | {name: name for name in ("is_junction", "frame", "speed_limit", "background_count", "background_speed")}
+)
+"""Each of these columns of `ticks.parquet` is the tick table's column of the name beside it."""
+_BODY = pa.schema({"id": _WHOLE, "type_id": _TEXT, "role": _TEXT})
 _CONTROL = {"throttle": _REAL, "steer": _REAL, "brake": _REAL, "hand_brake": _FLAG, "reverse": _FLAG}
 
 TICKS = pa.schema(
@@ -40,7 +46,7 @@ TICKS = pa.schema(
     | {f"{name}_{axis}": _REAL for name, axes in _VECTORS.items() for axis in axes}
     | {"speed_limit": _REAL, "background_count": _WHOLE, "background_speed": _REAL}
     | {f"{side}_{name}": kind for side in ("requested", "applied") for name, kind in _CONTROL.items()}
-    | {f"{phase}_us": _WHOLE for phase in Timings.model_fields}
+    | {f"{phase}_us": _WHOLE for phase in PHASES}
 )
 ROUTES = pa.schema(
     _KEY
@@ -77,37 +83,46 @@ def write_parquet(evaluation: Evaluation, folder: Path) -> list[str]:
     pq.write_table(pa.Table.from_pylist(infractions, INFRACTIONS), folder / "infractions.parquet")
     if evaluation.is_imported:
         return ["Result files hold no ticks, so there is neither ticks.parquet nor actors.parquet."]
-    for name, schema, rows_of in ("ticks", TICKS, _tick_rows), ("actors", ACTORS, _actor_rows):
+    for name, schema, columns_of in ("ticks", TICKS, _tick_columns), ("actors", ACTORS, _actor_columns):
         with pq.ParquetWriter(folder / f"{name}.parquet", schema) as writer:
             for result in next(iter(evaluation.results.values())):
-                key = drive_key(result)
-                writer.write_table(pa.Table.from_pylist([key | row for row in rows_of(result.source)], schema))
+                writer.write_table(_table(schema, drive_key(result), columns_of(result.source)))
     return []
 
 
-def _tick_rows(source: Path) -> Iterator[dict[str, Any]]:
-    """Returns a row for each tick of an attempt's folder or of a bare tick file."""
-    return map(_tick_row, read_records(source / TICKS_FILE if source.is_dir() else source))
+def _table(schema: pa.Schema, key: Mapping[str, Any], columns: Mapping[str, Any]) -> pa.Table:
+    """Returns one drive's columns in the schema's types, with the key in every row. NaN becomes null."""
+    count = len(columns["tick"])
+    repeated = {name: pa.repeat(pa.scalar(value, schema.field(name).type), count) for name, value in key.items()}
+    own = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
+    return pa.table(repeated | own).select(schema.names).cast(schema)
 
 
-def _actor_rows(source: Path) -> Iterator[dict[str, Any]]:
-    """Yields a row for each nearby actor on each tick of an attempt."""
-    for record in read_actors(source):
-        for actor in record.actors:
-            row = {"tick": record.tick, **vars(actor)}
-            for name in "location", "extent":
-                row |= {f"{name}_{axis}": value for axis, value in zip("xyz", row[name], strict=True)}
-            yield row
+def _tick_columns(source: Path) -> dict[str, Any]:
+    """Returns the columns of the ticks of an attempt's folder or of a bare tick file."""
+    ticks = (read_attempt(source) if source.is_dir() else read_tick_file(source)).ticks
+    columns: dict[str, Any] = {name: ticks[own] for name, own in _TICK_COLUMNS.items()}
+    collision_actors = dict(ticks.events.collision_actors)
+    columns["collision_actor"] = [collision_actors.get(row) for row in range(len(ticks))]
+    columns["traffic_light_state"] = pa.array([state.value for state in LIGHT_STATES]).take(ticks["light"].astype(int))
+    for name, axes in _VECTORS.items():
+        columns |= _split(ticks[name], (f"{name}_{axis}" for axis in axes))
+    for side in "requested", "applied":
+        columns |= _split(ticks[f"{side}_control"], (f"{side}_{name}" for name in CONTROL_FIELDS))
+    return columns | _split(ticks["timings_us"], (f"{phase}_us" for phase in PHASES))
 
 
-def _tick_row(tick: TickRecord) -> dict[str, Any]:
-    """Flattens a tick into a row. Keys that the schema does not name are dropped later."""
-    row = tick.model_dump(mode="json")
-    if detail := row.pop("detail"):
-        row |= detail | detail["ego"]
-        for name, axes in _VECTORS.items():
-            row |= {f"{name}_{axis}": value for axis, value in zip(axes, row[name], strict=True)}
-        for side in "requested", "applied":
-            row |= {f"{side}_{name}": value for name, value in (detail[f"{side}_control"] or {}).items()}
-        row |= {f"{phase}_us": value for phase, value in (detail["timings_us"] or {}).items()}
-    return row
+def _actor_columns(source: Path) -> dict[str, Any]:
+    """Returns the columns of an attempt's nearby actors, with a row for each actor on each tick."""
+    actors = read_actor_table(source)
+    bodies = pa.Table.from_pylist([body._asdict() for body in actors.bodies], _BODY).take(actors.body_indices)
+    columns = {name: bodies[name].combine_chunks() for name in _BODY.names}
+    columns |= {name: actors[name] for name in ("tick", "yaw", "speed")}
+    for name, vectors in ("location", actors["location"]), ("extent", actors.extents):
+        columns |= _split(vectors, (f"{name}_{axis}" for axis in "xyz"))
+    return columns
+
+
+def _split(vectors: Floats, names: Iterable[str]) -> dict[str, Floats]:
+    """Returns a column for each of the vectors' components, under those names."""
+    return dict(zip(names, vectors.T, strict=True))

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from recorder import InputError, Log, read_attempt
+from recorder.actor_table import NO_ACTORS, ActorTable
 from recorder.attempt import ACTORS_FILE, META_FILE, TICKS_FILE
 from recorder.base import LogModel
-from recorder.reader import read_actors
+from recorder.reader import read_actor_table
 from recorder.table import Contact, Floats
-from recorder.ticks import NearbyActor
 from scoring.rules.score import Infraction
 from scoring.score_cache import cached
 
@@ -92,26 +92,23 @@ class _Boxes(NamedTuple):
 _DIAGNOSTICS = TypeAdapter(Diagnostics)
 
 
-def diagnose(attempt: Path, known: Mapping[int, tuple[NearbyActor, ...]] | None = None) -> Diagnostics:
-    """Returns an attempt's diagnostics. They are cached, since reading the actors is slow.
-
-    A caller that has read the actors already gives them as `known`, by tick.
-    """
+def diagnose(attempt: Path) -> Diagnostics:
+    """Returns an attempt's diagnostics. They are cached, since reading the actors is slow."""
 
     def work_out() -> Diagnostics:
         log = read_attempt(attempt)
-        around = known or {}
+        around = NO_ACTORS
         with contextlib.suppress(InputError):
-            around = around or {each.tick: each.actors for each in read_actors(attempt)}
-        around = {tick: actors for tick, actors in around.items() if 0 < tick <= len(log.ticks)}
+            around = read_actor_table(attempt)
+        around = around.where((around.ticks > 0) & (around.ticks <= len(log.ticks)))
         return Diagnostics(touches=tuple(_touches(log, around)), closest_call=_closest_call(log, around))
 
     files = [attempt / META_FILE, attempt / TICKS_FILE, *attempt.glob(ACTORS_FILE)]
     return cached("diagnostics", files, "", _DIAGNOSTICS, work_out)
 
 
-def _touches(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Iterator[Touch]:
-    """Groups the contacts into touches, and classifies each. `around` holds the nearby actors by tick."""
+def _touches(log: Log, around: ActorTable) -> Iterator[Touch]:
+    """Groups the contacts into touches, and classifies each."""
     touches_by_actor: dict[int | None, list[list[Contact]]] = {}
     for contact in log.ticks.events.contacts:
         touches = touches_by_actor.setdefault(contact.actor_id, [])
@@ -124,23 +121,20 @@ def _touches(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Iterator[T
             contact.actor_id == actor_id and (contact.actor_type or "").startswith(("static", "traffic"))
             for contact in log.ticks.events.contacts
         )
+        other = around.with_id(actor_id)
         for contacts in touches:
             first_tick = contacts[0].row + 1
             last_tick = contacts[-1].row + 1
-            before = _actor_with_id(around.get(first_tick - 1, ()), actor_id)
-            now = _actor_with_id(around.get(first_tick, ()), actor_id)
+            before = other.on_tick(first_tick - 1)
+            now = other.on_tick(first_tick)
             found = _classify(log, contacts[0], before or now, now or before, is_fixed)
             yield Touch(actor_id=actor_id, first_tick=first_tick, last_tick=last_tick, collision_class=found)
 
 
-def _actor_with_id(actors: tuple[NearbyActor, ...], actor_id: int | None) -> NearbyActor | None:
-    return next((actor for actor in actors if actor.id == actor_id), None)
-
-
 def _classify(
-    log: Log, contact: Contact, before: NearbyActor | None, now: NearbyActor | None, is_fixed: bool
+    log: Log, contact: Contact, before: ActorTable, now: ActorTable, is_fixed: bool
 ) -> CollisionClass | None:
-    """Returns who ran into whom, given the other party on the tick before the contact and on its tick.
+    """Returns who ran into whom, given the other party's row on the tick before the contact and on its tick.
 
     The impact changes both speeds, so they are taken from the tick before it.
     """
@@ -148,10 +142,10 @@ def _classify(
     earlier = contact.row_before
     if log.ticks["speed"][earlier] <= _STANDING_MPS:
         return "ego_stood_still"
-    if before is None or now is None:
+    if not (before and now):
         return "drove_into" if is_fixed else None
     ego = _ego_boxes(log, np.array([row]))
-    other = _actor_boxes([now])
+    other = _actor_boxes(now)
     heading = _heading(ego.yaw)
     (length, width) = ego.extent[0]
     direction = math.copysign(1.0, float(_ego_boxes(log, np.array([earlier])).velocity[0] @ heading[0]))
@@ -161,31 +155,23 @@ def _classify(
     )
     offset = (other.centre - ego.centre + _REAR_AXLE_SHARE * length * heading)[0]
     is_behind = offset @ heading[0] < math.cos(math.radians(_BEHIND_DEG)) * math.hypot(*offset)
-    if before.speed <= _STANDING_MPS or (
+    if before["speed"][0] <= _STANDING_MPS or (
         not (is_behind and direction > 0) and _seconds_to_overlap(bumper, other)[0] == 0
     ):
         return "drove_into"
     return "hit_from_behind" if is_behind else "side_on"
 
 
-def _closest_call(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> ClosestCall | None:
+def _closest_call(log: Log, around: ActorTable) -> ClosestCall | None:
     """Returns the moment with the least time to a collision, or None if none is within the horizon.
 
     As in nuPlan, it looks only while the ego moves, and not at actors that are behind it or already touch it.
     """
-    moving = log.ticks["speed"] > _STANDING_MPS
-    heights = log.ticks["location"][:, 2]
-    pairs = [
-        (tick, actor)
-        for tick, actors in around.items()
-        if moving[tick - 1]
-        for actor in actors
-        if 2 * actor.extent[2] > _FLAT_M and abs(actor.location[2] - heights[tick - 1]) < _SAME_LEVEL_M
-    ]
-    if not pairs:
+    candidates = _within_reach(log, around)
+    if not candidates:
         return None
-    ego = _ego_boxes(log, np.array([tick - 1 for tick, _ in pairs]))
-    others = _actor_boxes([actor for _, actor in pairs])
+    ego = _ego_boxes(log, candidates.ticks - 1)
+    others = _actor_boxes(candidates)
     seconds = _seconds_to_overlap(ego, others)
     offset = others.centre - ego.centre
     is_behind = (offset * _heading(ego.yaw)).sum(axis=1) < math.cos(math.radians(_BEHIND_DEG)) * np.hypot(*offset.T)
@@ -193,10 +179,23 @@ def _closest_call(log: Log, around: dict[int, tuple[NearbyActor, ...]]) -> Close
     closest = int(seconds.argmin())
     if seconds[closest] > _HORIZON_S:
         return None
-    tick, actor = pairs[closest]
-    return ClosestCall(
-        seconds=round(float(seconds[closest]), 2), tick=tick, actor_id=actor.id, actor_type=actor.type_id
-    )
+    tick = int(candidates.ticks[closest])
+    body = candidates.bodies[candidates.body_indices[closest]]
+    return ClosestCall(seconds=round(float(seconds[closest]), 2), tick=tick, actor_id=body.id, actor_type=body.type_id)
+
+
+def _within_reach(log: Log, around: ActorTable) -> ActorTable:
+    """Returns the rows on which the moving ego could meet the actor within the horizon, whatever their headings."""
+    assert log.meta is not None
+    rows = around.ticks - 1
+    ego_speed = log.ticks["speed"][rows]
+    extents = around.extents
+    x, y, z = (around["location"] - log.ticks["location"][rows]).T
+    is_solid = 2 * extents[:, 2] > _FLAT_M
+    # Half a length and half a width together are more than the way from a box's centre to its corner.
+    sizes = extents[:, 0] + extents[:, 1] + sum(log.meta.ego.extent[:2])
+    is_near = np.hypot(x, y) <= sizes + _HORIZON_S * (ego_speed + np.abs(around["speed"]))
+    return around.where((ego_speed > _STANDING_MPS) & is_solid & (np.abs(z) < _SAME_LEVEL_M) & is_near)
 
 
 def _seconds_to_overlap(a: _Boxes, b: _Boxes) -> Floats:
@@ -232,8 +231,6 @@ def _ego_boxes(log: Log, rows: NDArray[np.intp]) -> _Boxes:
     return _Boxes(places[rows], yaw, np.tile(log.meta.ego.extent[:2], (len(rows), 1)), speed[:, None] * _heading(yaw))
 
 
-def _actor_boxes(actors: list[NearbyActor]) -> _Boxes:
-    table = np.array(
-        [(*actor.location[:2], math.radians(actor.yaw), *actor.extent[:2], actor.speed) for actor in actors]
-    )
-    return _Boxes(table[:, :2], table[:, 2], table[:, 3:5], table[:, 5:] * _heading(table[:, 2]))
+def _actor_boxes(actors: ActorTable) -> _Boxes:
+    yaw = np.radians(actors["yaw"])
+    return _Boxes(actors["location"][:, :2], yaw, actors.extents[:, :2], actors["speed"][:, None] * _heading(yaw))

@@ -33,7 +33,7 @@ _STALE_TICKS = 2
 def frames(drive: Playback, score: RouteScore, camera: Camera | None, ticks: range) -> Iterator[Image.Image]:
     """Yields a frame for each of those ticks: the camera's picture and the map, above a panel of text."""
     views = Views(drive, score.faults)
-    diagnostics = diagnose(drive.log.tick_file.parent, drive.actors)
+    diagnostics = diagnose(drive.log.tick_file.parent)
     small, font, large = (ImageFont.load_default(size) for size in (17, 20, 44))
     left = _CAMERA_WIDTH_PX if camera else 0
     route = drive.meta.route

@@ -131,7 +131,7 @@ class Views:
             (_outline(*sign.centre[:2], 0, 2 * sign.extent[0], 2 * sign.extent[1]), "#a35056")
             for sign in drive.meta.stop_signs
         ]
-        for actor in drive.actors.get(tick, ()):
+        for actor in drive.actors.on_tick(tick).as_models():
             if actor.type_id.startswith("walker"):
                 colour = "#e0338c"
             elif actor.role == "background":

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recorder.agent_data import PLAN_HOLDS_TICKS
-from recorder.ticks import NearbyActor
 from scoring import RouteScore
 from scoring.metrics.diagnostics import Diagnostics, diagnose
-from scoring.rules.rule_sets import RuleSet, judge_log
+from scoring.reading.attempts import judge_attempt
+from scoring.rules.rule_sets import RuleSet
 from tachograph.display.explanation import arithmetic, blame, closest_call, ending, measurements, scenario_timelines
 from tachograph.display.playback import Playback
 from tachograph.report.privacy import shareable_error, shareable_event, shareable_line, without_folders
@@ -48,8 +48,9 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
     meta = drive.meta
     ticks = drive.log.ticks
     camera = next(iter(drive.cameras), None)
-    scores = {rules.name: judge_log(log, rules) for rules in rule_sets}
-    diagnostics = diagnose(attempt, drive.actors)
+    lines = log.tick_file.read_bytes().split(b"\n")
+    scores = {result.score.rule_set: result.score for result in judge_attempt(attempt, rule_sets)}
+    diagnostics = diagnose(attempt)
     call = diagnostics.closest_call
     data = {
         "step": meta.step,
@@ -70,7 +71,7 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
         "closestCall": {"text": closest_call(diagnostics), "tick": call.tick if call else None},
         "notes": _notes(drive),
         "log": f"{attempt.parent.name}/{attempt.name}/{log.tick_file.name}",
-        "verdicts": {name: _verdict(drive, score, diagnostics) for name, score in scores.items()},
+        "verdicts": {name: _verdict(drive, score, diagnostics, lines) for name, score in scores.items()},
     }
     moments = [each.tick for score in scores.values() for each in score.faults if each.tick]
     moments += [score.ticks_scored for score in scores.values() if not score.completed]
@@ -100,27 +101,23 @@ def _series(**columns: ArrayLike) -> dict[str, list[int]]:
 
 def _tracks(drive: Playback) -> Iterator[dict[str, Any]]:
     """Yields the track of each nearby actor. One that leaves the ego's range and comes back has two."""
-    tracks: list[tuple[int, NearbyActor, list[tuple[float, float, float]]]] = []
-    present: dict[int, list[tuple[float, float, float]]] = {}
-    for tick, actors in drive.actors.items():
-        before = present
-        present = {}
-        for actor in actors:
-            poses = before.get(actor.id, [])
-            present[actor.id] = poses
-            if not poses:
-                tracks.append((tick, actor, poses))
-            poses.append((*actor.location[:2], actor.yaw))
-    for first, actor, poses in tracks:
-        x, y, yaw = np.transpose(poses)
-        described = actor.model_dump(include={"id", "type_id", "role", "extent"})
-        yield described | {"first": first, "series": _series(x=x, y=y, yaw=yaw)}
+    actors = drive.actors
+    if not actors:
+        return
+    ticks = actors.ticks
+    bodies = actors.body_indices
+    by_body = np.argsort(bodies, kind="stable")
+    is_break = (np.diff(bodies[by_body]) != 0) | (np.diff(ticks[by_body]) != 1)
+    tracks = np.split(by_body, np.flatnonzero(is_break) + 1)
+    for rows in sorted(tracks, key=lambda rows: rows[0]):
+        x, y, _ = actors["location"][rows].T
+        series = _series(x=x, y=y, yaw=actors["yaw"][rows])
+        yield actors.bodies[bodies[rows[0]]]._asdict() | {"first": int(ticks[rows[0]]), "series": series}
 
 
-def _verdict(drive: Playback, score: RouteScore, diagnostics: Diagnostics) -> dict[str, Any]:
+def _verdict(drive: Playback, score: RouteScore, diagnostics: Diagnostics, lines: Sequence[bytes]) -> dict[str, Any]:
     """Returns what the page shows of one score: its ending, its arithmetic, and each infraction with its line."""
     log = drive.log
-    lines = log.tick_file.read_bytes().split(b"\n") if score.faults else []
     infractions = [
         {
             **{name: getattr(each, name) for name in ("kind", "tick", "line", "factor", "weight", "message")},
