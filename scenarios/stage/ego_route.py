@@ -47,7 +47,8 @@ class EgoRoute(LanePath):
         self.plan_distances = self.distances[len(before) : len(before) + len(plan.points)]
         """Each point of the plan lies at this distance along the path."""
         self.start, self.end = self.plan_distances[0], self.plan_distances[-1]
-        self._crossings = [self._crossing(*passage) for passage in self.passages]
+        self._crossings: dict[tuple[float, float], Crossing] = {}
+        """The crossings that have been asked for, by their passage."""
 
     def lane(self, distance: float) -> carla.Waypoint:
         """Returns the lane at that distance. In a junction, this can be any of the lanes that overlap there."""
@@ -59,7 +60,13 @@ class EgoRoute(LanePath):
 
     def next_crossing(self, distance: float) -> Crossing | None:
         """Returns the real junction that this distance is in, or else the next one, or None."""
-        return next((crossing for crossing in self._crossings if crossing.exit > distance and crossing.is_real), None)
+        for entry, leave in self.passages:
+            if leave > distance:
+                if (entry, leave) not in self._crossings:
+                    self._crossings[entry, leave] = self._crossing(entry, leave)
+                if self._crossings[entry, leave].is_real:
+                    return self._crossings[entry, leave]
+        return None
 
     def trigger_distance(self, trigger: Vector, yaw: float) -> float | None:
         """Returns a trigger's distance along the route, or None if the route does not pass it in its direction."""
