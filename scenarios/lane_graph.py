@@ -14,6 +14,8 @@ from enum import IntEnum
 from functools import cached_property
 
 import carla
+import numpy as np
+from numpy.typing import NDArray
 
 from recorder.base import Vector
 
@@ -74,6 +76,23 @@ class Segment:
             samples.append(ahead[0])
             ahead = ahead[0].next(PLAN_STEP_M)
         return samples
+
+    @cached_property
+    def waypoints(self) -> list[carla.Waypoint]:
+        """Returns the entry, the samples and the exit."""
+        return [self.entry, *self.samples, self.exit]
+
+    @cached_property
+    def _positions(self) -> NDArray[np.float32]:
+        return np.array([*map(position, self.waypoints)], dtype=np.float32).T.copy()
+
+    def distances_to(self, waypoint: carla.Waypoint) -> NDArray[np.float32]:
+        """Returns how far each of `waypoints` is from that one.
+
+        They are worked out in single precision, as CARLA does it, so that the same one of two is the nearer.
+        """
+        x, y, z = self._positions - np.array(position(waypoint), dtype=np.float32)[:, None]
+        return np.asarray(np.sqrt(x * x + y * y + z * z))
 
     @property
     def cost(self) -> int:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import carla
 import numpy as np
@@ -42,6 +43,13 @@ _OVERHANG_M = 3.0
 Step = tuple[carla.Waypoint, RoadOption]
 
 
+class _Keypoint(NamedTuple):
+    """A keypoint is held as the route gives it, and with the nearest waypoint on a driving lane."""
+
+    given: Vector
+    waypoint: carla.Waypoint
+
+
 class Planner:
     """Plans routes in one town.
 
@@ -55,6 +63,8 @@ class Planner:
         given = dict(re.findall(r"\+(lat|lon)_0=([-+.\deE]+)", opendrive[: opendrive.find("<road")]))
         self.geo_origin = float(given.get("lat", _DEFAULT_LAT_DEG)), float(given.get("lon", _DEFAULT_LON_DEG))
         """The map's origin lies at this latitude and longitude, in degrees."""
+        self._points: dict[Step, RoutePoint] = {}
+        """Plans share their points, since a generator lays hundreds of them over the same lanes."""
 
     @cached_property
     def road_map(self) -> carla.Map:
@@ -78,34 +88,40 @@ class Planner:
 
     def lanes_between(self, origin: Vector, destination: Vector) -> list[carla.Waypoint]:
         """Returns the waypoints of the way from one point to another, without the checks that a plan gets."""
-        return [waypoint for waypoint, _ in self._join(origin, destination, _Turns(self._graph))]
+        steps = self._join(self._snap(origin), self._snap(destination), _Turns(self._graph))
+        return [waypoint for waypoint, _ in steps]
 
     def plan_between(self, keypoints: tuple[Vector, ...]) -> Plan:
         """Returns the plan through the keypoints, without using the cache."""
         turns = _Turns(self._graph)
         steps: list[Step] = []
-        for number, (origin, destination) in enumerate(itertools.pairwise(keypoints), start=2):
+        for number, (origin, destination) in enumerate(itertools.pairwise(map(self._snap, keypoints)), start=2):
             leg = list(self._join(origin, destination, turns))
             self._check_leg([waypoint for waypoint, _ in (*steps[-1:], *leg)], number, origin, destination)
             steps += leg
         waypoints = [waypoint for waypoint, _ in steps]
-        if len({position(waypoint) for waypoint in waypoints}) < 2:
+        if all(position(waypoint) == position(waypoints[0]) for waypoint in waypoints):
             raise InputError("its keypoints are too close together to make a route")
         reaches = [PLAN_STEP_M * n for n in range(1, int(_OVERHANG_M / PLAN_STEP_M) + 1)]
         overhang = [w for reach in reaches for w in (*waypoints[0].previous(reach), *waypoints[-1].next(reach))]
         return Plan(
-            points=tuple(_point(*step, SPAWN_RAISE_M if index == 0 else 0.0) for index, step in enumerate(steps)),
+            points=(_point(*steps[0], SPAWN_RAISE_M), *map(self._point_on_road, steps[1:])),
             road_ids=tuple(sorted({waypoint.road_id for waypoint in waypoints + overhang})),
         )
 
-    def _join(self, origin: Vector, destination: Vector, turns: "_Turns") -> Iterator[Step]:
+    def _point_on_road(self, step: Step) -> RoutePoint:
+        if step not in self._points:
+            self._points[step] = _point(*step, 0.0)
+        return self._points[step]
+
+    def _join(self, origin: _Keypoint, destination: _Keypoint, turns: "_Turns") -> Iterator[Step]:
         """Yields each waypoint, with its road option, on the way from one keypoint to the next."""
-        current = self._snap(origin)
-        goal = self._snap(destination)
+        current = origin.waypoint
+        goal = destination.waypoint
         first, last = self._graph.lane_ends(current), self._graph.lane_ends(goal)
         nodes = first and last and self._graph.search(first[0], last[0])
         if not (last and nodes):
-            raise InputError(f"no lanes lead from {origin} to {destination}")
+            raise InputError(f"no lanes lead from {origin.given} to {destination.given}")
         nodes = [*nodes, last[1]]
         edges = [self._graph.edges_from(start)[end] for start, end in itertools.pairwise(nodes)]
         for index, edge in enumerate(edges):
@@ -115,28 +131,30 @@ class Planner:
                 current = self._after_lane_change(current, edge.target)
                 yield current, option
                 continue
-            lane = [edge.entry, *edge.samples, edge.exit]
-            begin = _closest(lane, current)
-            for current in lane[begin:]:
+            begin = int(edge.distances_to(current).argmin())
+            is_last = index == len(edges) - 1
+            is_past_goal = is_last and begin > edge.distances_to(goal).argmin()
+            for current in edge.waypoints[begin:]:
                 yield current, option
-                if index == len(edges) - 1 and (
-                    current.transform.location.distance(carla.Location(*destination)) < 2 * PLAN_STEP_M
-                    or (lane_key(current) == lane_key(goal) and begin > _closest(lane, goal))
+                if is_last and (
+                    current.transform.location.distance(carla.Location(*destination.given)) < 2 * PLAN_STEP_M
+                    or (is_past_goal and lane_key(current) == lane_key(goal))
                 ):
                     break
 
-    def _check_leg(self, leg: list[carla.Waypoint], number: int, origin: Vector, keypoint: Vector) -> None:
+    def _check_leg(self, leg: list[carla.Waypoint], number: int, origin: _Keypoint, keypoint: _Keypoint) -> None:
         """Refuses a way that misses its keypoint or has a jump in it.
 
         CARLA's planner, which ours follows, gives up in silence where it cannot get to a keypoint.
         """
-        named = f"keypoint {number}, {keypoint}"
-        goal = position(self._snap(keypoint))
+        named = f"keypoint {number}, {keypoint.given}"
+        goal = position(keypoint.waypoint)
         points = [*map(position, leg)]
         missed_m = min(math.dist(point, goal) for point in points)
         if missed_m > _WIDEST_MISS_M:
             if np.dot(np.subtract(goal, points[0]), _heading(leg[0])) < 0:
-                raise InputError(f"{named}, lies {math.dist(origin, keypoint):.0f} m behind the one before it")
+                behind_m = math.dist(origin.given, keypoint.given)
+                raise InputError(f"{named}, lies {behind_m:.0f} m behind the one before it")
             raise InputError(
                 f"the lanes lead only to within {missed_m:.0f} m of {named}; move it onto a lane that can be reached"
             )
@@ -144,12 +162,12 @@ class Planner:
         if jump_m > _LONGEST_JUMP_M:
             raise InputError(f"the way to {named}, has a jump of {jump_m:.0f} m")
 
-    def _snap(self, point: Vector) -> carla.Waypoint:
-        """Returns the nearest waypoint on a driving lane, and refuses a point that is far from all of them."""
+    def _snap(self, point: Vector) -> _Keypoint:
+        """Finds the nearest waypoint on a driving lane, and refuses a point that is far from all of them."""
         waypoint = self.road_map.get_waypoint(carla.Location(*point))
         if waypoint is None or math.dist(position(waypoint)[:2], point[:2]) > FARTHEST_KEYPOINT_M:
             raise InputError(f"{point} is more than {FARTHEST_KEYPOINT_M:.0f} m from any lane; is the town right?")
-        return waypoint
+        return _Keypoint(point, waypoint)
 
     def _after_lane_change(self, current: carla.Waypoint, target: carla.Waypoint) -> carla.Waypoint:
         """Returns the waypoint on the target's lane at which a lane change from `current` ends."""
@@ -159,7 +177,8 @@ class Planner:
             return target
         if not lane.samples:
             return lane.exit
-        return lane.samples[min(_closest(lane.samples, current) + _LANE_CHANGE_SAMPLES, len(lane.samples) - 1)]
+        nearest_sample = int(lane.distances_to(current)[1:-1].argmin())
+        return lane.samples[min(nearest_sample + _LANE_CHANGE_SAMPLES, len(lane.samples) - 1)]
 
 
 class _Turns:
@@ -214,12 +233,6 @@ def _turn(approach: Segment, through: Segment, other_branches: list[Segment]) ->
 def _heading(waypoint: carla.Waypoint) -> Vector:
     forward = waypoint.transform.get_forward_vector()
     return forward.x, forward.y, forward.z
-
-
-def _closest(waypoints: list[carla.Waypoint], to: carla.Waypoint) -> int:
-    """Returns the index of the waypoint that is nearest to `to`."""
-    location = to.transform.location
-    return int(np.argmin([waypoint.transform.location.distance(location) for waypoint in waypoints]))
 
 
 def _point(waypoint: carla.Waypoint, option: RoadOption, raised: float) -> RoutePoint:
