@@ -131,9 +131,7 @@ def _touches(log: Log, around: ActorTable) -> Iterator[Touch]:
             yield Touch(actor_id=actor_id, first_tick=first_tick, last_tick=last_tick, collision_class=found)
 
 
-def _classify(
-    log: Log, contact: Contact, before: ActorTable, now: ActorTable, is_fixed: bool
-) -> CollisionClass | None:
+def _classify(log: Log, contact: Contact, before: ActorTable, now: ActorTable, is_fixed: bool) -> CollisionClass | None:
     """Returns who ran into whom, given the other party's row on the tick before the contact and on its tick.
 
     The impact changes both speeds, so they are taken from the tick before it.

@@ -1,7 +1,9 @@
 """Lays out a film's frames, and encodes them."""
 
+import functools
 import io
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
@@ -26,6 +28,8 @@ _BACKGROUND_COLOUR = "#1c2430"
 _TEXT_COLOUR = "#aab3c0"
 _MOST_CAPTIONS = 3
 """The panel shows this many of the latest infractions."""
+_CONTROL_NAMES = "Throttle", "Brake", "Steering"
+"""These label the bars of the controls, from top to bottom."""
 _STALE_TICKS = 2
 """A picture is shown for this long. So a camera that films every other tick never flickers, nor does one freeze."""
 
@@ -38,46 +42,52 @@ def frames(drive: Playback, score: RouteScore, camera: Camera | None, ticks: ran
     left = _CAMERA_WIDTH_PX if camera else 0
     route = drive.meta.route
     pictures = _pictures(drive.log.tick_file.with_name(camera.file), ticks) if camera else [None] * len(ticks)
-    for tick, picture in zip(ticks, pictures, strict=True):
+    top = _VIEWS_HEIGHT_PX + 16
+
+    @functools.lru_cache(maxsize=1)
+    def background(captions: tuple[str, ...]) -> Image.Image:
+        """Returns a frame with only the texts that seldom change, since drawing text is slow."""
         image = Image.new("RGB", (_WIDTH_PX, _HEIGHT_PX), _BACKGROUND_COLOUR)
+        draw = ImageDraw.Draw(image)
+        for line, name in enumerate(_CONTROL_NAMES):
+            draw.text((240, top + 40 + 30 * line), name, _TEXT_COLOUR, font)
+        verdict = f"{score.rule_set}: {score.score_composed:.2f}, {score.status}"
+        draw.text((620, top), plain(verdict).plain, _TEXT_COLOUR, font)
+        for line, text in enumerate(captions, start=1):
+            draw.text((620, top + 10 + 30 * line), text, "#ff8a8a", small)
+        return image
+
+    for tick, picture in zip(ticks, pictures, strict=True):
+        so_far = [each for each in score.faults if (each.tick or 0) <= tick]
+        image = background(tuple(caption(diagnostics, each) for each in so_far[-_MOST_CAPTIONS:])).copy()
         image.paste(views.map(tick, (_WIDTH_PX - left, _VIEWS_HEIGHT_PX)), (left, 0))
         if camera and picture:
             shown = views.picture(tick, camera, picture, (left, _VIEWS_HEIGHT_PX))
             image.paste(shown, ((left - shown.width) // 2, (_VIEWS_HEIGHT_PX - shown.height) // 2))
         draw = ImageDraw.Draw(image)
         row = tick - 1
-        top = _VIEWS_HEIGHT_PX + 16
         title = f"Route {route.id}, {route.town}, tick {tick}, {tick * drive.meta.step:.2f} s"
         draw.text((24, top), plain(title).plain[:56], _TEXT_COLOUR, font)
         draw.text((24, top + 48), kilometres_an_hour(drive.log.ticks["speed"][row]), "white", large)
-        _draw_controls(draw, drive, row, top + 40, font)
+        _draw_controls(draw, drive, row, top + 40)
         logged = {name: value for each in views.logged(tick) for name, value in (each.numbers | each.texts).items()}
         summary = without_folders("   ".join(f"{name}: {value}" for name, value in logged.items()))
         draw.text((24, top + 134), plain(summary).plain[:130], _TEXT_COLOUR, font)
-        draw.text(
-            (620, top), plain(f"{score.rule_set}: {score.score_composed:.2f}, {score.status}").plain, _TEXT_COLOUR, font
-        )
-        so_far = [each for each in score.faults if (each.tick or 0) <= tick]
-        for line, each in enumerate(so_far[-_MOST_CAPTIONS:], start=1):
-            draw.text((620, top + 10 + 30 * line), caption(diagnostics, each), "#ff8a8a", small)
         yield image
 
 
-def _draw_controls(
-    draw: ImageDraw.ImageDraw, drive: Playback, row: int, top: int, font: ImageFont.FreeTypeFont | ImageFont.ImageFont
-) -> None:
+def _draw_controls(draw: ImageDraw.ImageDraw, drive: Playback, row: int, top: int) -> None:
     """Draws a bar for each pedal, and one for the steering that begins in the middle."""
-    controls = (
-        ("Throttle", 0.0, drive.throttle[row]),
-        ("Brake", 0.0, drive.brake[row]),
-        ("Steering", 0.5, 0.5 + drive.steer[row] / 2),
+    bars = (
+        (EGO_COLOUR, 0.0, drive.throttle[row]),
+        (RED, 0.0, drive.brake[row]),
+        (EGO_COLOUR, 0.5, 0.5 + drive.steer[row] / 2),
     )
-    for line, (name, *ends) in enumerate(controls):
+    for line, (colour, *ends) in enumerate(bars):
         y = top + 30 * line
         low, high = sorted(340 + 220 * end for end in ends)
-        draw.text((240, y), name, _TEXT_COLOUR, font)
         draw.rectangle((340, y + 4, 560, y + 20), "#3a4556")
-        draw.rectangle((low, y + 4, high, y + 20), RED if name == "Brake" else EGO_COLOUR)
+        draw.rectangle((low, y + 4, high, y + 20), colour)
 
 
 def encoded(images: Iterable[Image.Image]) -> bytes:
@@ -89,8 +99,17 @@ def encoded(images: Iterable[Image.Image]) -> bytes:
         stream.width = _WIDTH_PX
         stream.height = _HEIGHT_PX
         stream.pix_fmt = "yuv420p"
-        for image in images:
+
+        def add(image: Image.Image) -> None:
             file.mux(stream.encode(av.VideoFrame.from_image(image)))  # type: ignore[no-untyped-call]
+
+        # Each frame is encoded while the next is drawn.
+        with ThreadPoolExecutor(1) as encoder:
+            adding = encoder.submit(lambda: None)
+            for image in images:
+                adding.result()
+                adding = encoder.submit(add, image)
+            adding.result()
         file.mux(stream.encode())
     return data.getvalue()
 

@@ -1,13 +1,15 @@
 """Draws the two views of a tick: the map, and the camera's picture with the agent's trajectory on it."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from recorder.agent_data import PLAN_HOLDS_TICKS, AgentData
+from recorder.attempt import Light
 from recorder.table import Floats
 from recorder.video import Camera
 from scoring import Infraction
@@ -31,12 +33,27 @@ _LANE_COLOURS = {
 _LIGHT_COLOURS = {"Red": RED, "Yellow": "#ffc933", "Green": "#2fe07a"}
 _MAP_HEIGHT_M = 55
 """The map shows this much of the world from its top to its bottom."""
+_MAP_MARGIN_M = 2
+"""What lies this far beyond the map's edge is still drawn, since a wide line reaches into the map from there."""
 _NEAREST_M = 0.3
 """A line is cut off this far in front of the camera, since what lies behind it cannot be projected."""
 _OWN_STOP_LINES_M = 20
 """Only the stop lines this near to a light's trigger volume are drawn in its colour."""
 _OVERSAMPLING = 2
 """The map is drawn this many times as large and then reduced, which smooths its edges."""
+
+
+class _Bounds:
+    """Holds the rectangles around some shapes on the ground, which tell quickly which of them a map can show."""
+
+    def __init__(self, shapes: Iterable[Floats]) -> None:
+        corners = np.reshape([(shape[:, :2].min(axis=0), shape[:, :2].max(axis=0)) for shape in shapes], (-1, 2, 2))
+        self._low = corners[:, 0]
+        self._high = corners[:, 1]
+
+    def near(self, centre: Floats, reach: Floats) -> NDArray[np.intp]:
+        """Returns the indices of the shapes that may come within `reach` of the centre, in x and in y."""
+        return np.flatnonzero(((self._low < centre + reach) & (self._high > centre - reach)).all(axis=1))
 
 
 class Views:
@@ -49,12 +66,16 @@ class Views:
         self._yaws = drive.log.ticks["rotation"][:, 1]
         self._logged = {entry.tick: entry for entry in drive.agent_data}
         self._route = np.array([point.location[:2] for point in drive.meta.plan.points])
+        self._route_steps = _Bounds(np.stack([self._route[:-1], self._route[1:]], axis=1))
         self._lanes = [
             (lane, np.array([*lane.left, *reversed(lane.right)]))
             for kind in _LANE_COLOURS
             for lane in drive.lanes.lanes
             if lane.type == kind
         ]
+        self._lane_bounds = _Bounds(outline for _, outline in self._lanes)
+        self._light_boxes = [(light.id, outline) for light in drive.meta.lights for outline in _light_outlines(light)]
+        self._light_bounds = _Bounds(outline for _, outline in self._light_boxes)
 
     def logged(self, tick: int) -> list[AgentData]:
         """Returns what the agent has logged that still holds, oldest first."""
@@ -68,18 +89,25 @@ class Views:
         ego = self._places[tick - 1]
         scale = image.height / _MAP_HEIGHT_M
 
-        def pixels(places: ArrayLike) -> list[float]:
-            return [*((np.asarray(places)[:, :2] - ego) * scale + np.divide(image.size, 2)).flat]
+        middle = np.divide(image.size, 2)
+        reach = middle / scale + _MAP_MARGIN_M
 
-        width_m = image.width / scale
-        for lane, outline in self._lanes:
-            if (outline.min(axis=0) < ego + width_m).all() and (outline.max(axis=0) > ego - width_m).all():
-                draw.polygon(pixels(outline), _LANE_COLOURS[lane.type])
-                if lane.type == "Driving" and not lane.is_junction:
-                    for side in lane.left, lane.right:
-                        draw.line(pixels(side), "#b9bec7", 2)
-        draw.line(pixels(self._route), _ROUTE_COLOUR, round(1.3 * scale), "curve")
-        for outline, colour in self._boxes(tick):
+        def pixels(places: ArrayLike) -> list[float]:
+            found: list[float] = ((np.asarray(places)[:, :2] - ego) * scale + middle).ravel().tolist()
+            return found
+
+        for index in self._lane_bounds.near(ego, reach):
+            lane, outline = self._lanes[index]
+            draw.polygon(pixels(outline), _LANE_COLOURS[lane.type])
+            if lane.type == "Driving" and not lane.is_junction:
+                left_edge, right_edge = np.split(outline, [len(lane.left)])
+                for edge in left_edge, right_edge[::-1]:
+                    draw.line(pixels(edge), "#b9bec7", 2)
+        steps = self._route_steps.near(ego, reach)
+        for stretch in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1):
+            if stretch.size:
+                draw.line(pixels(self._route[stretch[0] : stretch[-1] + 2]), _ROUTE_COLOUR, round(1.3 * scale), "curve")
+        for outline, colour in self._boxes(tick, reach):
             draw.polygon(pixels(outline), colour, "white")
         for line in self._intent(tick):
             draw.line(pixels(line), _INTENT_COLOUR, round(0.3 * scale), "curve")
@@ -113,20 +141,17 @@ class Views:
                     )
         return image
 
-    def _boxes(self, tick: int) -> list[tuple[Floats, str]]:
-        """Returns the outline and colour of each stop line, light, stop sign and actor, and last of the ego."""
+    def _boxes(self, tick: int, reach: Floats) -> list[tuple[Floats, str]]:
+        """Returns the outline and colour of each stop line, light, stop sign and actor, and last of the ego.
+
+        Lights and stop lines that are beyond `reach` of the ego are left out.
+        """
         drive = self._drive
         boxes = []
         states = {light: state.value for row, light, state in drive.log.ticks.events.light_changes if row < tick}
-        for light in drive.meta.lights:
-            colour = _LIGHT_COLOURS.get(states.get(light.id, ""), "#aaaaaa")
-            own = (
-                line
-                for line in light.stop_lines
-                if np.hypot(*np.subtract(line.location, light.centre)[:2]) < _OWN_STOP_LINES_M
-            )
-            boxes += [(_outline(*line.location[:2], line.yaw, 0.5, line.width), colour) for line in own]
-            boxes.append((_outline(*light.location[:2], 0, 1, 1), colour))
+        for index in self._light_bounds.near(self._places[tick - 1], reach):
+            light, outline = self._light_boxes[index]
+            boxes.append((outline, _LIGHT_COLOURS.get(states.get(light, ""), "#aaaaaa")))
         boxes += [
             (_outline(*sign.centre[:2], 0, 2 * sign.extent[0], 2 * sign.extent[1]), "#a35056")
             for sign in drive.meta.stop_signs
@@ -157,6 +182,13 @@ class Views:
             for at, lines in newest.values()
             for line in lines
         ]
+
+
+def _light_outlines(light: Light) -> list[Floats]:
+    """Returns the outlines of a light's own stop lines, and last of the light itself."""
+    own = [line for line in light.stop_lines if math.dist(line.location[:2], light.centre[:2]) < _OWN_STOP_LINES_M]
+    stop_lines = [_outline(*line.location[:2], line.yaw, 0.5, line.width) for line in own]
+    return [*stop_lines, _outline(*light.location[:2], 0, 1, 1)]
 
 
 def _in_front_of_camera(end: Floats, other_end: Floats) -> Floats:
