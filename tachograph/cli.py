@@ -1,5 +1,6 @@
 """Declares the commands and their options. Each imports its code only when it runs, so that `--help` is quick."""
 
+import gc
 import signal
 import sys
 import time
@@ -17,11 +18,18 @@ from tachograph.commands.options import PATH
 from executor.config import CollectConfig, RouteChoice, RunConfig, ServerConfig
 from tachograph.display.errors import reporting_errors
 
+_KEEPING_WHAT_THEY_READ = "score", "compare", "table", "explain", "export", "routes"
+"""These commands make many objects and little garbage. Looking for it as often as usual takes a fifth of their time."""
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Those commands look for garbage after this many new objects."""
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="carla-tachograph")
 def cli() -> None:
     """Drives routes in CARLA, records every tick, and scores afterwards."""
+    if click.get_current_context().invoked_subcommand in _KEEPING_WHAT_THEY_READ:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 @cli.command()
