@@ -5,8 +5,7 @@ from pathlib import Path
 
 from recorder import InputError
 from recorder.errors import some
-from scoring.metrics.comfort import Motion
-from scoring.reading.records import Record, read_metric_file
+from scoring.reading.records import FileComfort, Record, read_comfort
 
 
 class MetricFiles:
@@ -22,18 +21,18 @@ class MetricFiles:
                 for start in range(len(words)):
                     self._by_name.setdefault("_".join(words[start:]), []).append(path)
 
-    def motion_of(self, record: Record) -> tuple[Path, Motion] | None:
-        """Returns the record's metric file and the motion in it, or None if it has no single readable one."""
+    def comfort_of(self, record: Record) -> FileComfort:
+        """Returns the comfort that the record's metric file gives. It is unknown without a single readable file."""
         paths = list(dict.fromkeys(self._by_name.get(record.save_name, ()))) if record.save_name else []
         for path in paths:
             self._unused.pop(path, None)
         try:
             if len(paths) > 1 and len({path.read_bytes() for path in paths}) > 1:
                 raise InputError(f"{paths[0]} and {paths[1]} differ, and both belong to {record.route_id}")
-            return (paths[0], read_metric_file(paths[0])) if paths else None
+            return read_comfort(paths[0]) if paths else FileComfort()
         except InputError as error:
             self._problems.append(f"{error}; comfort does without it")
-            return None
+            return FileComfort()
 
     def notices(self, with_unused: bool) -> Iterator[str]:
         """Yields what was wrong with the files, and with `with_unused` also names those that matched no record."""

@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
@@ -32,6 +32,7 @@ from scoring.rules.score import (
     Infraction,
     RouteScore,
 )
+from scoring.score_cache import cached
 
 METRIC_FILE = "metric_info.json"
 """Bench2Drive's agents write the ego's motion into a file of this name, from which comfort is computed."""
@@ -119,14 +120,19 @@ def record_of(result: Result) -> Record:
     )
 
 
-def result_of_record(
-    record: Record, source: Path, rules: RuleSet, is_native: bool, metrics: tuple[Path, Motion] | None
-) -> Result:
+class FileComfort(NamedTuple):
+    """This holds a drive's comfort, as the official tool and as we compute it, with the metric file that gave it."""
+
+    file: Path | None = None
+    official: float | None = None
+    corrected: float | None = None
+
+
+def result_of_record(record: Record, source: Path, rules: RuleSet, is_native: bool, comfort: FileComfort) -> Result:
     """Returns a record's result under those rules, with its stored scores where they hold and new ones otherwise.
 
     `is_native` says that those rules, or the ones that they derive from, gave the record its stored scores.
     """
-    metric_file, motion = metrics or (None, None)
     score = parse_record(record, rules.name)
     base = rules.base or rules
     recomputed = rescored(score, rules)
@@ -151,9 +157,9 @@ def result_of_record(
         save_name=record.save_name,
         scenario_name=record.scenario_name,
         scenario_type=_scenario_type_in(record),
-        motion_source=metric_file,
-        comfort=motion and official_comfort(motion),
-        comfort_corrected=motion and corrected_comfort(motion, STEP_S),
+        motion_source=comfort.file,
+        comfort=comfort.official,
+        comfort_corrected=comfort.corrected,
     )
 
 
@@ -295,6 +301,19 @@ class _Sample(LogModel):
     angular_velocity: Vector
     forward_vector: Vector
     right_vector: Vector
+
+
+_COMFORTS = TypeAdapter(tuple[float | None, float | None])
+
+
+def read_comfort(path: Path) -> FileComfort:
+    """Returns the comfort of the drive in a `metric_info.json`. It is cached, since reading such a file is slow."""
+
+    def work_out() -> tuple[float | None, float | None]:
+        motion = read_metric_file(path)
+        return official_comfort(motion), corrected_comfort(motion, STEP_S)
+
+    return FileComfort(path, *cached("comfort", [path], "", _COMFORTS, work_out))
 
 
 def read_metric_file(path: Path) -> Motion:

@@ -66,9 +66,9 @@ def add_result_files(pool: Pool, files: Mapping[Path, ResultFile], metric_paths:
             continue
         if files[path].tachograph is None:
             pool.admit({conditions.EVALUATOR: conditions.exactly("another")}, path)
-        motion = metrics.motion_of(record)
+        comfort = metrics.comfort_of(record)
         results = [
-            result_of_record(record, path, rules, not evaluation.is_converted(rules), motion)
+            result_of_record(record, path, rules, not evaluation.is_converted(rules), comfort)
             for rules in evaluation.rule_sets
         ]
         pool.add([replace(_with_exported_drive(result, files[path]), repetition=drive[1]) for result in results])
