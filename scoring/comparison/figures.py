@@ -8,7 +8,14 @@ from typing import Literal
 
 from recorder import InputError
 from scoring import conditions
-from scoring.comparison.pairing import Pair, difference_bounds, pair_up, route_differences, routes_elsewhere
+from scoring.comparison.pairing import (
+    Pair,
+    difference_bounds,
+    intervals_at_worst_and_best,
+    pair_up,
+    route_differences,
+    routes_elsewhere,
+)
 from scoring.evaluation import Evaluation
 from scoring.marks import marks_of
 from scoring.metrics.abilities import ABILITIES
@@ -160,9 +167,11 @@ def compare(a: Evaluation, b: Evaluation, rules: str, sizes: Sequence[float] = D
 
 def _widest_interval(bounds: Sequence[Bounds]) -> tuple[float, float] | None:
     """Returns an interval of B - A that holds whatever the lost drives would have scored."""
-    at_worst = interval([each.low for each in bounds])
-    at_best = interval([each.high for each in bounds])
-    return (at_worst[0], at_best[1]) if at_worst and at_best else None
+    intervals = intervals_at_worst_and_best(bounds)
+    if intervals is None:
+        return None
+    at_worst, at_best = intervals
+    return at_worst[0], at_best[1]
 
 
 def _better_side(span: tuple[float, float] | None) -> Literal["A", "B"] | None:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from recorder.attempt import NoResultReason
@@ -11,6 +11,7 @@ from scoring.conditions import Difference, Use, differences
 from scoring.evaluation import Evaluation, by_route
 from scoring.results import Result
 from scoring.statistics.estimate import UNKNOWN, Bounds
+from scoring.statistics.uncertainty import CONFIDENCE, interval
 
 SIDES = "A", "B"
 _REASON_WORDS = {NoResultReason.LOST: "lost to a simulator crash"}
@@ -101,6 +102,20 @@ def score_bounds(evaluation: Evaluation, rules: str) -> dict[str, Bounds]:
             unknown = count - len(scores)
             bounds[route] = Bounds(sum(scores) / count, (sum(scores) + UNKNOWN.high * unknown) / count)
     return bounds
+
+
+def intervals_at_worst_and_best(
+    bounds: Collection[Bounds], confidence: float = CONFIDENCE
+) -> tuple[tuple[float, float], tuple[float, float]] | None:
+    """Returns the interval of B - A with every route at its lower bound, and that with every one at its upper bound.
+
+    It returns None if the routes are too few to give both.
+    """
+    lows = [each.low for each in bounds]
+    highs = [each.high for each in bounds]
+    at_worst = interval(lows, confidence)
+    at_best = at_worst if highs == lows else interval(highs, confidence)
+    return (at_worst, at_best) if at_worst and at_best else None
 
 
 def difference_bounds(a: Evaluation, b: Evaluation, rules: str) -> dict[str, Bounds]:

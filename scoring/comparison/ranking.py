@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from recorder.episode_spec import RouteInfo
-from scoring.comparison.pairing import difference_bounds, route_differences
+from scoring.comparison.pairing import difference_bounds, intervals_at_worst_and_best, route_differences
 from scoring.conditions import RULES, TICK_CAP, Use, differences, exactly
 from scoring.evaluation import Evaluation, by_route
 from scoring.marks import marks_of
 from scoring.results import Result, driving_score_of, success_percent_of
 from scoring.statistics.estimate import UNKNOWN
 from scoring.statistics.summary import Summary, summarise
-from scoring.statistics.uncertainty import CONFIDENCE, interval
+from scoring.statistics.uncertainty import CONFIDENCE
 
 OTHER_ROUTES = "other routes"
 """A row gets this mark if its routes are not those of the table."""
@@ -177,10 +177,10 @@ def _rank_against_best(best: Evaluation, other: Evaluation, confidence: float) -
     bounds = difference_bounds(best, other, best.main_rules.name)
     for route in route_differences(best, other, Use.RANK).keys() & bounds.keys():
         bounds[route] = UNKNOWN.minus(UNKNOWN)
-    at_worst = interval([each.low for each in bounds.values()], confidence)
-    at_best = interval([each.high for each in bounds.values()], confidence)
-    if at_worst is None or at_best is None:
+    intervals = intervals_at_worst_and_best(bounds.values(), confidence)
+    if intervals is None:
         return None
+    at_worst, at_best = intervals
     if at_best[1] < 0:
         return "worse"
     return "tied" if at_worst[1] >= 0 and at_best[0] <= 0 else None
