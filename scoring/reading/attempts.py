@@ -41,6 +41,13 @@ def judge_route(route: Path, rule_sets: Sequence[RuleSet]) -> tuple[History, lis
     return history, []
 
 
+def fill_cache(route: Path, rule_sets: Sequence[RuleSet]) -> None:
+    """Works out all that the commands will want of the result in a route's folder, so that none has to parse a log."""
+    _, results = judge_route(route, rule_sets)
+    if results:
+        results[0].diagnose()
+
+
 def judge_attempt(attempt: Path, rule_sets: Sequence[RuleSet]) -> list[Result]:
     """Returns the attempt's result under each rule set."""
 

@@ -48,8 +48,8 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
     meta = drive.meta
     ticks = drive.log.ticks
     camera = next(iter(drive.cameras), None)
-    lines = log.tick_file.read_bytes().split(b"\n")
     scores = {result.score.rule_set: result.score for result in judge_attempt(attempt, rule_sets)}
+    lines = log.tick_file.read_bytes().split(b"\n") if any(score.faults for score in scores.values()) else []
     diagnostics = diagnose(attempt)
     call = diagnostics.closest_call
     data = {
@@ -116,7 +116,10 @@ def _tracks(drive: Playback) -> Iterator[dict[str, Any]]:
 
 
 def _verdict(drive: Playback, score: RouteScore, diagnostics: Diagnostics, lines: Sequence[bytes]) -> dict[str, Any]:
-    """Returns what the page shows of one score: its ending, its arithmetic, and each infraction with its line."""
+    """Returns what the page shows of one score: its ending, its arithmetic, and each infraction with its line.
+
+    `lines` are those of the tick file.
+    """
     log = drive.log
     infractions = [
         {
