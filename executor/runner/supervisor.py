@@ -28,6 +28,7 @@ from recorder.attempt import END_FILE, NoResultReason
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
 from recorder.wall_time import write_wall_time
+from scoring.reading.attempts import fill_cache
 
 _POLL_S = 0.2
 """The listener is polled this often while the workers drive."""
@@ -211,6 +212,8 @@ class _WorkerThreads:
         if another := self._folder.follow_up(job):
             self._queue.put_first(another)
             self._listener.one_more()
+        if end:
+            fill_cache(job.folder, job.rule_sets)
         self._progress.update()
         self._listener.settled(job, end)
         if end:
