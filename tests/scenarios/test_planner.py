@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from recorder import InputError
-from scenarios.lane_graph import RoadOption
+from scenarios.lane_graph import LaneGraph, RoadOption
 from scenarios.planner import Planner
 from scenarios.polyline import Polyline
 from simulator.maps import BUNDLED_TOWN, MapLibrary, read_map
@@ -77,3 +77,13 @@ def test_progress_does_not_jump_where_a_path_passes_itself():
 
 def test_a_path_ignores_repeats_and_steps_back():
     assert Polyline([(0, 0, 0), (2, 0, 0), (2, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0)]).length == 3
+
+
+def test_a_lanes_distances_are_carlas_own_to_the_last_bit():
+    road_map = Planner(OPENDRIVE).road_map
+    graph = LaneGraph(road_map)
+    for waypoint in road_map.generate_waypoints(50.0):
+        start, end = graph.lane_ends(waypoint)
+        lane = graph.edges_from(start)[end]
+        carlas = [each.transform.location.distance(waypoint.transform.location) for each in lane.waypoints]
+        assert lane.distances_to(waypoint).tolist() == carlas

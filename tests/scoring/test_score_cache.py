@@ -4,10 +4,15 @@ import os
 
 import pytest
 
-from recorder import cache
+from recorder import cache, reader
+from scoring.export.parquet import write_parquet
+from scoring.metrics import diagnostics
 from scoring.reading import attempts as judging
 from scoring.reading.load import evaluate
 from scoring.rules.rule_files import read_rule_file
+from tachograph.report.page import render
+from tests.support import runs
+from tests.support.commands import succeeds
 from tests.support.logs import hit, make_meta, straight_drive, write_run
 
 
@@ -43,3 +48,14 @@ def test_an_edit_of_a_rule_file_is_noticed(run, tmp_path):
         ((result,),) = evaluate([run], [read_rule_file(tmp_path / "own.toml")]).results.values()
         factors.append(result.score.infractions["collisions_vehicle"][0].factor)
     assert factors == [0.5, 0.9]
+
+
+@pytest.mark.slow
+def test_a_run_leaves_nothing_for_a_score_a_report_or_an_export_to_parse(tmp_path, monkeypatch):
+    succeeds(*runs.run(runs.route_file(tmp_path, (1, runs.SHORT)), tmp_path / "run"))
+    monkeypatch.setattr(reader, "_validate_lines", None)
+    monkeypatch.setattr(judging, "read_attempt", None)
+    monkeypatch.setattr(diagnostics, "read_attempt", None)
+    evaluation = evaluate([tmp_path / "run"])
+    assert 'id="replay-' in render([("run", evaluation)])
+    assert write_parquet(evaluation, tmp_path) == []
