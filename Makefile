@@ -5,6 +5,7 @@ PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do \
 # The client to install, such as carla==0.9.15. It must be the server's version.
 CARLA ?=
 PYTEST_ARGS ?=
+BENCHMARK_ARGS ?=
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal
 
@@ -32,8 +33,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.installed
-	$(BIN)/python benchmarks/rescoring.py
+benchmark: $(VENV)/.installed-dev
+	$(BIN)/python benchmarks/commands.py $(BENCHMARK_ARGS)
 
 # In a network of its own, because the official code's Traffic Manager listens on every interface.
 speed: $(VENV)/.installed
