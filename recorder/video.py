@@ -31,6 +31,8 @@ _ENCODER = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "g": 
 """These options make the encoder as fast as it can be, and let it hold no frame back."""
 _MUXER = {"live": "1", "cluster_time_limit": "500", "flush_packets": "1"}
 """Each half second reaches the file at once, and the file needs no ending, so that it plays after a kill."""
+_REPEATABLE = {"fflags": "+bitexact"}
+"""An excerpt gets no random id, so that the same run always gives the same report."""
 
 Image = NDArray[np.uint8]
 
@@ -120,7 +122,7 @@ def excerpts(path: Path, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int
             if not kept or kept[-1][0] < first:
                 continue
             data = io.BytesIO()
-            with av.open(data, "w", format="webm") as target:
+            with av.open(data, "w", format="webm", container_options=_REPEATABLE) as target:
                 stream = target.add_stream_from_template(file.streams.video[0], opaque=True)
                 for tick, packet in kept:
                     copy = av.Packet(bytes(packet))
