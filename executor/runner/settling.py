@@ -26,6 +26,7 @@ from recorder.attempt import CROWDED_OUT_FILE, END_FILE, NoResultReason
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
 from recorder.wall_time import write_wall_time
+from scoring.reading.attempts import fill_cache
 
 
 class _CrowdedOut(Exception):
@@ -104,6 +105,8 @@ class Settler:
         if another := self._folder.follow_up(job):
             self._queue.put_first(another)
             self._listener.one_more()
+        if end:
+            fill_cache(job.folder, job.rule_sets)
         self._progress.update()
         self._listener.settled(job, end)
         if end:

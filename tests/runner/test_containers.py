@@ -39,7 +39,7 @@ def test_a_container_is_published_on_loopback_and_removed_even_after_kill_9(tmp_
         wait_for_ticks(out)
         process.send_signal(signal.SIGKILL)
         wait_until(lambda: not process.family())
-    *_, launch, removal = (line.split() for line in calls.read_text().splitlines())
+    *_, launch, _inspection, removal = (line.split() for line in calls.read_text().splitlines())
     assert {word.split(":")[0] for word in launch if word.startswith("--publish")} == {"--publish=127.0.0.1"}
     assert removal[:2] == ["rm", "--force"]
     assert f"--name={removal[2]}" in launch
