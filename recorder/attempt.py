@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from recorder.base import FORMAT_VERSION, FormatVersion, LogModel, Text, Vector
+from recorder.branching import Branching, BranchPoint
 from recorder.episode_spec import OWN_SCENARIOS, EpisodeSpec, RouteInfo
 from recorder.ticks import LanePoint
 
@@ -15,6 +16,7 @@ ACTORS_FILE = "actors.jsonl"
 END_FILE = "end.json"
 AGENT_FILE = "agent.json"
 AGENT_FOLDER = "agent"
+AGENT_INPUTS_FOLDER = "inputs"
 AGENT_JOURNAL = "agent-files.jsonl"
 AGENT_LOG = "agent.log"
 CLIENT_LOG = "client.log"
@@ -181,6 +183,8 @@ class Setup(LogModel):
     """This says whether `--official-criteria` was given. It is None if the log's release did not record that."""
     collection: CollectionInfo | None = None
     """Only a run of `collect` has this. It drives a further repetition of a route whose drive it does not keep."""
+    branching: Branching | None = None
+    """Only a run of `branch` has this. The branches of a route take the place of its repetitions."""
     accepted_changes: tuple[AcceptedChange, ...] = ()
     """The changes after which the run went on, the earliest first. The other fields hold since the last of them."""
 
@@ -214,8 +218,11 @@ class Meta(LogModel):
     setup: Setup
     episode: EpisodeSpec | None = None
     """The spec holds what it takes to drive the attempt again. Releases before 0.3.0 did not record it."""
+    branch: BranchPoint | None = None
+    """Only a branch has this. It says from which attempt the recorded controls came."""
     route: RouteInfo
     repetition: int
+    """The number of a branch within its route stands here too. The episode has its source's repetition."""
     map_sha256: str
     """This is the hash of the town's OpenDRIVE text."""
     weather: dict[str, float]
@@ -254,6 +261,7 @@ class EndReason(str, Enum):
     SCENARIO_FAILED = "scenario_failed"
     EXECUTOR_FAILED = "executor_failed"
     INTERRUPTED = "interrupted"
+    DRIFTED = "drifted"
 
 
 class NoResultReason(str, Enum):
@@ -267,6 +275,18 @@ class NoResultReason(str, Enum):
     """A failing disk and a breakpoint also count as such a fault."""
     SET_ASIDE = "set aside to be driven again"
     DAMAGED = "the log is damaged"
+    DRIFTED = "drifted from its source"
+    DEBUGGED = "driven with --debug"
+
+    @property
+    def spends_a_retry(self) -> bool:
+        """Whether chance is to blame, so that another attempt follows while retries are left."""
+        return self in (NoResultReason.LOST, NoResultReason.DRIFTED)
+
+    @property
+    def would_recur(self) -> bool:
+        """Whether another attempt of the same command would be no result either."""
+        return self in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT, NoResultReason.DEBUGGED)
 
 
 _NO_RESULT_REASONS = {
@@ -277,6 +297,7 @@ _NO_RESULT_REASONS = {
     EndReason.SCENARIO_FAILED: NoResultReason.FAULT,
     EndReason.EXECUTOR_FAILED: NoResultReason.FAULT,
     EndReason.INTERRUPTED: NoResultReason.UNFINISHED,
+    EndReason.DRIFTED: NoResultReason.DRIFTED,
 }
 """An attempt that ends in one of these ways is no result. Every other ending counts."""
 
@@ -310,6 +331,8 @@ class End(LogModel):
     """The drive took this many wall-clock seconds."""
     interventions: tuple[Text, ...] = ()
     """What the agent did to the world and was allowed to, such as `removed other actors`. Outputs mark such a drive."""
+    debugged: bool = False
+    """Whether the agent had the terminal, so that a person may have helped it. Such an attempt is no result."""
 
     @classmethod
     def of(cls, reason: EndReason, failure: Failure | None, ticks: int, sim_time: float, wall_time: float) -> "End":
@@ -330,4 +353,4 @@ class End(LogModel):
         """This says why the attempt is no result. It is None if the agent has had its chance, so that it counts."""
         if self.reason is EndReason.AGENT_CRASHED and not self.ticks:
             return NoResultReason.NOT_SET_UP
-        return _NO_RESULT_REASONS.get(self.reason)
+        return _NO_RESULT_REASONS.get(self.reason, NoResultReason.DEBUGGED if self.debugged else None)

@@ -59,7 +59,7 @@ class History:
         for attempt in self.attempts:
             if attempt.no_result_reason is NoResultReason.SET_ASIDE:
                 count = 0
-            elif attempt.no_result_reason is NoResultReason.LOST:
+            elif attempt.no_result_reason and attempt.no_result_reason.spends_a_retry:
                 count += 1
         return count
 

@@ -73,10 +73,14 @@ def read_records(path: AnyPath) -> Iterator[TickRecord]:
 
 def read_actors(folder: AnyPath) -> Iterator[ActorsRecord]:
     """Yields the actors around the ego, tick by tick. There are none if their file was deleted to save space."""
-    path = Path(folder, ACTORS_FILE)
+    return read_lines(Path(folder, ACTORS_FILE), ActorsRecord)
+
+
+def read_lines(path: Path, model: type[M]) -> Iterator[M]:
+    """Yields each line of a file in an attempt's folder as that model. A file that is missing has none."""
     if path.exists():
         data, _ = _content(path, finished=path.with_name(END_FILE).exists())
-        yield from (record for _, record in _validate_lines(data, path, ActorsRecord))
+        yield from (record for _, record in _validate_lines(data, path, model))
 
 
 def in_order(lines: Iterable[tuple[int, TickRecord]], source: object) -> Iterator[tuple[int, TickRecord]]:

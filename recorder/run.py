@@ -11,6 +11,7 @@ from pydantic import Field
 
 from recorder.attempt import Meta, Setup
 from recorder.base import FORMAT_VERSION, FormatVersion, LogModel
+from recorder.branching import BranchPoint, joined
 from recorder.episode_spec import RouteInfo
 
 RUN_FILE = "run.json"
@@ -35,10 +36,14 @@ class Run(LogModel):
     """This gives, by route id, the number of repetitions of each route that has more than the others."""
     first_partial_repetition: int | None = None
     """The first repetition that was ever asked for on only some of the routes, which may be those that failed."""
+    branches: dict[str, tuple[BranchPoint, ...]] = Field(default_factory=dict)
+    """In a run of `branch`, this gives each route's branches by its id, in the order of their numbers."""
 
     def planned(self) -> dict[str, int]:
         """Returns the number of repetitions of each route that is to be driven, by route id."""
         supported = (route.id for route in self.routes if route.id not in self.unsupported)
+        if self.setup.branching:
+            return {route: len(self.branches.get(route, ())) for route in supported}
         return {route: self.topped_up.get(route, self.repetitions) for route in supported}
 
     def drives(self, folder: Path) -> list[tuple[str, int]]:
@@ -56,11 +61,15 @@ class Run(LogModel):
     def grown_by(self, other: "Run") -> "Run":
         """Returns this run with the other's routes added.
 
-        A route that both have gets the larger number of repetitions.
+        A route that both have gets the larger number of repetitions, or the branches of both.
         """
+        routes = tuple({route.id: route for route in (*self.routes, *other.routes)}.values())
+        unsupported = self.unsupported | other.unsupported
+        if self.setup.branching:
+            branches = {r.id: joined(self.branches.get(r.id, ()), other.branches.get(r.id, ())) for r in routes}
+            return self.model_copy(update={"routes": routes, "unsupported": unsupported, "branches": branches})
         ours = self.planned()
         theirs = other.planned()
-        unsupported = self.unsupported | other.unsupported
         planned = {
             route: max(ours.get(route, 0), theirs.get(route, 0)) for route in ours | theirs if route not in unsupported
         }
@@ -72,7 +81,7 @@ class Run(LogModel):
         return Run(
             setup=self.setup,
             repetitions=fewest,
-            routes=tuple({route.id: route for route in (*self.routes, *other.routes)}.values()),
+            routes=routes,
             unsupported=unsupported,
             topped_up=topped_up,
             first_partial_repetition=min(partial, default=None),

@@ -45,13 +45,16 @@ class AttemptWriter:
         wall_time: float,
         failure: Failure | None = None,
         interventions: Sequence[str] = (),
+        debugged: bool = False,
     ) -> End:
         """Writes `end.json`, which makes the log complete, and returns its content."""
         # After a power cut, `end.json` must not promise lines that never reached the disk.
         os.fsync(self._ticks.fileno())
         os.fsync(self._actors.fileno())
         end = End.of(reason, failure, self._count, sim_time, wall_time)
-        return _write_end(self._folder, end.model_copy(update={"interventions": tuple(interventions)}))
+        return _write_end(
+            self._folder, end.model_copy(update={"interventions": tuple(interventions), "debugged": debugged})
+        )
 
 
 def seal(folder: Path, reason: EndReason, failure: Failure | None = None) -> End:
