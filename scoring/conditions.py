@@ -12,6 +12,7 @@ from enum import Flag, auto
 from typing import NamedTuple
 
 from recorder.attempt import Meta, Setup
+from recorder.branching import Branching
 from recorder.episode_spec import OWN_SCENARIOS, RouteInfo
 from recorder.inputs import Input
 
@@ -69,6 +70,7 @@ SERVER_ARGUMENTS = Aspect("--server-arg", _ONE_TASK, "other server")
 TICK_CAP = Aspect("tick cap", _ONE_TASK, "other tick cap")
 STOP_ON = Aspect("--stop-on", Use.RESUME | Use.RANK, "other --stop-on")
 COLLECTION = Aspect("collection", _ONE_AGENT)
+BRANCHING = Aspect("branching", _ONE_TASK, "branched")
 OFFICIAL_CRITERIA = Aspect("--official-criteria", Use.RESUME)
 SEED = Aspect("seed", Use.RESUME)
 ROUTE_FILE = Aspect("route file", _ONE_AGENT)
@@ -166,6 +168,7 @@ def of_setup(setup: Setup, versions: Iterable[str] = ()) -> Conditions:
         SEED: exactly(setup.seed),
         STOP_ON: exactly(setup.stop_on),
         COLLECTION: exactly(collection and f"{','.join(collection.sensors) or 'none'} of {collection.keep}"),
+        BRANCHING: _branching(setup.branching),
         ROUTE_FILE: Condition(f"{setup.route_file}, {setup.route_set[:8]}", (setup.route_set,)),
     }
     if server.stated_release is not None:
@@ -199,8 +202,18 @@ def assumed_of_published(tick_cap: int | None) -> Conditions:
         SERVER: exactly("ue4"),
         TICK_CAP: exactly(tick_cap),
         STOP_ON: exactly(None),
+        BRANCHING: exactly(None),
     }
     return {aspect: replace(each, text=f"{each.text} (assumed)") for aspect, each in assumed.items()}
+
+
+def _branching(branching: Branching | None) -> Condition:
+    """Returns the condition that says whose drives a run has branched, and how."""
+    if branching is None:
+        return exactly(None)
+    ticks = "all" if branching.warm_up_ticks is None else branching.warm_up_ticks
+    source = f"{branching.source_agent} {branching.source_fingerprint[:8]}"
+    return exactly(f"from {source}, with a warm-up of {ticks} ticks and a tolerance of {branching.tolerance_m:g} m")
 
 
 def _scenario_source(source: str) -> Condition:

@@ -27,6 +27,8 @@ class Mark:
     """Whether an export with this mark may call itself eligible for the benchmark."""
 
 
+BRANCHED = "branched: no benchmark result"
+"""The mark of a run of `branch` has this label."""
 EMBEDDED = Mark(
     "embedded server", "Driven on the embedded server, which is not Unreal: these are not benchmark results."
 )
@@ -65,6 +67,10 @@ def marks_of_setup(setup: Setup) -> Iterator[Mark]:
     if setup.collects_data:
         note = "Driven to collect data, outside the benchmark's rules: this is no benchmark result."
         yield Mark("collects data", note, is_rankable=False, is_eligible=False)
+    if setup.branching:
+        note = f"Branched from drives of {setup.branching.source_agent}, whose recording drove the beginning"
+        note += ": this is no benchmark result, and its scores say little. explain gives the outcomes."
+        yield Mark(BRANCHED, note, is_rankable=False, is_eligible=False)
     if setup.scenario_source == OWN_SCENARIOS:
         note = "Scenarios and traffic: Tachograph's own, so scores are not comparable with published ones."
         yield Mark("own scenarios", note)
@@ -111,7 +117,8 @@ def _of_drives(evaluation: Evaluation, results: Sequence[Result], rules: str) ->
     if lost := [result.name for result in results if result.is_lost]:
         note = "Lost to a simulator crash, and kept with their stored scores"
         yield _counted("simulator crashes", note, lost, is_eligible=False)
-    if short := [result.name for result in results if result.score.cut_short]:
+    short = [result.name for result in results if result.score.cut_short]
+    if short and not (evaluation.setup and evaluation.setup.branching):  # a branch is meant to stop early
         note = f"Cut short by stricter limits, so their {rules} scores are not official"
         yield _counted("routes cut short", note, short, is_eligible=False)
     if evaluation.redriven:
