@@ -16,7 +16,7 @@ from scoring.rules.rule_sets import RuleSet
 Drive = tuple[str, int]
 """A drive is given by its route's id and the number of its repetition."""
 
-STILL_TO_COME = None, NoResultReason.DRIVING, NoResultReason.UNFINISHED
+STILL_TO_COME = None, NoResultReason.DRIVING, NoResultReason.UNFINISHED, NoResultReason.DEBUGGED
 """A planned drive with one of these reasons for having no result is unfinished. With any other, it is lost."""
 
 
@@ -88,6 +88,8 @@ class Evaluation:
     def without_result(self) -> list[Drive]:
         """Returns every drive that should have a result that counts, and has none."""
         found = {result.drive for result in self.main_results}
+        if self.setup and self.setup.branching:  # each route has as many branches as it needs
+            return sorted({*self.planned, *self.no_result_reasons} - found)
         repetitions = sorted({repetition for _, repetition in (*self.planned, *found, *self.no_result_reasons)}) or [0]
         if self.setup and self.setup.collection:
             repetitions = [0]

@@ -69,7 +69,8 @@ def evaluate(
         )
     if len(sources.runs) == 1 and not (as_repetitions or sources.loose_attempts):
         (run,) = sources.runs.values()
-        if not run.setup.collection and set(evaluation.route_ids()) <= set(run.planned()):
+        is_sample = not (run.setup.collection or run.setup.branching)
+        if is_sample and set(evaluation.route_ids()) <= set(run.planned()):
             evaluation.order = [drive for drive in order_of(run) if drive in evaluation.planned]
     if junction_thresholds is not None:
         _add_junction_thresholds(evaluation, junction_thresholds)

@@ -62,6 +62,8 @@ def _add_run(pool: Pool, folder: Path, run: Run, drives: Mapping[Drive, Attempts
     counts = {route: count for route, count in run.planned().items() if pool.wants(route)}
     shared = min(counts.values(), default=run.repetitions)
     evaluation.planned |= {pool.shifted((route, n)) for route in counts for n in range(shared)}
+    if run.setup.branching:
+        evaluation.planned |= set(map(pool.shifted, drives))
     counting = _repetitions_that_count(run, shared, drives)
     waiting = []
     for drive, (history, results) in drives.items():
@@ -83,10 +85,10 @@ def _repetitions_that_count(run: Run, shared: int, drives: Mapping[Drive, Attemp
 
     Driving only the failed routes again must not raise the score. So from `run.first_partial_repetition` on, which
     began with only some routes, every route needs a result. An earlier repetition may lack lost drives. In a
-    collection, all repetitions count.
+    collection, all repetitions count, and so do all branches.
     """
     repetitions = {repetition for _, repetition in drives}
-    if run.setup.collection:
+    if run.setup.collection or run.setup.branching:
         return repetitions
     incomplete = set()
     for (_, repetition), (history, results) in drives.items():

@@ -119,7 +119,9 @@ def summarise(evaluation: Evaluation, rules: RuleSet) -> Summary:
         routes_redriven=evaluation.redriven,
         repetitions=evaluation.repetitions,
         repetitions_missing=[route_name(route, n) for route, n in evaluation.without_result() if route in present],
-        rerun_noise=rerun_noise(_values_by_route([r for r in results if not r.is_lost], driving_score_of)),
+        rerun_noise=None
+        if setup and setup.branching
+        else rerun_noise(_values_by_route([r for r in results if not r.is_lost], driving_score_of)),
         infractions_per_km=infractions_per_km(results),
         engine=setup.server.engine if setup else None,
         collects_data=bool(setup and setup.collects_data),
