@@ -7,6 +7,7 @@ from simulator.errors import Refusal
 from simulator.world import contacts, level, motion, response
 from simulator.world.actors import ZERO, Actor, Body, Sensor, Vehicle, Walker
 from simulator.world.catalogue import SPECTATOR, ActorKind, Blueprint
+from simulator.world.drift import Drift
 from simulator.world.editions import Edition
 from simulator.world.geometry import Box, Pose
 from simulator.world.lights import GREEN, RED, Lights
@@ -35,6 +36,7 @@ class LoadedWorld:
         self.lights = Lights(len(town.signals.lights), town.signals.groups)
         self._ids = ids
         self._handling = handling
+        self._drift = Drift(handling.drift)
         self.spectator = Actor(next(ids), SPECTATOR, Pose())
         self.signals = [
             Actor(
@@ -119,6 +121,7 @@ class LoadedWorld:
             was_on_road = body.grounded and not body.on_sidewalk
             if isinstance(body, Vehicle):
                 response.drive(body, self._handling, self._edition, body.pose.pitch, dt)
+                self._drift.disturb(body, self.elapsed, dt)
             elif isinstance(body, Walker):
                 motion.walk(body)
             else:

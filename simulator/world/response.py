@@ -46,6 +46,8 @@ class Handling:
     steering_gain: float = 1.0
     control_delay: int = 0
     """This many frames pass before a control takes effect."""
+    drift: float = 0.0
+    """Equal drives part by this multiple of what users have measured on a real server."""
 
 
 def drive(vehicle: Vehicle, handling: Handling, edition: Edition, slope_deg: float, dt: float) -> None:

@@ -11,6 +11,7 @@ def serve(
     maps: Path | None,
     gains: tuple[float, float, float] = (1.0, 1.0, 1.0),
     control_delay: int = 0,
+    drift: float = 0.0,
     sensor_delay: float = 0.0,
     fail: str | None = None,
     **choices: Any,
@@ -23,7 +24,7 @@ def serve(
 
     options = server.Options(
         maps=maps,
-        handling=Handling(*gains, control_delay),
+        handling=Handling(*gains, control_delay, drift),
         sensor_delay_s=sensor_delay / 1000,
         fault=Fault(fail) if fail else None,
         **choices,
