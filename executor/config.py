@@ -5,21 +5,27 @@ This module imports nothing slow, since `--help` needs it.
 
 import contextlib
 import functools
+import math
 import os
 import re
 import shutil
 import sys
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_origin
 
 from scenarios.suites import find_routes
 
 if TYPE_CHECKING:
+    from recorder.attempt import Setup
     from scoring.rules.rule_sets import RuleSet
 
 BUILT_IN_AGENTS = "blind", "expert"
 """The names that `--agent` takes in place of a file."""
+RECORDED = "recorded"
+"""In `branch`, the agent of this name goes on with the recorded controls."""
+TOLERANCE_M = 0.5
+"""By default, a branch is no result if its ego gets further from the log. A lane leaves a car 0.8 m on each side."""
 SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
 """The kinds of sensor that `collect --sensors` chooses from."""
 Folder = Annotated[Path, "folder"]
@@ -31,6 +37,8 @@ Phase = Literal["boot", "load", "tick", "agent"]
 
 _DEADLINES_S = {"boot": 180.0, "load": 300.0, "tick": 120.0, "agent": 600.0}
 """The default deadline of each phase."""
+_BEFORE_S = 3.0
+"""By default, a branch hands over this long before a failure. A car at 50 km/h can stop in that time."""
 _PARTNERS = {
     "embedded": "--embedded; another server has its own towns",
     "launches_unreal": "--carla-root or --image",
@@ -211,6 +219,8 @@ class ServerConfig(Options):
 class RunConfig(ServerConfig, RouteChoice):
     """The options of `tachograph run`."""
 
+    built_in_agents: ClassVar[tuple[str, ...]] = BUILT_IN_AGENTS
+
     out: Path = option(MISSING, "Run folder.")
     repetitions: int = option(1, "Drive each route this many times.", within=(1, 1000))
     seed: int = option(0, "Decides the traffic.")
@@ -237,6 +247,8 @@ class RunConfig(ServerConfig, RouteChoice):
     agent_path: tuple[Folder, ...] = _agent_option((), "For the agent's import path.")
     track: Track = _agent_option("SENSORS", "SENSORS or MAP, either with _QUALIFIER, or DATA for a collector.", "NAME")
     no_save_path: bool = _agent_option(False, "Leave SAVE_PATH unset, which stops many agents' image dumps.")
+    debug: bool = _agent_option(False, "Give the agent the terminal, and no deadline. The drives are no results.")
+    save_inputs: bool = _agent_option(False, "Keep all that the agent is given, without loss.")
     bind: tuple[str, ...] = option(
         (), "Also bind the run to this file or folder, or to the variable '$NAME'.", "PATH", group="Agent"
     )
@@ -253,6 +265,10 @@ class RunConfig(ServerConfig, RouteChoice):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.debug:
+            if self.slurm:
+                raise ConfigError("--debug needs this terminal, so it does not go with --slurm")
+            self._set("workers", 1)
         if "none" in self.video and len(set(self.video)) > 1:
             raise ConfigError("--video none goes with no other --video")
         if not self.agent_file and (own := set(self.video) - {"none", "chase"}):
@@ -260,7 +276,7 @@ class RunConfig(ServerConfig, RouteChoice):
         if file := self.agent_file:
             if file.suffix != ".py":
                 raise ConfigError(
-                    f"{self.agent}: not an agent; give a .py file, or one of {', '.join(BUILT_IN_AGENTS)}"
+                    f"{self.agent}: not an agent; give a .py file, or one of {', '.join(self.built_in_agents)}"
                 )
             if not file.is_file():
                 raise ConfigError(f"{self.agent}: no such agent file")
@@ -278,6 +294,10 @@ class RunConfig(ServerConfig, RouteChoice):
     @property
     def is_local(self) -> bool:
         return not self.slurm
+
+    def deadline_s(self, phase: Phase) -> float:
+        """Returns the phase's deadline. Under `--debug`, none runs once the server has answered."""
+        return math.inf if self.debug and phase != "boot" else super().deadline_s(phase)
 
     @property
     def run_folder(self) -> Path:
@@ -307,7 +327,7 @@ class RunConfig(ServerConfig, RouteChoice):
     @property
     def agent_file(self) -> Path | None:
         """The absolute path of a leaderboard agent's file, or None for a built-in agent."""
-        return None if self.agent in BUILT_IN_AGENTS else Path(self.agent).expanduser().absolute()
+        return None if self.agent in self.built_in_agents else Path(self.agent).expanduser().absolute()
 
     @property
     def working_directory(self) -> Path:
@@ -369,6 +389,78 @@ class CollectConfig(RunConfig):
         A server numbers its actors on from route to route, and their ids are in the clips.
         """
         return not self.server
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchConfig(RunConfig):
+    """The options of `tachograph branch`. What decides the world is no option, and is taken from the source."""
+
+    built_in_agents = *BUILT_IN_AGENTS, RECORDED
+
+    source: Path = option(MISSING)
+    at: int | None = option(
+        None, "Hand over on this tick, and drive to the route's end.", "TICK", within=(1, sys.maxsize)
+    )
+    before: tuple[float, ...] = option(
+        (), f"Hand over so long before each failure, and stop once it is settled; {_BEFORE_S:g} by default.", "SECONDS"
+    )
+    warm_up: str | float = option(
+        "2", "Call the agent for so long before it takes over. all is the whole beginning.", "SECONDS"
+    )
+    tolerance: float = option(
+        TOLERANCE_M, "How far the ego may get from the log. Hazards get twice that.", "METRES", within=(0.001, 10)
+    )
+    agent: str | Path = option(
+        MISSING, "A leaderboard agent's .py file, or built in: expert, blind or recorded.", "AGENT", group="Agent"
+    )
+
+    routes: Path = field(default=Path(), init=False)
+    seed: int = field(default=0, init=False)
+    benchmark: Benchmark = field(default="bench2drive", init=False)
+    tick_cap: int | None = field(default=None, init=False)
+    stop_on: Literal["core"] | None = field(default=None, init=False)
+    repetitions: int = field(default=1, init=False)
+    failed_in: Path | None = field(default=None, init=False)
+    against: Path | None = field(default=None, init=False)
+    official_criteria: bool = field(default=False, init=False)
+
+    def __post_init__(self) -> None:
+        self._set("source", _validated("source", Path, self.source, None))
+        setup = self.source_setup
+        self._make_absolute("source")
+        self._set("routes", self.source)
+        self._set("seed", setup.seed)
+        self._set("benchmark", setup.benchmark)
+        self._set("tick_cap", setup.tick_cap or 0)
+        self._set("stop_on", setup.stop_on)
+        if isinstance(self.before, int | float):
+            self._set("before", (self.before,))
+        super().__post_init__()
+        if self.at and self.before:
+            raise ConfigError("give --at or --before, not both")
+        for seconds in self.before:
+            _validated("before", float, seconds, (0.05, 1e6))
+        if self.warm_up != "all":
+            self._set("warm_up", _validated("warm_up", float, self.warm_up, (0, 1e6)))
+
+    @functools.cached_property
+    def source_setup(self) -> "Setup":
+        """The setup of the run in which the source was recorded."""
+        from recorder import InputError
+        from scoring.reading.sources import find_sources
+
+        if setup := find_sources([self.source]).setup():
+            return setup
+        raise InputError(f"{self.source}: only a run, a route's folder or an attempt of Tachograph can be branched")
+
+    @property
+    def seconds_before(self) -> tuple[float, ...]:
+        return self.before or (_BEFORE_S,)
+
+    @property
+    def warm_up_s(self) -> float | None:
+        """The length of the warm-up, or None if it is the whole beginning."""
+        return None if self.warm_up == "all" else float(self.warm_up)
 
 
 def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | None) -> Any:

@@ -61,6 +61,12 @@ class ScenarioError(CodeError):
     reason = EndReason.SCENARIO_FAILED
 
 
+class Drifted(CodeError):
+    """A branch's world is too far from its source's log to be the same situation."""
+
+    reason = EndReason.DRIFTED
+
+
 class AgentError(CodeError):
     """The agent failed."""
 

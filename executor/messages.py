@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 from executor.config import Phase, RunConfig
 from recorder import End, InputError
 from recorder.attempt import ServerInfo, Setup
-from recorder.episode_spec import EpisodeSpec, Route
+from recorder.branching import BranchPoint
+from recorder.episode_spec import EpisodeSpec, Route, RouteInfo
 
 SIGNAL_LAG_S = 0.3
 """A failure is blamed only after this wait for a signal to stop.
@@ -77,6 +78,19 @@ class TryAssumption(Request[tuple[bool | None, str]]):
 
 
 @dataclass(frozen=True)
+class BranchTask:
+    """What an attempt needs in order to begin as a recorded drive did."""
+
+    point: BranchPoint
+    source: Path
+    """The source attempt's folder, where it lies now."""
+    episode: EpisodeSpec
+    route: RouteInfo
+    """The route as the source identifies it. Its hash cannot be had from `episode`, whose JSON has made 0 into 0.0."""
+    map_sha256: str
+
+
+@dataclass(frozen=True)
 class Task(Request[End]):
     """Drives one attempt at a route, and records it in that folder."""
 
@@ -86,9 +100,12 @@ class Task(Request[End]):
     setup: Setup
     folder: Path
     traffic_manager_port: int = 0
+    branch: BranchTask | None = None
 
     def episode_spec(self) -> EpisodeSpec:
         """Returns all that decides this attempt's drive, apart from the agent."""
+        if self.branch:
+            return self.branch.episode
         setup = self.setup
         return EpisodeSpec(
             route=self.route,

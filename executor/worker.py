@@ -14,9 +14,10 @@ from executor.agents.expert import Expert
 from executor.agents.interface import AgentFactory, AgentStarter
 from executor.agents.leaderboard import LeaderboardStarter, check_agent, importing
 from executor.agents.process import AgentProcess
+from executor.agents.takeover.agent import TakeoverStarter
 from executor.attempt.drive import OutputFactory, drive_attempt
 from executor.attempt.filming import CHASE
-from executor.config import CollectConfig, Phase
+from executor.config import RECORDED, CollectConfig, Phase
 from executor.conformance import assumptions
 from executor.conformance.ground import ProvingGround
 from executor.episode.episode import Episode
@@ -186,13 +187,16 @@ class _Worker:
             sensor_timeout_s=config.deadline_s("tick"),
         )
         with self.agent_held:
+            agent_inputs = None
+            starter: AgentStarter
             if config.agent_file:
                 process, agent_inputs = self._agent or self._start_agent(task)
                 self._agent = None
-                starter: AgentStarter = LeaderboardStarter(process, agent_inputs, self._session, task)
-            else:
-                agent_inputs = None
+                starter = LeaderboardStarter(process, agent_inputs, self._session, task)
+            elif config.agent != RECORDED:
                 starter = AgentStarter(_BUILT_IN[task.setup.agent])
+            if task.branch:
+                starter = TakeoverStarter(None if config.agent == RECORDED else starter, task)
             inputs = AttemptInputs(task, agent_inputs)
             return drive_attempt(make_episode, task, starter, self._heartbeat, inputs, outputs)
 

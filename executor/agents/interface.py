@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from executor.episode.observer import Observation
-from recorder import Control, Meta
+from recorder import Control, Meta, TickRecord
 from recorder.ticks import Driver
 from scenarios.stage.stage import Stage
 
@@ -24,6 +24,10 @@ class AgentContext:
     meta: Meta
     at_end: ExitStack
     """Takes clean-up actions. They run once the log is closed, while the ego is still there."""
+    first_tick: int = 1
+    """The agent is first called on this tick, which is a later one if it joins a drive midway."""
+    first_plan_point: int = 0
+    """The agent's plan begins at this point of the route's. Published route planners do not skip ahead."""
 
 
 class Agent(abc.ABC):
@@ -41,6 +45,12 @@ class Agent(abc.ABC):
     driver: Driver | None = None
     """Whose control the last step has returned, if this agent passes the wheel between several drivers."""
 
+    is_waiting = False
+    """Whether a recording is driving for an agent that has not given its first control yet."""
+
+    is_finished = False
+    """Whether there is no point in driving on. The attempt is then cut short after the control of the last step."""
+
     def thumbnails(self) -> Mapping[Any, NDArray[np.uint8]]:
         """Returns a small copy of this tick's frame of each camera, by id. It is valid until the world steps again."""
         return {}
@@ -48,6 +58,9 @@ class Agent(abc.ABC):
     def logged(self) -> Mapping[str, Any]:
         """Returns what the agent has logged in its last step, with the fields of `AgentData`."""
         return {}
+
+    def tick_finished(self, tick: TickRecord) -> None:  # noqa: B027
+        """Takes a line of the log, with its collision events. Each comes two ticks late."""
 
     def prompt(self, frame: int) -> None:  # noqa: B027
         """Tells the agent that the frame is ready, so that one in another process can work while we observe."""

@@ -23,11 +23,11 @@ from executor.sensors import agent_rules
 from executor.sensors.sensor_rules import CAMERA, DATA_TRACK
 from executor.sensors.thumbnails import Thumbnails, stride_and_size
 from recorder import Control, InputError
-from recorder.attempt import AGENT_FILE, AGENT_FOLDER
+from recorder.attempt import AGENT_FILE, AGENT_FOLDER, AGENT_INPUTS_FOLDER
 from recorder.errors import first_problem
 from recorder.files import write_atomically
 from recorder.run import save_name
-from scenarios.carla_api import MISSING_AGENTS
+from scenarios.carla_api import MISSING_AGENTS, api_folders
 from scenarios.planner import SPAWN_RAISE_M
 from scenarios.stage.stage import Stage
 
@@ -78,6 +78,7 @@ class LeaderboardStarter(AgentStarter):
             raise ServerError("the frame with the ego did not reach the agent's client")
         points = [point.model_dump() for point in context.meta.plan.points]
         points[0]["raised"] = SPAWN_RAISE_M
+        del points[: context.first_plan_point]
         name = save_name(context.meta)
         config = f"{task.config.agent_config}+{name}" if _is_bench2drive(task) else task.config.agent_config
         origin = list(stage.planner.geo_origin)
@@ -94,6 +95,10 @@ class LeaderboardStarter(AgentStarter):
         described = {"config": config, **self._versions, **rig}
         write_atomically(task.folder / AGENT_FILE, json.dumps(described, indent=2).encode())
         filmed = _chosen_cameras(rig["sensors"], task.config.videos)
+        if task.config.save_inputs:
+            folder = str((task.folder / AGENT_INPUTS_FOLDER).absolute())
+            environment = _environment(task, task.folder)
+            process.call(Host.save_inputs, folder, context.first_tick, environment, api_folders())(self._agent_s)
         agent = LeaderboardAgent(process, self._inputs, task.config, stage, filmed)
         with _blaming_the_server():
             process.call(Host.attach, process.shared_memory, filmed)(self._load_s)
@@ -232,7 +237,7 @@ def _environment(task: Task, folder: Path) -> dict[str, str]:
         "ROUTES": str(task.config.routes.absolute()),
         "BENCHMARK_ROUTE_ID": task.route.id,
         "TOWN": task.route.town,
-        "REPETITION": str(task.repetition),
+        "REPETITION": str(task.episode_spec().repetition),
         "CHALLENGE_TRACK_CODENAME": "MAP" if task.config.track == DATA_TRACK else task.config.track,
     }
 

@@ -21,6 +21,7 @@ from executor.processes.child import Child
 from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
+from executor.processes.terminal import borrowed_terminal
 from recorder import EndReason
 from recorder.attempt import AGENT_JOURNAL, AGENT_LOG
 from scenarios.carla_api import api_folders
@@ -90,15 +91,16 @@ class AgentProcess:
         self.last_words = LastWords(folder / AGENT_LOG)
         self._output = OutputLog()
         self._output.file_in(folder / AGENT_LOG)
+        terminal = borrowed_terminal() if config.debug else []
+        inherited = *fds, self.shared_memory, *terminal
         with far_end, self._output.pipe() as output:
             self._child = Child(
-                ProcessSpec(command, environment, config.working_directory, (*fds, self.shared_memory), _GRACE_S),
-                output,
+                ProcessSpec(command, environment, config.working_directory, inherited, _GRACE_S), output
             )
         os.close(signals_end)
         first = [str(path) for path in config.agent_path]
         last = [str(config.working_directory), *api_folders()]
-        self.loaded = self.call(Host.load, str(config.agent_file), first, last)
+        self.loaded = self.call(Host.load, str(config.agent_file), first, last, terminal)
 
     def __enter__(self) -> "AgentProcess":
         return self

@@ -116,10 +116,12 @@ class _Attempt(EpisodeListener):
         # The supervisor now lets us finish, even if the server dies. `drive_over` sees whether the run is stopping.
         with contextlib.suppress(Interrupted):
             self._heartbeat("load")
-        if reason is EndReason.AGENT_CRASHED and not episode.ticks:
+        has_driven = episode.ticks and self._agent and not self._agent.is_waiting
+        if reason is EndReason.AGENT_CRASHED and not has_driven:
             reason = EndReason.AGENT_SETUP_FAILED
         assert self._started is not None
-        self.end = End.of(reason, failure, episode.ticks, episode.sim_time, time.monotonic() - self._started)
+        end = End.of(reason, failure, episode.ticks, episode.sim_time, time.monotonic() - self._started)
+        self.end = end.model_copy(update={"debugged": self._task.config.debug})
         if self.end.no_result_reason is None:
             is_official_failure = failure is not None or reason is EndReason.TICK_CAP
             self._keep_official_record(episode, FAILURES[reason] if is_official_failure else "")
@@ -159,8 +161,10 @@ class _Attempt(EpisodeListener):
         self._agent.prompt(frame)
 
     def tick_finished(self, tick: TickRecord) -> None:
+        assert self._agent is not None
         self._writer.write_tick(tick)
         self._ticks_written += 1
+        self._agent.tick_finished(tick)
 
     def drive_over(self, episode: Episode) -> None:
         """Ends the log, unless an error such as a full disk has left it incomplete, and is on its way to the caller."""
@@ -182,7 +186,8 @@ class _Attempt(EpisodeListener):
                     reason = EndReason.INTERRUPTED
                     failure = None
             interventions = self._agent.interventions if self._agent else ()
-            self.end = self._writer.finish(reason, self.end.sim_time, self.end.wall_time, failure, interventions)
+            end = self.end
+            self.end = self._writer.finish(reason, end.sim_time, end.wall_time, failure, interventions, end.debugged)
 
     def _drive_to_the_end(self, episode: Episode) -> EndReason:
         """Steps the agent and the episode in turn, and returns why the drive has ended."""
@@ -208,6 +213,8 @@ class _Attempt(EpisodeListener):
             step = episode.step(control, agent.driver)
             if step.ending:
                 return step.ending
+            if agent.is_finished:
+                return EndReason.CUT_SHORT
             observation = step.observation
 
     def _blamed(self, error: Exception) -> Exception:
@@ -280,8 +287,9 @@ def _meta(episode: Episode, task: Task) -> Meta:
         started=time.time(),
         setup=task.setup,
         episode=episode.spec,
-        route=route.info(),
-        repetition=episode.spec.repetition,
+        branch=task.branch.point if task.branch else None,
+        route=task.branch.route if task.branch else route.info(),
+        repetition=task.repetition,
         map_sha256=stage.planner.map_sha256,
         weather={} if is_fixed else wanted,
         requested_weather=wanted if is_fixed else None,

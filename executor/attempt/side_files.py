@@ -20,20 +20,26 @@ class SideFiles:
         self._has_chase_camera = has_chase_camera
         self._data_file = attempt / AGENT_DATA_FILE
         self._room_bytes = MAX_AGENT_DATA_MIB * 2**20
-        cameras = list(agent.cameras)
-        if has_chase_camera:
-            cameras.append(CHASE)
-        self._filming = Filming(attempt, cameras) if cameras else None
-        if self._filming:
-            at_end.callback(self._filming.close)
+        self._attempt = attempt
+        self._at_end = at_end
+        self._filming: Filming | None = None
 
     def film(self, observation: Observation) -> None:
-        """Adds this tick's images to the videos. The agent's images exist only once its `sense` has returned."""
-        if self._filming:
-            images: list[Image | None] = list(self._agent.thumbnails().values())
-            if self._has_chase_camera:
-                images.append(observation.sensors.get(str(CHASE["id"])))
-            self._filming.add(observation.tick.tick, images)
+        """Adds this tick's images to the videos. The agent's images exist only once its `sense` has returned.
+
+        The videos of an agent that joins midway begin when it has joined, since its cameras are unknown until then.
+        """
+        if self._agent.is_waiting or not (self._agent.cameras or self._has_chase_camera):
+            return
+        images: list[Image | None] = list(self._agent.thumbnails().values())
+        cameras = list(self._agent.cameras)
+        if self._has_chase_camera:
+            images.append(observation.sensors.get(str(CHASE["id"])))
+            cameras.append(CHASE)
+        if self._filming is None:
+            self._filming = Filming(self._attempt, cameras)
+            self._at_end.callback(self._filming.close)
+        self._filming.add(observation.tick.tick, images)
 
     def keep_data(self, tick: int) -> None:
         """Appends what the agent has logged in its last step. What is beyond the file's limit is dropped."""

@@ -6,6 +6,7 @@ ASSUMPTIONS = {
     "control_latency": "A batched control acts on the next tick",
     "call_order": "A call that we do not wait for acts on the next tick, if our batch follows it",
     "controllers": "Our pedals and steering hold a speed and a lane through a turn, and stop",
+    "repeating": "Recorded controls, gently corrected, keep the ego within a branch's tolerance of its log",
     "standstill": "A car that has rested moves off; where cars sleep, once woken",
     "forced_speed": "A constant velocity is held at once",
     "slope": "A car that is spawned with a constant velocity on a downhill road lands on it",

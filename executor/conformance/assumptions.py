@@ -10,7 +10,9 @@ from typing import Any
 
 import carla
 
+from executor.config import TOLERANCE_M
 from executor.conformance.ground import ProvingGround
+from executor.conformance.repeating import EARLY_TICKS, TICKS, record, replay
 from executor.episode.episode import WARM_UP_TICKS
 from executor.episode.session import weather_of
 from executor.sensors.gnss import geolocation
@@ -120,6 +122,16 @@ def controllers(ground: ProvingGround) -> Outcome:
     ground.tick(60)
     holds = widest < 1 and abs(fastest - 8) < 1 and ego.speed < 0.05 and stage.progress - braked_at < 10
     return holds, f"{widest:.2f} m off centre; {fastest:.2f} m/s for 8; stopped in {stage.progress - braked_at:.1f} m"
+
+
+def repeating(ground: ProvingGround) -> Outcome:
+    """Tries how well a drive repeats from its controls in a freshly loaded town, without correction and with it."""
+    ticks = record(ground)
+    ground = ground.moved_to(ground.town)
+    plain_m = replay(ground, ticks, is_corrected=False)
+    widest_m = max(replay(ground.moved_to(ground.town), ticks, is_corrected=True))
+    apart = f"{plain_m[EARLY_TICKS - 1]:.3f} m apart after {EARLY_TICKS} ticks and {plain_m[-1]:.3f} m after {TICKS}"
+    return widest_m <= TOLERANCE_M, f"{apart}; corrected, at most {widest_m:.3f} m"
 
 
 def standstill(ground: ProvingGround) -> Outcome:

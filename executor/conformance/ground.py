@@ -30,6 +30,7 @@ class ProvingGround(contextlib.ExitStack):
     def __init__(self, session: Session, town: str, heartbeat: Callable[[], None]) -> None:
         super().__init__()
         self.session = session
+        self.town = town
         self._heartbeat = heartbeat
         self._rng = random.Random(0)
         planner = session.load(town)

@@ -5,7 +5,13 @@ import importlib.metadata
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
-_DECIDING_CODE = "scenarios/**/*.py", "executor/episode/*.py", "executor/agents/expert/*.py", "executor/agents/blind.py"
+_DECIDING_CODE = (
+    "scenarios/**/*.py",
+    "executor/episode/*.py",
+    "executor/agents/expert/*.py",
+    "executor/agents/blind.py",
+    "executor/agents/takeover/*.py",
+)
 """These files decide how a drive goes: the scenarios and the traffic, the episode, and the built-in agents."""
 
 

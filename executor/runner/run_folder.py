@@ -10,6 +10,7 @@ from executor.identity.locations import Locations
 from executor.identity.named_inputs import bound_inputs, named_inputs
 from executor.identity.run_inputs import Change, RunInputs, refusal
 from executor.identity.version import tachograph_version
+from executor.messages import Task
 from executor.processes.lock import Lock
 from executor.runner.queue import RouteJob
 from executor.runner.selection import selected
@@ -32,7 +33,7 @@ from recorder.inputs import INPUTS_FILE
 from recorder.live import LIVE_FILE
 from recorder.run import RUN_FILE, Run, attempts, route_folder
 from scenarios.official.checkout import source_name
-from scenarios.route_file import read_route_file
+from scenarios.route_file import RouteFile, read_route_file
 from scoring.conditions import SCENARIO_VERSION, VERSION, Conditions, Use, differences, of_agent, of_setup
 from scoring.rules.rule_sets import CORE, RuleSet
 from scoring.statistics.order import driving_order
@@ -46,7 +47,7 @@ class RunFolder:
         self.path = config.run_folder
         if config.bench2drive:
             source_name(config.bench2drive)  # refuses what is no checkout
-        self._route_file = read_route_file(config.routes)
+        self._route_file = self._read_routes()
         self.routes = selected(self._route_file, config)
         """The routes that the configuration asks for. The run may hold more."""
         self._route_set = self._route_file.fingerprint()
@@ -137,6 +138,10 @@ class RunFolder:
             self._clear_leftovers(job)
         return [job for job in jobs if job.is_open()]
 
+    def task(self, job: RouteJob, setup: Setup, attempt: Path) -> Task:
+        """Returns the request that has a worker drive the job, and record that in the folder `attempt`."""
+        return Task(self.config, job.route, job.repetition, setup, attempt)
+
     def has_leftovers(self, job: RouteJob) -> bool:
         """Returns whether a command is driving the job, or was killed while it did."""
         return (job.folder / LIVE_FILE).exists()
@@ -184,6 +189,10 @@ class RunFolder:
         if recorded is None:
             return 0
         return Lock(self.path).run(lambda lock: self._set_crashes_aside(recorded, lock))
+
+    def _read_routes(self) -> RouteFile:
+        """Returns the routes among which the configuration chooses."""
+        return read_route_file(self.config.routes)
 
     def _clear_leftovers(self, job: RouteJob) -> None:
         """Puts a job's folder in order, unless another command is working on it.

@@ -10,6 +10,7 @@ from recorder import InputError
 from recorder.episode_spec import Route
 from scenarios.route_file import RouteFile
 from scoring.conditions import ListedRoute
+from scoring.reading.branches import read_branches
 from scoring.reading.load import evaluate
 
 
@@ -49,6 +50,12 @@ def _matching(
 
 
 def _failed_in(path: Path, file: RouteFile) -> set[str]:
-    """Returns the ids of the routes with a drive that was no success. One without a result has not failed."""
+    """Returns the ids of the routes with a drive that was no success. One without a result has not failed.
+
+    A branch is cut short on purpose, so it has failed only if it has repeated or replaced its source's failure.
+    """
     evaluation = evaluate([path], only=[listed(route) for route in file.routes])
+    if evaluation.setup and evaluation.setup.branching:
+        failed = (each.route for each in read_branches([path]) if each.outcome in ("repeated", "replaced"))
+        return set(evaluation.route_ids()).intersection(failed)
     return {each.route for each in evaluation.main_results if not (each.success or each.is_lost)}

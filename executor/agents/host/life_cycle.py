@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
+import os
 import platform
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,12 +42,19 @@ class Host:
     def __init__(self) -> None:
         self._agent: Any = None
         self._rig: Any = None
+        self._input_writer: Any = None
         self._logbook = Logbook()
         self._pending = PendingError()
         self._new_frame = threading.Condition()
 
-    def load(self, file: str, first: list[str], last: list[str]) -> Loaded:
-        """Imports the agent's file and finds its class. `first` and `last` go before and after the import path."""
+    def load(self, file: str, first: list[str], last: list[str], terminal: Sequence[int] = ()) -> Loaded:
+        """Imports the agent's file and finds its class. `first` and `last` go before and after the import path.
+
+        If `terminal` holds file descriptors, they become the standard input, output and error, for a debugger.
+        """
+        for standard, fd in enumerate(terminal):
+            os.dup2(fd, standard)
+            os.close(fd)
         watch_for_breakpoints(self._pending)
         not_supplied.report_to(self._pending)
         module = import_agent(Path(file), first, last)
@@ -102,17 +112,21 @@ class Host:
         self._pool = fill_provider(self._provider, self._client, self._world, hero, traffic_manager_port)
         self._guard = WorldGuard(self._world, hero_id, track == DATA_TRACK, self._pending)
         self._guard.install()
+        self._hero = hero
+        self._given = {"config": config, "route_name": route_name, "plan": points, "geo_origin": geo_origin}
         with self._pending.guarding():
-            with signatures.noting_set_ups(self._class) as already_set_up:
-                self._agent = signatures.construct(self._class, self._address, config, route_name)
-            if not hasattr(self._agent, "tachograph"):
-                self._agent.tachograph = self._logbook
-            self._give_plans(points, geo_origin)
-            if not already_set_up:
-                signatures.set_up(self._agent, config, route_name)
+            take = functools.partial(self._take_agent, points, geo_origin)
+            signatures.bring_up(self._class, self._address, config, route_name, self._logbook, take)
             specs = checked(self._agent.sensors(), self._agent.track, track)
         self._rig = Rig(hero, specs, geo_origin, seed)
         return {"sensors": specs, "plan_points": len(getattr(self._agent, "_global_plan", None) or ())}
+
+    def save_inputs(self, folder: str, first_tick: int, environment: dict[str, str], carla_api: list[str]) -> None:
+        """Has all that the agent is given written into that new folder, beginning with what it was set up with."""
+        from .saved_inputs import InputWriter
+
+        given = {**self._given, "environment": environment, "carla_api": carla_api}
+        self._input_writer = InputWriter(Path(folder), first_tick, given)
 
     def attach(self, shared_memory: int, filmed: list[dict[str, Any]]) -> None:
         """Spawns the agent's sensors. Small copies of the `filmed` cameras' frames will go into the shared memory."""
@@ -131,6 +145,8 @@ class Host:
         The executor asks for it together with `sense`, so the agent works while the executor observes.
         """
         assert self._has_sensed, "the sensors' data did not arrive"
+        if self._input_writer:  # first, since the agent may change its arrays, or crash
+            self._input_writer.add(self._clock.get_frame(), self._clock.get_time(), self._values, self._hero)
         with self._pending.guarding():
             control = self._step()
         pedals = {name: float(getattr(control, name)) for name in ("throttle", "steer", "brake")}
@@ -160,15 +176,17 @@ class Host:
             }
             if all(actor is not None for actor in actors.values()):
                 self._provider.active_scenarios.append((kind, [actors.get(at, item) for at, item in enumerate(data)]))
-        values = self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s)
-        self._thumbnails.copy_from(values)
-        for name, value in values.items():
+        self._values = self._rig.read(frame, self._clock.get_time(), self._provider.get_map, wait_s)
+        self._thumbnails.copy_from(self._values)
+        for name, value in self._values.items():
             self._agent.sensor_interface.update_sensor(name, value, frame)
         self._has_sensed = True
 
-    def _give_plans(self, points: list[Any], geo_origin: list[float]) -> None:
+    def _take_agent(self, points: list[Any], geo_origin: list[float], agent: Any) -> None:
+        """Keeps an agent that has just been constructed, and gives it its plans."""
         from .plans import plans, waypoint_plan
 
+        self._agent = agent
         gps_plan, world_plan = plans(points, geo_origin)
         if signatures.needs_waypoint_plan(self._agent):
             self._agent.set_global_plan(gps_plan, world_plan, waypoint_plan(world_plan, self._provider.get_map()))

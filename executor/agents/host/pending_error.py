@@ -36,8 +36,8 @@ class PendingError:
 def watch_for_breakpoints(pending: PendingError) -> None:
     """Notes an error when the agent runs into `breakpoint()`, pdb, or a debugger built on it, such as ipdb.
 
-    The agent has no terminal, so the debugger quits at once and raises `BdbQuit`. An agent that catches every
-    exception would then drive on without the rest of its step.
+    Without `--debug` the agent has no terminal, so the debugger quits at once and raises `BdbQuit`. An agent that
+    catches every exception would then drive on without the rest of its step.
     """
     set_quit = bdb.Bdb.set_quit
 

@@ -17,6 +17,25 @@ from typing import Any
 _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
+def bring_up(
+    agent_class: type,
+    address: tuple[str, int],
+    config: str,
+    route_name: str,
+    logbook: object,
+    prepare: Callable[[Any], None],
+) -> Any:
+    """Constructs an agent, gives it the logbook, and has it set up once. `prepare` gets it before its `setup`."""
+    with noting_set_ups(agent_class) as already_set_up:
+        agent = construct(agent_class, address, config, route_name)
+    if not hasattr(agent, "tachograph"):
+        agent.tachograph = logbook
+    prepare(agent)
+    if not already_set_up:
+        set_up(agent, config, route_name)
+    return agent
+
+
 def construct(agent_class: type, address: tuple[str, int], config: str, route_name: str) -> Any:
     """Constructs the agent as carla_garage does if its constructor fits that, and otherwise as Bench2Drive does."""
     if _has_garage_constructor(agent_class):
