@@ -11,7 +11,6 @@ from pathlib import Path
 
 from executor.config import readable
 from executor.errors import Interrupted, ServerError
-from executor.messages import Task
 from executor.processes.lock import LockLost
 from executor.runner.listener import Listener
 from executor.runner.live_files import LiveFiles
@@ -24,7 +23,7 @@ from executor.runner.worker_handle import WorkerHandle
 from executor.servers.launched import with_gpus
 from executor.servers.source import ServerSource
 from recorder import InputError
-from recorder.attempt import END_FILE, NoResultReason
+from recorder.attempt import END_FILE
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
 from recorder.wall_time import write_wall_time
@@ -174,12 +173,10 @@ class _WorkerThreads:
         lost_s = 0.0
         lock = self._queue.lock_of(job)
         self._folder.tidy(job)
-        while (
-            end is None or end.no_result_reason not in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT)
-        ) and job.is_open():
+        while not (end and end.no_result_reason and end.no_result_reason.would_recur) and job.is_open():
             require_space(job.folder)
             lock.check()
-            task = Task(self._folder.config, job.route, job.repetition, setup, next_attempt(job.folder))
+            task = self._folder.task(job, setup, next_attempt(job.folder))
             self._live_files.begin(task.folder)
             began = time.monotonic()
             with worker.readying(task) as server:

@@ -12,13 +12,14 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, cast
 
-from executor.config import Phase, ServerConfig
+from executor.config import Phase, RunConfig, ServerConfig
 from executor.errors import CodeError, Interrupted, RunChanged, ServerError
 from executor.messages import SIGNAL_LAG_S, Anticipate, Connect, Heartbeat, Request, SavedSettings, T, Task
 from executor.processes.child import Child, python_command
 from executor.processes.countdown import Countdown
 from executor.processes.output_log import OutputLog
 from executor.processes.reaper import ProcessSpec
+from executor.processes.terminal import Terminal, lend_terminal
 from executor.runner.cache_folders import cache_folder, removal_command
 from executor.servers.gpus import GpuShare
 from executor.servers.leases import lease_ports
@@ -191,10 +192,12 @@ class WorkerHandle:
         # A worker that is killed can leave a cut-off download, so the next one gets a new folder.
         self._cache = self._worker_held.enter_context(cache_folder())
         placement = {"CUDA_VISIBLE_DEVICES": ",".join(self._gpus.cuda_devices)} if self._gpus.cuda_devices else {}
+        is_debugged = isinstance(self._config, RunConfig) and self._config.debug
+        terminal = lend_terminal(self._worker_held) if is_debugged else Terminal()
         spec = ProcessSpec(
             python_command("executor.worker", f"main({far_end.fileno()})"),
-            {**os.environ, **self._source.client_environment(), **placement},
-            fds=(far_end.fileno(), *leases, *(self._server.leases if self._server else ())),
+            {**os.environ, **self._source.client_environment(), **placement, **terminal.environment},
+            fds=(far_end.fileno(), *terminal.fds, *leases, *(self._server.leases if self._server else ())),
             grace_s=_GRACE_S,
             afterwards=removal_command(self._cache),  # the reaper does that even if we are killed
         )
