@@ -1,4 +1,4 @@
-"""Drives routes in CARLA, records every tick, and scores afterwards: `run`, `collect`, `score` and `compare`."""
+"""Drives routes in CARLA, records every tick, and scores afterwards: `run`, `collect`, `branch`, `score` and more."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,6 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     """Returns a name of `tachograph.api`, which is imported only when one is used, since `--help` needs none."""
-    if name in ("run", "collect", "score", "compare") or name[:1].isupper():
+    if name in ("run", "collect", "branch", "score", "compare", "load_inputs", "import_agent") or name[:1].isupper():
         return getattr(importlib.import_module("tachograph.api"), name)
     raise AttributeError(f"module 'tachograph' has no attribute {name!r}")

@@ -14,7 +14,7 @@ from tachograph.commands import options
 from tachograph.commands.options import PATH
 
 # isort: split
-from executor.config import CollectConfig, RouteChoice, RunConfig, ServerConfig
+from executor.config import BranchConfig, CollectConfig, RouteChoice, RunConfig, ServerConfig
 from tachograph.display.errors import reporting_errors
 
 
@@ -54,6 +54,20 @@ def collect(**given: Any) -> int:
     from tachograph.commands.run import run
 
     return run(CollectConfig(**given))
+
+
+@cli.command(cls=options.GroupedCommand)
+@click.argument("source", type=PATH)
+@options.of(BranchConfig)
+def branch(**given: Any) -> int:
+    """Drive the beginning of recorded drives again, and hand over to an agent. The same command again resumes.
+
+    SOURCE is a run, a route's folder or an attempt. Without --at, each drive that failed is branched before its
+    failure, which is then found mended, repeated or replaced. It exits as run does.
+    """
+    from tachograph.commands.run import run
+
+    return run(BranchConfig(**given))
 
 
 @cli.command(cls=options.GroupedCommand)
@@ -247,6 +261,13 @@ def export(**given: Any) -> None:
     default=(1.0, 1.0, 1.0),
     metavar="THROTTLE BRAKE STEER",
     help="Scale how vehicles respond.",
+)
+@click.option(
+    "--drift",
+    type=click.FloatRange(0, 100),
+    default=0,
+    metavar="SCALE",
+    help="Let equal drives part. At 1, they do as published for CARLA.",
 )
 def serve(**given: Any) -> None:
     """Run the embedded server alone. It also listens on the next port."""

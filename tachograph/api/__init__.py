@@ -9,10 +9,13 @@ from executor.config import ConfigError
 from executor.errors import ServerError
 from executor.runner.collection_folder import Clip
 from recorder import InputError
-from tachograph.api.runs import RouteDone, RunResult, collect, run
+from scoring.reading.branches import Branch
+from tachograph.api.inputs import SavedInputs, TickInputs, import_agent, load_inputs
+from tachograph.api.runs import RouteDone, RunResult, branch, collect, run
 from tachograph.api.scores import Comparisons, RuleSetScores, Scores, compare, score
 
 __all__ = [
+    "Branch",
     "Clip",
     "Comparisons",
     "ConfigError",
@@ -20,10 +23,15 @@ __all__ = [
     "RouteDone",
     "RuleSetScores",
     "RunResult",
+    "SavedInputs",
     "Scores",
     "ServerError",
+    "TickInputs",
+    "branch",
     "collect",
     "compare",
+    "import_agent",
+    "load_inputs",
     "run",
     "score",
 ]

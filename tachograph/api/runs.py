@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from executor.config import CollectConfig, ConfigError, RunConfig
+from executor.config import BranchConfig, CollectConfig, ConfigError, RunConfig
+from executor.runner.branch_folder import BranchFolder, BranchJob
 from executor.runner.collection_folder import Clip, CollectionFolder
 from executor.runner.listener import Listener
 from executor.runner.progress import RunProgress
@@ -18,6 +19,7 @@ from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
 from recorder import End
 from recorder.files import AnyPath
+from scoring.reading.branches import NOT_BEGUN, Branch
 from scoring.statistics.estimate import Decision, Estimate
 from tachograph.api.errors import CallbackFailed, with_promised_errors
 from tachograph.api.scores import Scores, score
@@ -25,8 +27,6 @@ from tachograph.launch.local import drive_here
 
 C = TypeVar("C", bound=RunConfig)
 
-NOT_BEGUN = "not begun"
-"""`RunResult.without_result` gives this reason for a drive that has no attempt."""
 _LOG = logging.getLogger("tachograph")
 
 
@@ -40,7 +40,10 @@ class RouteDone:
     ending: str | None
     """The ending is the `reason` in the attempt's `end.json`. It is None if another command drove the route."""
     score: float | None
-    """The score is under the run's benchmark, or under the rules of `stop_on`. It is None without a result."""
+    """The score is under the run's benchmark, or under the rules of `stop_on`. It is None without a result.
+
+    A branch has none, and is a success if it has mended its source's failure.
+    """
     success: bool
     done: int
     total: int
@@ -48,7 +51,7 @@ class RouteDone:
 
 @dataclass(frozen=True)
 class RunResult:
-    """`run` and `collect` return this. It stands for the run's folder wherever a path is wanted."""
+    """`run`, `collect` and `branch` return this. It stands for the run's folder wherever a path is wanted."""
 
     folder: Path
     without_result: dict[str, str]
@@ -61,6 +64,8 @@ class RunResult:
     """The estimate of the full run, if it is unfinished."""
     clips: list[Clip] = field(default_factory=list)
     """`collect` lists here what each route has given."""
+    branches: list[Branch] = field(default_factory=list)
+    """`branch` lists here what has come of each branch that was asked for."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -108,19 +113,38 @@ def collect(
     return start(_config(CollectConfig, options | {"routes": routes, "out": out}), _Reporter(on_route))
 
 
+@with_promised_errors
+def branch(
+    source: AnyPath,
+    *,
+    agent: AnyPath,
+    out: AnyPath,
+    on_route: Callable[[RouteDone], object] | None = None,
+    **options: Any,
+) -> RunResult:
+    """Drives the beginning of recorded drives again and hands over, as `tachograph branch` does.
+
+    It is called like `run`, with a run, a route's folder or an attempt in place of the route file.
+    """
+    given = options | {"source": os.fspath(source) if isinstance(source, os.PathLike) else source}
+    return start(_config(BranchConfig, given | {"agent": agent, "out": out}), _Reporter(on_route))
+
+
 def start(config: RunConfig, listener: Listener) -> RunResult:
     """Drives what the configuration asks for, or submits it to Slurm. What can be refused at once changes nothing."""
     if config.slurm:
         from tachograph.launch import slurm  # submitit is slow to import
 
         slurm.check(config)
-    folder = CollectionFolder(config) if isinstance(config, CollectConfig) else RunFolder(config)
+    folder = _folder_for(config)
     progress = RunProgress(folder)
     if config.redrive:
         set_aside = folder.set_crashes_aside()
         listener.inform(f"Routes on which the agent crashed, to be driven again: {set_aside}")
     if isinstance(folder, CollectionFolder):
         folder.tell_of_disk_space(listener)
+    if isinstance(folder, BranchFolder):
+        folder.tell_of_the_source(listener)
     job = None
     if config.slurm:
         job = slurm.submit(folder, progress, listener.warn)
@@ -128,8 +152,15 @@ def start(config: RunConfig, listener: Listener) -> RunResult:
         drive_here(folder, progress, listener)
     progress.update()
     clips = folder.clips() if isinstance(folder, CollectionFolder) else []
+    branches = [each.branch() for each in folder.jobs() if isinstance(each, BranchJob)]
     without_result = _without_result(folder, has_stopped_early=progress.decision is not None)
-    return RunResult(folder.path.absolute(), without_result, job, progress.decision, progress.estimate, clips)
+    return RunResult(folder.path.absolute(), without_result, job, progress.decision, progress.estimate, clips, branches)
+
+
+def _folder_for(config: RunConfig) -> RunFolder:
+    if isinstance(config, CollectConfig):
+        return CollectionFolder(config)
+    return BranchFolder(config) if isinstance(config, BranchConfig) else RunFolder(config)
 
 
 def _config(kind: type[C], given: Mapping[str, Any]) -> C:
@@ -199,6 +230,8 @@ class _Reporter(Listener):
                 done=self._done,
                 total=self._total,
             )
+            if isinstance(job, BranchJob):
+                done = dataclasses.replace(done, score=None, success=job.branch().outcome == "mended")
             try:
                 self._on_route(done)
             except Exception as error:

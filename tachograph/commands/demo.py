@@ -4,13 +4,16 @@ import shlex
 from pathlib import Path
 
 from executor.config import RunConfig
+from recorder.run import route_folder
 from tachograph.api.runs import start
 from tachograph.commands.report import report
 from tachograph.commands.score import score
 from tachograph.display.progress import ProgressDisplay
-from tachograph.display.terminal import tell
+from tachograph.display.terminal import show, tell
 
 ROUTES = Path(__file__).parent.parent / "demo" / "routes.xml"
+_FAILED_ROUTE = "7"
+"""On this route, the expert finds no lane in which to give way."""
 
 
 def demo(out: Path) -> None:
@@ -18,5 +21,8 @@ def demo(out: Path) -> None:
     with ProgressDisplay() as display:
         start(RunConfig(routes=ROUTES, agent="expert", out=out, embedded=True, video=("chase",)), display)
     score([out])
-    tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(max(out.glob('RouteScenario_*'))))}")
+    failed = route_folder(out, _FAILED_ROUTE, 0)
+    tell(f"The logs are in {out}. Try: tachograph explain {shlex.quote(str(failed))}")
     report([out], out / "report.html")
+    branch = "tachograph", "branch", str(failed), "--out", f"{out}-branch", "--embedded", "--agent", "expert"
+    show(f"To let an agent take the wheel before route {_FAILED_ROUTE} failed: {shlex.join(branch)}")

@@ -16,11 +16,13 @@ from scoring import Infraction, RouteScore
 from scoring.evaluation import Evaluation
 from scoring.marks import intervention_note, marks_of_setup
 from scoring.metrics.diagnostics import Diagnostics, diagnose
+from scoring.reading.branches import branch_of, read_branches
 from scoring.reading.sources import find_sources
 from scoring.rules.rule_files import find_rule_set
 from scoring.rules.rule_sets import default_rule_sets, judge_log
 from scoring.statistics.summary import summarise
 from tachograph.api.loading import Selection, load
+from tachograph.display.branches import sentences, show_branches
 from tachograph.display.explanation import (
     arithmetic,
     blame,
@@ -41,7 +43,7 @@ def explain(path: Path, **given: Any) -> None:
     selection = Selection(**given)
     found = [*filter(attempts, sources.routes), *sources.attempts, *sources.tick_files]
     if len(found) != 1 or len(sources.routes) > 1 or selection != Selection(selection.rules):
-        _explain_run(load([path], selection), bool(selection.rules))
+        _explain_run(path, load([path], selection), bool(selection.rules))
     elif sources.tick_files:
         _explain_log(read_tick_file(found[0]), selection, reason=None, was_redriven=False)
     elif sources.attempts:
@@ -61,7 +63,11 @@ def _explain_history(history: History, selection: Selection) -> None:
             *_no_result(reason),
         )
     else:
-        _explain_log(read_attempt(attempt.folder), selection, reason, history.was_redriven)
+        log = read_attempt(attempt.folder)
+        _explain_log(log, selection, reason, history.was_redriven)
+        if log.meta and log.meta.branch:
+            own_history = history if attempt is history.counted else History((attempt,))
+            show("", *sentences(branch_of(log.meta.route.id, log.meta.repetition, log.meta.branch, own_history)))
 
 
 def _explain_log(log: Log, selection: Selection, reason: NoResultReason | None, was_redriven: bool) -> None:
@@ -82,10 +88,15 @@ def _explain_log(log: Log, selection: Selection, reason: NoResultReason | None, 
     show(*(part for score in scores for part in _explanation(log, score, reason, diagnostics)), *_no_result(reason))
 
 
-def _explain_run(evaluation: Evaluation, every_rule_set: bool) -> None:
-    """Prints where a run's points went, under its main rule set or under every one."""
+def _explain_run(path: Path, evaluation: Evaluation, every_rule_set: bool) -> None:
+    """Prints where a run's points went, under its main rule set or under every one. Branches get their outcomes."""
     for notice in evaluation.notices:
         tell(notice)
+    if evaluation.setup and evaluation.setup.branching:
+        wanted = set(evaluation.route_ids())
+        show_branches([each for each in read_branches([path]) if each.route in wanted], evaluation.setup.agent)
+        show(*(mark.note for mark in marks_of_setup(evaluation.setup)))
+        return
     chosen = evaluation.rule_sets if every_rule_set else [evaluation.main_rules]
     if not evaluation.route_ids():
         raise InputError("there is no route to explain")

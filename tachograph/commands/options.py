@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from executor.config import BUILT_IN_AGENTS, Folder, Options, flag
+from executor.config import BUILT_IN_AGENTS, RECORDED, Folder, Options, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -41,11 +41,11 @@ def selection(command: F) -> F:
 
 
 def of(config: type[Options]) -> Callable[[F], F]:
-    """Returns a decorator that adds an option for each field of a configuration, but for the argument `routes`."""
+    """Returns a decorator that adds an option for each field of a configuration, but for the command's argument."""
 
     def decorate(command: F) -> F:
         for each in dataclasses.fields(config)[::-1]:
-            if each.name != "routes" and each.init:
+            if each.name not in ("routes", "source") and each.init:
                 flags = map(flag, (each.name, *each.metadata.get("aliases", ())))
                 group = each.metadata.get("group", _GROUPS[0])
                 command = click.option(*flags, cls=GroupedOption, group=group, **_settings(each))(command)
@@ -62,7 +62,8 @@ class GroupedOption(click.Option):
         self.group = group
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        if self.name == "agent" and (names := [name for name in BUILT_IN_AGENTS if name.startswith(incomplete or "/")]):
+        built_in = (*BUILT_IN_AGENTS, RECORDED) if ctx.command.name == "branch" else BUILT_IN_AGENTS
+        if self.name == "agent" and (names := [name for name in built_in if name.startswith(incomplete or "/")]):
             return [*map(CompletionItem, names)]
         if self.name in ("agent", "agent_config", "agent_python", "image"):
             return [CompletionItem(incomplete, type="file")]

@@ -1,4 +1,4 @@
-"""`tachograph run` and `tachograph collect` start a run, show its progress, and say how it ended."""
+"""`tachograph run`, `collect` and `branch` start a run, show its progress, and say how it ended."""
 
 import shlex
 from collections import defaultdict
@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from executor.collect.layout import CLIPS
-from executor.config import CollectConfig, RunConfig, readable
+from executor.config import BranchConfig, CollectConfig, RunConfig, readable
 from executor.runner.collection_folder import Clip
 from recorder.attempt import NoResultReason
 from recorder.errors import some
 from tachograph.api.runs import start
+from tachograph.display.branches import show_branches
 from tachograph.display.progress import ProgressDisplay
 from tachograph.display.scores import decision_note, estimate_note
 from tachograph.display.terminal import show, table, tell
@@ -21,7 +22,7 @@ _INCOMPLETE_EXIT_STATUS = 3
 
 def run(config: RunConfig) -> int:
     """Drives or submits the run, prints what is left to do, and returns the exit status."""
-    with ProgressDisplay() as display:
+    with ProgressDisplay(has_bars=not config.debug) as display:
         result = start(config, display)
     folder = shlex.quote(readable(config.run_folder))
     if result.slurm_job:
@@ -32,9 +33,11 @@ def run(config: RunConfig) -> int:
         return 0
     if isinstance(config, CollectConfig):
         _show_clips(result.clips, config.out)
+    if result.branches:
+        show_branches(result.branches, Path(config.agent).name)
     for reason in NoResultReason:
         if names := [name for name, text in result.without_result.items() if text == reason.value]:
-            remedy = "A higher --retries" if reason is NoResultReason.LOST else "The same command"
+            remedy = "A higher --retries" if reason.spends_a_retry else "The same command"
             tell(f"No result: {reason.value} ({len(names)}): {some(names)}. {remedy} tries them again.")
     if result.estimate:
         tell(estimate_note(config.stop_on or config.benchmark, result.estimate))
@@ -42,7 +45,11 @@ def run(config: RunConfig) -> int:
         tell(decision_note(readable(config.against), result.decision))
     if result.decision and result.estimate:
         tell("The same command without --against completes the run.")
-    tell(f"Recorded. To score it: tachograph score {folder}")
+    if isinstance(config, BranchConfig):
+        page = shlex.quote(readable(config.run_folder / "report.html"))
+        tell(f"Branches are no benchmark results. To watch them: tachograph report {folder} --out {page}")
+    else:
+        tell(f"Recorded. To score it: tachograph score {folder}")
     return _INCOMPLETE_EXIT_STATUS if result.without_result else 0
 
 

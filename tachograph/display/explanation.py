@@ -42,6 +42,7 @@ _ENDINGS = {
     EndReason.SCENARIO_FAILED: "a scenario failed",
     EndReason.EXECUTOR_FAILED: "the executor could not go on",
     EndReason.INTERRUPTED: "the run was interrupted",
+    EndReason.DRIFTED: "the branch drifted from its source",
 }
 """These words say why a route ended, for each reason."""
 
@@ -50,6 +51,8 @@ def ending(log: Log, score: RouteScore) -> str:
     """Returns the sentence that says when and why the route ended under the score's rules."""
     last = score.ticks_scored - 1
     when = f"at tick {log.ticks['tick'][last]:.0f} ({log.ticks['sim_time'][last]:.2f} s)" if last >= 0 else "at once"
+    if score.end_reason is EndReason.CUT_SHORT and log.meta and log.meta.branch and not log.meta.setup.stop_on:
+        return f"The branch stopped {when}: there was no more to learn from it."
     return f"The route ended {when}: {_ENDINGS[score.end_reason]}."
 
 
