@@ -7,10 +7,12 @@ import time
 
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
+from executor.runner.branch_folder import BranchJob
 from executor.runner.listener import Listener
 from executor.runner.progress import RunProgress
 from executor.runner.queue import RouteJob
 from recorder import End
+from tachograph.display.branches import outcome_text
 from tachograph.display.terminal import errors, plain, tell
 
 _PLAIN_EVERY_S = 120.0
@@ -21,10 +23,15 @@ _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 class ProgressDisplay(Listener):
     """Prints what a run reports to standard error. Leaving it restores the handlers of the stop signals."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_bars: bool = True) -> None:
+        """Bars would be drawn over a debugger's prompt, so they can be left out."""
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._progress = Progress(
-            *columns, console=errors, transient=True, disable=not errors.is_terminal, redirect_stderr=False
+            *columns,
+            console=errors,
+            transient=True,
+            disable=not (has_bars and errors.is_terminal),
+            redirect_stderr=False,
         )
         self._overall = self._progress.add_task("Starting", total=None)
         self._bars: dict[str, TaskID] = {}
@@ -93,19 +100,21 @@ class ProgressDisplay(Listener):
         result = self._run.result_of(job)
         outcome = f"{end.reason.value} after {end.ticks} ticks, {end.wall_time:.1f} s" if end else "not driven here"
         earned = f"{result.score.score_composed:.1f}" if result else "no result"
+        if isinstance(job, BranchJob):
+            earned = outcome_text(job.branch())
         with self._lock:
             self._done += 1
-            summary = self._summary()
+            summary = self._summary(has_score=not isinstance(job, BranchJob))
             if job.name in self._bars:
                 bar = self._bars.pop(job.name)
                 self._progress.remove_task(bar)
             self._progress.update(self._overall, description=summary, completed=self._done)
             tell(f"[{self._done}/{self._total}] {job.name} in {job.route.town}: {outcome}; {earned}. {summary}")
 
-    def _summary(self) -> str:
+    def _summary(self, has_score: bool) -> str:
         """Returns the run's score or estimate, and the time that is left."""
         run = self._run
-        score = f"{run.rules} score so far {run.score_so_far or 0.0:.1f}"
+        score = f"{run.rules} score so far {run.score_so_far or 0.0:.1f}" if has_score else "Branches have no score"
         if found := run.estimate:
             low, high = found.driving_score_interval
             score = f"{run.rules} estimate {found.driving_score:.1f} ({low:.1f} to {high:.1f})"
