@@ -15,6 +15,7 @@ from scoring.conditions import SERVER_ARGUMENTS
 from scoring.evaluation import Evaluation
 from tachograph.display import comparison as compare_tables
 from tachograph.display.scores import faults_of
+from tachograph.report.branches import Branched
 from tachograph.report.excerpts import choose_excerpts
 from tachograph.report.overview import overview
 from tachograph.report.privacy import without_folders
@@ -33,17 +34,24 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
-    """Returns the HTML for one evaluation, or for two to compare, each given with its label."""
+def render(sides: Sequence[tuple[str, Evaluation]], branched: Branched | None = None) -> str:
+    """Returns the HTML for one evaluation, or for two to compare, each given with its label.
+
+    With `branched`, the one evaluation is of branches, and each is replayed beside its source.
+    """
     evaluations = [evaluation for _, evaluation in sides]
     names = shared_rule_sets(evaluations[0], evaluations[-1])
     own_rules = evaluations[0].main_rules.name
     rules = own_rules if own_rules in names else names[0]
     rows = rows_of(evaluations, rules)
+    timings = [_timings_us(rows, side) for side in range(len(sides))]
+    labels = [label for label, _ in sides]
+    if branched:
+        rows = branched.beside_their_sources(rows, rules)
+        labels.insert(0, branched.source_label)
     replays = {f"{n}-{side}": each for n, row in enumerate(rows) for side, each in enumerate(row.replays) if each}
     room = MOST_BYTES - _ROW_BYTES * len(rows) - sum(len(each.packed) for each in replays.values())
     excerpts, left_out = choose_excerpts(list(replays.values()), max(room, 0))
-    timings = [_timings_us(rows, side) for side in range(len(sides))]
     comparisons = {}
     if len(sides) == 2:
         a, b = evaluations
@@ -51,7 +59,8 @@ def render(sides: Sequence[tuple[str, Evaluation]]) -> str:
         if pairs:
             comparisons = {name: _for_sharing(compare(a, b, name)) for name in names}
     return _TEMPLATES.get_template("page.html").render(
-        labels=[f"{SIDES[n]}: {label}" if len(sides) > 1 else label for n, (label, _) in enumerate(sides)],
+        labels=[f"{SIDES[n]}: {label}" if len(labels) > 1 else label for n, label in enumerate(labels)],
+        branched=branched,
         overviews=[overview(evaluation, rules, spent) for evaluation, spent in zip(evaluations, timings, strict=True)],
         comparisons=comparisons,
         rule_sets=names,

@@ -16,7 +16,9 @@ from recorder.agent_data import PLAN_HOLDS_TICKS
 from recorder.ticks import NearbyActor
 from scoring import RouteScore
 from scoring.metrics.diagnostics import Diagnostics, diagnose
+from scoring.reading.branches import Branch
 from scoring.rules.rule_sets import RuleSet, judge_log
+from tachograph.display.branches import outcome_text, sentences
 from tachograph.display.explanation import arithmetic, blame, closest_call, ending, measurements, scenario_timelines
 from tachograph.display.playback import Playback
 from tachograph.report.privacy import shareable_error, shareable_event, shareable_line, without_folders
@@ -41,7 +43,7 @@ def packed(data: object) -> str:
     return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()
 
 
-def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
+def replay(attempt: Path, rule_sets: Sequence[RuleSet], branch: Branch | None = None) -> Replay:
     """Reads an attempt, scores it under each rule set, and packs all that the page shows of it."""
     drive = Playback(attempt)
     log = drive.log
@@ -68,7 +70,8 @@ def replay(attempt: Path, rule_sets: Sequence[RuleSet]) -> Replay:
         "camera": camera and {"id": camera.id, "size": camera.size, "projection": camera.projection().tolist()},
         "planHolds": PLAN_HOLDS_TICKS,
         "closestCall": {"text": closest_call(diagnostics), "tick": call.tick if call else None},
-        "notes": _notes(drive),
+        "notes": [*(sentences(branch) if branch else ()), *_notes(drive)],
+        "outcome": branch and outcome_text(branch),
         "log": f"{attempt.parent.name}/{attempt.name}/{log.tick_file.name}",
         "verdicts": {name: _verdict(drive, score, diagnostics) for name, score in scores.items()},
     }

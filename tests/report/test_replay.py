@@ -13,11 +13,14 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from recorder import EndReason
 from tachograph.api.loading import Selection, load
+from tachograph.commands.demo import ROUTES as DEMO_ROUTES
 from tachograph.display.playback import Playback
 from tachograph.report import page as report_page
+from tests.report.unpacking import unpacked
 from tests.support.commands import succeeds
 from tests.support.driving import PAST_STOP_SIGN, THROUGH_LIGHTS, drive, light_near
 from tests.support.logs import hit, make_meta, straight_drive, write_attempt, write_run
+from tests.support.runs import run
 from tests.support.scenes import car, is_plan, tick_shown, write_actors, write_data, write_video
 
 PICTURE = """() => {
@@ -208,3 +211,23 @@ def test_firefox_goes_from_the_table_to_the_picture_of_an_infraction_and_back(fi
         find("#rules").send_keys(webdriver.Keys.RIGHT)
     firefox.back()
     until(lambda: find("#filters output").text == "1 of 2")
+
+
+def test_a_branch_is_replayed_beside_its_source_wherever_that_lies(report, tmp_path, port):
+    source, out = tmp_path / "private" / "source", tmp_path / "branches"
+    succeeds(*run(DEMO_ROUTES, source, "--routes-subset", 3, port=port))
+    succeeds("branch", source, "--out", out, "--agent", "expert", "--server", f"127.0.0.1:{port}")
+    page = report(out)
+    expect(page.locator("#overview")).to_contain_text("Branches (1): 1 mended")
+    expect(page.locator("#overview")).to_contain_text("this is no benchmark result")
+    assert "Driving score" not in page.content()
+    assert "private" not in unpacked(tmp_path / "my report.html")
+    page.get_by_role("link", name="Routes").click()
+    page.get_by_role("link", name="3", exact=True).click()
+    expect(page.locator("#verdicts .side0")).to_contain_text("collisions pedestrian")
+    expect(page.locator("#verdicts .side1")).to_contain_text("The failure was mended.")
+    expect(page.locator("#verdicts .side1 h2")).to_have_text("B: branches · mended")
+    moved = source.rename(tmp_path / "moved")
+    for paths, status in ([out], "Source not found"), ([moved, out], "Completed with infractions"):
+        succeeds("report", *paths, "--out", tmp_path / "again.html")
+        assert f">{status}</span>" in (tmp_path / "again.html").read_text()

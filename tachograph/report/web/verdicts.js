@@ -32,7 +32,7 @@ function infractionItem(drive, infraction, onChosen) {
 function verdictCard(drive, label, rules, onChosen) {
   const { score, status, ending, arithmetic, infractions } = drive.verdicts[rules];
   const { text, tick } = drive.closestCall;
-  const title = element("h2", "", `${label ? `${label} · ` : ""}${score.toFixed(2)} · ${status}`);
+  const title = element("h2", "", `${label ? `${label} · ` : ""}${drive.outcome ?? `${score.toFixed(2)} · ${status}`}`);
   const card = element(
     "div",
     `card side${drive.side}`,
