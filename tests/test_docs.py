@@ -11,6 +11,7 @@ import tomli
 
 from recorder import End, EndReason, Meta, TickRecord
 from recorder.agent_data import AgentData
+from recorder.branching import Drift
 from recorder.lanes import Lanes
 from recorder.run import Run
 from recorder.ticks import ActorsRecord
@@ -41,7 +42,7 @@ def fields(model):
     [
         (
             "log-format.md",
-            set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run, Lanes, Videos, AgentData))),
+            set().union(*map(fields, (TickRecord, ActorsRecord, Meta, End, Run, Lanes, Videos, AgentData, Drift))),
         ),
         ("log-format.md", {reason.value for reason in EndReason}),
         ("scenarios.md", set(TYPES)),

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import signal
 import socket
 from pathlib import Path
@@ -20,7 +21,11 @@ def test_the_demo_drives_and_scores(tmp_path):
     hazards = {(each["type"], each["outcome"]) for route in output["routes"] for each in route["scenarios"]}
     assert (len(hazards), {outcome for _, outcome in hazards}) == (6, {"finished"})
     assert [route["scores"]["score_composed"] for route in output["routes"]] == [100] * 6 + [70]
-    assert table.endswith(f"Report: {tmp_path / 'demo run/report.html'}\n")
+    *_, report, advice = table.splitlines()
+    assert report == f"Report: {tmp_path / 'demo run/report.html'}"
+    program, *branch = shlex.split(advice.partition(": ")[2])
+    assert program == "tachograph"
+    assert succeeds(*branch).endswith("Branches (1): 1 repeated\n")
 
 
 def test_several_workers_record_what_one_would(tmp_path):

@@ -14,7 +14,7 @@ from recorder.reader import read_actors
 from scenarios.official.checkout import source_name
 from scenarios.route_file import OFF_THE_ROUTE
 from tests.support.agents import PYTHON, SAMPLES
-from tests.support.commands import TACHOGRAPH, scores
+from tests.support.commands import TACHOGRAPH, refusal, scores
 from tests.support.hosts import on_loopback_only
 from tests.support.replaying import drive_again_with_checkout, first_difference, recorded_drive
 from tests.support.runs import ends, run
@@ -248,3 +248,14 @@ def test_a_disk_or_a_breakpoint_in_a_scenario_that_is_being_built_fails_the_atte
         assert end.cause.startswith(cause)
     assert at_once.ticks == 0 < on_the_way.ticks
     assert scores(tmp_path / "run")["bench2drive"]["summary"]["routes_scored"] == 0
+
+
+def test_an_agent_takes_over_midway_among_the_checkouts_scenarios(tmp_path):
+    drive(tmp_path, [[SCENARIOS[GUST], SCENARIOS[LATE]]], "--tick-cap", 220, agent="blind")
+    branch = "branch", tmp_path / "run", "--out", tmp_path / "out", "--embedded", "--agent", GPS_AGENT, "--at", 200
+    assert "give that checkout as --bench2drive" in refusal(*branch)
+    on_loopback_only(*TACHOGRAPH, *branch, "--bench2drive", CHECKOUT, *PYTHON)
+    ours = recorded_drive(tmp_path / "out/RouteScenario_1_rep0/attempt_001")
+    theirs = recorded_drive(first_attempt(tmp_path))
+    assert first_difference([part[:199] for part in theirs], [part[:199] for part in ours]) is None
+    assert ours[0][199]["requested_control"] != theirs[0][199]["requested_control"]

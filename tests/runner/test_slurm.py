@@ -144,3 +144,11 @@ def test_what_would_stop_the_tasks_is_said_at_submission(tmp_path):
     assert "every task will fail if its node is like this one: this host cannot keep CARLA off the network" in warnings
     assert "holds neither CarlaUE4.sh" in warnings
     assert "GPU" not in warnings
+
+
+def test_the_tasks_of_an_array_drive_branches(tmp_path):
+    succeeds(*run(route_file(tmp_path, (1, SHORT), (2, SHORT)), tmp_path / "run"))
+    options = "--embedded", "--agent", "expert", "--at", 60, "--slurm", "--slurm-jobs", 2
+    succeeds("branch", tmp_path / "run", "--out", tmp_path / "out", *options)
+    wait_until_idle()
+    assert [reasons(tmp_path / "out", route) for route in (1, 2)] == [["goal"], ["goal"]]

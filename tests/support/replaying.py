@@ -22,6 +22,7 @@ from tests.support.hosts import on_loopback_only
 
 _TRAFFIC_MANAGER_PORT = 8000
 """Any port is free in a network of our own."""
+_NOT_OF_THE_DRIVE = {"frame", "timings_us", "driver"}
 
 
 class _Lines(EpisodeListener):
@@ -75,7 +76,7 @@ def _comparable(ticks, actors, lights):
     lines = []
     for tick in ticks:
         detail = tick.detail
-        line = tick.model_dump(exclude={"timestamp", "detail"}) | detail.model_dump(exclude={"frame", "timings_us"})
+        line = tick.model_dump(exclude={"timestamp", "detail"}) | detail.model_dump(exclude=_NOT_OF_THE_DRIVE)
         line["governing_light"] = place.get(detail.governing_light)
         line["light_changes"] = [(place[light], state) for light, state in detail.light_changes]
         lines.append(line)
