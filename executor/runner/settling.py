@@ -22,7 +22,7 @@ from executor.runner.queue import Queue, RouteJob
 from executor.runner.repeated_failures import RepeatedFailures
 from executor.runner.run_folder import RunFolder
 from recorder import End
-from recorder.attempt import CROWDED_OUT_FILE, END_FILE, NoResultReason
+from recorder.attempt import CROWDED_OUT_FILE, END_FILE
 from recorder.files import require_space
 from recorder.run import Run, next_attempt
 from recorder.wall_time import write_wall_time
@@ -81,12 +81,10 @@ class Settler:
         end = None
         taken = time.monotonic()
         self._folder.tidy(job)
-        while (
-            end is None or end.no_result_reason not in (NoResultReason.NOT_SET_UP, NoResultReason.FAULT)
-        ) and job.is_open():
+        while not (end and end.no_result_reason and end.no_result_reason.would_recur) and job.is_open():
             require_space(job.folder)
             self._queue.lock_of(job).check()
-            task = Task(self._folder.config, job.route, job.repetition, self._run.setup, next_attempt(job.folder))
+            task = self._folder.task(job, self._run.setup, next_attempt(job.folder))
             kills_before = self._allowance.kills_on_the_host()
             end = None
             self._controller.begin(worker)
