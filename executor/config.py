@@ -334,6 +334,11 @@ class RunConfig(ServerConfig, RouteChoice):
         return None if self.agent in self.built_in_agents else Path(self.agent).expanduser().absolute()
 
     @property
+    def runs_agent_files(self) -> bool:
+        """Whether a worker runs any agent that is not built in, and so may use a GPU or listen on a port."""
+        return self.agent_file is not None
+
+    @property
     def working_directory(self) -> Path:
         """The folder in which the agent runs. A built-in agent has none, and gets the root."""
         return Path(os.path.normpath(self.agent_dir or "/"))

@@ -102,6 +102,12 @@ class Task(Request[End]):
     traffic_manager_port: int = 0
     branch: BranchTask | None = None
 
+    @property
+    def first_call(self) -> int:
+        """The tick on which the agent is first called. In a branch, a recording drives alone until then."""
+        branching = self.setup.branching
+        return branching.first_call(self.branch.point.tick) if self.branch and branching else 1
+
     def episode_spec(self) -> EpisodeSpec:
         """Returns all that decides this attempt's drive, apart from the agent."""
         if self.branch:

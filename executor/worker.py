@@ -10,11 +10,11 @@ import time
 from multiprocessing.connection import Connection
 
 from executor.agents.blind import Blind
+from executor.agents.branching.agent import BranchStarter
 from executor.agents.expert import Expert
 from executor.agents.interface import AgentFactory, AgentStarter
 from executor.agents.leaderboard import LeaderboardStarter, check_agent, importing
 from executor.agents.process import AgentProcess
-from executor.agents.takeover.agent import TakeoverStarter
 from executor.attempt.drive import OutputFactory, drive_attempt
 from executor.attempt.filming import CHASE
 from executor.config import RECORDED, CollectConfig, Phase
@@ -196,7 +196,7 @@ class _Worker:
             elif config.agent != RECORDED:
                 starter = AgentStarter(_BUILT_IN[task.setup.agent])
             if task.branch:
-                starter = TakeoverStarter(None if config.agent == RECORDED else starter, task)
+                starter = BranchStarter(None if config.agent == RECORDED else starter, task)
             inputs = AttemptInputs(task, agent_inputs)
             return drive_attempt(make_episode, task, starter, self._heartbeat, inputs, outputs)
 

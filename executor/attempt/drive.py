@@ -11,11 +11,12 @@ from pydantic import ValidationError
 from executor.agents.interface import Agent, AgentContext, AgentStarter
 from executor.attempt.outside_causes import outside_failure
 from executor.attempt.side_files import SideFiles
+from executor.capacity.allowance import Allowance
 from executor.config import Phase
 from executor.episode.episode import Episode, EpisodeListener
 from executor.episode.observer import Observation
 from executor.episode.session import Session
-from executor.errors import AgentError, CodeError, Interrupted, Meddling, ServerError, blaming
+from executor.errors import AgentError, AgentKilled, CodeError, Interrupted, Meddling, ServerError, blaming
 from executor.identity.attempt_inputs import AttemptInputs
 from executor.identity.version import tachograph_version
 from executor.messages import SIGNAL_LAG_S, Task
@@ -97,6 +98,7 @@ class _Attempt(EpisodeListener):
         self._at_end = contextlib.ExitStack()
         self._agent: Agent | None = None
         self._ticks_written = 0
+        self._kills_before = Allowance().kills_in_our_cgroup()
         self._joining_error: Exception | None = None
         """The agent's failure to connect, which is raised once there is a log."""
         self._started: float | None = None
@@ -218,7 +220,16 @@ class _Attempt(EpisodeListener):
             observation = step.observation
 
     def _blamed(self, error: Exception) -> Exception:
-        """Puts meddling with the world down to the agent, if that has a connection of its own to the server."""
+        """Puts meddling with the world down to the agent, if that has a connection of its own to the server.
+
+        A crash of the agent is put down to the host, if that has meanwhile ended a process for want of memory. It may
+        have been one that the agent had started.
+        """
+        is_crash = isinstance(error, AgentError) and error.reason is EndReason.AGENT_CRASHED
+        if is_crash and Allowance().kills_in_our_cgroup() > self._kills_before:
+            return AgentKilled(
+                f"the host ended a process for want of memory, and then: {error.args[0]}", *error.args[1:]
+            )
         if not isinstance(error, Meddling):
             return error
         if self._agent and self._agent.is_a_client:

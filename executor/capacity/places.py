@@ -37,7 +37,7 @@ def find_places(config: RunConfig, sources: Sequence[ServerSource], memory: Sequ
         is_unreal = isinstance(source, Unreal)
         renders = isinstance(source, Unreal) and source.renders
         is_hidden = "CUDA_VISIBLE_DEVICES" in os.environ and not (share.cuda_devices or allotted_gpus())
-        may_use_gpu = renders or (config.agent_file is not None and not is_hidden)
+        may_use_gpu = renders or (config.runs_agent_files and not is_hidden)
         cards = _cards(share, memory) if may_use_gpu else ()
         if config.server:
             group = Group((count, Limit.SERVER_OPTION), is_exact=True)

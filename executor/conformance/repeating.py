@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import carla
 
-from executor.agents.takeover.correction import Motion, corrected
+from executor.agents.branching.correction import Motion, corrected
 from executor.conformance.ground import ProvingGround
 from recorder import Control
 from scenarios.controllers import SpeedController, SteeringController, lookahead

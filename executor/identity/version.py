@@ -10,7 +10,7 @@ _DECIDING_CODE = (
     "executor/episode/*.py",
     "executor/agents/expert/*.py",
     "executor/agents/blind.py",
-    "executor/agents/takeover/*.py",
+    "executor/agents/branching/*.py",
 )
 """These files decide how a drive goes: the scenarios and the traffic, the episode, and the built-in agents."""
 

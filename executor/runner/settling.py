@@ -126,7 +126,7 @@ class Settler:
         booted = time.monotonic()
         self._listener.driving(job, 0.0)
         try:
-            end = handle.drive(task, functools.partial(self._advance, worker, job, task.folder))
+            end = handle.drive(task, functools.partial(self._advance, worker, job, task))
         finally:
             with contextlib.suppress(OSError):
                 job.list_attempts()
@@ -144,12 +144,14 @@ class Settler:
             self._lost_s[job.folder] += time.monotonic() - began
         return end
 
-    def _advance(self, worker: Worker, job: RouteJob, attempt: Path, tick: int, completion: float) -> None:
+    def _advance(self, worker: Worker, job: RouteJob, task: Task, tick: int, completion: float) -> None:
         """Passes an attempt's progress on to all who follow it. It ends one whose route was lost."""
         self._queue.lock_of(job).check()
-        is_new_agent = self._folder.config.agent_file and not (worker.has_driven or worker.group.fixed)
+        self._live_files.advance(task.folder, tick, completion)
+        self._listener.driving(job, completion)
+        if tick < task.first_call:  # Such ticks show neither the agent's memory nor its rate.
+            return
+        is_new_agent = task.config.runs_agent_files and not (worker.has_driven or worker.group.fixed)
         if is_new_agent and self._pool.handles[worker].listens_on_a_fixed_port():
             self._controller.keep_to_one(worker, Limit.FIXED_PORT)
-        self._controller.advance(worker, tick, time.monotonic())
-        self._live_files.advance(attempt, tick, completion)
-        self._listener.driving(job, completion)
+        self._controller.advance(worker, tick - task.first_call + 1, time.monotonic())

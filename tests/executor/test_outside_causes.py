@@ -9,7 +9,10 @@ import numpy as np
 import pytest
 
 from executor.attempt.outside_causes import outside_failure
+from executor.capacity.allowance import Allowance
 from executor.errors import AgentError, blaming
+from recorder import EndReason
+from tests.support.driving import MID_BLOCK, drive
 
 
 def is_put_down_to_a_disk(action, folder):
@@ -58,6 +61,20 @@ def test_a_disks_error_is_recognised_in_a_librarys_words(tmp_path, action):
 )
 def test_any_other_error_stays_the_agents(tmp_path, error):
     assert not is_put_down_to_a_disk(raising(error), tmp_path)
+
+
+@pytest.mark.parametrize(("kills", "reason"), [(0, EndReason.AGENT_CRASHED), (1, EndReason.AGENT_KILLED)])
+def test_a_crash_after_the_kernel_has_ended_a_process_for_memory_is_no_result(
+    port, tmp_path, monkeypatch, kills, reason
+):
+    counts = iter([3, 3 + kills])
+    monkeypatch.setattr(Allowance, "kills_in_our_cgroup", lambda _: next(counts))
+
+    def lose_a_helper(_ego, time, _control):
+        if time > 0.2:
+            raise BrokenPipeError
+
+    assert drive(port, tmp_path, MID_BLOCK, lambda _: lose_a_helper).end.reason is reason
 
 
 def test_a_chain_of_errors_that_runs_in_a_circle_is_read_once(tmp_path):

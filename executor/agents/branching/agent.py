@@ -5,9 +5,9 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from executor.agents.branching.recording import Recording
+from executor.agents.branching.referee import Referee
 from executor.agents.interface import Agent, AgentContext, AgentStarter
-from executor.agents.takeover.recording import Recording
-from executor.agents.takeover.referee import Referee
 from executor.episode.episode import WARM_UP_TICKS
 from executor.episode.observer import Observation
 from executor.errors import CodeError, Drifted, RunChanged, blaming
@@ -19,12 +19,12 @@ _SHORTEST_PLAN_POINTS = 5
 """An agent that joins just before the goal still gets this many points, since planners look a few ahead."""
 
 
-class TakeoverStarter(AgentStarter):
-    """Has the newcomer connect as early as in any drive, and leaves its set-up to the `Takeover`."""
+class BranchStarter(AgentStarter):
+    """Has the newcomer connect as early as in any drive, and leaves its set-up to the `BranchDriver`."""
 
     def __init__(self, newcomer: AgentStarter | None, task: Task) -> None:
         """Without a `newcomer`, the recording drives to its end."""
-        super().__init__(lambda context: Takeover(context, newcomer, task))
+        super().__init__(lambda context: BranchDriver(context, newcomer, task))
         self._newcomer = newcomer
 
     def connect(self) -> None:
@@ -35,7 +35,7 @@ class TakeoverStarter(AgentStarter):
         return self._newcomer is None or self._newcomer.has_seen(frame)
 
 
-class Takeover(Agent):
+class BranchDriver(Agent):
     """Plays the recorded controls, warms the newcomer up beside them, and then lets it drive.
 
     The newcomer is set up a few ticks before its first call, since a real server loses a new sensor's first frames.

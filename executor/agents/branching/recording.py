@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from executor.agents.takeover.correction import Motion, corrected
+from executor.agents.branching.correction import Motion, corrected
 from executor.episode.observer import NEARBY_M, Observation
 from recorder import Control, InputError, LightState, read_records
 from recorder.attempt import ACTORS_FILE, TICKS_FILE
