@@ -1,12 +1,13 @@
 """Gives the modelled routes per GPU hour of default settings, of the best `--workers N`, and of the official evaluator.
 
-python -m benchmarks.gpu_hours bench2drive220.xml RESULTS [--seed N]
+python -m benchmarks.gpu_hours bench2drive220.xml RESULTS [--agent light] [--agent-gb GB] [--seed N]
 
 The light agent's routes have the published lengths of TransFuser++, and the heavy one's those of UniAD-Base.
 """
 
 import argparse
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.modelled_host import HEAVY, LIGHT, PUBLISHED_TICKS_PER_S, OfficialRun, OurRun, ticks_per_second
@@ -41,6 +42,7 @@ if __name__ == "__main__":
     parser.add_argument("results", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--agent", choices=AGENTS)
+    parser.add_argument("--agent-gb", type=float, help="Another amount of GPU memory for the agent.")
     given = parser.parse_args()
     for servers, published in PUBLISHED_TICKS_PER_S.items():
         modelled = ticks_per_second(servers)
@@ -49,6 +51,7 @@ if __name__ == "__main__":
     listed = read_route_file(given.routes).routes
     for name in [given.agent] if given.agent else AGENTS:
         agent, results_name = AGENTS[name]
+        agent = replace(agent, gpu_gb=given.agent_gb or agent.gpu_gb)
         results = results_in(given.results / results_name)
         routes = [route for route in listed if route.id in results]
         ticks = {route.id: max(round(results[route.id].simulated_s / STEP_S), 1) for route in routes}

@@ -5,7 +5,7 @@ import operator
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from recorder.ticks import (
     MAX_PROBES,
     Control,
+    Driver,
     EgoState,
     EmergencyVehicle,
     LanePoint,
@@ -29,6 +30,8 @@ Floats = NDArray[np.float64]
 
 LIGHT_STATES = tuple(LightState)
 """The column `light` holds an index into these."""
+DRIVERS = None, *get_args(Driver)
+"""The column `driver` holds an index into these."""
 CONTROL_FIELDS = tuple(Control.model_fields)
 """The columns `requested_control` and `applied_control` hold these values of each tick, in this order."""
 PHASES = tuple(Timings.model_fields)
@@ -69,6 +72,7 @@ def _detail_columns(detail: TickDetail) -> tuple[dict[str, float], dict[str, tup
     timings = detail.timings_us
     return {
         "frame": detail.frame,
+        "driver": DRIVERS.index(detail.driver),
         "speed_limit": ego.speed_limit,
         "lane_pitch": lane.pitch,
         "lane_yaw": lane.yaw,

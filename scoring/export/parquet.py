@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from recorder import read_attempt, read_tick_file
 from recorder.reader import read_actor_table
-from recorder.table import CONTROL_FIELDS, LIGHT_STATES, PHASES, Floats
+from recorder.table import CONTROL_FIELDS, DRIVERS, LIGHT_STATES, PHASES, Floats
 from scoring.evaluation import Evaluation
 from scoring.export.rows import drive_key, route_rows
 from scoring.rules.score import COEFFICIENT_OF
@@ -47,6 +48,7 @@ TICKS = pa.schema(
     | {"speed_limit": _REAL, "background_count": _WHOLE, "background_speed": _REAL}
     | {f"{side}_{name}": kind for side in ("requested", "applied") for name, kind in _CONTROL.items()}
     | {f"{phase}_us": _WHOLE for phase in PHASES}
+    | {"driver": _TEXT}
 )
 ROUTES = pa.schema(
     _KEY
@@ -105,6 +107,7 @@ def _tick_columns(source: Path) -> dict[str, Any]:
     collision_actors = dict(ticks.events.collision_actors)
     columns["collision_actor"] = [collision_actors.get(row) for row in range(len(ticks))]
     columns["traffic_light_state"] = pa.array([state.value for state in LIGHT_STATES]).take(ticks["light"].astype(int))
+    columns["driver"] = pa.array(DRIVERS, _TEXT).take(np.nan_to_num(ticks["driver"]).astype(int))
     for name, axes in _VECTORS.items():
         columns |= _split(ticks[name], (f"{name}_{axis}" for axis in axes))
     for side in "requested", "applied":

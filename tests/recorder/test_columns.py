@@ -47,7 +47,8 @@ def test_an_actor_that_leaves_and_comes_back_has_two_tracks_in_a_replay(tmp_path
 def test_the_parquet_export_keeps_values_and_nulls_apart(tmp_path):
     timings = Timings(server=1, record=2, observe=3, agent=4, scenarios=5)
     ticks = straight_drive(
-        [5.0] * 2, {2: {"applied_control": Control(steer=-0.25, reverse=True), "timings_us": timings}}
+        [5.0] * 2,
+        {2: {"applied_control": Control(steer=-0.25, reverse=True), "timings_us": timings, "driver": "teacher"}},
     )
     changes = {"collision_impulse": 0.0, "collision_actor": "static.wall", "traffic_light_state": LightState.OFF}
     ticks[1] = ticks[1].model_copy(update=changes | {"road_id": None})
@@ -64,5 +65,6 @@ def test_the_parquet_export_keeps_values_and_nulls_apart(tmp_path):
         "requested_reverse": [None, None],
         "sensors_us": [None, 0],
         "scenarios_us": [None, 5],
+        "driver": [None, "teacher"],
     }
     assert pq.read_table(tmp_path / "ticks.parquet", columns=list(expected)).to_pydict() == expected
