@@ -96,6 +96,10 @@ class SteeringController:
         self._sent = math.copysign(min((abs(angle) / self._lock) ** (1 / self._exponent), 1.0), angle)
         return self._sent
 
+    def overruled(self, steer: float) -> None:
+        """Takes the steering that was sent in place of the last one, so that nothing false is learnt from the turn."""
+        self._sent = steer
+
     def _learn(self, x: float, y: float, yaw: float) -> None:
         """Updates the lock and the exponent from how far the vehicle has turned since the last tick."""
         before = self._pose
@@ -137,6 +141,8 @@ class SpeedController:
         """The speed is expected to stay as it is at this pedal."""
         self._acting = self._holding
         """The pedal that is expected to act on the vehicle by now lags behind the one that was sent."""
+        self._acted = self._acting
+        """This pedal was expected to act before the last one was sent."""
         self._speed: float | None = None
         self.acceleration = 0.0
         """The vehicle's measured acceleration is kept here, in m/s² and a little smoothed."""
@@ -151,6 +157,7 @@ class SpeedController:
 
     def hold(self, speed: float) -> tuple[float, float]:
         """Returns the throttle and the brake that stop the vehicle and keep it still."""
+        self._acted = self._acting
         self._acting = 0.0
         self._learn(speed)
         return 0.0, 1.0
@@ -160,10 +167,17 @@ class SpeedController:
         self._learn(speed)
         pedal = self._holding + (mps2 + _FEEDBACK_SHARE * (mps2 - self.acceleration)) / _MPS2_PER_PEDAL
         pedal = _clamp(pedal, -1 / _BRAKE_PER_PEDAL, 1.0)
+        self._acted = self._acting
         self._acting += (pedal - self._acting) * STEP_S / _PEDAL_LAG_S
         # CARLA's wheels lock easily at low speed, so all but the hardest braking is lighter there.
         softness = 1 + 2 * max(1 - abs(speed) / _WHEELS_LOCK_BELOW_MPS, 0.0)
         return max(pedal, 0.0), max(-pedal * _BRAKE_PER_PEDAL, 0.0) ** softness
+
+    def overruled(self, throttle: float, brake: float) -> None:
+        """Takes the pedals that were sent in place of the last ones, so that nothing false is learnt from the speed."""
+        self._acting = self._acted + (throttle - self._acted) * STEP_S / _PEDAL_LAG_S
+        if brake:
+            self._acting = 0.0  # Nothing is learnt while no pedal acts, and another driver's braking has no model here.
 
     def _learn(self, speed: float) -> None:
         """Updates the acceleration and the holding pedal from the change of speed since the last tick."""

@@ -28,3 +28,7 @@ class Blind(Agent):
         throttle, brake = self._speed_control.step(speed, min(CRUISE_MPS, self._speeds[self._path.index(distance)]))
         steer = self._steering.towards(target, x, y, ego.rotation[1])
         return Control(throttle=throttle, steer=steer, brake=brake)
+
+    def overruled(self, applied: Control) -> None:
+        self._steering.overruled(applied.steer)
+        self._speed_control.overruled(applied.throttle, applied.brake)

@@ -55,6 +55,9 @@ class Agent(abc.ABC):
     def sense(self) -> None:  # noqa: B027
         """Waits for the tick's sensor data, if the agent has sensors."""
 
+    def overruled(self, applied: Control) -> None:  # noqa: B027
+        """Tells the agent that the control of its last step was dropped, and that the ego gets this one instead."""
+
     @abc.abstractmethod
     def step(self, observation: Observation) -> Control:
         """Returns the control for that tick."""

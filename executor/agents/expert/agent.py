@@ -126,6 +126,14 @@ class Expert(Agent):
     def logged(self) -> Mapping[str, Any]:
         return self._logged
 
+    def overruled(self, applied: Control) -> None:
+        """Keeps the controllers and the manoeuvre true to what another driver does with the ego."""
+        self._steering.overruled(applied.steer)
+        self._speed_control.overruled(applied.throttle, applied.brake)
+        if not applied.reverse:
+            self._backing = None
+        self._detours.follow_the_ego()
+
     def _describe_plan(self) -> dict[str, Any]:
         """Returns what is logged: the line ahead, as far as the plan takes the ego, and the next speed."""
         own = self._stage.ego.spot

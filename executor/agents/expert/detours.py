@@ -44,6 +44,8 @@ _NUDGE_OUT_MPS = 0.8
 """The ego moves aside within its lane at this speed."""
 _NUDGE_BACK_MPS = 0.1
 """The ego drifts back to the centre of its lane at this speed."""
+_OFF_LINE_M = 1.0
+"""Another driver has left the expert's line once the ego is this far beside it."""
 _SIREN_BEHIND_M = 150
 """The ego makes way for an emergency vehicle that is within this distance behind it."""
 _MAKE_WAY_M = 10
@@ -113,6 +115,32 @@ class Detours:
     def abandon(self) -> None:
         """Drops the current detour, so that the ego follows the route."""
         self.current = Manoeuvre(Detour())
+
+    def follow_the_ego(self) -> None:
+        """Fits the detour to where another driver has taken the ego, since plans assume that it is on their line."""
+        stage = self._stage
+        progress = stage.progress
+        _, aside = stage.route.locate(stage.ego.x, stage.ego.y, progress)
+        if abs(aside - self.nudge) < _OFF_LINE_M and not self._parked:
+            # A gap in traffic was accepted for the expert's own speeds, so it has to be judged again.
+            self.abandon()
+            return
+        (planned,) = self.current.detour.offsets(np.array([progress]))
+        if abs(aside - planned - self.nudge) < _OFF_LINE_M:
+            return
+        if self._parked:
+            self._parked = None
+        swerve = _SHORTEST_SWERVE_M + _SWERVE_S * stage.ego.speed
+        is_at_obstacle = self._group and self._group[0].rear < progress + swerve + _PULL_OUT_GAP_M
+        lane = self._free_lane(progress, Side.RIGHT if aside > 0 else Side.LEFT) if is_at_obstacle else None
+        if lane and lane[0] * aside > 0:
+            # The other driver has begun to pass the obstacle, and turning back would lead into it.
+            out = progress + _SHORTEST_SWERVE_M
+            back = max(self._clear_of(self._group), out)
+            detour = Detour(((progress, aside), (out, lane[0]), (back, lane[0]), (back + _RETURN_M, 0.0)))
+            self.current = Manoeuvre(detour, must_reach=detour.end - _OUT_OF_ONCOMING_M, oncoming=lane[1])
+        else:
+            self.current = Manoeuvre(Detour(((progress, aside), (progress + swerve, 0.0))))
 
     def step(self, actors: list[ActorState], seconds: float) -> Manoeuvre | None:
         """Updates the nudge and the current detour, and returns a manoeuvre that the ego should begin, if any."""
