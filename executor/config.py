@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import sys
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
 
@@ -37,6 +37,8 @@ _PARTNERS = {
     "renews_servers": "--carla-root or --image, or in collect with --embedded",
     "shares_network": "--carla-root, or an Apptainer --image",
     "agent_file": "an agent's .py file",
+    "student_file": "a --student's .py file",
+    "any_agent_file": "an agent's or a student's .py file",
     "is_local": "a run on one host; under --slurm, each task has its own",
 }
 """How a message words what an option `needs`, where that is not just another option's flag."""
@@ -71,6 +73,7 @@ _route_option = functools.partial(option, group="Routes")
 _server_option = functools.partial(option, group="Servers")
 _failure_option = functools.partial(option, group="Failures")
 _agent_option = functools.partial(option, group="Agent", needs="agent_file")
+_student_option = functools.partial(option, group="Student", needs="student_file")
 _slurm_option = functools.partial(option, group="Slurm", needs="slurm")
 
 
@@ -255,7 +258,7 @@ class RunConfig(ServerConfig, RouteChoice):
         super().__post_init__()
         if "none" in self.video and len(set(self.video)) > 1:
             raise ConfigError("--video none goes with no other --video")
-        if not self.agent_file and (own := set(self.video) - {"none", "chase"}):
+        if not self.agent_file and (own := set(self.video) & set(self.videos) - {"chase"}):
             raise ConfigError(f"--video {min(own)}: {self.agent} has no camera; give --video chase")
         if file := self.agent_file:
             if file.suffix != ".py":
@@ -310,6 +313,16 @@ class RunConfig(ServerConfig, RouteChoice):
         return None if self.agent in BUILT_IN_AGENTS else Path(self.agent).expanduser().absolute()
 
     @property
+    def agent_name(self) -> str:
+        """The name of a built-in agent, or of an agent's file."""
+        return self.agent_file.name if self.agent_file else str(self.agent)
+
+    @property
+    def student_options(self) -> "RunConfig | None":
+        """The options with the student in the agent's place. Only `collect` can have a student."""
+        return None
+
+    @property
     def working_directory(self) -> Path:
         """The folder in which the agent runs. A built-in agent has none, and gets the root."""
         return Path(os.path.normpath(self.agent_dir or "/"))
@@ -344,11 +357,64 @@ class CollectConfig(RunConfig):
     sensors: str = option("all", f"all, none for annotations alone, or some of {','.join(SENSOR_KINDS)}.", "LIST")
     keep: Literal["successes", "all"] = option("successes", "Which drives become clips.")
     tries: int = option(3, "Drives of a route, each with other traffic, until one is kept.", within=(1, 1000))
+    no_save_path: bool = _agent_option(
+        False, "Leave SAVE_PATH unset, which stops many agents' image dumps.", needs="any_agent_file"
+    )
+
+    student: str | Path | None = option(
+        None, "This agent drives, and --agent labels each frame and takes over.", "AGENT", group="Student"
+    )
+    student_config: str = _student_option("", "Passed to the student's setup().")
+    student_python: str | Path | None = _student_option(None, "The student's interpreter.  [default: ours]", "PROGRAM")
+    student_dir: Folder | None = _student_option(None, "The student's working directory.  [default: this one]")
+    student_path: tuple[Folder, ...] = _student_option((), "For the student's import path.")
+    student_track: Track = _student_option("SENSORS", "SENSORS or MAP, either with _QUALIFIER.", "NAME")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if student := self.student_options:
+            self._set("student", student.agent)
+            self._set("student_python", student.agent_python)
+            self._set("student_dir", student.agent_dir)
         if self._named_sensors not in ({"all"}, {"none"}) and not self._named_sensors <= {*SENSOR_KINDS}:
             raise ConfigError(f"--sensors {self.sensors}: give all, none, or some of {','.join(SENSOR_KINDS)}")
+
+    @functools.cached_property
+    def student_options(self) -> RunConfig | None:
+        if self.student is None:
+            return None
+        without_student: dict[str, Any] = {
+            each.name: each.default for each in fields(self) if each.name.startswith("student")
+        }
+        as_agent: dict[str, Any] = {
+            "agent": self.student,
+            "agent_config": self.student_config,
+            "agent_python": self.student_python,
+            "agent_dir": self.student_dir,
+            "agent_path": self.student_path,
+            "track": self.student_track,
+            "no_save_path": self.no_save_path and self.student_file,
+            "bind": (),
+        }
+        try:
+            return replace(self, **without_student | as_agent)
+        except ConfigError as error:
+            message = str(error).replace("--agent-", "--student-")
+            raise ConfigError(message if message.startswith("--") else f"--student {message}") from None
+
+    @property
+    def student_file(self) -> bool:
+        """Whether the student is a leaderboard agent."""
+        return self.student not in (None, *BUILT_IN_AGENTS)
+
+    @property
+    def any_agent_file(self) -> bool:
+        return bool(self.agent_file) or self.student_file
+
+    @property
+    def videos(self) -> tuple[str, ...]:
+        """The cameras to film. With a student, its cameras are filmed and not the teacher's."""
+        return tuple(name for name in super().videos if name == "chase" or self.student is None)
 
     @property
     def _named_sensors(self) -> set[str]:

@@ -14,7 +14,7 @@ from executor.config import BUILT_IN_AGENTS, Folder, Options, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_GROUPS = "Options", "Routes", "Agent", "Servers", "Failures", "Slurm"
+_GROUPS = "Options", "Routes", "Agent", "Student", "Servers", "Failures", "Slurm"
 """`--help` lists options under these headings, in this order. An option without a group goes under the first."""
 
 PATH = click.Path(path_type=Path)
@@ -62,9 +62,10 @@ class GroupedOption(click.Option):
         self.group = group
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        if self.name == "agent" and (names := [name for name in BUILT_IN_AGENTS if name.startswith(incomplete or "/")]):
+        kind = (self.name or "").replace("student", "agent")
+        if kind == "agent" and (names := [name for name in BUILT_IN_AGENTS if name.startswith(incomplete or "/")]):
             return [*map(CompletionItem, names)]
-        if self.name in ("agent", "agent_config", "agent_python", "image"):
+        if kind in ("agent", "agent_config", "agent_python", "image"):
             return [CompletionItem(incomplete, type="file")]
         return super().shell_complete(ctx, incomplete)
 
