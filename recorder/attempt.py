@@ -22,7 +22,11 @@ SERVER_LOG = "server.log"
 OFFICIAL_FILE = "official.json"
 SET_ASIDE_FILE = "set-aside"
 """This file marks an attempt in which the agent crashed, and which `--redrive` is to replace."""
+STUDENT_FOLDER = "student"
+"""This folder in an attempt holds a student's own files, under the names that the agent's have in the attempt."""
 
+STUDENTS = "student's "
+"""The name of a student's trait or input is that of the agent's, after these words."""
 AGENT_CONFIG = "agent configuration"
 """Messages and `Setup.agent_traits` call the value of `--agent-config` by this name."""
 AGENT_VERSION = "version of the agent's files"
@@ -138,12 +142,21 @@ class AgentFileInfo(LogModel):
     """How far apart the agent's base class puts the points of its plan."""
 
 
+class StudentInfo(LogModel):
+    """This says which student drove in a run of `collect`, while the run's agent was its teacher."""
+
+    agent: Text
+    """The name of a built-in agent, or of an agent's file."""
+    agent_file: AgentFileInfo | None = None
+
+
 class CollectionInfo(LogModel):
     """This says what a run of `collect` writes besides its logs."""
 
     sensors: tuple[str, ...]
     keep: str
     """Which drives become clips: `successes` or `all`."""
+    student: StudentInfo | None = None
 
 
 class AcceptedChange(LogModel):
@@ -189,19 +202,37 @@ class Setup(LogModel):
         """Whether the run was made for its data, and so is no benchmark result."""
         return bool(self.collection or (self.agent_file and self.agent_file.track == "DATA"))
 
+    @property
+    def student(self) -> StudentInfo | None:
+        return self.collection.student if self.collection else None
+
+    @property
+    def driven_by(self) -> str:
+        """The name under which outputs show the drives. Those of a student and its teacher are not either's alone."""
+        return f"{self.student.agent} with teacher {self.agent}" if self.student else self.agent
+
     def agent_traits(self) -> dict[str, object]:
         """Says which agent drove, by the names that users see. Moving the agent or its weights changes nothing."""
-        traits: dict[str, object] = {"agent": self.agent}
-        if file := self.agent_file:
-            traits |= {
-                AGENT_CONFIG: file.config if file.portable_config is None else file.portable_config,
-                AGENT_VERSION: file.fingerprint,
-                "track": file.track,
-                "agent environment": file.switches,
-                "plan spacing in metres": file.plan_spacing_m,
-                "use of SAVE_PATH": file.save_path,
-            }
-        return {name: value for name, value in traits.items() if value is not None}
+        traits = {"agent": self.agent, **_file_traits(self.agent_file)}
+        if student := self.student:
+            traits["student"] = student.agent
+            traits |= {STUDENTS + name: value for name, value in _file_traits(student.agent_file).items()}
+        return traits
+
+
+def _file_traits(file: AgentFileInfo | None) -> dict[str, object]:
+    """Returns what is recorded of how a leaderboard agent was run, by the names that users see."""
+    if file is None:
+        return {}
+    traits = {
+        AGENT_CONFIG: file.config if file.portable_config is None else file.portable_config,
+        AGENT_VERSION: file.fingerprint,
+        "track": file.track,
+        "agent environment": file.switches,
+        "plan spacing in metres": file.plan_spacing_m,
+        "use of SAVE_PATH": file.save_path,
+    }
+    return {name: value for name, value in traits.items() if value is not None}
 
 
 class Meta(LogModel):

@@ -26,6 +26,8 @@ class Input(LogModel):
     last_seen: str = ""
     """The absolute path of a file that may stay behind when the agent's folder moves."""
     digest: str
+    of_student: bool = False
+    """Whether the input is a student's. Its path then starts from the student's file, options and directory."""
 
 
 class Inputs(LogModel):

@@ -155,7 +155,7 @@ def without(conditions: Conditions, names: Collection[str]) -> Conditions:
 def of_setup(setup: Setup, versions: Iterable[str] = ()) -> Conditions:
     """Returns what holds for a whole run. `versions` are those of Tachograph that have driven it."""
     server = setup.server
-    collection = setup.collection
+    collection = setup.collection and f"{','.join(setup.collection.sensors) or 'none'} of {setup.collection.keep}"
     conditions = {
         EVALUATOR: exactly("Tachograph"),
         RULES: one_of([setup.benchmark]),
@@ -165,7 +165,7 @@ def of_setup(setup: Setup, versions: Iterable[str] = ()) -> Conditions:
         TICK_CAP: exactly(setup.tick_cap),
         SEED: exactly(setup.seed),
         STOP_ON: exactly(setup.stop_on),
-        COLLECTION: exactly(collection and f"{','.join(collection.sensors) or 'none'} of {collection.keep}"),
+        COLLECTION: exactly(f"{collection} with a student" if setup.student else collection),
         ROUTE_FILE: Condition(f"{setup.route_file}, {setup.route_set[:8]}", (setup.route_set,)),
     }
     if server.stated_release is not None:

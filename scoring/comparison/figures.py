@@ -61,7 +61,7 @@ def _unequal_conditions(a: Evaluation, b: Evaluation, pairs: list[Pair]) -> Iter
         unequal_condition, conditions.differences(conditions.without(first, [conditions.ROUTE_FILE.name]), second)
     )
     if not (a.setup and b.setup):
-        in_a, in_b = (side.setup.agent if side.setup else "not recorded" for side in (a, b))
+        in_a, in_b = (side.setup.driven_by if side.setup else "not recorded" for side in (a, b))
         yield UnequalCondition("agent", in_a, in_b)
     by_aspect: dict[conditions.Aspect, dict[str, conditions.Difference]] = defaultdict(dict)
     of_routes = route_differences(a, b)

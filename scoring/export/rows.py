@@ -37,10 +37,10 @@ def drive_key(result: Result) -> dict[str, Any]:
 
 
 def _key(run: Path | None, setup: Setup | None, drive: Drive) -> dict[str, Any]:
-    file = setup.agent_file if setup else None
+    file = setup.agent_file if setup and not setup.student else None
     return {
         "run": run and encodable(str(run)),
-        "agent": setup and setup.agent,
+        "agent": setup and setup.driven_by,
         "agent_config": file and file.config,
         "agent_fingerprint": file and file.fingerprint,
         "seed": setup and setup.seed,

@@ -83,7 +83,9 @@ def read_status(folder: Path) -> Status:
     assert setup is not None
     (rules,) = (each for each in evaluation.rule_sets if each.name == (setup.stop_on or setup.benchmark))
     marks = [mark.label for mark in marks_of(evaluation, rules)]
-    status = Status(setup.agent, rules.name, setup.server.engine, is_running, marks, total=len(evaluation.histories))
+    status = Status(
+        setup.driven_by, rules.name, setup.server.engine, is_running, marks, total=len(evaluation.histories)
+    )
     for drive, history in evaluation.histories.items():
         if history.final:
             status.done += 1

@@ -114,7 +114,7 @@ def _no_result(reason: NoResultReason | None) -> list[str]:
 def _heading(log: Log) -> Iterator[str]:
     """Yields the lines that say whose drive it was, how its scenarios went, and where its log is."""
     if meta := log.meta:
-        yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.agent}"
+        yield f"{route_name(meta.route.id, meta.repetition)} in {meta.route.town}, driven by {meta.setup.driven_by}"
         yield from scenario_timelines(log)
         if meta.setup.scenario_source != OWN_SCENARIOS:
             yield f"Scenarios and traffic: those of the checkout {meta.setup.scenario_source}."

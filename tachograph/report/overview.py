@@ -93,7 +93,7 @@ def _provenance(evaluation: Evaluation) -> dict[str, str]:
     if setup is None:
         return {"Agent, server and scenarios": "not recorded in these files"}
     return {
-        "Agent": setup.agent,
+        "Agent": setup.driven_by,
         "Server": f"{setup.server.engine} {setup.server.server_version}",
         "Scenarios": setup.scenario_source,
         "Routes": setup.route_file,
