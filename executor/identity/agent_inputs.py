@@ -13,7 +13,7 @@ from executor.identity import files
 from executor.identity.digests import file_digest, listing_digest
 from executor.identity.locations import Locations
 from executor.identity.variables import is_of_the_host, variable_entry
-from recorder.attempt import AGENT_JOURNAL
+from recorder.attempt import AGENT_JOURNAL, STUDENT_FOLDER
 from recorder.files import write_atomically
 from recorder.inputs import Input
 
@@ -219,10 +219,10 @@ class AgentInputs:
         return files.absolute(self._locations.directory, spelling)
 
 
-def written_by_agents(run: Path) -> set[str]:
-    """Returns the location of every file that the agent has written in any attempt of the run."""
+def written_by_agents(run: Path, of_student: bool) -> set[str]:
+    """Returns the location of every file that the agent, or else the student, has written in any attempt of the run."""
     written: set[str] = set()
-    for journal in run.glob(f"*/*/{AGENT_JOURNAL}"):
+    for journal in run.glob(f"*/*/{STUDENT_FOLDER}/{AGENT_JOURNAL}" if of_student else f"*/*/{AGENT_JOURNAL}"):
         with contextlib.suppress(OSError):
             written |= {subject for event, subject, _ in _events(journal.read_bytes()) if event == "wrote"}
     return written

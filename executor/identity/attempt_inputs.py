@@ -9,7 +9,7 @@ from executor.errors import RunChanged
 from executor.identity.agent_inputs import AgentInputs
 from executor.identity.digests import file_digest
 from executor.identity.locations import Locations
-from executor.identity.named_inputs import bound_inputs, named_inputs
+from executor.identity.named_inputs import bound_inputs, named_inputs, of_student
 from executor.identity.run_inputs import SCENARIO_MODULE, RunInputs, refusal
 from executor.messages import Task
 from executor.processes.lock import Lock, LockLost
@@ -43,9 +43,10 @@ def _module_file(name: str) -> tuple[Path, str] | None:
 class AttemptInputs:
     """Compares one attempt's inputs with the run's, before the drive and again before it becomes a result."""
 
-    def __init__(self, task: Task, agent: AgentInputs | None = None) -> None:
+    def __init__(self, task: Task, agent: AgentInputs | None = None, student: AgentInputs | None = None) -> None:
         self._task = task
         self._agent = agent
+        self._student = student
         self._run = task.config.run_folder
         self._recorded = RunInputs(task.config)
         self._world: dict[str, Input] = {}
@@ -57,8 +58,8 @@ class AttemptInputs:
         for module, (path, digest) in plug_in_files(self._task.route).items():
             _, entry = Locations(self._task.config).entry("module", path, digest)
             self._world[f"{SCENARIO_MODULE} {module}"] = entry
-        if self._agent:
-            self._named = named_inputs(self._task.config, self._agent.while_reading)
+        if reader := self._agent or self._student:
+            self._named = named_inputs(self._task.config, reader.while_reading)
         self._compare(is_result=False)
 
     def enter(self) -> None:
@@ -74,6 +75,10 @@ class AttemptInputs:
     def _compare(self, is_result: bool) -> None:
         """Raises `RunChanged` for any difference from the run. The inputs of a result then join the run's."""
         sure, doubtful = self._agent.inputs() if self._agent else ({}, {})
+        if self._student:
+            students_sure, students_doubtful = map(of_student, self._student.inputs())
+            sure |= students_sure
+            doubtful |= students_doubtful
         inputs = self._named | bound_inputs(self._task.config) | sure | self._world
 
         def compare(lock: Lock) -> None:

@@ -1,6 +1,6 @@
 """What the command itself names as part of the agent, and so is known without starting it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from executor.config import RunConfig
@@ -8,10 +8,38 @@ from executor.identity import files
 from executor.identity.digests import file_digest, joint_digest
 from executor.identity.locations import Locations
 from executor.identity.variables import variable_entry
+from recorder.attempt import STUDENTS, AgentFileInfo
 from recorder.inputs import Input
 
 
 def named_inputs(config: RunConfig, while_reading: Callable[[], None] = lambda: None) -> dict[str, Input]:
+    """Returns the files that the command names as those of the agent, and of any student."""
+    inputs = _named_by_agent(config, while_reading)
+    if config.student_options:
+        inputs |= of_student(_named_by_agent(config.student_options, while_reading))
+    return inputs
+
+
+def of_student(inputs: Mapping[str, Input]) -> dict[str, Input]:
+    """Returns an agent's inputs as a student's, under names that cannot be its teacher's."""
+    return {STUDENTS + name: entry.model_copy(update={"of_student": True}) for name, entry in inputs.items()}
+
+
+def agent_file_info(config: RunConfig, plan_spacing_m: float | None = None) -> AgentFileInfo | None:
+    """Describes a leaderboard agent with its files as they are now. It returns None for a built-in one."""
+    if not config.agent_file:
+        return None
+    return AgentFileInfo(
+        config=config.agent_config,
+        portable_config=Locations(config).portable_config,
+        track=config.track,
+        fingerprint=joint_digest((name, entry.digest) for name, entry in _named_by_agent(config).items()),
+        save_path=not config.no_save_path,
+        plan_spacing_m=plan_spacing_m,
+    )
+
+
+def _named_by_agent(config: RunConfig, while_reading: Callable[[], None] = lambda: None) -> dict[str, Input]:
     """Returns the agent's file, and the files that `--agent-config` names or that its folders hold, without notes."""
     locations = Locations(config)
     inputs = {}

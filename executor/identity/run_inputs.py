@@ -13,7 +13,7 @@ from executor.identity.locations import AGENT, Locations
 from executor.identity.named_inputs import bound_digest, named_inputs
 from executor.identity.variables import NOT_SET, variable_entry
 from executor.processes.lock import Lock
-from recorder.attempt import AGENT_VERSION
+from recorder.attempt import AGENT_VERSION, STUDENTS
 from recorder.errors import some
 from recorder.inputs import INPUTS_FILE, Input, Inputs, read_inputs_file
 
@@ -39,7 +39,7 @@ def refusal(run: Path, changes: Sequence[Change]) -> RunChanged:
     The hash of all the agent's files is named only if nothing more exact is known.
     """
     final = [change for change in changes if not change.is_acceptable]
-    shown = final or [change for change in changes if change.name != AGENT_VERSION] or changes
+    shown = final or [change for change in changes if not change.name.endswith(AGENT_VERSION)] or changes
     found = [f"{change.name} ({change.detail})" if change.detail else change.name for change in shown]
     remedy = "choose another --out"
     if not final:
@@ -53,7 +53,8 @@ class RunInputs:
     def __init__(self, config: RunConfig) -> None:
         self._config = config
         self._run = config.run_folder
-        self._locations = Locations(config)
+        self._locations = {False: Locations(config), True: Locations(config.student_options or config)}
+        """The locations of an input, by its `of_student`."""
 
     def changes_on_disk(self) -> list[Change]:
         """Returns what the next attempt would find changed. Code that has moved is checked as it is imported."""
@@ -73,7 +74,8 @@ class RunInputs:
         recorded = read_inputs_file(self._run).inputs
         changes = []
         for name, entry in sorted(found.items()):
-            is_added = name in named and name not in recorded and f"file {AGENT}" in recorded
+            own_file = f"{STUDENTS}file {AGENT}" if entry.of_student else f"file {AGENT}"
+            is_added = name in named and name not in recorded and own_file in recorded
             if is_added or (name in recorded and recorded[name].digest != entry.digest):
                 changes.append(self._change(name, recorded.get(name), entry))
         written = self._written() if changes else set()
@@ -85,7 +87,7 @@ class RunInputs:
 
     def agent_writes_named_files(self) -> bool:
         """Returns whether the agent has written to a file or folder that the command names as its own."""
-        named = self._locations.named.values()
+        named = [path for locations in self._locations.values() for path in locations.named.values()]
         return any(file.is_relative_to(path) for file in self._written() for path in named)
 
     def add(self, inputs: Mapping[str, Input], lock: Lock) -> None:
@@ -112,8 +114,8 @@ class RunInputs:
     def _digest_now(self, entry: Input) -> str:
         """Returns the hash that a recorded input has now, or an empty text if it is gone."""
         if entry.kind == "variable":
-            return variable_entry(entry.path.removeprefix("$"), self._locations)[1].digest
-        path = self._locations.find(entry.path, entry.last_seen)
+            return variable_entry(entry.path.removeprefix("$"), self._locations[entry.of_student])[1].digest
+        path = self._find(entry)
         if path is None:
             return ""
         if entry.kind == "bound path":
@@ -129,7 +131,7 @@ class RunInputs:
         """Describes how an input differs from its `earlier` entry. A changed map or scenario is never acceptable."""
         if entry.kind == "map" or name.startswith(SCENARIO_MODULE):
             return Change(name, "", is_acceptable=False)
-        path = self._locations.find(entry.path, entry.last_seen)
+        path = self._find(entry)
         # A path that comes from a variable would show that variable's value.
         subject = "it"
         if path and not entry.path.startswith("$") and readable(path) != entry.path:
@@ -148,13 +150,22 @@ class RunInputs:
             detail = f"{subject} has changed"
         return Change(name, detail, is_acceptable=True, entry=entry if entry.digest else None)
 
+    def _find(self, entry: Input) -> Path | None:
+        """Returns where an input would be now, or None if nothing leads there any more."""
+        return self._locations[entry.of_student].find(entry.path, entry.last_seen)
+
     def _written(self) -> set[Path]:
-        """Returns the files that the agent has written in any attempt of the run."""
-        return {path for location in written_by_agents(self._run) if (path := self._locations.find(location))}
+        """Returns the files that the agent or the student has written in any attempt of the run."""
+        return {
+            path
+            for of_student, locations in self._locations.items()
+            for location in written_by_agents(self._run, of_student)
+            if (path := locations.find(location))
+        }
 
     def _is_written(self, entry: Input, written: set[Path]) -> bool:
         """Returns whether the input is one of those files, or a listing that matches one."""
-        path = self._locations.find(entry.path, entry.last_seen)
+        path = self._find(entry)
         if entry.kind == "listing":
             return any(file.match(str(path)) for file in written)
         return entry.kind in ("file", "module") and path in written

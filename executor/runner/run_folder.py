@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from executor.config import RunConfig, readable
-from executor.identity.digests import joint_digest
-from executor.identity.locations import Locations
-from executor.identity.named_inputs import bound_inputs, named_inputs
+from executor.identity.named_inputs import agent_file_info, bound_inputs, named_inputs
 from executor.identity.run_inputs import Change, RunInputs, refusal
 from executor.identity.version import tachograph_version
 from executor.processes.lock import Lock
@@ -19,8 +17,8 @@ from recorder.attempt import (
     AGENT_VERSION,
     META_FILE,
     SET_ASIDE_FILE,
+    STUDENTS,
     AcceptedChange,
-    AgentFileInfo,
     Meta,
     ServerInfo,
     Setup,
@@ -65,21 +63,11 @@ class RunFolder:
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         """Returns the run that the configuration asks for, with the files as they are now."""
         config = self.config
-        agent_file = None
-        if config.agent_file:
-            agent_file = AgentFileInfo(
-                config=config.agent_config,
-                portable_config=Locations(config).portable_config,
-                track=config.track,
-                fingerprint=joint_digest((name, entry.digest) for name, entry in named_inputs(config).items()),
-                save_path=not config.no_save_path,
-                plan_spacing_m=plan_spacing_m,
-            )
         setup = Setup(
             route_file=config.routes.name,
             route_set=self._route_set,
-            agent=config.agent_file.name if config.agent_file else str(config.agent),
-            agent_file=agent_file,
+            agent=config.agent_name,
+            agent_file=agent_file_info(config, plan_spacing_m),
             scenario_source=source_name(config.bench2drive) if config.bench2drive else OWN_SCENARIOS,
             seed=config.seed,
             benchmark=config.benchmark,
@@ -235,18 +223,23 @@ class RunFolder:
         """
         inputs = RunInputs(self.config)
         excused = set()
-        earlier_file = recorded.setup.agent_file
-        file = run.setup.agent_file
-        if earlier_file and file and earlier_file.config == file.config:
-            excused.add(AGENT_CONFIG)  # The text is the same, but may name an output folder that exists by now.
+        for owner, before, after in (
+            ("", recorded.setup, run.setup),
+            (STUDENTS, recorded.setup.student, run.setup.student),
+        ):
+            earlier_file = before.agent_file if before else None
+            file = after.agent_file if after else None
+            if earlier_file and file and earlier_file.config == file.config:
+                excused.add(owner + AGENT_CONFIG)  # The text is the same, but may name an output that exists by now.
         acceptable = {*of_agent(recorded.setup), VERSION, SCENARIO_VERSION}
         changes = inputs.changes_on_disk()
         now = of_setup(run.setup, [tachograph_version()])
         for aspect, earlier, value in differences(of_setup(recorded.setup, versions), now, Use.RESUME):
             # `inputs.json` tells the agent's own writes from changes, which the hash of all its files cannot.
-            if aspect.name in excused or (aspect.name == AGENT_VERSION and inputs.agent_writes_named_files()):
+            is_hash = aspect.name.endswith(AGENT_VERSION)
+            if aspect.name in excused or (is_hash and inputs.agent_writes_named_files()):
                 continue
-            detail = "" if aspect.name == AGENT_VERSION else f"{earlier}, not {value}"
+            detail = "" if is_hash else f"{earlier}, not {value}"
             changes.append(Change(aspect.name, detail, is_acceptable=aspect in acceptable))
         return changes
 
@@ -272,9 +265,8 @@ class RunFolder:
             file = file.model_copy(update={"plan_spacing_m": earlier_file.plan_spacing_m})
         accepted = AcceptedChange(reason=self._accept_reason, changed=tuple(change.name for change in changes))
         history = (*recorded.setup.accepted_changes, accepted)
-        setup = recorded.setup.model_copy(
-            update={"agent": run.setup.agent, "agent_file": file, "accepted_changes": history}
-        )
+        agents = {"agent": run.setup.agent, "agent_file": file, "collection": run.setup.collection}
+        setup = recorded.setup.model_copy(update={**agents, "accepted_changes": history})
         # The mark comes first, so that a kill in between cannot leave a change accepted without it.
         self._write(recorded.model_copy(update={"setup": setup}), lock)
         RunInputs(self.config).accept(changes, lock)
