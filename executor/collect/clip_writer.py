@@ -36,9 +36,13 @@ class ClipWriter:
         self._wait_until_at_most(_FRAMES_IN_FLIGHT - 1)
         self._frames.append([self._threads.submit(self._write, name, make) for name, make in files.items()])
 
+    def flush(self) -> None:
+        """Returns when every file has been written, and so may be moved."""
+        self._wait_until_at_most(0)
+
     def finish(self) -> None:
         """Returns when every file is on the disk, where a power cut cannot take it."""
-        self._wait_until_at_most(0)
+        self.flush()
         self._frames.append([self._threads.submit(_sync, path) for path in (*self._folder.rglob("*"), self._folder)])
         self._wait_until_at_most(0)
         self._is_whole = True

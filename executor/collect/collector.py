@@ -1,6 +1,6 @@
 """Turns every second tick of a drive into a frame of its clip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -36,9 +36,14 @@ class Collector:
             self._writer.add_frame(self._frames.next(observation, control))
 
     def finish(self) -> None:
+        self._writer.flush()
+        info = self._arrange()
         self._writer.finish()
-        info = layout.ClipInfo(name=self._name, frames=self._frames.count)
-        write_atomically(self._attempt / layout.CLIP_FILE, info.model_dump_json().encode())
+        write_atomically(self._attempt / layout.CLIP_FILE, info.model_dump_json(exclude_none=True).encode())
+
+    def _arrange(self) -> layout.ClipInfo:
+        """Gives the written files their final order, and describes them. Here the whole drive is one clip."""
+        return layout.ClipInfo(name=self._name, frames=self._frames.count)
 
 
 class Frames:
@@ -49,8 +54,11 @@ class Frames:
         self._last_action = nearest_action(Control())
         self.count = 0
 
-    def next(self, observation: Observation, control: Control) -> Files:
-        """Returns the files of the next frame, each as a function that encodes it."""
+    def next(self, observation: Observation, control: Control, further: Mapping[str, object] | None = None) -> Files:
+        """Returns the files of the next frame, each as a function that encodes it.
+
+        The frame is labelled with `control`, and its annotation ends with the `further` keys.
+        """
         sensors = observation.sensors
         name = f"{self.count:05d}"
         chosen = control.clamped()
@@ -65,10 +73,10 @@ class Frames:
             files[f"lidar/{name}.laz"] = partial(encoders.lidar, points)
         if detections := {radar: sensors[radar] for radar in rig.RADARS if radar in sensors}:
             files[f"radar/{name}.h5"] = partial(encoders.radar, detections)
-        annotation = self._annotator.annotate(sensors, points, chosen)
+        annotation = self._annotator.annotate(sensors, points, chosen) | dict(further or {})
         files[f"anno/{name}.json.gz"] = partial(encoders.annotation, annotation)
         # As officially, each frame brings the assessment of the one before it, and the first is numbered -1.
-        files[f"expert_assessment/{self.count - 1:05d}.npz"] = partial(encoders.assessment, self._last_action)
+        files[f"{layout.ASSESSMENTS}/{self.count - 1:05d}.npz"] = partial(encoders.assessment, self._last_action)
         self._last_action = nearest_action(chosen)
         self.count += 1
         return files

@@ -19,10 +19,14 @@ PENDING_CLIP = "clip"
 """The folder in an attempt in which its clip grows."""
 CLIP_FILE = "clip.json"
 """The file in an attempt that holds its `ClipInfo`. It is removed if the clip turns out to lack files."""
+BEFORE = "before"
+"""The folder in a takeover's clip that holds the student's last frames, laid out as a clip of their own."""
+ASSESSMENTS = "expert_assessment"
+"""The folder in a clip that holds the actions."""
 
 VALIDATION_SHARE = 0.05
 """This share of a file's routes is held out for validation."""
-_LABEL_FOLDERS = {"anno", "expert_assessment"}
+_LABEL_FOLDERS = {"anno", ASSESSMENTS}
 """Every clip has these folders, whatever its sensors are."""
 _OFFICIAL_NAMES = {"SequentialLaneChange": "LaneChange"}
 """The scenario types that go by another name in the published data set."""
@@ -30,11 +34,26 @@ _UNLISTED_WEATHERS = range(1000, 10000)
 """A weather that has no id of its own gets one of these numbers, by its hash."""
 
 
+class TakeoverInfo(LogModel):
+    """The clip of one takeover."""
+
+    name: str
+    reason: str
+    tick: int
+    """The teacher took over on this tick, which is the clip's first frame."""
+    frames: int
+    """The teacher drove this many frames."""
+    frames_before: int
+    """The clip also holds this many frames that the student drove."""
+
+
 class ClipInfo(LogModel):
     """The name and the length of the clip that an attempt has written."""
 
     name: str
     frames: int
+    takeovers: tuple[TakeoverInfo, ...] | None = None
+    """A drive with a student is cut into these clips. Without a student, this is None."""
 
 
 def clip_name(route: Route) -> str:
@@ -48,9 +67,20 @@ def clip_name(route: Route) -> str:
     return f"{_word(_OFFICIAL_NAMES.get(kind, kind))}_{town_name(route.town)}_Route{route_id}_Weather{_word(weather)}"
 
 
+def takeover_name(route_clip: str, repetition: int, number: int) -> str:
+    """Returns the name of a takeover's clip, which begins with that of its route's."""
+    return f"{route_clip}_Rep{repetition}_Takeover{number}"
+
+
+def route_clip_name(clip: str) -> str:
+    """Returns the part of a clip's name that all the clips of its route share."""
+    return re.sub(r"_Rep\d+_Takeover\d+$", "", clip)
+
+
 def is_whole(clip: Path, frames: int, sensor_kinds: Iterable[str]) -> bool:
     """Returns whether a clip has folders for its labels and for each kind of sensor, each with a file per frame."""
-    counts = {Path(folder).name: len(files) for folder, inner, files in os.walk(clip) if not inner}
+    leaves = ((Path(folder), len(files)) for folder, inner, files in os.walk(clip) if not inner)
+    counts = {folder.name: count for folder, count in leaves if not folder.is_relative_to(clip / BEFORE)}
     kinds = {name.partition("_")[0] for name in counts}
     has_every_part = counts.keys() >= _LABEL_FOLDERS and kinds.issuperset(sensor_kinds)
     return has_every_part and all(count == frames for count in counts.values())

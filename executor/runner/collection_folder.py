@@ -10,18 +10,20 @@ from pathlib import Path
 
 from executor.collect import layout
 from executor.config import CollectConfig
+from executor.identity.named_inputs import agent_file_info
 from executor.processes.lock import Lock
 from executor.runner.host_checks import ROUTE_MIB, free_mib
 from executor.runner.listener import Listener
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder
-from recorder import InputError
-from recorder.attempt import CollectionInfo, ServerInfo
+from recorder import EndReason, InputError
+from recorder.attempt import CollectionInfo, ServerInfo, StudentInfo
+from recorder.episode_spec import Route
 from recorder.files import read_model
 from recorder.history import History
 from recorder.run import Run, route_folder
 from scenarios.weather import weather_kind
-from scoring.reading.attempts import judge_attempt
+from scoring.reading.attempts import judge_attempt, judge_route
 
 _NEEDED_PACKAGES = "cv2", "h5py", "laspy", "lazrs"
 """The `collect` extra installs these packages."""
@@ -37,15 +39,21 @@ _MAP_MB = 50.0
 
 @dataclasses.dataclass(frozen=True)
 class Clip:
-    """What one route of a collection has given."""
+    """What one route of a collection has given. With a student, each of a route's takeovers gives one of these."""
 
     route: str
     town: str
     scenario_type: str
     weather: str
     folder: Path | None
-    """The clip's folder, or None if none of the route's drives was kept."""
+    """The clip's folder, or None if the route has given no clip."""
     frames: int
+    takeover_reason: str | None = None
+    """Why the teacher took over from the student, such as `collision`."""
+    frames_before: int = 0
+    """The clip of a takeover holds this many frames that the student drove, besides the teacher's `frames`."""
+    needed_no_takeover: bool = False
+    """Whether there is no clip because the student drove the route alone."""
 
 
 class CollectionFolder(RunFolder):
@@ -79,7 +87,10 @@ class CollectionFolder(RunFolder):
 
     def describe(self, server: ServerInfo, plan_spacing_m: float | None = None) -> Run:
         run = super().describe(server, plan_spacing_m)
-        collection = CollectionInfo(sensors=self.config.sensor_kinds, keep=self.config.keep)
+        student = None
+        if options := self.config.student_options:
+            student = StudentInfo(agent=options.agent_name, agent_file=agent_file_info(options))
+        collection = CollectionInfo(sensors=self.config.sensor_kinds, keep=self.config.keep, student=student)
         return run.model_copy(update={"setup": run.setup.model_copy(update={"collection": collection})})
 
     def jobs(self) -> list[RouteJob]:
@@ -113,7 +124,7 @@ class CollectionFolder(RunFolder):
             if not pending.exists():
                 continue
             if attempt is history.final and self._is_kept(history):
-                self._publish(attempt.folder, self.config.out / layout.CLIPS / layout.clip_name(job.route))
+                self._publish(attempt.folder)
             if attempt.end or attempt.damage or history.final:
                 shutil.rmtree(pending, ignore_errors=True)
 
@@ -128,39 +139,77 @@ class CollectionFolder(RunFolder):
 
     def clips(self) -> list[Clip]:
         """Returns what each route has given so far."""
-        clips = {}
-        for job in self.jobs():
-            route = job.route
-            history = job.history()
-            folder = None
-            frames = 0
-            if history.final and self._is_kept(history):
-                folder = self.config.out / layout.CLIPS / layout.clip_name(route)
-                frames = read_model(history.final.folder / layout.CLIP_FILE, layout.ClipInfo).frames
+        clips = []
+        for route in {job.route.id: job.route for job in self.jobs()}.values():
             weather = weather_kind(route.weathers[0].weather)
-            clips[route.id] = Clip(route.id, route.town, layout.scenario_type(route), weather, folder, frames)
-        return list(clips.values())
+            none = Clip(route.id, route.town, layout.scenario_type(route), weather, folder=None, frames=0)
+            kept = self._kept_drives(route)
+            found = [clip for info in kept for clip in self._clips_of(info, none)]
+            clips += found or [dataclasses.replace(none, needed_no_takeover=bool(kept))]
+        return clips
 
-    def _publish(self, attempt: Path, clip: Path) -> None:
-        """Moves an attempt's clip into the data set, unless the route has one there already.
+    def _kept_drives(self, route: Route) -> list[layout.ClipInfo]:
+        """Describes those drives of a route whose clips are in the data set.
+
+        More than one is kept if `--redrive` has mended a crash after a further try. Each then has its takeovers
+        there, but only the later repetition has its whole clip, since that came first.
+        """
+        folders = (route_folder(self.path, route.id, repetition) for repetition in itertools.count())
+        histories = [judge_route(folder, self.rule_sets)[0] for folder in itertools.takewhile(Path.exists, folders)]
+        kept = [history.final.folder for history in histories if history.final and self._is_kept(history)]
+        infos = [read_model(attempt / layout.CLIP_FILE, layout.ClipInfo) for attempt in kept]
+        return infos if self.config.student else infos[-1:]
+
+    def _clips_of(self, info: layout.ClipInfo, route: Clip) -> list[Clip]:
+        """Returns the clips of one drive, with what `route` says of its route."""
+        folder = self.config.out / layout.CLIPS
+        if info.takeovers is None:
+            return [dataclasses.replace(route, folder=folder / info.name, frames=info.frames)]
+        return [
+            dataclasses.replace(
+                route,
+                folder=folder / each.name,
+                frames=each.frames,
+                takeover_reason=each.reason,
+                frames_before=each.frames_before,
+            )
+            for each in info.takeovers
+        ]
+
+    def _publish(self, attempt: Path) -> None:
+        """Moves each of an attempt's clips into the data set, unless that has one of its name already.
 
         If files are missing, it removes the attempt's `clip.json` instead. The drive then counts as not kept.
         """
+        folder = self.config.out / layout.CLIPS
+        info = read_model(attempt / layout.CLIP_FILE, layout.ClipInfo)
         pending = attempt / layout.PENDING_CLIP
-        frames = read_model(attempt / layout.CLIP_FILE, layout.ClipInfo).frames
-        is_whole = layout.is_whole(pending, frames, self.config.sensor_kinds)
-        if clip.exists():
+        sources = {info.name: pending}
+        frames = {pending: info.frames}
+        if info.takeovers is not None:
+            # A command that was killed may have moved some of them, and the user may have taken those away.
+            left = [each for each in info.takeovers if (pending / each.name).exists()]
+            sources = {each.name: pending / each.name for each in left}
+            frames = {pending / each.name: each.frames for each in left}
+            frames |= {pending / each.name / layout.BEFORE: each.frames_before for each in left if each.frames_before}
+        is_whole = all(layout.is_whole(part, count, self.config.sensor_kinds) for part, count in frames.items())
+        sources = {name: source for name, source in sources.items() if not (folder / name).exists()}
+        if not sources:
             return
         if not is_whole:
             (attempt / layout.CLIP_FILE).unlink()
             return
-        clip.parent.mkdir(exist_ok=True)
-        pending.rename(clip)
+        folder.mkdir(exist_ok=True)
+        for name, source in sources.items():
+            source.rename(folder / name)
         self._write_split()
 
     def _is_kept(self, history: History) -> bool:
         """Returns whether the drive has a result that becomes a clip."""
         if history.final is None or not (history.final.folder / layout.CLIP_FILE).exists():
+            return False
+        # `--redrive` may replace a crash, and the clips of two drives would then have the same names.
+        if self.config.student and history.final.end and history.final.end.reason is EndReason.AGENT_CRASHED:
             return False
         return self.config.keep == "all" or judge_attempt(history.final.folder, self.rule_sets)[-1].success
 
@@ -173,7 +222,9 @@ class CollectionFolder(RunFolder):
         def write(lock: Lock) -> None:
             split: dict[str, list[str]] = {"train": [], "val": []}
             for clip in sorted((out / layout.CLIPS).glob("*_Route*")):
-                split["val" if clip.name in held_out else "train"].append(f"{layout.CLIPS}/{clip.name}")
+                split["val" if layout.route_clip_name(clip.name) in held_out else "train"].append(
+                    f"{layout.CLIPS}/{clip.name}"
+                )
             lock.write(out / layout.SPLIT_FILE, json.dumps(split, indent=2).encode())
 
         Lock(self.path).run(write)
