@@ -1,12 +1,12 @@
 """What the supervisor and a worker tell each other. A request says by its type argument what its answer is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from executor.config import Phase, RunConfig
 from recorder import End, InputError
-from recorder.attempt import ServerInfo, Setup
+from recorder.attempt import STUDENT_FOLDER, ServerInfo, Setup
 from recorder.episode_spec import EpisodeSpec, Route
 
 SIGNAL_LAG_S = 0.3
@@ -86,6 +86,13 @@ class Task(Request[End]):
     setup: Setup
     folder: Path
     traffic_manager_port: int = 0
+
+    def of_student(self) -> "Task | None":
+        """Returns the task as a student's own process sees it, with the student in the agent's place, or None."""
+        if not (self.config.student_options and self.setup.student):
+            return None
+        setup = self.setup.model_copy(update=dict(self.setup.student))
+        return replace(self, config=self.config.student_options, setup=setup, folder=self.folder / STUDENT_FOLDER)
 
     def episode_spec(self) -> EpisodeSpec:
         """Returns all that decides this attempt's drive, apart from the agent."""

@@ -14,6 +14,7 @@ from executor.agents.expert import Expert
 from executor.agents.interface import AgentFactory, AgentStarter
 from executor.agents.leaderboard import LeaderboardStarter, check_agent, importing
 from executor.agents.process import AgentProcess
+from executor.agents.takeover.agent import TakeoverStarter
 from executor.attempt.drive import OutputFactory, drive_attempt
 from executor.attempt.filming import CHASE
 from executor.config import CollectConfig, Phase
@@ -132,7 +133,11 @@ class _Worker:
             case CheckCode(task):
                 if task.config.bench2drive:
                     import_checkout(task.config.bench2drive)
-                return check_agent(self._session, task, self._while_waiting) if task.config.agent_file else AgentFacts()
+                student = task.of_student()
+                students_facts = self._check_agent(student) if student else AgentFacts()
+                facts = self._check_agent(task)
+                reads_scenarios = facts.reads_active_scenarios or students_facts.reads_active_scenarios
+                return AgentFacts(facts.plan_spacing_m, reads_scenarios)
             case PlanRoutes(routes):
                 planner = self._session.load(routes[0].town, keep_last=True)
                 for route in routes:
@@ -144,6 +149,9 @@ class _Worker:
             case Task():
                 return self._drive(request)
         return None
+
+    def _check_agent(self, task: Task) -> AgentFacts:
+        return check_agent(self._session, task, self._while_waiting) if task.config.agent_file else AgentFacts()
 
     def _problems(self, request: FindProblems) -> dict[str, InputError]:
         """Returns, by route id, why a route cannot be driven on this server."""
@@ -171,7 +179,7 @@ class _Worker:
         sensor_period = 1
         outputs: list[OutputFactory] = []
         if isinstance(config, CollectConfig):
-            from executor.collect import collector, rig  # they need the collect extra
+            from executor.collect import collector, rig, takeover_clips  # they need the collect extra
 
             sensors = [*rig.sensors_for(config.sensor_kinds), *sensors]
             sensor_period = rig.TICKS_PER_FRAME
@@ -186,15 +194,24 @@ class _Worker:
             sensor_timeout_s=config.deadline_s("tick"),
         )
         with self.agent_held:
-            if config.agent_file:
-                process, agent_inputs = self._agent or self._start_agent(task)
-                self._agent = None
-                starter: AgentStarter = LeaderboardStarter(process, agent_inputs, self._session, task)
-            else:
-                agent_inputs = None
-                starter = AgentStarter(_BUILT_IN[task.setup.agent])
-            inputs = AttemptInputs(task, agent_inputs)
+            starter, agent_inputs = self._starter(task)
+            student_inputs = None
+            if isinstance(config, CollectConfig) and (student := task.of_student()):
+                student_starter, student_inputs = self._starter(student)
+                starter = TakeoverStarter(student_starter, starter, sensor_period)
+                cutting = takeover_clips.TakeoverCollector
+                outputs = [functools.partial(cutting, starter, config, task.route, task.folder, self._heartbeat)]
+            inputs = AttemptInputs(task, agent_inputs, student_inputs)
             return drive_attempt(make_episode, task, starter, self._heartbeat, inputs, outputs)
+
+    def _starter(self, task: Task) -> tuple[AgentStarter, AgentInputs | None]:
+        """Returns what starts the task's agent, and what follows a leaderboard agent's inputs."""
+        if not task.config.agent_file:
+            return AgentStarter(_BUILT_IN[task.setup.agent]), None
+        task.folder.mkdir(exist_ok=True)
+        process, inputs = self._agent or self._start_agent(task)
+        self._agent = None
+        return LeaderboardStarter(process, inputs, self._session, task), inputs
 
     def _start_agent(self, task: Task) -> tuple[AgentProcess, AgentInputs]:
         return self.agent_held.enter_context(importing(task, task.folder, self._while_waiting))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from executor.collect.layout import CLIPS
+from executor.collect.layout import BEFORE, CLIPS
 from executor.config import CollectConfig, RunConfig, readable
 from executor.runner.collection_folder import Clip
 from recorder.attempt import NoResultReason
@@ -50,14 +50,21 @@ def _show_clips(clips: Sequence[Clip], out: Path) -> None:
     """Prints the clips and frames by scenario type, town and weather, and names the routes that gave none."""
     kept = [clip for clip in clips if clip.folder]
     if kept:
-        for heading, attribute in ("Scenario type", "scenario_type"), ("Town", "town"), ("Weather", "weather"):
+        headings = {"Scenario type": "scenario_type", "Town": "town", "Weather": "weather"}
+        if kept[0].takeover_reason:
+            headings["Takeover"] = "takeover_reason"
+        for heading, attribute in headings.items():
             groups = defaultdict(list)
             for clip in kept:
                 groups[getattr(clip, attribute)].append(clip.frames)
             rows = [(name, len(frames), sum(frames)) for name, frames in sorted(groups.items())]
             show(table([heading, "Clips", "Frames"], rows, numeric=(1, 2)), "")
     show(f"Clips in {readable(out / CLIPS)}: {len(kept)}, with {sum(clip.frames for clip in kept)} frames")
-    if without := [clip.route for clip in clips if clip.folder is None]:
+    if before := sum(clip.frames_before for clip in kept):
+        show(f"The teacher drove those. The clips' {BEFORE} folders hold {before} more, which the student drove.")
+    if alone := [clip.route for clip in clips if clip.needed_no_takeover]:
+        tell(f"Routes that needed no takeover, and so have no clip ({len(alone)}): {some(alone)}.")
+    if without := [clip.route for clip in clips if not (clip.folder or clip.needed_no_takeover)]:
         tell(
             f"Routes without a clip ({len(without)}): {some(without)}. A higher --tries drives those that failed again."
         )
