@@ -17,7 +17,8 @@ import numpy as np
 import pytest
 
 from executor.collect.zoo_types import KNOWN
-from tests.collect.support import clips
+from tachograph.commands.demo import ROUTES as DEMO_ROUTES
+from tests.collect.support import annotations, clips
 from tests.reference.data import need
 from tests.support.commands import succeeds
 
@@ -59,7 +60,8 @@ def frame_counts(data_set):
     return [len(list(clip.glob("anno/*"))) for clip in clips(data_set)]
 
 
-def test_prepare_b2d_keeps_nearly_every_frame(data_set, tmp_path):
+def prepared(data_set, tmp_path):
+    """Returns the frames and the maps that prepare_B2D.py makes of the data set."""
     (here := tmp_path / "mmcv/datasets").mkdir(parents=True)
     for name in "prepare_B2D.py", "vis_utils.py":
         shutil.copy(Path(ZOO, "mmcv/datasets", name), here)
@@ -72,9 +74,19 @@ def test_prepare_b2d_keeps_nearly_every_frame(data_set, tmp_path):
         pickle.loads((tmp_path / f"data/infos/b2d_{name}.pkl").read_bytes())
         for name in ("infos_train", "infos_val", "map_infos")
     )
-    print(f"prepare_B2D.py keeps {len(train + val)} of {sum(frame_counts(data_set))} frames")
-    assert len(train + val) >= 0.95 * sum(frame_counts(data_set))
-    assert {frame["town_name"] for frame in train + val} == set(towns)
+    return train + val, towns
+
+
+def samples_of(name, folders, tmp_path):
+    script("-c", SAMPLES, f"gen_{name}_data", *folders, cwd=tmp_path, path=Path(ZOO_TCP, "tools"))
+    return np.load(next(tmp_path.glob("*.npy")), allow_pickle=True).item()
+
+
+def test_prepare_b2d_keeps_nearly_every_frame(data_set, tmp_path):
+    frames, towns = prepared(data_set, tmp_path)
+    print(f"prepare_B2D.py keeps {len(frames)} of {sum(frame_counts(data_set))} frames")
+    assert len(frames) >= 0.95 * sum(frame_counts(data_set))
+    assert {frame["town_name"] for frame in frames} == set(towns)
     assert all({"Center", "Broken"} <= set(town["lane_types"]) for town in towns.values())
 
 
@@ -85,9 +97,34 @@ def test_the_types_that_we_take_for_known_are_those_of_the_zoos_mapping():
 
 @pytest.mark.parametrize(("name", "unused_frames"), [("tcp", 26), ("admlp", 51)])
 def test_the_scripts_of_tcp_and_admlp_make_their_samples(data_set, tmp_path, name, unused_frames):
-    script("-c", SAMPLES, f"gen_{name}_data", *clips(data_set), cwd=tmp_path, path=Path(ZOO_TCP, "tools"))
-    samples = np.load(next(tmp_path.glob("*.npy")), allow_pickle=True).item()
+    samples = samples_of(name, clips(data_set), tmp_path)
     assert len(samples["future_x"]) == sum(count - unused_frames for count in frame_counts(data_set)) > 0
+
+
+@pytest.fixture(scope="module")
+def takeovers(tmp_path_factory):
+    """A data set of one takeover, before a walker, and the positions at which the teacher drove."""
+    out = tmp_path_factory.mktemp("takeovers")
+    options = "--student", "blind", "--sensors", "depth", "--keep", "all", "--tick-cap", 240
+    succeeds("collect", DEMO_ROUTES, "--routes-subset", 3, "--embedded", "--out", out, *options)
+    (clip,) = clips(out)
+    assert len(annotations(clip / "before")) == 20
+    assert {frame["driver"] for frame in annotations(clip)} == {"teacher"}
+    return out, [frame["x"] for frame in annotations(clip)]
+
+
+def test_prepare_b2d_takes_only_the_frames_that_the_teacher_drove(takeovers, tmp_path):
+    out, teachers = takeovers
+    frames, _ = prepared(out, tmp_path)
+    assert [frame["ego_translation"][0] for frame in frames] == teachers
+
+
+@pytest.mark.parametrize(("name", "unused_frames"), [("tcp", 26), ("admlp", 51)])
+def test_every_future_path_of_tcp_and_admlp_is_the_teachers(takeovers, tmp_path, name, unused_frames):
+    out, teachers = takeovers
+    paths = samples_of(name, clips(out), tmp_path)["future_x"]
+    assert len(paths) == len(teachers) - unused_frames > 0
+    assert set(np.ravel(paths)) <= set(teachers)
 
 
 def test_visualize_draws_every_frame(tmp_path):
