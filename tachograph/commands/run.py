@@ -62,9 +62,9 @@ def _show_clips(clips: Sequence[Clip], out: Path) -> None:
     show(f"Clips in {readable(out / CLIPS)}: {len(kept)}, with {sum(clip.frames for clip in kept)} frames")
     if before := sum(clip.frames_before for clip in kept):
         show(f"The teacher drove those. The clips' {BEFORE} folders hold {before} more, which the student drove.")
-    if alone := [clip.route for clip in clips if clip.needed_no_takeover]:
-        tell(f"Routes that needed no takeover, and so have no clip ({len(alone)}): {some(alone)}.")
-    if without := [clip.route for clip in clips if not (clip.folder or clip.needed_no_takeover)]:
+    if alone := [clip.route for clip in clips if clip.had_no_takeover]:
+        tell(f"Routes that had no takeover, and so have no clip ({len(alone)}): {some(alone)}.")
+    if without := [clip.route for clip in clips if not (clip.folder or clip.had_no_takeover)]:
         tell(
             f"Routes without a clip ({len(without)}): {some(without)}. A higher --tries drives those that failed again."
         )
