@@ -52,7 +52,7 @@ class Clip:
     """Why the teacher took over from the student, such as `collision`."""
     frames_before: int = 0
     """The clip of a takeover holds this many frames that the student drove, besides the teacher's `frames`."""
-    needed_no_takeover: bool = False
+    had_no_takeover: bool = False
     """Whether there is no clip because the student drove the route alone."""
 
 
@@ -145,7 +145,7 @@ class CollectionFolder(RunFolder):
             none = Clip(route.id, route.town, layout.scenario_type(route), weather, folder=None, frames=0)
             kept = self._kept_drives(route)
             found = [clip for info in kept for clip in self._clips_of(info, none)]
-            clips += found or [dataclasses.replace(none, needed_no_takeover=bool(kept))]
+            clips += found or [dataclasses.replace(none, had_no_takeover=bool(kept))]
         return clips
 
     def _kept_drives(self, route: Route) -> list[layout.ClipInfo]:
@@ -222,9 +222,8 @@ class CollectionFolder(RunFolder):
         def write(lock: Lock) -> None:
             split: dict[str, list[str]] = {"train": [], "val": []}
             for clip in sorted((out / layout.CLIPS).glob("*_Route*")):
-                split["val" if layout.route_clip_name(clip.name) in held_out else "train"].append(
-                    f"{layout.CLIPS}/{clip.name}"
-                )
+                part = "val" if layout.route_clip_name(clip.name) in held_out else "train"
+                split[part].append(f"{layout.CLIPS}/{clip.name}")
             lock.write(out / layout.SPLIT_FILE, json.dumps(split, indent=2).encode())
 
         Lock(self.path).run(write)

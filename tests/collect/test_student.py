@@ -11,6 +11,7 @@ import tachograph as api
 from executor.collect.actions import nearest_action
 from executor.config import CollectConfig, ConfigError
 from recorder import Control, read_records
+from tachograph.commands.demo import ROUTES as DEMO_ROUTES
 from tests.collect.support import annotations, clips, command, files
 from tests.official.test_playing import CHECKOUT, scenario
 from tests.support.agents import PYTHON, SAMPLES, before
@@ -29,6 +30,11 @@ def student_in(folder, code=STALLS):
     (folder / "weights.txt").write_text("first")
     (folder / "student.py").write_text(GPS_AGENT.read_text() + before("run_step", code))
     return "--student", "student.py", "--student-config", "weights.txt", *STUDENTS_PYTHON
+
+
+def notes_of_both(out):
+    attempt = out / "run/RouteScenario_1_rep0/attempt_001"
+    return [json.loads((folder / "agent/notes.json").read_text()) for folder in (attempt, attempt / "student")]
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +77,7 @@ def test_a_clip_has_the_teachers_frames_and_apart_from_them_the_students_last(co
     assert [frame["tick"] for clip in found for frame in annotations(clip)] == teachers
     assert f"with {len(teachers)} frames" in result.stdout
     assert f"hold {20 * len(found)} more" in result.stdout
-    assert "needed no takeover, and so have no clip (1): 2" in result.stderr
+    assert "had no takeover, and so have no clip (1): 2" in result.stderr
     assert "without a clip" not in result.stderr
     split = json.loads((folder / "data/splits/bench2drive_base_train_val_split.json").read_text())
     assert sorted(split.values()) == [[], [f"v1/{clip.name}" for clip in found]]
@@ -122,7 +128,7 @@ def test_python_finishes_moving_the_clips_of_a_killed_command(collected, tmp_pat
     assert [(clip.folder, clip.takeover_reason, clip.frames, clip.frames_before) for clip in takeovers] == [
         (clip.absolute(), "no progress", len(annotations(clip)), 20) for clip in clips(Path("data"))
     ]
-    assert (alone.route, alone.folder, alone.needed_no_takeover) == ("2", None, True)
+    assert (alone.route, alone.folder, alone.had_no_takeover) == ("2", None, True)
 
 
 @pytest.mark.slow
@@ -152,12 +158,19 @@ def test_two_leaderboard_agents_share_a_drive_among_a_checkouts_scenarios(tmp_pa
     (clip,) = clips(tmp_path / "data")
     assert {frame["teacher_control"]["brake"] for frame in annotations(clip / "before")} == {0}
     assert annotations(clip)[-1]["speed"] > 1
-    attempt = tmp_path / "data/run/RouteScenario_1_rep0/attempt_001"
-    teachers, students = (
-        json.loads((each / "agent/notes.json").read_text()) for each in (attempt, attempt / "student")
-    )
+    teachers, students = notes_of_both(tmp_path / "data")
     assert [notes["config"].split("+")[0] for notes in (teachers, students)] == ["teaching", "weights.txt"]
     assert len(teachers["steps"]) == 140
+
+
+@pytest.mark.slow
+def test_two_privileged_agents_both_learn_of_a_hazard(tmp_path):
+    agents = "--agent", GPS_AGENT, *PYTHON, "--student", GPS_AGENT, *STUDENTS_PYTHON
+    options = "--routes-subset", 1, "--sensors", "none", "--tries", 1, "--tick-cap", 20
+    succeeds(*command(DEMO_ROUTES, tmp_path, *agents, *options))
+    teachers, students = notes_of_both(tmp_path)
+    assert teachers["hazards"] == students["hazards"]
+    assert [kind for kind, _ in students["hazards"]] == ["ParkedObstacle"]
 
 
 @pytest.mark.parametrize(

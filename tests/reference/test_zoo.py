@@ -105,7 +105,7 @@ def test_the_scripts_of_tcp_and_admlp_make_their_samples(data_set, tmp_path, nam
 def takeovers(tmp_path_factory):
     """A data set of one takeover, before a walker, and the positions at which the teacher drove."""
     out = tmp_path_factory.mktemp("takeovers")
-    options = "--student", "blind", "--sensors", "depth", "--keep", "all", "--tick-cap", 240
+    options = "--student", "blind", "--sensors", "depth", "--keep", "all", "--tick-cap", 260
     succeeds("collect", DEMO_ROUTES, "--routes-subset", 3, "--embedded", "--out", out, *options)
     (clip,) = clips(out)
     assert len(annotations(clip / "before")) == 20
