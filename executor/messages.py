@@ -1,12 +1,12 @@
 """What the supervisor and a worker tell each other. A request says by its type argument what its answer is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from executor.config import Phase, RunConfig
 from recorder import End, InputError
-from recorder.attempt import ServerInfo, Setup
+from recorder.attempt import STUDENT_FOLDER, ServerInfo, Setup
 from recorder.branching import BranchPoint
 from recorder.episode_spec import EpisodeSpec, Route, RouteInfo
 
@@ -107,6 +107,13 @@ class Task(Request[End]):
         """The tick on which the agent is first called. In a branch, a recording drives alone until then."""
         branching = self.setup.branching
         return branching.first_call(self.branch.point.tick) if self.branch and branching else 1
+
+    def of_student(self) -> "Task | None":
+        """Returns the task as a student's own process sees it, with the student in the agent's place, or None."""
+        if not (self.config.student_options and self.setup.student):
+            return None
+        setup = self.setup.model_copy(update=dict(self.setup.student))
+        return replace(self, config=self.config.student_options, setup=setup, folder=self.folder / STUDENT_FOLDER)
 
     def episode_spec(self) -> EpisodeSpec:
         """Returns all that decides this attempt's drive, apart from the agent."""

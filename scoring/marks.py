@@ -67,6 +67,9 @@ def marks_of_setup(setup: Setup) -> Iterator[Mark]:
     if setup.collects_data:
         note = "Driven to collect data, outside the benchmark's rules: this is no benchmark result."
         yield Mark("collects data", note, is_rankable=False, is_eligible=False)
+    if setup.student:
+        note = f"{setup.student.agent} drove, and {setup.agent} took over to rescue it: this is the result of neither."
+        yield Mark("student and teacher", note, is_rankable=False, is_eligible=False)
     if setup.branching:
         note = f"Branched from drives of {setup.branching.source_agent}, whose recording drove the beginning"
         note += ": this is no benchmark result, and its scores say little. explain gives the outcomes."

@@ -14,7 +14,7 @@ from executor.config import BUILT_IN_AGENTS, RECORDED, Folder, Options, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_GROUPS = "Options", "Routes", "Agent", "Servers", "Failures", "Slurm"
+_GROUPS = "Options", "Routes", "Agent", "Student", "Servers", "Failures", "Slurm"
 """`--help` lists options under these headings, in this order. An option without a group goes under the first."""
 
 PATH = click.Path(path_type=Path)
@@ -62,10 +62,11 @@ class GroupedOption(click.Option):
         self.group = group
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        kind = (self.name or "").replace("student", "agent")
         built_in = (*BUILT_IN_AGENTS, RECORDED) if ctx.command.name == "branch" else BUILT_IN_AGENTS
-        if self.name == "agent" and (names := [name for name in built_in if name.startswith(incomplete or "/")]):
+        if kind == "agent" and (names := [name for name in built_in if name.startswith(incomplete or "/")]):
             return [*map(CompletionItem, names)]
-        if self.name in ("agent", "agent_config", "agent_python", "image"):
+        if kind in ("agent", "agent_config", "agent_python", "image"):
             return [CompletionItem(incomplete, type="file")]
         return super().shell_complete(ctx, incomplete)
 
