@@ -135,6 +135,15 @@ class Controller:
             worker.group.fixed = 1, limit
             worker.group.keep_within_room()
 
+    def set_free(self, group: Group) -> None:
+        """Lets a group grow that was kept to one worker. It begins by measuring that one."""
+        with self._lock:
+            group.fixed = None
+            group.limit = Limit.MEASURING
+            group.is_measured = False
+            for worker in group.workers:
+                worker.has_driven = False
+
     def _wanted(self, group: Group, planning_cores: float) -> int:
         """Returns how many workers the group should have.
 

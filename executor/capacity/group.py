@@ -106,6 +106,8 @@ class Group:
 
     def measure(self, reading: Reading) -> None:
         """Learns what a worker holds, and so for how many there is room."""
+        if self.fixed:  # What it would learn may be another program's.
+            return
         for limit, use in reading.held.items():
             footprint = max(self._footprints.get(limit, 0.0), use.taken / max(reading.workers, 1))
             self._footprints[limit] = footprint

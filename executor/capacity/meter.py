@@ -39,6 +39,10 @@ class Meter:
         self._cpu_s: dict[psutil.Process, float] = {}
         """The CPU time that each of the workers' processes had used at the last reading."""
 
+    def start_anew(self, card: int, memory: GpuMemory) -> None:
+        """Takes that for what others use of the GPU, which no worker is using now."""
+        self._others_mib[card] = memory.used_mib or 0
+
     def read(self, workers: Sequence[Sequence[Collection[int]]]) -> list[Reading]:
         """Returns a reading for each group of workers. A worker is given as the ids of its topmost processes."""
         now = time.monotonic()

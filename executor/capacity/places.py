@@ -45,7 +45,7 @@ def find_places(config: RunConfig, sources: Sequence[ServerSource], memory: Sequ
             group = Group((count, Limit.WORKERS_OPTION), is_exact=True)
         else:
             has_gpu = renders or bool(cards) or (may_use_gpu and bool(share.cuda_devices))
-            limit = _reason_for_one_worker([memory[card] for card in cards]) if has_gpu else None
+            limit = reason_for_one_worker([memory[card] for card in cards]) if has_gpu else None
             group = Group((1, limit) if limit else None)
         places.append(Place(source, share, cards, group, Stagger(STAGGER_S if is_unreal else 0.0)))
     return places
@@ -64,7 +64,7 @@ def _cards(share: GpuShare, memory: Sequence[GpuMemory]) -> tuple[int, ...]:
     )
 
 
-def _reason_for_one_worker(cards: Sequence[GpuMemory]) -> Limit | None:
+def reason_for_one_worker(cards: Sequence[GpuMemory]) -> Limit | None:
     """Returns why the workers on a GPU must not grow in number, or None if they may."""
     if not cards or cards[0].used_mib is None or cards[0].free_mib is None:
         return Limit.UNKNOWN_GPU_MEMORY

@@ -11,7 +11,7 @@ from executor.capacity.controller import Controller
 from executor.capacity.group import Worker
 from executor.capacity.limits import Limit
 from executor.capacity.meter import Meter
-from executor.capacity.places import find_places
+from executor.capacity.places import find_places, reason_for_one_worker
 from executor.capacity.threads import thread_caps
 from executor.config import RunConfig
 from executor.runner.worker_handle import WorkerHandle
@@ -38,7 +38,7 @@ class WorkerPool:
         self._name = os.urandom(4).hex()
         self._began = time.time()
         self._began_monotonic = time.monotonic()
-        memory = gpu_memory()
+        memory = gpu_memory() if config.launches_unreal or config.runs_agent_files else []
         places = find_places(config, sources, memory)
         self._places = {place.group: place for place in places}
         self._meter = Meter([place.cards[0] if place.cards else None for place in places], memory)
@@ -65,6 +65,16 @@ class WorkerPool:
         finally:
             del self.handles[worker]
             self.controller.release(worker)
+
+    def notice_a_freed_gpu(self, worker: Worker) -> None:
+        """Lets a GPU have more workers once another program has left it. Its one worker must be between two routes."""
+        if worker.group.limit is not Limit.OTHER_PROGRAM:
+            return
+        card = self._places[worker.group].cards[0]
+        memory = gpu_memory()[card : card + 1]
+        if reason_for_one_worker(memory) is None:
+            self._meter.start_anew(card, memory[0])
+            self.controller.set_free(worker.group)
 
     def measure(self) -> None:
         """Has the controller choose the number of workers anew, if a reading is due and that number is free."""

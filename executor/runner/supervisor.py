@@ -173,6 +173,7 @@ class _WorkerThreads:
             if not self._preparation.is_over.is_set():
                 self._preparation.assist(handle)
             while self._has_routes_to_give() and not controller.dismisses(worker):
+                self._pool.notice_a_freed_gpu(worker)
                 if not self._settler.settle_next(worker) and self._has_routes_to_give():
                     handle.close()
                     self._stop.wait(_OTHERS_POLL_S)

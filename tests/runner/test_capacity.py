@@ -60,8 +60,10 @@ def crowded_out(tmp_path):
     return list(tmp_path.glob(f"run/*/*/{CROWDED_OUT_FILE}"))
 
 
-def test_workers_are_added_until_the_gpu_is_full_and_status_and_the_report_say_so(drive, tmp_path):
-    found = drive(HOLDS_MEMORY, 3, nvidia_smi=ONE_GPU.format(tmp_path / "held"))
+def test_a_gpu_is_filled_once_another_program_has_left_and_status_and_the_report_say_so(drive, tmp_path):
+    (tmp_path / "held/other").touch()
+    others_end = before("destroy", 'Path("held/other").unlink() if Path("held/other").exists() else None')
+    found = drive(HOLDS_MEMORY + others_end, 3, nvidia_smi=ONE_GPU.format(tmp_path / "held"))
     assert (found.workers, found.gpus, found.workers_by_limit) == (2, 1, {"GPU memory": 2})
     (command,) = (json.loads(path.read_text()) for path in tmp_path.glob("run/commands/*.json"))
     assert found.routes_per_gpu_hour == pytest.approx(3 * 3600 / command["seconds"])
