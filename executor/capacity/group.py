@@ -17,14 +17,14 @@ _USABLE = {Limit.GPU_MEMORY: 1.0, Limit.RAM: 0.9, Limit.THREADS: 0.9}
 
 That is rare, and on a GPU it would cost one attempt. A host without RAM would slow down as a whole.
 """
-_CORES_FULL = 0.9
+_CORES_FULL = 0.97
 """The cores count as full when this share of them is busy."""
 _WORTHWHILE_GAIN = 1.1
 """The workers are doubled again while the last doubling has raised the ticks per second by this factor."""
 _MOST_IDLE = 0.05
 """A worker is also added if all of them are booting or loading for more than this share of the time."""
 _SHORTEST_WINDOW_S = 1.0
-"""A new number of workers is watched for at least this long."""
+"""Two or more workers are watched for at least this long, before any more are added."""
 _LONGEST_WINDOW_S = 600.0
 """Older readings of the cores and of idle time are forgotten."""
 
@@ -138,13 +138,13 @@ class Group:
         self._window.append(_Sample(now, cores, is_idle=not self.ticking))
         while self._window[0].at < now - _LONGEST_WINDOW_S:
             self._window.popleft()
-        if now - self._window[0].at >= _SHORTEST_WINDOW_S:
+        if self.target == 1 or now - self._window[0].at >= _SHORTEST_WINDOW_S:
             self._aim_at(*self._worthwhile())
 
     def _worthwhile(self) -> tuple[int, Limit]:
         """Returns the number of workers that the cores and the ticks per second call for, and why not more."""
-        # The first sample covers time from before the window, and is left out.
-        samples = list(self._window)[1:]
+        # The first sample covers time from before the window, and is left out once there are others.
+        samples = list(self._window)[1:] or list(self._window)
         busy = sum(sample.cores.taken for sample in samples)
         available = sum(sample.cores.capacity for sample in samples)
         gain = self._tick_rates.gain_of_doubling()

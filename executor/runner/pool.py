@@ -23,7 +23,7 @@ _READING_EVERY_S = 0.5
 """The host is measured at most this often."""
 _SHARE_WHILE_GROWING = 0.25
 """While workers are being added, measuring takes at most this share of the time, however slow `nvidia-smi` is."""
-_SHARE_AFTERWARDS = 0.05
+_SHARE_AFTERWARDS = 0.005
 
 
 class WorkerPool:
