@@ -29,9 +29,9 @@ def best_fixed(*host):
 def row(name, host):
     ours, fixed, official = OurRun(*host).run(), best_fixed(*host), OfficialRun(*host).run(OFFICIAL_SHARDS)
     rate = ours.routes_per_hour
-    theirs = f"{official.routes_per_hour:.1f} | {rate / official.routes_per_hour:.2f}"
+    theirs = f"{official.routes_per_hour:.3g} | {rate / official.routes_per_hour:.2f}"
     return (
-        f"| {name} | {host[0]} | {host[1]} | {ours.group.target} | {ours.group.limit.value} | {rate:.1f} | {ours.lost} "
+        f"| {name} | {host[0]} | {host[1]} | {ours.group.target} | {ours.group.limit.value} | {rate:.3g} | {ours.lost} "
         f"| {fixed.group.target} | {rate / fixed.routes_per_hour:.1%} | {'no room |' if official.lost else theirs} |"
     )
 
