@@ -86,17 +86,21 @@ class Chaos:
         """Waits until a new attempt is at a stage that is drawn at random: most often, some tick of its drive."""
         file = self.rng.choices(list(STAGES), STAGES.values())[0]
         ticks = self.rng.randint(1, LATEST_TICK) if file == TICKS_FILE else 0
-        seen = set(self.out.glob(f"*/attempt_*/{file}"))
+        seen = set(self.out.glob(f"RouteScenario_*/attempt_*/{file}"))
 
         def is_reached():
-            new = set(self.out.glob(f"*/attempt_*/{file}")) - seen
+            new = set(self.out.glob(f"RouteScenario_*/attempt_*/{file}")) - seen
             return any(not ticks or path.read_bytes().count(b"\n") >= ticks for path in new)
 
         self.wait_for(is_reached)
 
     def results(self):
         """The whole `end.json` of each attempt that counts."""
-        lines = [(path, line) for path in self.out.glob("*/attempts.txt") for line in path.read_text().splitlines()]
+        lines = [
+            (path, line)
+            for path in self.out.glob("RouteScenario_*/attempts.txt")
+            for line in path.read_text().splitlines()
+        ]
         ends = sorted(path.with_name(line.split()[0]) / "end.json" for path, line in lines if "COUNTS" in line)
         return [end for end in ends if end.stat().st_size > TORN_BYTES]
 
@@ -175,10 +179,10 @@ def test_a_run_under_fire_ends_as_an_undisturbed_one(tmp_path, carla_root):
     finally:
         chaos.process.kill_all()
         chaos.messages.close()
-    attempts = len(list(out.glob("*/attempt_*")))
+    attempts = len(list(out.glob("RouteScenario_*/attempt_*")))
     print(f"{Counter(faults)}: {attempts} attempts, {len(carla_root.launches)} launches, {chaos.commands} commands")
-    crowded_out = len(list(out.glob(f"*/*/{CROWDED_OUT_FILE}")))
+    crowded_out = len(list(out.glob(f"RouteScenario_*/*/{CROWDED_OUT_FILE}")))
     print(f"{crowded_out} attempts were crowded out")
     assert crowded_out or ROUTES < 100, "in the long version, the workers must have grown and stepped back"
-    assert [listing.read_text().count("COUNTS") for listing in out.glob("*/attempts.txt")] == [1] * ROUTES
+    assert [listing.read_text().count("COUNTS") for listing in out.glob("RouteScenario_*/attempts.txt")] == [1] * ROUTES
     assert verdicts(out) == verdicts(tmp_path / "calm")
