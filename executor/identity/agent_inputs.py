@@ -222,7 +222,9 @@ class AgentInputs:
 def written_by_agents(run: Path, of_student: bool) -> set[str]:
     """Returns the location of every file that the agent, or else the student, has written in any attempt of the run."""
     written: set[str] = set()
-    for journal in run.glob(f"*/*/{STUDENT_FOLDER}/{AGENT_JOURNAL}" if of_student else f"*/*/{AGENT_JOURNAL}"):
+    name = f"{STUDENT_FOLDER}/{AGENT_JOURNAL}" if of_student else AGENT_JOURNAL
+    # A wider pattern would also enter the folders of locks, which vanish while other workers take and release them.
+    for journal in run.glob(f"RouteScenario_*/attempt_*/{name}"):
         with contextlib.suppress(OSError):
             written |= {subject for event, subject, _ in _events(journal.read_bytes()) if event == "wrote"}
     return written

@@ -28,7 +28,7 @@ def test_workers_take_the_gpus_with_vulkans_numbers_for_servers_and_uuids_for_ag
     env = with_programs(tmp_path / "bin", **TWO_GPUS) | {"CUDA_VISIBLE_DEVICES": "0,1", "DISPLAY": "stale"}
     command = run(routes, out, "--reuse-server", agent=slow_agent(tmp_path), server=carla_root.option, workers=None)
     with started(*command, env=env) as process:
-        wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
+        wait_until(lambda: len(list(out.glob("Route*/*/ticks.jsonl"))) == 2)
         placed = [
             (worker.environ()["CUDA_VISIBLE_DEVICES"], flags[3])
             for worker in process.family("executor.worker")

@@ -31,7 +31,7 @@ def test_a_second_node_leaves_a_route_and_its_growing_clip_to_the_first(tmp_path
     routes, out = route_file(tmp_path, (1, LONG), (2, SHORT)), tmp_path / "data"
     options = *SMALL_CLIPS, "--tick-cap", 200, "--tick-timeout", 600
     with node("first", *command(routes, out, *options, "--routes-subset", 1)) as first:
-        wait_until(lambda: any(out.glob("run/*/*/clip/anno/00005*")), 200)
+        wait_until(lambda: any(out.glob("run/Route*/attempt_*/clip/anno/00005*")), 200)
         worker = first.family("executor.worker")
         send(signal.SIGSTOP, worker)
         with node("second", *command(routes, out, *options)) as second:
@@ -78,8 +78,8 @@ def test_a_clip_that_has_lost_a_file_is_not_published_and_the_route_is_driven_ag
 def test_a_clip_that_loses_a_frame_while_it_grows_is_not_published(tmp_path):
     routes, out = route_file(tmp_path, (1, LONG)), tmp_path / "data"
     with started(*command(routes, out, *SMALL_CLIPS, "--tick-cap", 100)) as process:
-        wait_until(lambda: any(out.glob("run/*/*/clip/anno/00003*")), 200)
-        next(out.glob("run/*/*/clip/anno/00000*")).unlink()
+        wait_until(lambda: any(out.glob("run/Route*/attempt_*/clip/anno/00003*")), 200)
+        next(out.glob("run/Route*/attempt_*/clip/anno/00000*")).unlink()
         assert process.wait(200) == 0
     (clip,) = clips(out)
     assert len(annotations(clip)) == 50

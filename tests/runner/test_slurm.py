@@ -123,8 +123,8 @@ def test_a_task_has_a_worker_for_each_of_its_gpus_and_srun_is_told_of_their_cpus
     succeeds(
         *run(routes, out, "--slurm", "--slurm-jobs", 1, "--slurm-gpus", 2, agent=slow_agent(tmp_path), workers=None)
     )
-    wait_until(lambda: len(list(out.glob("*/*/ticks.jsonl"))) == 2)
-    environments = [writer_of(log).environ() for log in out.glob("*/*/ticks.jsonl")]
+    wait_until(lambda: len(list(out.glob("Route*/*/ticks.jsonl"))) == 2)
+    environments = [writer_of(log).environ() for log in out.glob("Route*/*/ticks.jsonl")]
     assert sorted(each["CUDA_VISIBLE_DEVICES"] for each in environments) == ["0", "1"]
     (script,) = out.glob("slurm/*_submission.sh")
     assert "--cpus-per-task=2" in script.read_text().partition("\nsrun ")[2].split()
