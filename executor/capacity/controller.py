@@ -96,6 +96,7 @@ class Controller:
                 self._patience *= 2
                 for group in self.groups:
                     group.ceiling = None
+                    group.keep_within_room()  # This gives a GPU without workers its first one back.
 
     def steps_back(self, worker: Worker, shortage: Shortage) -> bool:
         """Returns whether the worker's finished attempt failed because of the others. If so, there will be fewer."""

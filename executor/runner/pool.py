@@ -21,8 +21,10 @@ from recorder.commands import Command, WorkerCount, write_command
 
 _READING_EVERY_S = 0.5
 """The host is measured at most this often."""
+_LONGEST_PAUSE_S = 30.0
+"""It is measured at least this often."""
 _SHARE_WHILE_GROWING = 0.25
-"""While workers are being added, measuring takes at most this share of the time, however slow `nvidia-smi` is."""
+"""While workers are being added, measuring takes at most this share of the time, since `nvidia-smi` can be slow."""
 _SHARE_AFTERWARDS = 0.005
 
 
@@ -89,7 +91,7 @@ class WorkerPool:
         self.controller.update(now, readings)
         is_growing = any(group.limit is Limit.MEASURING for group in self._places)
         share = _SHARE_WHILE_GROWING if is_growing else _SHARE_AFTERWARDS
-        self._next_reading = began + max(_READING_EVERY_S, (now - began) / share)
+        self._next_reading = began + min(max(_READING_EVERY_S, (now - began) / share), _LONGEST_PAUSE_S)
 
     def write(self, run: Path, has_waiting_routes: bool) -> None:
         """Notes in the run's folder how many workers this command has, and what it has driven in how long."""

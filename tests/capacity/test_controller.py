@@ -131,6 +131,17 @@ def test_when_the_workers_of_all_gpus_fail_together_one_goes_on():
     assert sorted(group.target for group in controller.groups) == [0, 1]
 
 
+def test_a_shared_gpu_that_has_lost_its_one_worker_gets_it_back():
+    controller = Controller([Group((1, Limit.OTHER_PROGRAM)), Group((1, Limit.OTHER_PROGRAM))])
+    first, second = controller.hire(5)
+    controller.gives_up(first)
+    controller.release(first)
+    assert controller.hire(5) == []
+    for _ in range(8):
+        controller.finish(second, is_result=True)
+    assert [worker.group for worker in controller.hire(5)] == [first.group]
+
+
 def test_an_exact_number_neither_grows_nor_steps_back():
     controller = Controller([Group((3, Limit.WORKERS_OPTION), is_exact=True)])
     workers = controller.hire(9, planning_cores=64)
