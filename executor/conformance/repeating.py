@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-import carla
-
 from executor.agents.branching.correction import Motion, corrected
 from executor.conformance.ground import ProvingGround
 from recorder import Control
 from scenarios.controllers import SpeedController, SteeringController, lookahead
+from scenarios.stage.convert import vehicle_control
 from scenarios.stage.driver import forward_speed
 
 TICKS = 400
@@ -55,5 +54,5 @@ def _motion(ground: ProvingGround) -> Motion:
 
 
 def _apply(ground: ProvingGround, control: Control) -> None:
-    ground.stage.actor_manager.control(ground.ego, carla.VehicleControl(**dict(control)))
+    ground.stage.actor_manager.control(ground.ego, vehicle_control(control))
     ground.tick()

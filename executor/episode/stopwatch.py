@@ -2,9 +2,8 @@
 
 import time
 
+from recorder.table import PHASES
 from recorder.ticks import Timings
-
-_PHASES = tuple(Timings.model_fields)
 
 
 class Stopwatch:
@@ -15,7 +14,7 @@ class Stopwatch:
 
     def restart(self) -> None:
         """Begins a new tick."""
-        self._spent_us = dict.fromkeys(_PHASES, 0)
+        self._spent_us = dict.fromkeys(PHASES, 0)
         self._lapped_ns = time.perf_counter_ns()
 
     def lap(self, phase: str) -> None:

@@ -51,7 +51,7 @@ class BranchDriver(Agent):
         self._context = context
         self._starter = starter
         self._takeover = branch.point.tick
-        self._first_call = branching.first_call(self._takeover)
+        self._first_call = task.first_call
         self._tolerance_m = branching.tolerance_m
         self._referee = Referee(context.meta)
         self._tick = 0
