@@ -3,7 +3,6 @@
 This module imports nothing slow, since `--help` needs it.
 """
 
-import contextlib
 import functools
 import math
 import os
@@ -12,8 +11,9 @@ import shutil
 import sys
 from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from executor.options import ConfigError, Folder, Options, flag, option, validated
 from scenarios.suites import find_routes
 
 if TYPE_CHECKING:
@@ -30,8 +30,6 @@ SENSOR_KINDS = "rgb", "depth", "semantic", "instance", "lidar", "radar"
 """The kinds of sensor that `collect --sensors` chooses from."""
 MOST_WORKERS = 256
 """One command has at most this many workers."""
-Folder = Annotated[Path, "folder"]
-"""The type of an option whose folder must exist. Its value is made absolute."""
 Track = Literal["SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER", "DATA"]
 Benchmark = Literal["bench2drive", "leaderboard-2.0", "leaderboard-2.1"]
 Phase = Literal["boot", "load", "tick", "agent"]
@@ -54,31 +52,6 @@ _PARTNERS = {
 """How a message words what an option `needs`, where that is not just another option's flag."""
 
 
-class ConfigError(ValueError):
-    """An option has a value that it cannot have, or does not go with the others. The message is one line."""
-
-
-def option(default: Any, text: str = "", metavar: str | None = None, **rules: Any) -> Any:
-    """Returns the dataclass field of one option, with its help text and its rules.
-
-    `within` gives the least and the greatest value. `needs` names the attribute without which the option has no effect.
-    `group` is its heading in the help.
-    """
-    return field(default=default, metadata={"help": text, "metavar": metavar, **rules})
-
-
-def flag(name: str) -> str:
-    """Returns a field's name as the command line spells it."""
-    return f"--{name.replace('_', '-')}"
-
-
-def readable(path: Path) -> str:
-    """Spells one of a configuration's absolute paths for a message: from the working directory, if it lies there."""
-    with contextlib.suppress(OSError, ValueError):
-        return str(path.relative_to(Path.cwd()))
-    return str(path)
-
-
 _route_option = functools.partial(option, group="Routes")
 _server_option = functools.partial(option, group="Servers")
 _failure_option = functools.partial(option, group="Failures")
@@ -90,26 +63,6 @@ _slurm_option = functools.partial(option, group="Slurm", needs="slurm")
 def _deadline(phase: str, text: str) -> Any:
     """Returns the field of the option that sets that phase's deadline."""
     return _failure_option(None, f"{text}  [default: {_DEADLINES_S[phase]:g}]", within=(0.1, 1e6))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The base of all configurations. It converts each field to its type, and checks it against its limits."""
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value = _validated(each.name, each.type, getattr(self, each.name), each.metadata.get("within"))
-            self._set(each.name, value)
-
-    def _set(self, name: str, value: object) -> None:
-        """Changes a field of this frozen object while it is being constructed."""
-        object.__setattr__(self, name, value)
-
-    def _make_absolute(self, *names: str) -> None:
-        """Makes those paths absolute, since the caller may change its working directory while a run goes on."""
-        for name in names:
-            if path := getattr(self, name):
-                self._set(name, path.absolute())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -502,7 +455,7 @@ class BranchConfig(RunConfig):
     official_criteria: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
-        self._set("source", _validated("source", Path, self.source, None))
+        self._set("source", validated("source", Path, self.source, None))
         setup = self.source_setup
         self._make_absolute("source")
         self._set("routes", self.source)
@@ -516,9 +469,9 @@ class BranchConfig(RunConfig):
         if self.at and self.before:
             raise ConfigError("give --at or --before, not both")
         for seconds in self.before:
-            _validated("before", float, seconds, (0.05, 1e6))
+            validated("before", float, seconds, (0.05, 1e6))
         if self.warm_up != "all":
-            self._set("warm_up", _validated("warm_up", float, self.warm_up, (0, 1e6)))
+            self._set("warm_up", validated("warm_up", float, self.warm_up, (0, 1e6)))
 
     @functools.cached_property
     def source_setup(self) -> "Setup":
@@ -540,28 +493,6 @@ class BranchConfig(RunConfig):
         return None if self.warm_up == "all" else float(self.warm_up)
 
 
-def _validated(name: str, kind: Any, value: Any, within: tuple[float, float] | None) -> Any:
-    """Returns an option's value converted to its type, or raises a `ConfigError` that names the option."""
-    from pydantic import TypeAdapter, ValidationError
-
-    if kind in (str, str | None) and isinstance(value, os.PathLike):
-        value = os.fspath(value)
-    if get_origin(kind) is tuple and isinstance(value, str | os.PathLike):
-        value = (value,)
-    if kind == tuple[str, ...] and isinstance(value, list | tuple):
-        value = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
-    try:
-        value = TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        raise ConfigError(f"{flag(name)} {value!r}: {error.errors()[0]['msg']}") from None
-    if within and value is not None and not within[0] <= value <= within[1]:
-        limits = f"from {within[0]:g} to {within[1]:g}" if within[1] < sys.maxsize else f"at least {within[0]:g}"
-        raise ConfigError(f"{flag(name)} {value}: must be {limits}")
-    if kind == Folder | None and value is not None:
-        return _folder(name, value)
-    return tuple(_folder(name, each) for each in value) if kind == tuple[Folder, ...] else value
-
-
 def _binding(text: str) -> str:
     """Returns `$NAME` for a variable, and otherwise an absolute path."""
     if match := re.fullmatch(r"\$(\w+)|\$\{(\w+)}", text):
@@ -570,10 +501,3 @@ def _binding(text: str) -> str:
     if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 - these never raise
         raise ConfigError(f"--bind {text}: no such file or folder; to bind a variable, quote it as '$NAME'")
     return os.path.abspath(path)  # noqa: PTH100 - links are not to be followed
-
-
-def _folder(name: str, path: Path) -> Path:
-    """Returns the absolute path of an option's folder, which must exist."""
-    if not path.is_dir():
-        raise ConfigError(f"{flag(name)} {path}: no such folder")
-    return path.absolute()

@@ -4,7 +4,6 @@ import functools
 import sys
 from pathlib import Path
 
-from executor.config import readable
 from executor.errors import RunChanged
 from executor.identity.agent_inputs import AgentInputs
 from executor.identity.digests import file_digest
@@ -12,6 +11,7 @@ from executor.identity.locations import Locations
 from executor.identity.named_inputs import bound_inputs, named_inputs, of_student
 from executor.identity.run_inputs import SCENARIO_MODULE, RunInputs, refusal
 from executor.messages import Task
+from executor.options import readable
 from executor.processes.lock import Lock, LockLost
 from recorder.episode_spec import Route
 from recorder.files import read_model

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from executor.config import RunConfig, readable
+from executor.config import RunConfig
 from executor.errors import RunChanged
 from executor.identity import files
 from executor.identity.agent_inputs import written_by_agents
@@ -12,6 +12,7 @@ from executor.identity.digests import file_digest, listing_digest
 from executor.identity.locations import AGENT, Locations
 from executor.identity.named_inputs import bound_digest, named_inputs
 from executor.identity.variables import NOT_SET, variable_entry
+from executor.options import readable
 from executor.processes.lock import Lock
 from recorder.attempt import AGENT_VERSION, STUDENTS
 from recorder.errors import some

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from executor.config import BranchConfig, readable
+from executor.config import BranchConfig
 from executor.identity.version import tachograph_version
 from executor.messages import BranchTask, Task
+from executor.options import readable
 from executor.runner.listener import Listener
 from executor.runner.queue import RouteJob
 from executor.runner.run_folder import RunFolder

@@ -5,9 +5,9 @@ import threading
 from collections import Counter, deque
 from concurrent.futures import Future
 
-from executor.config import readable
 from executor.errors import Interrupted, ServerError
 from executor.messages import CheckCode, FindProblems, PlanRoutes, Task
+from executor.options import readable
 from executor.runner.listener import Listener
 from executor.runner.progress import RunProgress
 from executor.runner.queue import RouteJob

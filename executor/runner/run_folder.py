@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from executor.config import RunConfig, readable
+from executor.config import RunConfig
 from executor.identity.named_inputs import agent_file_info, bound_inputs, named_inputs
 from executor.identity.run_inputs import Change, RunInputs, refusal
 from executor.identity.version import tachograph_version
 from executor.messages import Task
+from executor.options import readable
 from executor.processes.lock import Lock
 from executor.runner.queue import RouteJob
 from executor.runner.selection import selected

@@ -10,9 +10,9 @@ from executor.capacity.allowance import Allowance
 from executor.capacity.group import Worker
 from executor.capacity.limits import Limit
 from executor.capacity.shortages import shortage_of
-from executor.config import readable
 from executor.errors import ServerError
 from executor.messages import Task
+from executor.options import readable
 from executor.processes.lock import LockLost
 from executor.runner.listener import Listener
 from executor.runner.live_files import LiveFiles

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from executor.capacity.group import Worker
-from executor.config import MOST_WORKERS, readable
+from executor.config import MOST_WORKERS
 from executor.errors import Interrupted, ServerError
+from executor.options import readable
 from executor.runner.listener import Listener
 from executor.runner.live_files import LiveFiles
 from executor.runner.pool import WorkerPool

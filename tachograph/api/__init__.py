@@ -5,8 +5,8 @@ from tachograph.name_clashes import refuse_clashes
 # This comes first, since the imports below could otherwise find the caller's modules, or hide them.
 refuse_clashes()
 
-from executor.config import ConfigError
 from executor.errors import ServerError
+from executor.options import ConfigError
 from executor.runner.collection_folder import Clip
 from recorder import InputError
 from scoring.reading.branches import Branch

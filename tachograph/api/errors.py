@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from executor.config import ConfigError
+from executor.options import ConfigError
 from recorder import InputError
 from simulator.errors import Refusal
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from executor.config import BranchConfig, CollectConfig, ConfigError, RunConfig
+from executor.config import BranchConfig, CollectConfig, RunConfig
+from executor.options import ConfigError
 from executor.runner.branch_folder import BranchFolder, BranchJob
 from executor.runner.collection_folder import Clip, CollectionFolder
 from executor.runner.listener import Listener

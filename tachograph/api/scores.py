@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from executor.config import ConfigError
+from executor.options import ConfigError
 from recorder.base import LogModel
 from recorder.files import AnyPath
 from scoring.comparison import figures

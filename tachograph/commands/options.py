@@ -10,7 +10,8 @@ from typing import Any, Literal, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from executor.config import BUILT_IN_AGENTS, RECORDED, Folder, Options, flag
+from executor.config import BUILT_IN_AGENTS, RECORDED
+from executor.options import Folder, Options, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from executor.collect.layout import BEFORE, CLIPS
-from executor.config import BranchConfig, CollectConfig, RunConfig, readable
+from executor.config import BranchConfig, CollectConfig, RunConfig
+from executor.options import readable
 from executor.runner.collection_folder import Clip
 from recorder.attempt import NoResultReason
 from recorder.errors import some

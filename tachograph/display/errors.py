@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from executor.config import ConfigError
+from executor.options import ConfigError
 
 
 @contextlib.contextmanager

@@ -12,7 +12,8 @@ from typing import Any
 
 import submitit
 
-from executor.config import ConfigError, RunConfig
+from executor.config import RunConfig
+from executor.options import ConfigError
 from executor.runner.host_checks import check_without_gpus
 from executor.runner.progress import RunProgress
 from executor.runner.run_folder import RunFolder

@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 import tachograph as api
-from executor.config import ConfigError, RunConfig
+from executor.config import RunConfig
 from executor.identity import digests, files
+from executor.options import ConfigError
 from executor.runner.run_folder import RunFolder
 from recorder import cache
 from recorder.files import read_model

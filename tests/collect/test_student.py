@@ -9,7 +9,8 @@ import pytest
 
 import tachograph as api
 from executor.collect.actions import nearest_action
-from executor.config import CollectConfig, ConfigError
+from executor.config import CollectConfig
+from executor.options import ConfigError
 from recorder import Control, read_records
 from tachograph.commands.demo import ROUTES as DEMO_ROUTES
 from tests.collect.support import annotations, clips, command, files

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from executor.config import ConfigError, ServerConfig
+from executor.config import ServerConfig
+from executor.options import ConfigError
 from tests.support.commands import TACHOGRAPH, refusal, started, succeeds, tachograph, wait_until
 from tests.support.hosts import (
     AS_ORDINARY_USER,
