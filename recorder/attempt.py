@@ -397,4 +397,8 @@ class End(LogModel):
         """This says why the attempt is no result. It is None if the agent has had its chance, so that it counts."""
         if self.reason is EndReason.AGENT_CRASHED and not self.ticks:
             return NoResultReason.NOT_SET_UP
-        return _NO_RESULT_REASONS.get(self.reason, NoResultReason.DEBUGGED if self.debugged else None)
+        reason = _NO_RESULT_REASONS.get(self.reason)
+        # Leaving the debugger ends an attempt as a fault does, but there is nothing to mend.
+        if self.debugged and reason in (None, NoResultReason.FAULT):
+            return NoResultReason.DEBUGGED
+        return reason

@@ -74,12 +74,17 @@ def _explain_history(history: History, selection: Selection) -> None:
 
 
 def _explain_log(log: Log, selection: Selection, reason: NoResultReason | None, was_redriven: bool) -> None:
-    """Prints what happened in one drive, and its score under each rule set. `reason` says why it is no result."""
+    """Prints what happened in one drive, and how its score came about. `reason` says why it is no result.
+
+    Unless rule sets were asked for, only the run's benchmark is explained, and the others get a line each.
+    """
     for notice in log.notices:
         tell(notice)
     rule_sets = [find_rule_set(str(name)) for name in selection.rules]
+    others: list[RuleSet] = []
     if not rule_sets:
-        rule_sets = default_rule_sets(log.meta.setup if log.meta else None)
+        *others, main_rules = default_rule_sets(log.meta.setup if log.meta else None)
+        rule_sets = [main_rules]
     diagnostics = diagnose(log.tick_file.parent) if log.meta else diagnose_tick_file(log)
     heading = list(_heading(log))
     if was_redriven:
@@ -87,6 +92,8 @@ def _explain_log(log: Log, selection: Selection, reason: NoResultReason | None, 
     if log.meta:
         heading.append(closest_call(diagnostics))
     parts = [part for rules in rule_sets for part in _explanation(log, rules, reason, diagnostics)]
+    if reason is None:
+        parts += [line for rules in others for line in ("", _score_in_brief(log, rules))]
     show(*heading)
     show(*parts, *_no_result(reason))
 
@@ -160,6 +167,11 @@ def _explanation(
     elif checks:
         yield f"{len(checks)} speed checks, which cost nothing and give the efficiency:"
         yield ", ".join(f"{each.values['percent_of_traffic']} % at tick {each.tick}" for each in checks)
+
+
+def _score_in_brief(log: Log, rules: RuleSet) -> str:
+    score = judge_log(log, rules)
+    return f"Under {rules.name}, the score is {score.score_composed:.8g}. To see why, add --rules {rules.name}."
 
 
 def _infraction_row(log: Log, rules: RuleSet, infraction: Infraction) -> list[object]:

@@ -26,7 +26,11 @@ _UNCONFIRMED_EXIT_STATUS = 4
 def run(config: RunConfig) -> int:
     """Drives or submits the run, prints what is left to do, and returns the exit status."""
     with ProgressDisplay(has_bars=not config.debug) as display:
-        result = start(config, display)
+        try:
+            result = start(config, display)
+        except KeyboardInterrupt:
+            tell("The drives that have ended are kept, and the same command goes on with the others.")
+            raise
     folder = shlex.quote(readable(config.run_folder))
     if result.slurm_job:
         print(result.slurm_job)

@@ -60,6 +60,22 @@ def test_a_breakpoint_has_the_terminal_for_as_long_as_it_likes_and_the_drive_is_
     assert "--debug goes with an agent's .py file" in refusal(*run(tmp_path / "routes.xml", out, "--debug"))
 
 
+def test_leaving_the_debugger_ends_the_drive_without_a_traceback(port, tmp_path):
+    (agent := tmp_path / "agent.py").write_text(GPS_AGENT.read_text() + before("run_step", "breakpoint()"))
+    command = run(route_file(tmp_path, (1, SHORT)), tmp_path / "run", *PYTHON, "--debug", agent=agent, port=port)
+    ours, theirs = pty.openpty()
+    with Marked([*TACHOGRAPH, *command], stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        try:
+            read_until(ours, "(Pdb)")
+            os.write(ours, b"q\n")
+            told = read_until(ours, "To score it")
+            assert process.wait(60) == 3
+        finally:
+            process.kill_all()
+    assert "No result: driven with --debug" in told
+    assert "Traceback" not in told
+
+
 def test_the_manuals_notebook_gets_the_drives_controls_from_the_saved_inputs(source, port, tmp_path):
     (tmp_path / "my_agent.py").write_text(GPS_AGENT.read_text())
     options = "--agent", tmp_path / "my_agent.py", "--server", f"127.0.0.1:{port}", "--save-inputs", *PYTHON

@@ -107,7 +107,9 @@ def test_a_borrowed_server_is_restored_when_the_supervisor_is_stopped(tmp_path, 
             assert ENGINE.fixed_weather or client.get_world().get_weather().cloudiness == 40
             process.send_signal(how)
             wait_until(lambda: not process.family())
-            assert "Traceback" not in process.stderr.read()
+            told = process.stderr.read()
+            assert "Traceback" not in told
+            assert ("the same command goes on" in told) is (how is not signal.SIGKILL)
         world = client.get_world()
         world.wait_for_tick()
         assert (world.get_settings(), world.get_weather()) == found

@@ -95,7 +95,8 @@ def test_what_cannot_be_scored_gets_one_line(run, tmp_path):
 
 
 def test_explain_gives_the_arithmetic_and_the_line(run):
-    text = " ".join(succeeds("explain", run / "RouteScenario_2_rep0/attempt_001").split())
+    both = "--rules", "core", "--rules", "bench2drive"
+    text = " ".join(succeeds("explain", run / "RouteScenario_2_rep0/attempt_001", *both).split())
     assert text.count("The route ended at tick 402 (20.10 s): the ego reached the goal.") == 2
     assert text.count("Score = 100 (route completion) x 0.6 (collisions_vehicle) = 60") == 2
     assert text.count("10 ticks.jsonl:10 collisions_vehicle 0.6") == 2

@@ -231,6 +231,16 @@ def test_explain_and_the_json_tell_both(tmp_path):
     assert (route["closest_call"]["seconds"], route["scores"]["score_penalty"]) == (0, 0.6)
 
 
+def test_explain_tells_a_drive_once_unless_several_rule_sets_are_asked_for(tmp_path):
+    attempt = collision(tmp_path / "attempt", 5, 5, 0, 0, 2)
+    text = succeeds("explain", attempt)
+    assert (text.count("Collision at tick 100"), "bench2drive: " in text) == (1, True)
+    (brief,) = re.findall(r"Under core, the score is ([\d.]+)\. To see why, add --rules core", text)
+    assert float(brief) == pytest.approx(scores(attempt)["core"]["routes"][0]["scores"]["score_composed"])
+    both = succeeds("explain", attempt, "--rules", "core", "--rules", "bench2drive")
+    assert (both.count("Collision at tick 100"), "To see why" in both) == (2, False)
+
+
 def test_a_drive_that_is_hit_from_behind_has_a_closest_call_of_0(tmp_path):
     attempt = collision(tmp_path / "attempt", 5, -5, 0, 0, 9)
     assert [row["closest_call"] for row in tachograph.score(attempt, metric="closest_call").rows()] == [0]
@@ -245,6 +255,7 @@ def test_so_has_one_that_collides_in_the_step_after_its_last_tick(tmp_path):
 def test_explain_and_a_films_caption_give_the_speed_before_the_impact(tmp_path):
     ticks = straight_drive([7.03] * 99 + [1.05] * 21, {100: {"collisions": [hit(100, "static.wall")]}})
     attempt = write_attempt(tmp_path / "attempt", ticks)
-    assert re.findall(r"before:\s+([\d.]+)", succeeds("explain", attempt)) == ["7.03", "7.03"]
+    assert re.findall(r"before:\s+([\d.]+)", succeeds("explain", attempt)) == ["7.03"]
+    assert re.findall(r"before:\s+([\d.]+)", succeeds("explain", attempt, "--rules", "core")) == ["7.03"]
     (fault,) = judge_log(read_attempt(attempt), BENCH2DRIVE).faults
     assert caption(diagnose(attempt), fault) == "Tick 100: collisions layout at 25 km/h, 0.65. The ego struck it"

@@ -164,7 +164,7 @@ def test_each_rule_set_has_the_stall_up_to_its_own_ending_and_branches_go_by_the
     (stall,) = found["bench2drive"]
     failure = first_failure(read_attempt(attempt))
     assert (stall["first_tick"], stall["place_m"]) == (failure.tick, failure.place_m)
-    text = " ".join(succeeds("explain", attempt).split())
+    text = " ".join(succeeds("explain", attempt, "--rules", "core", "--rules", "bench2drive").split())
     assert "stood still for too long. The ego stalled for 30.5 s" in text
     assert "stood still for too long. The ego stalled for 60.5 s" in text
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bdb
 import faulthandler
 import json
 import os
@@ -40,13 +41,19 @@ def serve(fd: int, signals_fd: int, journal: str) -> None:
             try:
                 reply = getattr(host, method)(*arguments, **keywords), None
             except BaseException as error:
-                traceback.print_exc()
+                if not _has_left_the_debugger(error):
+                    traceback.print_exc()
                 reply = None, _details(error)
             executor.send_bytes(json.dumps(reply, default=str).encode())
     finally:
         # An interpreter that has listened to a sensor sometimes aborts while shutting down.
         sys.stdout.flush()
         os._exit(0)
+
+
+def _has_left_the_debugger(error: BaseException) -> bool:
+    """Returns whether the user has quit the debugger. Without a terminal, a debugger quits by itself."""
+    return isinstance(error, bdb.BdbQuit) and os.isatty(0)
 
 
 def _details(error: BaseException) -> dict[str, Any]:
