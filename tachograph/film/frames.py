@@ -110,7 +110,7 @@ def encoded(images: Iterable[Image.Image]) -> bytes:
         stream.pix_fmt = "yuv420p"
 
         def add(image: Image.Image) -> None:
-            file.mux(stream.encode(av.VideoFrame.from_image(image)))  # type: ignore[no-untyped-call]
+            file.mux(stream.encode(av.VideoFrame.from_image(image)))
 
         # Each frame is encoded while the next is drawn.
         with ThreadPoolExecutor(1) as encoder:
