@@ -10,6 +10,7 @@ import ipaddress
 import os
 import socket
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import carla
@@ -65,19 +66,40 @@ def restrict_port(port: int) -> bool:
 
     Connections that have been accepted already do not get the restriction, so those of other hosts are cut.
     """
-    listeners = [each for each in psutil.Process().net_connections("tcp") if each.status == psutil.CONN_LISTEN]
-    descriptors = [each.fd for each in listeners if each.laddr.port == port]
-    if not descriptors:
-        return False
-    for descriptor in descriptors:
-        with socket.socket(fileno=os.dup(descriptor)) as listener:
+    with _sockets_on(port) as sockets:
+        listeners = [each for each in sockets if each.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)]
+        for listener in listeners:
             admit_only_loopback(listener)
-    for connection in psutil.Process().net_connections("tcp"):
-        if connection.laddr.port == port and connection.raddr and not _is_loopback(connection.raddr.ip):
-            # The connection may have ended meanwhile.
-            with contextlib.suppress(OSError), socket.socket(fileno=os.dup(connection.fd)) as accepted:
-                accepted.shutdown(socket.SHUT_RDWR)
+    if not listeners:
+        return False
+    with _sockets_on(port) as sockets:
+        for each in sockets:
+            # A listener has no peer, and nor has a connection that has ended.
+            with contextlib.suppress(OSError):
+                if not _is_loopback(each.getpeername()[0]):
+                    each.shutdown(socket.SHUT_RDWR)
     return True
+
+
+@contextlib.contextmanager
+def _sockets_on(port: int) -> Iterator[list[socket.socket]]:
+    """Holds a duplicate of each of this process's TCP sockets on that port.
+
+    Another thread may close a descriptor that has just been listed, and its number may then go to something else. Such
+    a descriptor is left out.
+    """
+    descriptors = [each.fd for each in psutil.Process().net_connections("tcp") if each.laddr.port == port]
+    with contextlib.ExitStack() as held:
+        sockets = []
+        for descriptor in descriptors:
+            with contextlib.suppress(OSError):
+                duplicate = os.dup(descriptor)
+                held.callback(os.close, duplicate)
+                found = socket.socket(fileno=duplicate)
+                held.callback(found.detach)
+                if found.family in (socket.AF_INET, socket.AF_INET6) and found.getsockname()[1] == port:
+                    sockets.append(found)
+        yield sockets
 
 
 def _is_loopback(address: str) -> bool:

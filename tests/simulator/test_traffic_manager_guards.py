@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import carla
@@ -116,6 +117,27 @@ def connect_before_the_port_is_closed():
 
 def test_another_hosts_earlier_connection_is_cut(outcome_of):
     assert outcome_of(connect_before_the_port_is_closed) == {"stranger's status": 0, "foreign": "", "local": "order"}
+
+
+@pytest.mark.parametrize("successor", [None, lambda: socket.create_server(("127.0.0.1", 0)), tempfile.TemporaryFile])
+def test_a_descriptor_that_is_closed_or_reused_once_listed_is_left_alone(monkeypatch, successor):
+    """The thread that makes the manager's socket closes its own descriptor of it while the port is looked for."""
+    restricted = []
+    monkeypatch.setattr(traffic_manager, "admit_only_loopback", lambda each: restricted.append(each.getsockname()[1]))
+    made = socket.create_server(("127.0.0.1", 0))
+    port = made.getsockname()[1]
+    listed = psutil.Process().net_connections("tcp")
+    with made, made.dup(), monkeypatch.context() as stale:
+        stale.setattr(psutil.Process, "net_connections", lambda *_: listed)
+        if successor:
+            with successor() as other:
+                os.dup2(other.fileno(), made.fileno())
+        else:
+            made.close()
+        assert not traffic_manager.restrict_port(port)
+        stale.undo()
+        assert traffic_manager.restrict_port(port)
+    assert restricted == [port]
 
 
 def ask_the_watchdog():
