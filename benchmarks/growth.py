@@ -15,13 +15,13 @@ from pathlib import Path
 import carla
 import numpy as np
 import psutil
+from speed import attempts_of
 
+from recorder import read_attempt
 from recorder.episode_spec import Route
-from recorder.history import read_history
 from scenarios.generator.writing import route_xml
 from scenarios.lane_graph import position
 from scenarios.stage.lanes import follow
-from scoring.reading.sources import find_sources
 from simulator.maps import MapLibrary, read_map
 
 TOWN, LONG_M = "Town10HD", 16_500
@@ -73,7 +73,7 @@ def main():
         while run.poll() is None:
             samples.append((time.time(), *memory_mib(run)))
             time.sleep(0.5)
-        clocks = [read_history(route).log.ticks["timestamp"].copy() for route in find_sources([out]).routes]
+        clocks = [read_attempt(attempt).ticks["timestamp"].copy() for attempt in attempts_of(out)]
     ticks = np.concatenate([np.stack([clock[1:], np.diff(clock)], axis=1) for clock in clocks])
     ticks, samples = ticks[ticks[:, 0].argsort()], np.array(samples)
     print(f"{len(clocks)} routes, {len(ticks)} ticks. Median ms per tick, and peak MiB of: {', '.join(PROCESSES)}")
