@@ -17,8 +17,9 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(PYTEST) -m 'not slow and not checkout' $(PYTEST_ARGS)
 
+# These often wait for other processes, so one worker more than there are cores keeps the cores busy.
 test-slow: $(VENV)/.installed-dev
-	$(PYTEST) -m 'slow and not checkout' $(PYTEST_ARGS)
+	$(PYTEST) --numprocesses=$$(($$(nproc) + 1)) -m 'slow and not checkout' $(PYTEST_ARGS)
 
 # These run other people's code. docs/architecture.md says what they need.
 test-reference: $(VENV)/.installed-dev
