@@ -33,6 +33,14 @@ from simulator.maps import BUNDLED_TOWN, MapLibrary
 WORKERS, BOOT_S, LOAD_S, IMPORT_S = 8, 30, 20, 15
 SCALE, ORDERS = 10, 50
 
+SUPERVISOR = f"""
+from executor.capacity import places
+from tachograph.cli import main
+
+places.STAGGER_S /= {SCALE}
+main()
+"""
+"""This is `tachograph`, with the pause between two boots cut like the other times."""
 SERVER = f"""
 import pathlib, sys, time
 began = time.monotonic()
@@ -106,7 +114,7 @@ def run_for_real(routes, driving):
             Path(scratch, name).write_text(text)
         command = f"run routes.xml --agent agent.py --carla-root . --workers {WORKERS} --tick-cap 1 --out run"
         began = time.monotonic()
-        subprocess.run([sys.executable, "-m", "tachograph", *command.split()], cwd=scratch, check=True)
+        subprocess.run([sys.executable, "-c", SUPERVISOR, *command.split()], cwd=scratch, check=True)
         length, phases = time.monotonic() - began, read_status(Path(scratch, "run")).wall_seconds
     print(f"For real: {length:.0f} s, which stand for {SCALE * length / 3600:.2f} h; ", end="")
     print(f"{sum(phases.values()) / WORKERS / length:.1%} busy")
