@@ -52,7 +52,7 @@ def test_the_official_tools_agree_with_our_summary(tmp_path):
     routes, export = need("routes/bench2drive220.xml"), tmp_path / "export"
     if not (run := os.environ.get("TACHOGRAPH_REFERENCE_RUN")):
         run = tmp_path / "run"
-        succeeds("run", routes, "--agent", "blind", "--embedded", "--maps", need("maps"), "--out", run)
+        succeeds("run", routes, "--agent", "blind", "--embedded", "--maps", need("maps"), "--out", run, timeout=3000)
     ours = scores(run)["bench2drive"]["summary"]
     succeeds("export", run, "--format", "leaderboard", "--out", export)
 

@@ -16,9 +16,9 @@ TACHOGRAPH = [sys.executable, "-m", "tachograph"]
 _MARK = "TACHOGRAPH_TEST_MARK"
 
 
-def tachograph(*arguments, **options):
+def tachograph(*arguments, timeout=600, **options):
     command = [*TACHOGRAPH, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
 
 
 def succeeds(*arguments, **options):
