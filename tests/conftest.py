@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server
 from tests.support.engine import OTHER_ENGINE
 
@@ -33,6 +34,13 @@ SLOW = (
 def _private_cache(tmp_path_factory):
     os.environ["TACHOGRAPH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["CARLA_CACHE_DIR"] = str(tmp_path_factory.mktemp("carla"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _sessions_use_held_clients():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("executor.episode.session.new_client", lambda _, port: client_of(port))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,10 @@
 import contextlib
 import json
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
-import carla
 import msgpack
 import pytest
 from hypothesis import given, settings
@@ -20,7 +21,6 @@ from scoring.statistics.summary import summarise
 from simulator.protocol.actor_calls import ActorCalls
 from simulator.protocol.episode_calls import EpisodeCalls
 from tests.support.commands import embedded_server
-from tests.support.driving import spawn
 from tests.support.logs import core_ticks, hit, record, straight_drive, write_attempt, write_bare, write_results
 
 FUZZ = settings(max_examples=300, deadline=None, derandomize=True)
@@ -32,6 +32,14 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=11),
 )
 CALLS = [name for calls in (ActorCalls, EpisodeCalls) for name in vars(calls) if not name.startswith("_")]
+PROJECT = Path(__file__).parents[1]
+SPAWN_A_CAR = """
+import os, sys
+from tests.support.clients import client_of
+from tests.support.driving import spawn
+print(spawn(client_of(int(sys.argv[1])).get_world(), "vehicle.lincoln.mkz_2020", 40, 5.25).id, flush=True)
+os._exit(0)
+"""
 
 
 def damaged(data, edits):
@@ -104,10 +112,8 @@ def test_a_file_beyond_its_size_is_refused_unread(tmp_path, name, mib):
 
 def test_no_call_and_no_bytes_stop_the_embedded_server():
     with embedded_server() as server:
-        client = carla.Client("127.0.0.1", server.port)
-        client.set_timeout(20)
-        car = spawn(client.get_world(), "vehicle.lincoln.mkz_2020", 40, 5.25).id
-        del client  # the calls below may make frames that it would not survive
+        # The calls below may make frames that no client would survive, so this one has a process of its own.
+        car = int(subprocess.check_output([sys.executable, "-c", SPAWN_A_CAR, str(server.port)], cwd=PROJECT))
 
         @settings(FUZZ, max_examples=1500)
         @given(st.sampled_from(CALLS), st.booleans(), st.lists(VALUES, max_size=2), st.binary(max_size=20))

@@ -30,7 +30,10 @@ _STREAMING_DISTANCE_M = 650.0
 
 
 class Session:
-    """A client of one server, which loads its towns and restores its settings and weather at the end."""
+    """A client of one server, which loads its towns and restores its settings and weather at the end.
+
+    Keep it for as long as its server runs. CARLA's client can crash its process if it is destroyed as a frame arrives.
+    """
 
     def __init__(
         self,

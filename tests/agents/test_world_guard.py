@@ -13,6 +13,7 @@ from tests.support.runs import ends
 
 # Makes each call under the guard, in the agent's interpreter, and prints what came of it.
 TRY_CALLS = """
+import os
 import carla
 from carla import command
 from _tachograph_executor.agents.host.pending_error import PendingError
@@ -46,7 +47,8 @@ for call in json.loads(sys.argv[2]):
         outcomes[call] = str(error)
 world.tick()
 places = [round(actor.get_location().x) for actor in (ego, car, walker) if world.get_snapshot().has_actor(actor.id)]
-print(json.dumps([outcomes, places]))
+print(json.dumps([outcomes, places]), flush=True)
+os._exit(0)
 """
 FORBIDDEN = {
     "ego.set_transform(at(100))": "teleported the ego",

@@ -9,6 +9,7 @@ import carla
 import pytest
 
 from recorder import read_attempt, read_records
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server, refusal, scores, started, succeeds, tachograph, wait_until
 from tests.support.engine import ENGINE
 from tests.support.runs import LONG, SHORT, contents, route_file, run, wait_for_ticks
@@ -80,7 +81,7 @@ def test_after_kill_9_all_but_two_ticks_are_on_disk_and_the_run_resumes(tmp_path
         with started(*run(routes, out, port=server.port)) as process:
             attempt = wait_for_ticks(out)
             process.kill_all()
-        last_frame = carla.Client("127.0.0.1", server.port).get_world().tick() - 1
+        last_frame = client_of(server.port).get_world().tick() - 1
         lines = (attempt / "ticks.jsonl").read_text().splitlines()
         lost = last_frame - json.loads(lines[-1])["detail"]["frame"]
         # The third is a frame that the server had made, but that had not yet reached the client.
@@ -99,7 +100,7 @@ def test_after_kill_9_all_but_two_ticks_are_on_disk_and_the_run_resumes(tmp_path
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_borrowed_server_is_restored_when_the_supervisor_is_stopped(tmp_path, how):
     with embedded_server() as server:
-        client = carla.Client("127.0.0.1", server.port)
+        client = client_of(server.port)
         client.get_world().apply_settings(carla.WorldSettings(fixed_delta_seconds=0.1))
         found = client.get_world().get_settings(), client.get_world().get_weather()
         with started(*run(route_file(tmp_path, (1, LONG)), tmp_path / "run", port=server.port)) as process:

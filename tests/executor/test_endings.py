@@ -5,6 +5,7 @@ import pytest
 
 from executor.errors import Interrupted
 from recorder import Control, EndReason
+from tests.support.clients import client_of
 from tests.support.driving import MID_BLOCK, THROUGH_LIGHTS, drive, spawn
 from tests.support.engine import spelt
 
@@ -99,7 +100,7 @@ def test_an_agent_that_raises_ends_its_route_and_nothing_is_left_behind(port, tm
     result = drive(port, tmp_path, THROUGH_LIGHTS, script)
     assert (result.core.status, result.bench2drive.status, result.end.ticks) == (status, status, ticks)
     assert "ZeroDivisionError" in result.end.message
-    world = carla.Client("127.0.0.1", port).get_world()
+    world = client_of(port).get_world()
     assert not world.get_settings().synchronous_mode
     left = [actor.type_id for actor in world.get_actors() if not actor.type_id.startswith("traffic.")]
     assert sorted(left) == ["spectator", "static.prop.mesh"]  # the mesh is part of the level

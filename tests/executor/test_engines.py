@@ -10,6 +10,7 @@ from scenarios.engines import Unsupported, caveat, engine_of, release
 from scenarios.weather import DEFAULT_WEATHER
 from simulator.maps import BUNDLED_TOWN, MapLibrary
 from tests.support.agents import PYTHON, SAMPLES
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server, refusal, scores, succeeds, tachograph
 from tests.support.driving import MID_BLOCK, drive
 from tests.support.engine import ENGINE, ue5_only
@@ -60,7 +61,7 @@ def test_carla_1_0_is_accepted_with_its_town_names_as_untried():
 
 @ue5_only
 def test_a_server_without_weather_reports_the_default_parameters(port):
-    assert carla.Client("127.0.0.1", port).get_world().get_weather() == carla.WeatherParameters()
+    assert client_of(port).get_world().get_weather() == carla.WeatherParameters()
 
 
 def test_only_the_same_thing_under_another_name_is_taken():

@@ -10,6 +10,7 @@ from scenarios.route_file import read_route_file
 from scenarios.stage.convert import vector
 from tachograph.commands.demo import ROUTES
 from tests.support.agents import PYTHON, SAMPLES
+from tests.support.clients import another_client
 from tests.support.commands import succeeds
 from tests.support.driving import MID_BLOCK, NO_TRAFFIC, THROUGH_LIGHTS, drive, make_route, spawn
 from tests.support.replaying import drive_again, recorded_drive
@@ -132,7 +133,7 @@ def test_sensors_that_an_agent_leaves_behind_do_not_outlive_the_ego(port):
     with Session("127.0.0.1", port) as session:
         with Episode(session, SPEC) as episode:
             episode.reset()
-            agents_world = carla.Client("127.0.0.1", port).get_world()
+            agents_world = another_client(port).get_world()
             camera = agents_world.get_blueprint_library().find("sensor.camera.rgb")
             agents_world.spawn_actor(camera, carla.Transform(), attach_to=episode.stage.ego.carla_actor)
         assert not session.world.get_actors().filter("sensor.*")

@@ -7,6 +7,7 @@ import pytest
 
 from recorder.episode_spec import Keyframe
 from scenarios.weather import DEFAULT_WEATHER
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server
 from tests.support.driving import hold_still, light_near, spawn
 from tests.support.engine import ENGINE
@@ -22,7 +23,7 @@ def ports():
 
 
 def held_world(port):
-    client = carla.Client("127.0.0.1", port)
+    client = client_of(port)
     hold_still(client)
     return client.load_world("Tachoville", reset_settings=False)
 

@@ -10,6 +10,7 @@ from executor.episode.episode import Episode
 from executor.episode.session import Session
 from recorder import Control
 from recorder.episode_spec import EpisodeSpec
+from tests.support.clients import another_client
 from tests.support.commands import embedded_server
 from tests.support.driving import MID_BLOCK, NO_TRAFFIC, make_route
 
@@ -22,7 +23,7 @@ def chosen(settings):
 
 def test_an_earlier_clients_settings_do_not_apply_to_the_run_and_come_back_afterwards():
     with embedded_server() as server:
-        client = carla.Client("127.0.0.1", server.port)
+        client = another_client(server.port)
         client.get_world().apply_settings(carla.WorldSettings(**LEFT_BEHIND))
         with Session("127.0.0.1", server.port) as session:
             session.load("Tachoville")

@@ -5,12 +5,12 @@ import signal
 import subprocess
 import sys
 
-import carla
 import pytest
 
 from recorder.reader import read_end
 from tachograph.commands.demo import ROUTES
 from tests.gym.support import descendants, episode, make
+from tests.support.clients import client_of
 from tests.support.commands import Marked, scores, wait_until
 from tests.support.runs import SHORT, route_file
 
@@ -56,7 +56,7 @@ def test_a_running_server_is_used_and_handed_back(tmp_path, port):
     with make(route_file(tmp_path, (1, SHORT)), embedded=False, server=f"127.0.0.1:{port}") as env:
         assert episode(env).last["driving_score"] == 100
         env.reset()
-    world = carla.Client("127.0.0.1", port).get_world()
+    world = client_of(port).get_world()
     assert not world.get_settings().synchronous_mode
     world.wait_for_tick()
     assert not world.get_actors().filter("vehicle.*")

@@ -11,6 +11,7 @@ from recorder.episode_spec import Keyframe, Route
 from scenarios.stage.signals import survey_stop_sign
 from scenarios.weather import DEFAULT_WEATHER
 from tests.reference.data import need, table
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server
 from tests.support.driving import counts, drive_route, hold_still
 from tests.support.engine import ue4_only
@@ -25,8 +26,7 @@ def port():
 
 
 def load(port, town):
-    client = carla.Client("127.0.0.1", port)
-    client.set_timeout(60)
+    client = client_of(port)
     hold_still(client)
     world = client.load_world(town, reset_settings=False)
     world.tick()

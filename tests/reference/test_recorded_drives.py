@@ -7,6 +7,7 @@ import carla
 import numpy as np
 
 from tests.reference.data import need, table
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server
 from tests.support.driving import hold_still, spawn
 
@@ -52,8 +53,7 @@ def test_the_lincoln_follows_the_recorded_drives(tmp_path):
     drives = [table(f"unreal/drives/{path.name}") for path in sorted(need("unreal/drives").glob("mkz2020_*"))]
     (tmp_path / "Plain.xodr").write_text(PLAIN)
     with embedded_server("--maps", tmp_path) as server:
-        client = carla.Client("127.0.0.1", server.port)
-        client.set_timeout(20)
+        client = client_of(server.port)
         hold_still(client)
         world = client.load_world("Plain", reset_settings=False)
         numbers = ([{name: float(text or 0) for name, text in row.items()} for row in rows] for rows in drives)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import carla
 import pytest
 from pytest import approx
 
@@ -16,6 +15,7 @@ from scenarios.stage.lanes import Spot
 from scenarios.stage.models import EGO
 from scenarios.weather import DEFAULT_WEATHER
 from simulator.maps import BUNDLED_TOWN, MapLibrary
+from tests.support.clients import another_client
 from tests.support.commands import embedded_server
 from tests.support.driving import MID_BLOCK, counts, drive, drive_route, hill, hold_still, make_route, spawn
 from tests.support.engine import ue4_only
@@ -106,13 +106,13 @@ def test_street_lamps_are_lit_on_tiles_that_load_during_the_drive(tmp_path, monk
 
     def halt(stage):
         if round(stage.time * 20) in (5, 100):
-            lamps = carla.Client("127.0.0.1", server.port).get_world().get_lightmanager()
+            lamps = another_client(server.port).get_world().get_lightmanager()
             lit.append((len(lamps.get_all_lights()), len(lamps.get_turned_on_lights())))
 
     route = replace(make_route([(-36, 5.25, 0), (60, 5.25, 0)], weathers=NIGHT), town="Town12")
     with embedded_server("--maps", tmp_path) as server:
         # A client never forgets a lamp, so the session must not connect while the server has the bundled town.
-        hold_still(client := carla.Client("127.0.0.1", server.port))
+        hold_still(client := another_client(server.port))
         client.load_world("Town12", reset_settings=False).tick()
         tell(server.port, tmp_path, route, halt=halt, tick_cap=100)
     assert lit == [(2, 2), (4, 4)]

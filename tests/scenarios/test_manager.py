@@ -1,7 +1,6 @@
 import importlib
 import pkgutil
 
-import carla
 import pytest
 
 import tests.scenarios
@@ -12,6 +11,7 @@ from scenarios.stage.actor_manager import NIGHT_LAMPS
 from scenarios.weather import DEFAULT_WEATHER, is_night
 from scoring.metrics.abilities import ABILITIES
 from scoring.rules.bench2drive.scenarios import outcomes
+from tests.support.clients import another_client, client_of
 from tests.support.commands import embedded_server, scores, succeeds
 from tests.support.driving import MID_BLOCK, drive, make_route
 from tests.support.engine import ue4_only
@@ -55,7 +55,7 @@ def test_each_scenarios_life_is_logged(port, tmp_path):
 def test_what_a_scenario_changed_is_undone_when_the_route_ends_first(port, tmp_path):
     story = tell(port, tmp_path, route_with("SignalizedJunctionLeftTurn"), background=True, tick_cap=100)
     assert story.frames[-1].all("vehicle")
-    world = carla.Client("127.0.0.1", port).get_world()
+    world = client_of(port).get_world()
     world.wait_for_tick()
     assert not world.get_actors().filter("vehicle.*")
     assert {light.get_green_time() for light in world.get_actors().filter("traffic.traffic_light")} == {10}
@@ -87,7 +87,7 @@ def test_the_seed_alone_decides_the_ticks(port, tmp_path):
 
 
 @ue4_only
-def test_the_weather_follows_the_route_and_lamps_come_on_at_night(port, tmp_path):
+def test_the_weather_follows_the_route_and_lamps_come_on_at_night(tmp_path):
     weathers = [
         Keyframe(at, DEFAULT_WEATHER | {"sun_altitude_angle": sun}) for at, sun in ((100 / 14, 60.0), (600 / 14, -40.0))
     ]
@@ -103,13 +103,15 @@ def test_the_weather_follows_the_route_and_lamps_come_on_at_night(port, tmp_path
                     for car in stage.actor_manager.members
                     if car.distance(stage.ego) < 40
                 }
-                street = carla.Client("127.0.0.1", port).get_world().get_lightmanager().get_turned_on_lights()
+                street = another_client(server.port).get_world().get_lightmanager().get_turned_on_lights()
                 own = int(stage.ego.carla_actor.get_light_state())
                 seen.append((ego.location[0], stage.world.get_weather().sun_altitude_angle, own, lamps, len(street)))
 
         return each_tick
 
-    drive(port, tmp_path, ((40, 5.25, 0), (140, 5.25, 0), (180, 5.25, 0)), script, weathers=weathers, background=True)
+    keypoints = (40, 5.25, 0), (140, 5.25, 0), (180, 5.25, 0)
+    with embedded_server() as server:
+        drive(server.port, tmp_path, keypoints, script, weathers=weathers, background=True)
     assert seen[0][1:] == (60, 0, {0}, 0)
     x, sun, *_ = next(item for item in seen if item[0] > 70)
     assert sun == pytest.approx(60 - 2 * (x - 50), abs=5)

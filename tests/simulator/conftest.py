@@ -1,14 +1,13 @@
 import carla
 import pytest
 
+from tests.support.clients import client_of
 from tests.support.driving import hold_still
 
 
 @pytest.fixture
 def client(port):
-    client = carla.Client("127.0.0.1", port)
-    client.set_timeout(20)
-    return client
+    return client_of(port)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 
 from simulator.errors import Refusal
 from simulator.maps import BUNDLED_TOWN, MapLibrary
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server, refusal
 from tests.support.driving import hold_still, spawn
 
@@ -84,8 +85,7 @@ def test_maps_are_found_in_an_installation_and_under_both_names(tmp_path):
         (folder / name).write_bytes(data)
     (folder / "Torn.xodr").write_bytes(TOWN[:1000])
     with embedded_server("--maps", tmp_path) as server:
-        client = carla.Client("127.0.0.1", server.port)
-        client.set_timeout(20)
+        client = client_of(server.port)
         hold_still(client)
         for name in "Town10HD", "Town10HD_Opt", "Big":
             assert client.load_world(name, reset_settings=False).get_map().name == f"Carla/Maps/{name}"

@@ -11,6 +11,7 @@ import carla
 import pytest
 
 from executor.episode.traffic_manager import start_traffic_manager
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server
 from tests.support.driving import spawn
 from tests.support.hosts import on_loopback_only
@@ -36,8 +37,7 @@ def main():
     with socket.create_server(("", PORT)):
         seen = {"plain listener reached": is_reached_from_another_host()}
     with embedded_server() as server:
-        client = carla.Client("127.0.0.1", server.port)
-        client.set_timeout(30)
+        client = client_of(server.port)
         world = client.get_world()
         world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
         manager = start_traffic_manager(client, seed=0, port=PORT)

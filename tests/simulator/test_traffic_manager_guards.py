@@ -20,6 +20,7 @@ from executor.episode import traffic_manager, traffic_watchdog
 from executor.processes.confinement import install
 from executor.processes.loopback import JUMP_IF_EQUAL, LOAD_WORD, RETURN, Program
 from tests.support import knocking
+from tests.support.clients import client_of
 from tests.support.commands import embedded_server, wait_until
 from tests.support.disturbing import build_library, switch
 from tests.support.hosts import OUR_ADDRESSES, another_host, on_loopback_only
@@ -51,8 +52,7 @@ def outcome_of(tmp_path_factory):
 @contextlib.contextmanager
 def connected():
     with embedded_server() as server:
-        client = carla.Client("127.0.0.1", server.port)
-        client.set_timeout(60)
+        client = client_of(server.port)
         client.get_world().apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
         yield server.process, client
 

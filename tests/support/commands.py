@@ -12,6 +12,8 @@ from types import SimpleNamespace
 
 import psutil
 
+from tests.support.clients import release_clients
+
 TACHOGRAPH = [sys.executable, "-m", "tachograph"]
 _MARK = "TACHOGRAPH_TEST_MARK"
 
@@ -74,8 +76,10 @@ def started(*arguments, **options):
 
 @contextlib.contextmanager
 def embedded_server(*options):
-    with started("serve", "--port", 0, *options) as process:
-        yield SimpleNamespace(port=int(process.stderr.readline().rpartition(":")[2]), process=process)
+    with contextlib.ExitStack() as afterwards, started("serve", "--port", 0, *options) as process:
+        port = int(process.stderr.readline().rpartition(":")[2])
+        afterwards.callback(release_clients, port)
+        yield SimpleNamespace(port=port, process=process)
 
 
 def wait_until(condition, seconds=60):
