@@ -131,11 +131,16 @@ def test_the_gnss_errs_by_the_given_metres_on_each_horizontal_axis(received, tru
     assert abs(np.corrcoef(errors[1:, 0], errors[:-1, 0])[0, 1]) < 0.25
 
 
+def test_both_rigs_read_the_same_speed_but_for_the_last_bit(received, true):
+    """As officially, the speed is a dot product in the reader's own numpy, whose releases round it differently."""
+    np.testing.assert_array_max_ulp([*received("agent")["speed"].values()], [*true["speed"].values()], maxulp=1)
+
+
 @both_rigs
 def test_the_speedometer_shows_its_share_and_the_other_sensors_the_truth(received, true, rig):
     given = received(rig, *DISTORTED)
     assert true["speed"][TICKS] > 3
-    assert [*given["speed"].values()] == [each / 2 for each in true["speed"].values()]
+    assert [*given["speed"].values()] == [each / 2 for each in received(rig)["speed"].values()]
     assert np.array_equal([*given["compass"].values()], [*true["compass"].values()])
 
 
@@ -175,7 +180,7 @@ def test_a_slow_camera_has_a_new_picture_on_the_first_tick_of_each_period(receiv
     assert list(given["front"]) == list(turns)
     for name in CAMERAS:
         assert ticks_shown(given[name], true[name]) == {tick: tick - (tick - 1) % 4 for tick in turns if tick >= 40}
-    assert [*given["speed"].values()] == [true["speed"][tick] for tick in turns]
+    assert [*given["speed"].values()] == [received(rig)["speed"][tick] for tick in turns]
 
 
 @pytest.mark.parametrize(("shortfall_s", "gaps"), [(0.002, {2, 3}), (-0.002, {3, 4})], ids=["early", "late"])
